@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(tensift LANGUAGES CXX)
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "tensift needs clang, for libFuzzer; scripts/tensift sets it up")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-O2 -Wall -Wextra -Werror -ffp-contract=off)
+# --as-needed keeps LibTorch out of the supervisor, which uses only the judge's half of oracle/.
+add_link_options(-fuse-ld=lld -Wl,--as-needed)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
+find_package(SQLiteCpp REQUIRED)
+find_package(inja REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/embed.cmake)
+include(cmake/toolchain_libraries.cmake)
+
+# One library per folder, so that using a folder that is not listed here fails to link.
+function(add_folder name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_folder(support fmt::fmt Boost::headers)
+add_folder(graph support)
+add_folder(compiler graph libfuzzer)
+#MORE
+
+target_compile_options(compiler PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+embed_files(support scripts/conda-env targets/*.py reports/templates/* examples/*.graph)

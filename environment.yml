@@ -1,0 +1,30 @@
+name: tensift
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - pytorch=2.14.1=cpu*
+  - libtorch=2.14.1=cpu*
+  - numpy
+  # Inductor builds its kernels with this g++; without it, it silently emits scalar code.
+  - gxx
+  - clangxx=22.1.0
+  - clang-tools=22.1.0
+  - compiler-rt=22.1.0
+  - lld
+  - cmake
+  - ninja
+  - ccache
+  - libboost-devel
+  - fmt
+  - nlohmann_json
+  - sqlitecpp
+  - libsqlite
+  - inja
+  - gtest
+  - gmock
+  - ruff
+  - mypy
+  - pytest
+  - shellcheck

@@ -1,0 +1,65 @@
+#include "support/files.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "support/error.h"
+
+namespace tensift {
+
+std::string readFile(const fs::path& path) {
+  if (fs::is_directory(path)) throw InputError(fmt::format("cannot read {}: it is a folder", path.string()));
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+  std::ostringstream content;
+  content << file.rdbuf();
+  return content.str();
+}
+
+void writeFile(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (error) throw InputError(fmt::format("cannot create {}: {}", path.parent_path().string(), error.message()));
+  const fs::path staging = fmt::format("{}.{}.tmp", path.string(), gettid());
+  std::ofstream file(staging, std::ios::binary);
+  file << content;
+  file.close();
+  if (!file) {
+    const std::string cause = std::strerror(errno);
+    fs::remove(staging, error);
+    throw SetupError(fmt::format("cannot write {}: {}", path.string(), cause));
+  }
+  fs::rename(staging, path);
+}
+
+fs::path cacheFolder() {
+  for (const auto& [variable, below] :
+       {std::pair{"TENSIFT_CACHE", "."}, {"XDG_CACHE_HOME", "tensift"}, {"HOME", ".cache/tensift"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::absolute(fs::path(value) / below).lexically_normal();
+  }
+  throw SetupError("HOME is not set; set it, or set TENSIFT_CACHE to a folder for tensift's caches");
+}
+
+fs::path ownExecutable() { return fs::read_symlink("/proc/self/exe"); }
+
+ScratchFolder::ScratchFolder() {
+  std::string pattern = fs::temp_directory_path() / "tensift-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw SetupError(fmt::format("cannot create {}: {}", pattern, std::strerror(errno)));
+  }
+  path_ = fs::absolute(pattern);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace tensift
