@@ -1,0 +1,122 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/tensor.h"
+
+namespace tensift {
+
+struct None {
+  bool operator==(const None&) const = default;
+};
+
+// A use of an input or of a node's result.
+struct Ref {
+  std::string name;
+  bool operator==(const Ref&) const = default;
+};
+
+struct Arg {
+  using List = std::vector<Arg>;
+  std::variant<None, bool, int64_t, double, std::string, DType, Ref, List> value;
+
+  template <typename T>
+  const T* as() const {
+    return std::get_if<T>(&value);
+  }
+  template <typename T>
+  T* as() {
+    return std::get_if<T>(&value);
+  }
+  template <typename T>
+  bool is() const {
+    return std::holds_alternative<T>(value);
+  }
+};
+
+Arg integerList(const Shape& values);
+
+struct NamedArg {
+  // Empty for a positional argument; those come first.
+  std::string keyword;
+  Arg arg;
+};
+
+// Where something stood in its file; zero for what was generated.
+struct Position {
+  int line = 0;
+  int column = 0;
+};
+
+struct Node {
+  std::vector<std::string> results;
+  // An ATen name, with or without its overload: "add", "add.Tensor".
+  std::string op;
+  std::vector<NamedArg> args;
+  Position position{};
+
+  // The name without the overload.
+  std::string_view baseName() const { return std::string_view(op).substr(0, op.find('.')); }
+  // In-place and out= forms.
+  bool mutates() const;
+  std::vector<std::string> operands() const;
+};
+
+struct Input {
+  std::string name;
+  TensorType type;
+  uint64_t seed = 0;
+  // Seeded values are uniform between these, the upper one left out.
+  std::optional<std::pair<double, double>> range{};
+  // Literal values in row-major order, instead of seeded ones.
+  std::optional<std::vector<Cell>> values{};
+  std::optional<Shape> strides{};
+  int64_t offset = 0;
+  // An earlier input whose storage this one views.
+  std::string shares{};
+  bool requiresGrad = false;
+  Shape dynamicDims{};
+
+  Shape layoutStrides() const { return strides ? *strides : contiguousStrides(type.shape); }
+};
+
+struct Graph {
+  // For the compiler: keywords of torch.compile, and anything else is one of its `options`.
+  std::vector<NamedArg> options;
+  std::vector<Input> inputs;
+  std::vector<Node> nodes;
+  std::vector<std::string> outputs;
+  // Whether the sum of the outputs is differentiated after each call.
+  bool backward = false;
+  // Calls of the same compiled program after the first, each with the inputs that differ from the first's.
+  std::vector<std::vector<Input>> furtherCalls;
+
+  size_t callCount() const { return furtherCalls.size() + 1; }
+  std::vector<Input> inputsOfCall(size_t call) const;
+  bool mutates() const;
+  bool defines(std::string_view name) const;
+};
+
+// Calls `visit` on every argument that is not a list, also inside lists.
+template <typename ArgType, typename Visit>
+void forEachLeaf(ArgType& arg, const Visit& visit) {
+  if (auto* list = arg.template as<Arg::List>()) {
+    for (auto& item : *list) forEachLeaf(item, visit);
+  } else {
+    visit(arg);
+  }
+}
+
+template <typename NodeType, typename Visit>
+void forEachRef(NodeType& node, const Visit& visit) {
+  for (auto& named : node.args) {
+    forEachLeaf(named.arg, [&](auto& leaf) {
+      if (auto* ref = leaf.template as<Ref>()) visit(*ref);
+    });
+  }
+}
+
+}  // namespace tensift

@@ -1,0 +1,51 @@
+#include "graph/tensor.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace tensift {
+
+std::string formatCell(DType dtype, Cell cell) {
+  if (!isFloat(dtype)) return std::to_string(cell);
+  const double value = asReal(cell);
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
+  const float narrow = static_cast<float>(value);
+  std::string text = dtype == DType::F64 ? fmt::format("{}", value) : fmt::format("{}", narrow);
+  // Readers go through a double, and rounding twice can land on the neighbour.
+  if (roundTo(dtype, std::strtod(text.c_str(), nullptr)) != value) text = fmt::format("{}", value);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+int64_t elementCount(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>());
+}
+
+Shape contiguousStrides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (size_t d = shape.size(); d > 1; --d) strides[d - 2] = strides[d - 1] * std::max<int64_t>(shape[d - 1], 1);
+  return strides;
+}
+
+std::vector<int64_t> storagePositions(const Shape& shape, const Shape& strides, int64_t offset) {
+  if (elementCount(shape) == 0) return {};
+  std::vector<int64_t> positions{offset};
+  for (size_t d = 0; d < shape.size(); ++d) {
+    std::vector<int64_t> expanded;
+    expanded.reserve(positions.size() * shape[d]);
+    for (const int64_t start : positions) {
+      for (int64_t i = 0; i < shape[d]; ++i) expanded.push_back(start + i * strides[d]);
+    }
+    positions = std::move(expanded);
+  }
+  return positions;
+}
+
+std::string formatType(const TensorType& type) {
+  return fmt::format("{}{}[{}]", type.sparse ? "sparse " : "", info(type.dtype).name, fmt::join(type.shape, ","));
+}
+
+}  // namespace tensift

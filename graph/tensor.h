@@ -1,0 +1,52 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/dtype.h"
+
+namespace tensift {
+
+using Shape = std::vector<int64_t>;
+
+// One element of any dtype: an integer, or the bits of a double.
+using Cell = int64_t;
+inline double asReal(Cell cell) { return std::bit_cast<double>(cell); }
+inline Cell realCell(double value) { return std::bit_cast<Cell>(value); }
+inline double toNumber(DType dtype, Cell cell) { return isFloat(dtype) ? asReal(cell) : static_cast<double>(cell); }
+// The shortest spelling that reads back as the same element.
+std::string formatCell(DType dtype, Cell cell);
+
+int64_t elementCount(const Shape& shape);
+Shape contiguousStrides(const Shape& shape);
+// Where each element lies in its storage, in row-major order.
+std::vector<int64_t> storagePositions(const Shape& shape, const Shape& strides, int64_t offset);
+
+struct TensorType {
+  DType dtype = DType::F32;
+  Shape shape;
+  bool sparse = false;
+
+  int64_t rank() const { return std::ssize(shape); }
+  bool operator==(const TensorType&) const = default;
+};
+
+// "f32[2,6]".
+std::string formatType(const TensorType& type);
+
+// A tensor outside any framework. Cells are dense and row-major; `strides` only records how the original lay.
+struct Tensor {
+  TensorType type;
+  std::vector<Cell> cells;
+  Shape strides{};
+
+  double number(size_t index) const { return toNumber(type.dtype, cells[index]); }
+};
+
+// The values of a program, by name.
+using Values = std::map<std::string, Tensor>;
+
+}  // namespace tensift
