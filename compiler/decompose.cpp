@@ -1,0 +1,45 @@
+#include <unordered_map>
+
+#include "compiler/errors.h"
+#include "compiler/passes.h"
+#include "compiler/rules.h"
+
+namespace tensift::compiler {
+namespace {
+
+const Decomposition& decompositionOf(const Node& node) {
+  static const auto kRules = [] {
+    std::unordered_map<std::string_view, Decomposition> all;
+    for (const Rules& rules : {pointwiseRules(), reductionRules(), movementRules(), productRules()}) {
+      all.insert(rules.begin(), rules.end());
+    }
+    return all;
+  }();
+  const auto rule = kRules.find(node.baseName());
+  if (rule != kRules.end()) return rule->second;
+  if (node.op.find("sparse") != std::string::npos) throw Unsupported("sparse tensors (" + node.op + ")");
+  throw Unsupported("the operator " + node.op);
+}
+
+}  // namespace
+
+PrimitiveGraph decompose(const Graph& graph, const std::vector<Input>& inputs, const std::vector<Sizes>& inputShapes,
+                         const FaultSet& faults) {
+  if (graph.backward) throw Unsupported("gradients");
+  PrimitiveGraph result;
+  Scope scope;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    scope.emplace(inputs[i].name, Value(result, {primitive::Argument{i}, inputs[i].type.dtype, inputShapes[i]}));
+  }
+  for (const Node& node : graph.nodes) {
+    Call call(node, scope, result, faults);
+    const std::vector<Value> values = decompositionOf(node)(call).values;
+    call.declineUntakenArguments();
+    require(values.size() == node.results.size(), "a decomposition gives as many results as its operator");
+    for (size_t i = 0; i < values.size(); ++i) scope.emplace(node.results[i], values[i]);
+  }
+  for (const std::string& name : graph.outputs) result.outputs.push_back(scope.at(name).id());
+  return result;
+}
+
+}  // namespace tensift::compiler

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/value.h"
+
+// PyTorch's rules for the dtype of a result.
+namespace tensift::compiler {
+
+// A tensor, or a Python number as a tensor of no dimensions.
+struct Operand {
+  Value value;
+  bool isNumber = false;
+};
+
+DType promote(DType a, DType b);
+
+// Tensors with dimensions outrank those without, and those outrank numbers, within a category.
+DType resultType(const std::vector<Operand>& operands);
+
+// Integers and booleans become the default float type.
+inline DType floatType(DType dtype) { return isFloat(dtype) ? dtype : DType::F32; }
+
+// Half precision is stored, but computed in float.
+inline DType computeType(DType dtype) { return isHalf(dtype) ? DType::F32 : dtype; }
+
+inline Value widened(const Value& value) { return value.to(computeType(value.dtype())); }
+
+}  // namespace tensift::compiler
