@@ -22,12 +22,12 @@ find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(SQLiteCpp REQUIRED)
 find_package(inja REQUIRED)
 find_package(Threads REQUIRED)
-include(cmake/embed.cmake)
+include(cmake/files.cmake)
 include(cmake/toolchain_libraries.cmake)
 
 # One library per folder, so that using a folder that is not listed here fails to link.
 function(add_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  find_files(sources ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -36,7 +36,26 @@ endfunction()
 add_folder(support fmt::fmt Boost::headers)
 add_folder(graph support)
 add_folder(compiler graph libfuzzer)
-#MORE
+add_folder(outcome graph nlohmann_json::nlohmann_json)
+add_folder(oracle outcome libtorch)
+add_folder(targets compiler oracle)
+add_folder(minimizer graph)
+add_folder(corpus outcome SQLiteCpp)
+add_folder(reports corpus pantor::inja)
+add_folder(triage targets minimizer reports)
+add_folder(fuzz triage)
+add_folder(cli fuzz Boost::program_options)
 
 target_compile_options(compiler PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 embed_files(support scripts/conda-env targets/*.py reports/templates/* examples/*.graph)
+set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
+             TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")
+
+add_executable(tensift-worker fuzz/worker_main.cpp)
+target_link_libraries(tensift-worker PRIVATE fuzz)
+# So that a dying worker can name the function that it was in.
+set_target_properties(tensift-worker PROPERTIES ENABLE_EXPORTS ON)
+
+add_executable(tensift cli/main.cpp)
+target_link_libraries(tensift PRIVATE cli)
+add_dependencies(tensift tensift-worker)

@@ -45,7 +45,7 @@ inline Expr operator*(Expr a, Expr b) { return operation(Op::Mul, DType::I64, {s
 inline Expr operator/(Expr a, Expr b) { return operation(Op::Div, DType::I64, {std::move(a), std::move(b)}); }
 inline Expr operator%(Expr a, Expr b) { return operation(Op::Mod, DType::I64, {std::move(a), std::move(b)}); }
 
-// Rebuilds bottom-up, passing every node through `replace`. What was shared stays shared.
+// Rebuilds bottom-up, passing each leaf through `replace` once, a load after its indices. What was shared stays shared.
 Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& replace);
 
 // Puts indices[k] in the place of loop variable k.

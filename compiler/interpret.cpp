@@ -152,7 +152,8 @@ std::vector<Tensor> interpret(const LoopProgram& program, const std::vector<Inpu
   std::unordered_map<size_t, size_t> lastReader;
   for (const Loop& loop : program.loops) {
     for (const ExprNode* node : bodies.emplace_back(postOrder(loop.body))) {
-      if (node->op == Op::Load && !program.buffers[node->payload].argument) lastReader[node->payload] = bodies.size() - 1;
+      if (node->op == Op::Load && !program.buffers[node->payload].argument)
+        lastReader[node->payload] = bodies.size() - 1;
     }
   }
   if (!faults.has(Fault::FreedOutput)) {

@@ -26,8 +26,8 @@ Value dropDim(const Value& x, int64_t dim, Expr index) {
 Value placed(const Value& x, int64_t dim, const Size& start, const Value& background) {
   if (x.size(dim) == 0) return background;
   const Expr index = variable(dim) - start.expr();
-  const Expr clamped = operation(Op::Min, DType::I64,
-                                 {operation(Op::Max, DType::I64, {index, integer(0)}), (x.size(dim) - 1).expr()});
+  const Expr clamped =
+      operation(Op::Min, DType::I64, {operation(Op::Max, DType::I64, {index, integer(0)}), (x.size(dim) - 1).expr()});
   const Value isInside = x.generate(background.shape(), operation(Op::Equal, DType::Bool, {index, clamped}));
   return where(isInside, x.reindex(dim, background.size(dim), clamped), background);
 }

@@ -49,8 +49,8 @@ Value attention(Call& call) {
   Value scores = rowProducts(widened(query), widened(key));
   const int64_t keys = scores.rank() - 1;
   const Value never = scores.number(-INFINITY);
-  scores = std::isnan(scale) ? scores / sqrt(scores.generate({}, query.size(-1).expr()).to(scores.dtype()))
-                             : scores * scale;
+  scores =
+      std::isnan(scale) ? scores / sqrt(scores.generate({}, query.size(-1).expr()).to(scores.dtype())) : scores * scale;
   if (isCausal) scores = where(scores.positions(keys - 1) < scores.positions(keys), never, scores);
   // A query that may look at no key gives zeros, not NaN.
   const Value isBlind = equal(scores.reduce(Op::Max, {keys}, true), never);

@@ -72,15 +72,15 @@ void removeDeadCode(Graph& graph) {
   removeUnusedInputs(graph);
 }
 
-void renumber(Graph& graph, std::string_view prefix) {
+void renumber(Graph& graph) {
   std::map<std::string, std::string> renamed{{"", ""}};
   int inputs = 0;
   int results = 0;
-  for (const Input& input : graph.inputs) renamed[input.name] = fmt::format("{}x{}", prefix, inputs++);
+  for (const Input& input : graph.inputs) renamed[input.name] = fmt::format("x{}", inputs++);
   for (Node& node : graph.nodes) {
     for (std::string& name : node.results) {
       std::string& entry = renamed[name];
-      name = entry = fmt::format("{}v{}", prefix, results++);
+      name = entry = fmt::format("v{}", results++);
     }
   }
   forEachUse(graph, [&](std::string& name) { name = renamed.at(name); });

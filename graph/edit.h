@@ -26,7 +26,7 @@ void removeUnusedInputs(Graph& graph);
 // Removes the nodes and inputs that neither an output nor a mutation depends on.
 void removeDeadCode(Graph& graph);
 
-// Names inputs x0, x1, ... and results v0, v1, ..., each after `prefix`.
-void renumber(Graph& graph, std::string_view prefix = "");
+// Names the inputs x0, x1, ... and the results v0, v1, ...
+void renumber(Graph& graph);
 
 }  // namespace tensift

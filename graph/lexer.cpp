@@ -19,8 +19,10 @@ bool isOneOf(char c, std::string_view set) { return set.find(c) != std::string_v
 
 }  // namespace
 
-GraphError::GraphError(Position where, const std::string& cause)
-    : InputError(fmt::format("{}:{}: {}", where.line, where.column, cause)), position(where) {}
+GraphError::GraphError(Position where, std::string reason)
+    : InputError(fmt::format("{}:{}: {}", where.line, where.column, reason)),
+      position(where),
+      cause(std::move(reason)) {}
 
 std::string Token::describe() const {
   if (kind == Kind::EndOfLine) return "the end of the line";

@@ -10,8 +10,9 @@ namespace tensift {
 
 // A fault at one place of a graph's text. The message reads "LINE:COLUMN: cause".
 struct GraphError : InputError {
-  GraphError(Position where, const std::string& cause);
+  GraphError(Position where, std::string reason);
   Position position;
+  std::string cause;
 };
 
 struct Token {

@@ -17,11 +17,10 @@ constexpr size_t kLineWidth = 100;
 
 // Python's keywords, and the names that the emitted functions need for themselves.
 const std::set<std::string_view> kReserved{
-    "F",      "Path",     "__debug__", "__file__", "and",    "as",       "assert", "async", "await",
-    "break",  "bytearray", "class",    "continue", "def",    "del",      "elif",   "else",  "except",
-    "finally", "for",     "from",      "global",   "if",     "import",   "in",     "inf",   "is",
-    "lambda", "nan",      "nonlocal",  "not",      "or",     "pass",     "raise",  "return", "torch",
-    "try",    "while",    "with",      "yield"};
+    "F",         "Path",   "__debug__", "__file__", "and",    "as",    "assert", "async",  "await",   "break",
+    "bytearray", "class",  "continue",  "def",      "del",    "elif",  "else",   "except", "finally", "for",
+    "from",      "global", "if",        "import",   "in",     "inf",   "is",     "lambda", "nan",     "nonlocal",
+    "not",       "or",     "pass",      "raise",    "return", "torch", "try",    "while",  "with",    "yield"};
 
 const std::set<std::string_view> kCompileKeywords{"dynamic", "fullgraph", "mode"};
 
@@ -184,8 +183,8 @@ class Emitter {
       } else {
         const std::string base = unusedName((input.shares.empty() ? input.name : input.shares) + "_storage");
         if (input.shares.empty()) text += wrapped(fmt::format("{} = {}", base, tensor(storage, fileName)));
-        text += fmt::format("    {} = {}.as_strided({}, {}, {})\n", name, base, input.type.shape,
-                            input.layoutStrides(), input.offset);
+        text += fmt::format("    {} = {}.as_strided({}, {}, {})\n", name, base, input.type.shape, input.layoutStrides(),
+                            input.offset);
       }
       if (input.requiresGrad) text += fmt::format("    {}.requires_grad_()\n", name);
       for (const int64_t dim : input.dynamicDims) {

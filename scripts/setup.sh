@@ -20,7 +20,7 @@ build_targets() (
   flock 9
   if [[ ! -e $build/build.ninja ]]; then
     echo "tensift: configuring in $build"
-    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix" \
+    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -Wno-author -DCMAKE_PREFIX_PATH="$prefix" \
       -DCMAKE_CXX_COMPILER="$prefix/bin/clang++" -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" || exit
   fi
   [[ $(ninja -C "$build" -n "$@" 2>&1) != *"no work to do"* ]] || exit 0

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/options.h"
+#include "targets/supervised_target.h"
+
+// From options to the things that they name.
+namespace tensift {
+
+// Installs a PyTorch release if one is asked for, and from then on turns Ctrl-C into an interrupt.
+std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth);
+
+// Reads a .graph file whose operators all exist. An error names the file, line and column.
+Graph loadGraph(const std::string& path, SupervisedTarget& target);
+
+uint64_t chooseSeed(const Options& options);
+
+}  // namespace tensift

@@ -1,0 +1,139 @@
+#include <fmt/ranges.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <ranges>
+
+#include "cli/choose.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/status_line.h"
+#include "fuzz/campaign.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+// Those that we may run on, which under a batch system are fewer than the machine has.
+size_t usableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+double cpuSeconds() {
+  double seconds = 0;
+  for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) seconds += time.tv_sec + (time.tv_usec / 1e6);
+  }
+  return seconds;
+}
+
+std::string rateOf(const TargetProgress& target, double seconds) {
+  const double rate = static_cast<double>(target.executions()) / std::max(seconds, 1e-3);
+  return fmt::format("{:.{}f}/s", rate, rate < 10 ? 2 : 0);
+}
+
+std::vector<std::string> statusOf(const Progress& progress, const CampaignPlan& plan) {
+  std::vector<std::string> parts{
+      fmt::format("{} {}, {}", formatClock(plan.seconds ? *plan.seconds - progress.seconds : progress.seconds),
+                  plan.seconds ? "left" : "elapsed", countOf(progress.storedBugs, "bug"))};
+  for (const TargetProgress& target : progress.targets) {
+    parts.push_back(fmt::format("{}: {}, coverage {}, corpus {}{}", target.name, rateOf(target, progress.seconds),
+                                target.coverage, target.corpusSize,
+                                target.activities.empty() ? "" : ", " + target.activities.begin()->second));
+  }
+  return parts;
+}
+
+void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs) {
+  Document json;
+  for (const TargetProgress& target : progress.targets) {
+    json["executions"][target.name] = target.executions();
+    json["coverage"][target.name] = target.coverage;
+    json["corpus"][target.name] = target.corpusSize;
+    for (size_t v = 0; v < kVerdictNames.size(); ++v)
+      json["verdicts"][target.name][kVerdictNames[v]] = target.verdicts[v];
+    json["unrepeatable"][target.name] = target.unrepeatable;
+  }
+  json.update({{"seconds", progress.seconds},
+               {"cpu_seconds", cpuSeconds()},
+               {"seed", plan.seed},
+               {"operators_used", progress.operatorsUsed},
+               {"new_bugs", newBugs},
+               {"pending", store.pendingCount()},
+               {"bugs", bugsJson(store.bugs(), store.workdir())}});
+  printJson(json);
+}
+
+void printTargets(const Progress& progress) {
+  std::vector<std::vector<std::string>> rows{{"TARGET", "PROGRAMS", "RATE", "COVERAGE", "CORPUS", "VERDICTS"}};
+  for (const TargetProgress& target : progress.targets) {
+    std::vector<std::string> verdicts;
+    for (size_t v = 0; v < kVerdictNames.size(); ++v) {
+      if (target.verdicts[v] > 0) verdicts.push_back(fmt::format("{} {}", target.verdicts[v], kVerdictNames[v]));
+    }
+    rows.push_back({target.name, std::to_string(target.executions()), rateOf(target, progress.seconds),
+                    std::to_string(target.coverage), std::to_string(target.corpusSize),
+                    fmt::to_string(fmt::join(verdicts, ", "))});
+  }
+  printTable(rows);
+  for (const TargetProgress& target : progress.targets) {
+    if (target.unrepeatable == 0) continue;
+    fmt::print("{} on {} did not repeat in a fresh worker.\n", countOf(target.unrepeatable, "finding"), target.name);
+  }
+}
+
+void printSummary(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs) {
+  const Workdir& workdir = store.workdir();
+  fmt::print("Fuzzed for {} ({:.0f} CPU seconds) with {}.\n\n", formatClock(progress.seconds), cpuSeconds(),
+             countOf(progress.operatorsUsed, "operator"));
+  printTargets(progress);
+  const std::vector<Bug> bugs = store.bugs();
+  const std::string targetOptions = plan.targets.size() == 1 ? " " + plan.targets.front().options() : "";
+  std::vector<std::pair<std::string, std::string>> steps;
+  if (bugs.empty()) {
+    fmt::print("\nNo bugs so far.\n");
+  } else {
+    fmt::print("\n{} in {} ({} new):\n", countOf(bugs.size(), "bug"), workdir.root().string(), newBugs);
+    printBugTable(bugs);
+    steps.emplace_back(commandLine("show " + bugs.front().id(), workdir), "its graph, repro and error");
+    steps.emplace_back(commandLine("report " + bugs.front().id(), workdir), "Markdown to read and file");
+  }
+  if (const int64_t pending = store.pendingCount(); pending > 0) {
+    fmt::print("Kept for the next campaign to confirm: {}.\n", countOf(pending, "finding"));
+  }
+  steps.emplace_back(commandLine("fuzz --time 1h" + targetOptions, workdir), "go on from here");
+  printNextSteps(steps);
+}
+
+}  // namespace
+
+int fuzzCommand(const Options& options) {
+  const CampaignPlan plan{chooseTargets(options, true),         options.seconds,     options.runs,
+                          options.jobs.value_or(usableCores()), chooseSeed(options), !options.noSeeds};
+  Store store{Workdir(options.workdir)};
+  const std::vector<Bug> earlier = store.bugs();
+  Progress progress;
+  {
+    StatusLine status;
+    status.announce(fmt::format("Fuzzing {} with --seed {}. Ctrl-C stops and keeps everything found.",
+                                fmt::join(plan.targets | std::views::transform(&TargetSpec::name), " and "),
+                                plan.seed));
+    progress = runCampaign(plan, store, [&](const Progress& now) {
+      for (const Bug& bug : now.newBugs) {
+        status.announce(fmt::format("New bug {} on {}, in {}: {}: {}", bug.id(), bug.target.name,
+                                    countOf(bug.graph.nodes.size(), "operator"), bug.outcome.label(),
+                                    abbreviate(bug.outcome.message, 160)));
+      }
+      status.show(statusOf(now, plan));
+    });
+  }
+  const size_t newBugs = std::ranges::count_if(
+      store.bugs(), [&](const Bug& bug) { return std::ranges::count(earlier, bug.signature, &Bug::signature) == 0; });
+  (options.json ? printSummaryJson : printSummary)(progress, plan, store, newBugs);
+  return options.failOnNew && newBugs > 0 ? kSawBug : kDone;
+}
+
+}  // namespace tensift

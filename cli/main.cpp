@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+const std::vector<Command> kCommands{
+    {"fuzz",
+     "",
+     "look for bugs, and minimize and store each",
+     "Generates and mutates programs, on both targets unless --target names one, and goes on from what the\n"
+     "work folder holds. Ctrl-C stops it and keeps everything found.\n\n"
+     "  tensift fuzz --time 2m\n"
+     "  tensift fuzz --time 8h --target torch --torch 2.9.1",
+     {"time", "runs", "no-seeds", "fail-on-new", "target", "torch", "python", "backend", "device", "fault", "timeout",
+      "jobs", "seed", "workdir"},
+     fuzzCommand},
+    {"run",
+     "FILE.graph",
+     "run one program and give its verdict",
+     "Runs the program eagerly and compiled, and stores nothing. Exits with 1 for a crash, a mismatch or a\n"
+     "timeout. The target is builtin, unless an option asks for torch.\n\n"
+     "  tensift run examples/unfold_attention_roll.graph --torch 2.9.1",
+     {"target", "torch", "python", "backend", "device", "fault", "timeout"},
+     runCommand},
+    {"minimize",
+     "FILE.graph",
+     "shrink a failing program and store its report",
+     "Reduces the program while it fails the same way, and stores it with a repro and a report. The file\n"
+     "itself stays as it is. The target is builtin, unless an option asks for torch.\n\n"
+     "  tensift minimize big.graph --torch 2.9.1",
+     {"target", "torch", "python", "backend", "device", "fault", "timeout", "workdir"},
+     minimizeCommand},
+    {"list",
+     "",
+     "the stored bugs, as a table",
+     "Lists the bugs in the work folder, one line for each signature.",
+     {"workdir"},
+     listCommand},
+    {"show",
+     "ID",
+     "one stored bug in detail",
+     "Shows a bug's error, graph and files. The start of an id is enough.",
+     {"workdir"},
+     showCommand},
+    {"report",
+     "ID",
+     "a stored bug's report, as Markdown",
+     "Prints the report. tensift never files it anywhere: read it, and file it yourself.",
+     {"workdir"},
+     reportCommand},
+    {"generate",
+     "",
+     "sample programs as the fuzzer would",
+     "Writes valid random programs.\n\n  tensift generate --count 100 --out samples --seed 1",
+     {"count", "size", "out", "seed"},
+     generateCommand},
+    {"ops",
+     "",
+     "the operators that the generator uses",
+     "Lists the catalogue. A .graph file may hold any other ATen operator too.",
+     {},
+     opsCommand},
+    {"faults", "", "the faults that can be planted in builtin", "Lists what --fault takes.", {}, faultsCommand},
+};
+
+std::string overview() {
+  std::string text =
+      "tensift finds bugs in tensor compilers, shrinks each to a few operators, and writes its report.\n\n"
+      "Usage: tensift COMMAND [options]\n\n";
+  for (const Command& command : kCommands) {
+    text += fmt::format("  {:<21}{}\n", fmt::format("{} {}", command.name, command.operand), command.summary);
+  }
+  return text +
+         "\nStart with 'tensift fuzz --time 2m'. 'tensift COMMAND --help' lists a command's options.\n"
+         "Exit status: 0 done, 1 run saw a bug, 2 bad input or usage, 3 the set-up failed.\n";
+}
+
+const Command* findCommand(std::string_view name) {
+  const auto found = std::ranges::find(kCommands, name, &Command::name);
+  return found == kCommands.end() ? nullptr : &*found;
+}
+
+int dispatch(std::vector<std::string> arguments) {
+  if (arguments.empty()) {
+    fmt::print(stderr, "{}", overview());
+    return kBadInput;
+  }
+  if (arguments[0] == "help") arguments[0] = "--help";
+  // Options may come before the command.
+  const auto name = arguments[0].starts_with('-') ? std::ranges::find_if(arguments, findCommand) : arguments.begin();
+  if (name == arguments.end() && (arguments[0] == "--help" || arguments[0] == "-h")) {
+    fmt::print("{}", overview());
+    return kDone;
+  }
+  const Command* command = name == arguments.end() ? nullptr : findCommand(*name);
+  if (command == nullptr) {
+    std::vector<std::string> names;
+    names.reserve(kCommands.size());
+    for (const Command& known : kCommands) names.emplace_back(known.name);
+    const std::string hint = suggestion(arguments[0], names);
+    throw InputError(fmt::format("there is no command '{}'{}", arguments[0], hint.empty() ? "; see --help" : hint));
+  }
+  arguments.erase(name);
+  const Options options = parseOptions(*command, arguments);
+  if (!options.help) return command->run(options);
+  fmt::print("{}", helpFor(*command));
+  return kDone;
+}
+
+int fail(ExitStatus status, std::string_view cause) {
+  fmt::print(stderr, "tensift: {}\n", cause);
+  return status;
+}
+
+}  // namespace
+}  // namespace tensift
+
+int main(int argc, char** argv) {
+  using namespace tensift;
+  try {
+    return dispatch({argv + 1, argv + argc});
+  } catch (const InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const Interrupted&) {
+    return fail(kInterrupted, "interrupted");
+  } catch (const std::exception& error) {
+    return fail(kSetupFailed, error.what());
+  }
+}

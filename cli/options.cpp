@@ -1,0 +1,160 @@
+#include "cli/options.h"
+
+#include <fmt/format.h>
+
+#include <boost/program_options.hpp>
+#include <charconv>
+#include <sstream>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr unsigned kHelpWidth = 100;
+
+uint64_t parseCount(const std::string& text, uint64_t least, uint64_t most) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    throw InputError(most == UINT64_MAX ? fmt::format("'{}' is not a whole number from {} on", text, least)
+                                        : fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+  }
+  return value;
+}
+
+struct OptionRow {
+  std::string_view name;
+  // Empty for a switch.
+  std::string_view value;
+  std::string_view help;
+  bool isShared;
+  void (*set)(Options& options, const std::string& value);
+};
+
+using Text = const std::string&;
+
+const std::vector<OptionRow> kOptions{
+    {"time", "DURATION", "stop after this long, such as 90s, 2m or 8h (default: at Ctrl-C)", false,
+     [](Options& o, Text v) { o.seconds = parseDuration(v); }},
+    {"runs", "N", "stop after N programs on each target", false,
+     [](Options& o, Text v) { o.runs = parseCount(v, 0, UINT64_MAX); }},
+    {"no-seeds", "", "start blind, without the shipped example programs", false,
+     [](Options& o, Text) { o.noSeeds = true; }},
+    {"fail-on-new", "", "exit with 1 if a new bug was found", false, [](Options& o, Text) { o.failOnNew = true; }},
+    {"count", "N", "how many programs (default: 10)", false,
+     [](Options& o, Text v) { o.count = parseCount(v, 0, UINT64_MAX); }},
+    {"size", "N", "operators in each (default: 8)", false, [](Options& o, Text v) { o.size = parseCount(v, 1, 1000); }},
+    {"out", "DIR", "write them there as .graph files (default: print them)", false,
+     [](Options& o, Text v) { o.out = v; }},
+    {"target", "NAME", "builtin (tensift's own compiler) or torch (torch.compile)", true,
+     [](Options& o, Text v) { o.target = v; }},
+    {"torch", "VERSION", "this PyTorch release, installed from conda-forge once", true,
+     [](Options& o, Text v) { o.torch = v; }},
+    {"python", "PATH", "the PyTorch of this interpreter, such as your own build", true,
+     [](Options& o, Text v) { o.python = v; }},
+    {"backend", "NAME",
+     "for torch, a torch.compile backend or module:function (default: inductor); for builtin, interpreter", true,
+     [](Options& o, Text v) { o.backend = v; }},
+    {"device", "NAME", "where torch runs (default: cpu)", true, [](Options& o, Text v) { o.device = v; }},
+    {"fault", "NAME", "plant a fault in builtin, or all of them; may be repeated", false,
+     [](Options& o, Text v) { o.faults.push_back(v); }},
+    {"timeout", "DURATION", "when a program counts as hanging (default: 10s on builtin, 2m on torch)", false,
+     [](Options& o, Text v) { o.timeoutSeconds = parseDuration(v); }},
+    {"jobs", "N", "workers in all, at least one for each target (default: all cores)", true,
+     [](Options& o, Text v) { o.jobs = parseCount(v, 1, 4096); }},
+    {"seed", "N", "start of the random choices (default: a new one)", true,
+     [](Options& o, Text v) { o.seed = parseCount(v, 0, UINT64_MAX); }},
+    {"workdir", "DIR", "the work folder (default: tensift-out)", true, [](Options& o, Text v) { o.workdir = v; }},
+    {"json", "", "print one JSON value", true, [](Options& o, Text) { o.json = true; }},
+    {"help", "", "print this", true, [](Options& o, Text) { o.help = true; }},
+};
+
+po::options_description describe(const Command& command, bool withAllShared) {
+  po::options_description description("Options", kHelpWidth);
+  for (const OptionRow& row : kOptions) {
+    const bool isListed = std::ranges::count(command.options, row.name) > 0 || row.name == "json" || row.name == "help";
+    if (!isListed && !(withAllShared && row.isShared)) continue;
+    const std::string names = row.name == "help" ? "help,h" : std::string(row.name);
+    if (row.value.empty()) {
+      description.add_options()(names.c_str(), std::string(row.help).c_str());
+    } else {
+      description.add_options()(names.c_str(), po::value<std::string>()->value_name(std::string(row.value)),
+                                std::string(row.help).c_str());
+    }
+  }
+  return description;
+}
+
+std::vector<po::option> split(const Command& command, const std::vector<std::string>& arguments) {
+  const po::options_description description = describe(command, true);
+  try {
+    // No abbreviations: one that works today would break when an option is added.
+    const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+    return po::command_line_parser(arguments).options(description).style(style).run().options;
+  } catch (const po::unknown_option& error) {
+    std::vector<std::string> known;
+    for (const auto& option : description.options()) known.push_back("--" + option->long_name());
+    throw InputError(fmt::format("{} has no option '{}'{}", command.name, error.get_option_name(),
+                                 suggestion(error.get_option_name(), known)));
+  } catch (const po::error& error) {
+    throw InputError(error.what());
+  }
+}
+
+}  // namespace
+
+Options parseOptions(const Command& command, const std::vector<std::string>& arguments) {
+  Options options;
+  for (const po::option& given : split(command, arguments)) {
+    const std::string value = given.value.empty() ? "" : given.value.front();
+    if (given.position_key >= 0) {
+      if (command.operand.empty() || given.position_key > 0)
+        throw InputError(fmt::format("unexpected argument '{}'", value));
+      options.operand = value;
+      continue;
+    }
+    const OptionRow& row = *std::ranges::find(kOptions, given.string_key, &OptionRow::name);
+    try {
+      if (value.empty() && !row.value.empty()) throw InputError("it cannot be empty");
+      row.set(options, value);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("--{}: {}", row.name, error.what()));
+    }
+  }
+  if (options.operand.empty() && !command.operand.empty() && !options.help) {
+    throw InputError(fmt::format("usage: tensift {} {} [options]", command.name, command.operand));
+  }
+  return options;
+}
+
+std::string helpFor(const Command& command) {
+  std::ostringstream options;
+  options << describe(command, false);
+  return fmt::format("Usage: tensift {} {}{}[options]\n\n{}\n\n{}", command.name, command.operand,
+                     command.operand.empty() ? "" : " ", command.details, options.str());
+}
+
+double parseDuration(std::string_view text) {
+  static const std::map<char, double> kUnits{{'s', 1}, {'m', 60}, {'h', 3600}, {'d', 86400}};
+  double seconds = 0;
+  for (const char* next = text.begin(); next != text.end();) {
+    double amount = 0;
+    const auto [end, error] = std::from_chars(next, text.end(), amount, std::chars_format::fixed);
+    // A bare number is seconds, but "1h30" could as well mean minutes.
+    const char unit = end != text.end() ? *end : next == text.begin() ? 's' : '?';
+    if (error != std::errc() || !std::isfinite(amount) || amount < 0 || !kUnits.contains(unit)) {
+      seconds = 0;
+      break;
+    }
+    seconds += amount * kUnits.at(unit);
+    next = end == text.end() ? end : end + 1;
+  }
+  if (seconds <= 0) throw InputError(fmt::format("'{}' is not a duration such as 90s, 2m or 1h30m", text));
+  return seconds;
+}
+
+}  // namespace tensift

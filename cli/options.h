@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tensift {
+
+// The command line, checked for form. An option that was not given is empty.
+struct Options {
+  // The command's FILE or ID.
+  std::string operand;
+  std::string workdir = "tensift-out";
+  bool json = false;
+  bool help = false;
+  std::optional<uint64_t> jobs;
+  std::optional<uint64_t> seed;
+
+  std::string target;
+  std::string torch;
+  std::string python;
+  std::string backend;
+  std::string device;
+  std::vector<std::string> faults;
+  std::optional<double> timeoutSeconds;
+
+  std::optional<double> seconds;
+  std::optional<uint64_t> runs;
+  bool noSeeds = false;
+  bool failOnNew = false;
+
+  uint64_t count = 10;
+  uint64_t size = 8;
+  std::string out;
+};
+
+struct Command {
+  std::string_view name;
+  // "FILE.graph" or "ID", if it takes one.
+  std::string_view operand;
+  std::string_view summary;
+  std::string_view details;
+  // The options that mean something to it. It accepts the other shared ones too, so that a script can pass one set.
+  std::vector<std::string_view> options;
+  // Returns the exit status.
+  int (*run)(const Options&);
+};
+
+// Throws InputError.
+Options parseOptions(const Command& command, const std::vector<std::string>& arguments);
+
+std::string helpFor(const Command& command);
+
+// "90", "90s", "2m", "1h30m", "0.5d".
+double parseDuration(std::string_view text);
+
+}  // namespace tensift

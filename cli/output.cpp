@@ -1,0 +1,138 @@
+#include "cli/output.h"
+
+#include <fmt/ranges.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <ranges>
+
+#include "cli/options.h"
+#include "graph/text.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+constexpr size_t kOperatorsInTable = 44;
+
+// Relative where that is shorter, which is what a person wants to read and type.
+std::string shown(const fs::path& path) {
+  const fs::path relative = path.lexically_proximate(fs::current_path());
+  return shellQuote((relative.string().starts_with("..") ? path : relative).string());
+}
+
+std::string operatorsOf(const Graph& graph) {
+  return fmt::to_string(fmt::join(graph.nodes | std::views::transform(&Node::op), " "));
+}
+
+}  // namespace
+
+void printJson(const Document& document) { fmt::print("{}\n", dumpJson(document, 2)); }
+
+Document findingJson(const Outcome& outcome, const std::string& signature, const TargetSpec& target) {
+  Document json{{"verdict", nameOf(outcome.verdict)}, {"signature", signature}, {"message", outcome.message}};
+  if (outcome.mismatch) json["kind"] = nameOf(outcome.mismatch->kind);
+  json["target"] = target.name;
+  if (!outcome.stage().empty()) json["stage"] = outcome.stage();
+  return json;
+}
+
+Document bugJson(const Bug& bug, const Workdir& workdir) {
+  const BugFiles files = workdir.bug(bug.id());
+  Document json{{"id", bug.id()}};
+  json.update(findingJson(bug.outcome, bug.signature, bug.target));
+  json.update({{"hits", bug.hits},
+               {"repeat_rate", bug.repeatRate},
+               {"ops_before", bug.opsBefore},
+               {"ops_after", bug.graph.nodes.size()},
+               {"minimized", bug.reduced},
+               {"environment", bug.environment},
+               {"first_seen", bug.firstSeen},
+               {"last_seen", bug.lastSeen},
+               {"graph", files.graph},
+               {"repro", files.repro},
+               {"report", files.report}});
+  return json;
+}
+
+Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir) {
+  Document json = Document::array();
+  for (const Bug& bug : bugs) json.push_back(bugJson(bug, workdir));
+  return json;
+}
+
+size_t terminalWidth(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return 0;
+  return size.ws_col >= 20 ? size.ws_col : 80;
+}
+
+void printTable(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  const size_t limit = terminalWidth(STDOUT_FILENO);
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) line += fmt::format("{:<{}}  ", row[i], widths[i]);
+    line.erase(line.find_last_not_of(' ') + 1);
+    fmt::print("{}\n", limit == 0 ? line : abbreviate(line, limit));
+  }
+}
+
+void printBugTable(const std::vector<Bug>& bugs) {
+  std::vector<std::vector<std::string>> rows{{"ID", "TARGET", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
+  for (const Bug& bug : bugs) {
+    rows.push_back({bug.id(), bug.target.name, bug.outcome.label(), std::to_string(bug.hits),
+                    fmt::format("{}{}", bug.graph.nodes.size(), bug.reduced ? "" : "*"),
+                    abbreviate(operatorsOf(bug.graph), kOperatorsInTable), abbreviate(bug.outcome.message, 120)});
+  }
+  printTable(rows);
+  if (!std::ranges::all_of(bugs, &Bug::reduced)) {
+    fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
+  }
+}
+
+void printBug(const Bug& bug, const Workdir& workdir) {
+  const BugFiles files = workdir.bug(bug.id());
+  const auto version = bug.environment.find("torch");
+  fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.name,
+             version == bug.environment.end() ? "" : " " + version->second, bug.outcome.message, printGraph(bug.graph));
+  printTable({{"signature", bug.signature}});
+  const auto field = [](std::string_view name, const std::string& value) { fmt::print("{:<11}{}\n", name, value); };
+  if (!bug.outcome.stage().empty()) field("stage", bug.outcome.stage());
+  field("operators", fmt::format("{}, from {}{}", bug.graph.nodes.size(), bug.opsBefore,
+                                 bug.reduced ? "" : " (not fully minimized yet)"));
+  field("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"), bug.firstSeen,
+                            100 * bug.repeatRate));
+  field("graph", shown(files.graph));
+  field("repro", shown(files.repro));
+  field("report", shown(files.report));
+  printNextSteps(
+      {{fmt::format("{} {}", bug.target.isTorch() ? shellQuote(bug.target.python) : "python3", shown(files.repro)), ""},
+       {commandLine(fmt::format("run {} {}", shown(files.graph), bug.target.options())), ""},
+       {commandLine("report " + bug.id(), workdir), ""}});
+}
+
+std::string commandLine(const std::string& arguments) {
+  const char* wrapper = std::getenv("TENSIFT_COMMAND");
+  return fmt::format("{} {}", shellQuote(wrapper != nullptr ? wrapper : program_invocation_name), arguments);
+}
+
+std::string commandLine(const std::string& arguments, const Workdir& workdir) {
+  const bool isDefault = workdir.root() == Workdir(Options().workdir).root();
+  return commandLine(isDefault ? arguments : fmt::format("{} --workdir {}", arguments, shown(workdir.root())));
+}
+
+void printNextSteps(const std::vector<std::pair<std::string, std::string>>& commandsAndPurposes) {
+  size_t width = 0;
+  for (const auto& step : commandsAndPurposes) width = std::max(width, step.first.size());
+  fmt::print("\nNext:\n");
+  for (const auto& [command, purpose] : commandsAndPurposes) {
+    fmt::print("  {}\n", purpose.empty() ? command : fmt::format("{:<{}}  # {}", command, width, purpose));
+  }
+}
+
+}  // namespace tensift

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "corpus/bug.h"
+#include "corpus/workdir.h"
+#include "support/json.h"
+
+// How findings look, to programs and to people.
+namespace tensift {
+
+using Document = nlohmann::ordered_json;
+
+void printJson(const Document& document);
+
+// The signature is empty unless the outcome is a bug.
+Document findingJson(const Outcome& outcome, const std::string& signature, const TargetSpec& target);
+Document bugJson(const Bug& bug, const Workdir& workdir);
+Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir);
+
+// The first row is the heading. On a terminal, lines are cut to its width.
+void printTable(const std::vector<std::vector<std::string>>& rows);
+void printBugTable(const std::vector<Bug>& bugs);
+void printBug(const Bug& bug, const Workdir& workdir);
+
+// A line that the user can type: the program as they called it, and --workdir where it is needed.
+std::string commandLine(const std::string& arguments, const Workdir& workdir);
+std::string commandLine(const std::string& arguments);
+void printNextSteps(const std::vector<std::pair<std::string, std::string>>& commandsAndPurposes);
+
+// Zero if the descriptor is no terminal.
+size_t terminalWidth(int descriptor);
+
+}  // namespace tensift

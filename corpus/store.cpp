@@ -1,0 +1,134 @@
+#include "corpus/store.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "corpus/schema.h"
+#include "graph/text.h"
+#include "outcome/json.h"
+
+namespace tensift {
+namespace {
+
+template <typename... Parameters>
+int execute(SQLite::Database& database, const char* sql, const Parameters&... parameters) {
+  SQLite::Statement statement(database, sql);
+  SQLite::bind(statement, parameters...);
+  return statement.exec();
+}
+
+template <typename T>
+T fromColumn(const SQLite::Statement& row, const char* name) {
+  return Json::parse(row.getColumn(name).getString()).get<T>();
+}
+
+template <typename T>
+std::string toColumn(const T& value) {
+  return dumpJson(Json(value));
+}
+
+Bug bugFrom(const SQLite::Statement& row) {
+  return {row.getColumn("signature").getString(),
+          fromColumn<TargetSpec>(row, "target"),
+          fromColumn<Environment>(row, "environment"),
+          parseGraph(row.getColumn("graph").getString()),
+          fromColumn<Outcome>(row, "outcome"),
+          row.getColumn("ops_before").getInt64(),
+          row.getColumn("repeat_rate").getDouble(),
+          row.getColumn("reduced").getInt() != 0,
+          row.getColumn("hits").getInt64(),
+          row.getColumn("first_seen").getString(),
+          row.getColumn("last_seen").getString()};
+}
+
+}  // namespace
+
+Store::Store(Workdir workdir) : workdir_(std::move(workdir)), database_(openDatabase(workdir_.store())) {}
+
+Store::~Store() = default;
+
+std::vector<Bug> Store::select(const std::string& condition, const std::string& parameter) const {
+  std::vector<Bug> found;
+  try {
+    SQLite::Statement query(*database_, fmt::format("SELECT * FROM bugs WHERE {} ORDER BY rowid", condition));
+    query.bind(1, parameter);
+    while (query.executeStep()) found.push_back(bugFrom(query));
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("cannot read the store {}: {}", workdir_.store().string(), error.what()));
+  }
+  return found;
+}
+
+std::vector<Bug> Store::bugs() const {
+  std::vector<Bug> all = select("id != ?", "");
+  std::ranges::stable_sort(all, {}, [](const Bug& bug) {
+    return bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::SwallowedError;
+  });
+  return all;
+}
+
+int64_t Store::bugCount() const { return database_->execAndGet("SELECT count(*) FROM bugs").getInt64(); }
+
+std::optional<Bug> Store::findBySignature(const std::string& signature) const {
+  std::vector<Bug> found = select("signature = ?", signature);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+Bug Store::findById(const std::string& id) const {
+  std::vector<Bug> found = select("instr(id, ?) = 1", id);
+  if (found.empty()) throw InputError(fmt::format("{} holds no bug with the id '{}'", workdir_.root().string(), id));
+  if (found.size() > 1)
+    throw InputError(fmt::format("'{}' starts the ids of {} bugs; give more of it", id, found.size()));
+  return std::move(found.front());
+}
+
+void Store::save(const Bug& bug) {
+  execute(*database_, R"(
+    INSERT INTO bugs (signature, id, target, environment, outcome, graph, ops_before, repeat_rate, reduced)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+    ON CONFLICT (signature) DO UPDATE
+    SET (target, environment, outcome, graph, ops_before, repeat_rate, reduced) = (?3, ?4, ?5, ?6, ?7, ?8, ?9))",
+          bug.signature, bug.id(), toColumn(bug.target), toColumn(bug.environment), toColumn(bug.outcome),
+          printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0);
+}
+
+bool Store::countHit(const std::string& signature) {
+  return execute(*database_,
+                 "UPDATE bugs SET hits = hits + 1, last_seen = strftime('%Y-%m-%dT%H:%M:%SZ') WHERE signature = ?",
+                 signature) > 0;
+}
+
+void Store::merge(const std::string& fromSignature, const std::string& intoSignature) {
+  SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+  execute(*database_,
+          "UPDATE bugs SET hits = hits + (SELECT total(hits) FROM bugs WHERE signature = ?) WHERE signature = ?",
+          fromSignature, intoSignature);
+  execute(*database_, "DELETE FROM bugs WHERE signature = ?", fromSignature);
+  transaction.commit();
+}
+
+PendingFinding Store::addPending(const TargetSpec& target, const Graph& graph, const Outcome& outcome) {
+  execute(*database_, "INSERT INTO pending (target, outcome, graph) VALUES (?, ?, ?)", target.options(),
+          toColumn(outcome), printGraph(graph));
+  return {database_->getLastInsertRowid(), graph, outcome};
+}
+
+void Store::removePending(int64_t row) { execute(*database_, "DELETE FROM pending WHERE row = ?", row); }
+
+std::vector<PendingFinding> Store::pending(const TargetSpec& target) const {
+  SQLite::Statement query(*database_, "SELECT * FROM pending WHERE target = ? ORDER BY row");
+  query.bind(1, target.options());
+  std::vector<PendingFinding> found;
+  while (query.executeStep()) {
+    found.push_back({query.getColumn("row").getInt64(), parseGraph(query.getColumn("graph").getString()),
+                     fromColumn<Outcome>(query, "outcome")});
+  }
+  return found;
+}
+
+int64_t Store::pendingCount() const { return database_->execAndGet("SELECT count(*) FROM pending").getInt64(); }
+
+}  // namespace tensift

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "support/files.h"
+
+namespace tensift {
+
+struct BugFiles {
+  fs::path folder;
+  fs::path graph = folder / "bug.graph";
+  fs::path repro = folder / "repro.py";
+  fs::path report = folder / "report.md";
+};
+
+// Where things lie in a work folder. All paths are absolute.
+class Workdir {
+ public:
+  explicit Workdir(const fs::path& root) : root_(fs::absolute(root).lexically_normal()) {}
+
+  const fs::path& root() const { return root_; }
+  fs::path store() const { return root_ / "tensift.db"; }
+  fs::path corpus(std::string_view target) const { return root_ / "corpus" / target; }
+  BugFiles bug(std::string_view id) const { return {root_ / "bugs" / id}; }
+
+ private:
+  fs::path root_;
+};
+
+}  // namespace tensift

@@ -1,0 +1,97 @@
+#include "fuzz/campaign.h"
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "fuzz/job.h"
+#include "support/interrupt.h"
+#include "support/random.h"
+
+namespace tensift {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kTick(100);
+constexpr int kTicksPerCount = 10;
+// After the deadline, a job that is in the middle of a finding gets this long to finish it.
+constexpr double kGraceSeconds = 1;
+
+std::vector<JobPlan> planJobs(const CampaignPlan& plan) {
+  const size_t targets = plan.targets.size();
+  const size_t jobs = std::max(plan.jobs, targets);
+  Random seeds(plan.seed);
+  std::vector<JobPlan> planned;
+  for (size_t job = 0; job < jobs; ++job) {
+    const size_t target = job % targets;
+    const size_t rank = job / targets;
+    const size_t siblings = (jobs + targets - 1 - target) / targets;
+    const uint64_t runs = plan.runs ? (*plan.runs + siblings - 1 - rank) / siblings : UINT64_MAX;
+    planned.push_back(
+        {plan.targets[target], target, rank, seeds.bits(), runs, plan.usesSeeds && rank == 0, siblings > 1});
+  }
+  return planned;
+}
+
+size_t filesIn(const fs::path& folder) {
+  std::error_code ignored;
+  return std::distance(fs::directory_iterator(folder, ignored), {});
+}
+
+Progress takeProgress(Scoreboard& board, const Store& store, double seconds, bool countsCorpus) {
+  const int64_t storedBugs = store.bugCount();
+  const std::scoped_lock guard(board.lock);
+  Progress& progress = board.progress;
+  progress.seconds = seconds;
+  progress.storedBugs = storedBugs;
+  progress.operatorsUsed = board.operators.size();
+  for (size_t i = 0; i < progress.targets.size(); ++i) {
+    TargetProgress& target = progress.targets[i];
+    target.coverage = board.coverage[i].size();
+    if (countsCorpus) target.corpusSize = filesIn(store.workdir().corpus(target.name));
+  }
+  Progress taken = progress;
+  progress.newBugs.clear();
+  return taken;
+}
+
+}  // namespace
+
+Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function<void(const Progress&)>& onProgress) {
+  Scoreboard board;
+  board.coverage.resize(plan.targets.size());
+  for (const TargetSpec& target : plan.targets) {
+    board.progress.targets.push_back({target.name});
+    fs::create_directories(store.workdir().corpus(target.name));
+  }
+  const Clock::time_point start = Clock::now();
+  const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
+  std::atomic<bool> timeIsUp = false;
+  std::vector<std::future<void>> jobs;
+  for (const JobPlan& job : planJobs(plan)) {
+    jobs.push_back(std::async(std::launch::async, runJob, job, store.workdir(), std::ref(board), std::cref(timeIsUp)));
+  }
+
+  const auto isRunning = [](const std::future<void>& job) {
+    return job.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  };
+  try {
+    for (int tick = 0; std::ranges::any_of(jobs, isRunning); ++tick) {
+      timeIsUp = plan.seconds && elapsed() >= *plan.seconds;
+      if (timeIsUp && elapsed() >= *plan.seconds + kGraceSeconds) requestInterrupt();
+      onProgress(takeProgress(board, store, elapsed(), tick % kTicksPerCount == 0));
+      std::this_thread::sleep_for(kTick);
+    }
+  } catch (...) {
+    // Or destroying the futures would wait for jobs that nothing stops.
+    requestInterrupt();
+    throw;
+  }
+  for (std::future<void>& job : jobs) job.get();
+  Progress last = takeProgress(board, store, elapsed(), true);
+  onProgress(last);
+  return last;
+}
+
+}  // namespace tensift

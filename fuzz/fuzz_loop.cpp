@@ -1,0 +1,175 @@
+#include "fuzz/fuzz_loop.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <set>
+
+#include "corpus/seeds.h"
+#include "fuzz/generator.h"
+#include "fuzz/mutators.h"
+#include "graph/text.h"
+#include "outcome/json.h"
+#include "support/text.h"
+
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*testOneInput)(const uint8_t*, size_t));
+
+namespace tensift {
+namespace {
+
+constexpr size_t kMaxProgramBytes = 1 << 14;
+constexpr double kGenerateRate = 0.15;
+// libFuzzer asks for a crossover half of the time, which is far more splicing than pays.
+constexpr double kSpliceRate = 0.25;
+constexpr long kMaxResidentKilobytes = 4L << 20;
+// What libFuzzer's callback returns to keep an input out of the corpus.
+constexpr int kReject = -1;
+
+// Coverage from outside this process reaches libFuzzer through these.
+__attribute__((used, section("__libfuzzer_extra_counters"))) std::array<uint8_t, 1 << 14> extraCounters;
+
+std::optional<Graph> parseOrNothing(std::string_view text) {
+  try {
+    return parseGraph(text);
+  } catch (const GraphError&) {
+    return std::nullopt;
+  }
+}
+
+bool hasSwollen() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss > kMaxResidentKilobytes;
+}
+
+class FuzzLoop {
+ public:
+  FuzzLoop(FuzzOrders orders, LocalTarget& target, Beacon& beacon, Channel& channel)
+      : orders_(std::move(orders)), target_(target), beacon_(beacon), channel_(channel), random_(orders_.seed) {
+    if (orders_.runsSeeds) seeds_ = seedPrograms();
+  }
+
+  // The first inputs are empty, and a corpus file may be anything.
+  size_t propose(std::string_view parentText, std::string_view donorText, std::span<uint8_t> out) {
+    beacon_.enter(kEagerStage);
+    std::string text;
+    do {
+      text = printGraph(next(parseOrNothing(parentText), donorText));
+    } while (text.size() > out.size());
+    isProposal_ = true;
+    return text.copy(reinterpret_cast<char*>(out.data()), out.size());
+  }
+
+  int test(std::string_view text) {
+    const bool isProposal = std::exchange(isProposal_, false);
+    const std::optional<Graph> graph = parseOrNothing(text);
+    if (!graph) return kReject;
+    if (!isProposal && !orders_.replaysCorpus) {
+      markNovel();
+      return 0;
+    }
+    beacon_.showProgram(text);
+    const Outcome outcome = target_.run(*graph);
+    beacon_.rest();
+    if (isProposal) beacon_.count(outcome.verdict);
+    reportNews(*graph);
+    if (outcome.isBug()) {
+      channel_.send({{"finding", outcome}, {"graph", text}});
+      channel_.receive();
+    }
+    if (isProposal && (++runs_ == orders_.runs || hasSwollen())) {
+      channel_.send({{"done", true}});
+      std::_Exit(0);
+    }
+    return outcome.isBug() || outcome.verdict == Verdict::Invalid ? kReject : 0;
+  }
+
+ private:
+  Graph next(const std::optional<Graph>& parent, std::string_view donorText) {
+    if (!seeds_.empty()) {
+      Graph seed = std::move(seeds_.back());
+      seeds_.pop_back();
+      return seed;
+    }
+    const TrialHook onTrial = [&](const Graph& trial) { beacon_.showProgram(printGraph(trial)); };
+    if (!parent || random_.chance(kGenerateRate)) return generateProgram(random_, random_.between(2, 10), onTrial);
+    if (!donorText.empty() && random_.chance(kSpliceRate)) {
+      if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial);
+    }
+    const auto all = mutators();
+    return mutate(*parent, random_.pick(all), random_, onTrial);
+  }
+
+  // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
+  void markNovel() { extraCounters[novelInputs_++ % extraCounters.size()] = 1; }
+
+  void reportNews(const Graph& graph) {
+    Json news;
+    for (const uint32_t point : target_.takeNewCoverage()) {
+      if (coverage_.insert(point).second) news["coverage"].push_back(point);
+    }
+    if (!news.is_null()) markNovel();
+    for (const Node& node : graph.nodes) {
+      if (operators_.insert(node.op).second) news["operators"].push_back(node.op);
+    }
+    if (!news.is_null()) channel_.send(news);
+  }
+
+  FuzzOrders orders_;
+  LocalTarget& target_;
+  Beacon& beacon_;
+  Channel& channel_;
+  Random random_;
+  std::vector<Graph> seeds_;
+  std::set<uint32_t> coverage_;
+  std::set<std::string> operators_;
+  uint64_t runs_ = 0;
+  size_t novelInputs_ = 0;
+  // The input about to be tested comes from `propose`, not from the corpus folder.
+  bool isProposal_ = false;
+};
+
+// libFuzzer's callbacks take no context.
+FuzzLoop* activeLoop = nullptr;
+
+std::string_view textOf(const uint8_t* data, size_t size) { return {reinterpret_cast<const char*>(data), size}; }
+
+}  // namespace
+
+void runFuzzLoop(const FuzzOrders& orders, LocalTarget& target, Beacon& beacon, Channel& channel) {
+  FuzzLoop loop(orders, target, beacon, channel);
+  activeLoop = &loop;
+  // Deaths, hangs and memory are the supervisor's to watch. To libFuzzer, a seed of 0 means the time of day.
+  std::vector<std::string> flags{"tensift-worker",
+                                 orders.corpus,
+                                 fmt::format("-seed={}", 1 + (orders.seed % INT32_MAX)),
+                                 fmt::format("-max_len={}", kMaxProgramBytes),
+                                 fmt::format("-reload={}", orders.sharesCorpus ? 10 : 0),
+                                 "-len_control=0",
+                                 "-timeout=0",
+                                 "-rss_limit_mb=0",
+                                 "-verbosity=0",
+                                 "-print_funcs=0"};
+  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "trap", "int", "term", "xfsz", "usr1", "usr2"}) {
+    flags.push_back(fmt::format("-handle_{}=0", signal));
+  }
+  std::vector<char*> pointers;
+  pointers.reserve(flags.size());
+  for (std::string& flag : flags) pointers.push_back(flag.data());
+  int count = static_cast<int>(pointers.size());
+  char** arguments = pointers.data();
+  std::_Exit(LLVMFuzzerRunDriver(
+      &count, &arguments, [](const uint8_t* data, size_t size) { return activeLoop->test(textOf(data, size)); }));
+}
+
+}  // namespace tensift
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t maxSize, unsigned /*seed*/) {
+  return tensift::activeLoop->propose(tensift::textOf(data, size), "", {data, maxSize});
+}
+
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* parent, size_t parentSize, const uint8_t* donor,
+                                            size_t donorSize, uint8_t* out, size_t maxSize, unsigned /*seed*/) {
+  return tensift::activeLoop->propose(tensift::textOf(parent, parentSize), tensift::textOf(donor, donorSize),
+                                      {out, maxSize});
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "targets/beacon.h"
+#include "targets/channel.h"
+#include "targets/target.h"
+
+namespace tensift {
+
+struct FuzzOrders {
+  std::string corpus;
+  uint64_t seed = 0;
+  // The worker ends after this many programs.
+  uint64_t runs = 0;
+  // Run the seed programs before any other.
+  bool runsSeeds = false;
+  // Run the stored corpus to learn its coverage. Otherwise it is taken on trust, as material to mutate.
+  bool replaysCorpus = false;
+  // Other workers write to the same corpus.
+  bool sharesCorpus = false;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus)
+
+// Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
+// supervisor has dealt with it, and says "done" before it exits.
+[[noreturn]] void runFuzzLoop(const FuzzOrders& orders, LocalTarget& target, Beacon& beacon, Channel& channel);
+
+}  // namespace tensift

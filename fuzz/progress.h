@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "corpus/bug.h"
+#include "targets/beacon.h"
+
+namespace tensift {
+
+struct TargetProgress {
+  std::string name;
+  VerdictCounts verdicts{};
+  size_t coverage = 0;
+  size_t corpusSize = 0;
+  // Findings that a fresh worker did not repeat.
+  uint64_t unrepeatable = 0;
+  // What each job is doing when it is not fuzzing.
+  std::map<size_t, std::string> activities{};
+
+  uint64_t executions() const { return std::reduce(verdicts.begin(), verdicts.end()); }
+};
+
+struct Progress {
+  double seconds = 0;
+  std::vector<TargetProgress> targets;
+  size_t operatorsUsed = 0;
+  int64_t storedBugs = 0;
+  // Those that were finished since the last report.
+  std::vector<Bug> newBugs;
+};
+
+// What the jobs of a campaign write to, under its lock.
+struct Scoreboard {
+  std::mutex lock;
+  Progress progress;
+  std::vector<std::set<uint32_t>> coverage;
+  std::set<std::string> operators;
+};
+
+}  // namespace tensift

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "fuzz/builder.h"
+
+namespace tensift {
+
+// Whether a value of this type is worth trying as the operator's first tensor.
+bool canLead(const Operator& op, const TensorType& type);
+
+// Proposes a call of `op` on `lead`, adding inputs to the builder as it needs them. A parameter for which `keep` says
+// so stays as it is in `old`, present or absent.
+Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& lead, const std::vector<NamedArg>& old,
+                const std::function<bool(size_t)>& keep);
+
+}  // namespace tensift

@@ -1,0 +1,87 @@
+// tensift-worker SCRATCH_FOLDER TARGET_JSON: the process that holds LibTorch and a target. Only tensift starts it.
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "fuzz/fuzz_loop.h"
+#include "fuzz/generator.h"
+#include "graph/text.h"
+#include "outcome/json.h"
+#include "targets/local_targets.h"
+
+namespace tensift {
+namespace {
+
+class Server {
+ public:
+  Server(fs::path scratch, TargetSpec spec) : scratch_(std::move(scratch)), spec_(std::move(spec)), beacon_(scratch_) {
+    beacon_.recordFatalSignals();
+  }
+
+  void serve() {
+    while (const std::optional<Json> request = channel_.receive()) {
+      const Json response = respond(*request);
+      beacon_.rest();
+      channel_.send(response);
+    }
+  }
+
+ private:
+  Json respond(const Json& request) {
+    try {
+      return {{"reply", answer(request)}};
+    } catch (const GraphError& error) {
+      return {{"error", "graph"},
+              {"message", error.cause},
+              {"line", error.position.line},
+              {"column", error.position.column}};
+    } catch (const InputError& error) {
+      return {{"error", "input"}, {"message", error.what()}};
+    } catch (const std::exception& error) {
+      return {{"error", "setup"}, {"message", error.what()}};
+    }
+  }
+
+  Json answer(const Json& request) {
+    const std::string task = request.at("do");
+    if (task == "environment") return target(false).environment();
+    if (task == "fuzz") runFuzzLoop(request.at("orders"), target(true), beacon_, channel_);
+    if (task == "generate") {
+      Random random(request.at("seed"));
+      return printGraph(generateProgram(random, request.at("operators"), [](const Graph&) {}));
+    }
+    const Graph graph = parseGraph(request.at("graph").get<std::string>());
+    if (task == "run") return target(false).run(graph);
+    if (task == "trace") {
+      beacon_.enter(kEagerStage);
+      return traceEager(graph);
+    }
+    checkOperatorsExist(graph);
+    return {};
+  }
+
+  LocalTarget& target(bool measuresCoverage) {
+    if (!target_) {
+      target_ = spec_.isTorch() ? makeTorchTarget(spec_, beacon_, scratch_, measuresCoverage)
+                                : makeBuiltinTarget(spec_, beacon_);
+    }
+    return *target_;
+  }
+
+  fs::path scratch_;
+  TargetSpec spec_;
+  Beacon beacon_;
+  Channel channel_{kChannelDescriptor};
+  std::unique_ptr<LocalTarget> target_;
+};
+
+}  // namespace
+}  // namespace tensift
+
+int main(int argc, char** argv) {
+  if (argc != 3 || fcntl(tensift::kChannelDescriptor, F_SETFD, FD_CLOEXEC) != 0) {
+    fmt::print(stderr, "tensift-worker is started by tensift, not by hand\n");
+    return 2;
+  }
+  tensift::Server(argv[1], tensift::Json::parse(argv[2])).serve();
+}

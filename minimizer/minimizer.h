@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "graph/graph.h"
+
+namespace tensift {
+
+using Predicate = std::function<bool(const Graph&)>;
+
+// All that the minimizer knows of the failure.
+struct Subject {
+  // The values that eager computes; nothing if eager does not treat this graph as it did the original.
+  std::function<std::optional<Values>(const Graph&)> evaluate;
+  // Expensive, and asked only about graphs that `evaluate` has passed.
+  Predicate stillFails;
+  // Hears of each simpler graph that still fails.
+  std::function<void(const Graph&)> onGain = [](const Graph&) {};
+  // False for a failure that comes before any value is computed, which spares the attempts to preserve them.
+  bool valuesMatter = true;
+};
+
+// A graph that still fails, from which no one operator can be deleted, bypassed or turned into an input, and in which
+// no one shape, argument or layout can be simplified. `graph` itself must fail.
+Graph minimize(Graph graph, const Subject& subject);
+
+// The operator that turns a passing start of the graph into a failing one, by bisection.
+std::string firstFailingOperator(const Graph& graph, const Predicate& fails);
+
+}  // namespace tensift

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+
+#include "minimizer/reducer.h"
+
+// A pass only proposes candidates. It need not keep them valid or simpler: the reducer sees to both.
+namespace tensift {
+
+// structure.cpp
+void dropSettings(Reducer& reducer);
+void dropOutputs(Reducer& reducer);
+void cutTail(Reducer& reducer);
+void turnNodesIntoInputs(Reducer& reducer);
+void bypassNodes(Reducer& reducer);
+void deleteNodes(Reducer& reducer);
+// The start of a graph, which returns whatever it does not use itself.
+Graph firstNodes(Graph graph, size_t count);
+
+// shapes.cpp
+void shrinkExtents(Reducer& reducer);
+void dropInputDims(Reducer& reducer);
+
+// arguments.cpp
+void simplifyArguments(Reducer& reducer);
+
+// inputs.cpp
+void simplifyLayouts(Reducer& reducer);
+void simplifyDTypes(Reducer& reducer);
+void simplifyValues(Reducer& reducer);
+
+// Delta debugging over a list that each success shortens: halves, then quarters, down to single items.
+template <typename Count, typename Attempt>
+void overChunks(const Count& count, const Attempt& attemptRange) {
+  for (size_t chunk = count(); chunk > 0;) {
+    chunk = (chunk + 1) / 2;
+    for (size_t first = 0; first < count();) {
+      if (!attemptRange(first, std::min(first + chunk, count()))) first += chunk;
+    }
+    if (chunk == 1) break;
+  }
+}
+
+template <typename Item>
+void eraseRange(std::vector<Item>& items, size_t first, size_t last) {
+  items.erase(items.begin() + first, items.begin() + last);
+}
+
+}  // namespace tensift

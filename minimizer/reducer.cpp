@@ -1,0 +1,90 @@
+#include "minimizer/reducer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "graph/edit.h"
+#include "graph/input_rules.h"
+#include "graph/text.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+// 0, 1, -1, 2, -2, ...
+int64_t integerWeight(int64_t value) {
+  const int64_t bounded = std::clamp<int64_t>(value, -INT32_MAX, INT32_MAX);
+  return (2 * std::abs(bounded)) + (bounded < 0 ? 1 : 0);
+}
+
+int64_t argWeight(const Arg& arg) {
+  if (const auto* integer = arg.as<int64_t>()) return 1 + integerWeight(*integer);
+  if (const auto* real = arg.as<double>()) return *real == 0 || *real == 1 ? 1 : 2;
+  if (const auto* flag = arg.as<bool>()) return *flag ? 2 : 1;
+  if (const auto* list = arg.as<Arg::List>()) {
+    return std::transform_reduce(list->begin(), list->end(), int64_t{1}, std::plus<>(), argWeight);
+  }
+  return 1;
+}
+
+int64_t attributeWeight(const Input& input) {
+  const DType dtype = input.type.dtype;
+  const std::array oddities{input.strides.has_value(), input.offset != 0,
+                            !input.shares.empty(),     input.requiresGrad,
+                            input.range.has_value(),   input.values.has_value(),
+                            dtype != DType::F32,       dtype != DType::F32 && dtype != DType::I64};
+  const int64_t nonZeros = input.values ? std::ssize(*input.values) - std::ranges::count(*input.values, 0) : 0;
+  return std::ranges::count(oddities, true) + std::ssize(input.dynamicDims) + nonZeros;
+}
+
+bool isWellFormed(const Graph& graph) {
+  for (size_t call = 0; call < graph.callCount(); ++call) {
+    const std::vector<Input> inputs = graph.inputsOfCall(call);
+    const auto isFaulty = [&](const Input& input) { return !findInputFault(input, inputs).empty(); };
+    if (std::ranges::any_of(inputs, isFaulty)) return false;
+  }
+  return !graph.outputs.empty();
+}
+
+}  // namespace
+
+Complexity complexityOf(const Graph& graph) {
+  int64_t extents = 0;
+  int64_t arguments = 0;
+  int64_t attributes = 0;
+  for (const Input& input : graph.inputs) {
+    extents += std::reduce(input.type.shape.begin(), input.type.shape.end(), input.type.rank());
+    attributes += attributeWeight(input);
+  }
+  for (const Node& node : graph.nodes) {
+    for (const NamedArg& named : node.args) arguments += argWeight(named.arg);
+  }
+  const int64_t settings = std::ssize(graph.options) + std::ssize(graph.furtherCalls) + (graph.backward ? 1 : 0);
+  return {std::ssize(graph.nodes),
+          settings,
+          std::ssize(graph.outputs),
+          std::ssize(graph.inputs),
+          extents,
+          arguments,
+          attributes};
+}
+
+Reducer::Reducer(Graph graph, const Subject& subject)
+    : subject_(subject), best_(std::move(graph)), values_(subject.evaluate(best_).value_or(Values{})) {}
+
+bool Reducer::attempt(Graph candidate) {
+  removeUnusedInputs(candidate);
+  if (complexityOf(candidate) >= complexityOf(best_) || !isWellFormed(candidate)) return false;
+  Graph anonymous = candidate;
+  renumber(anonymous);
+  if (!tried_.insert(stableHash(printGraph(anonymous))).second) return false;
+  std::optional<Values> values = subject_.evaluate(candidate);
+  if (!values || !subject_.stillFails(candidate)) return false;
+  best_ = std::move(candidate);
+  values_ = std::move(*values);
+  ++gains_;
+  subject_.onGain(best_);
+  return true;
+}
+
+}  // namespace tensift

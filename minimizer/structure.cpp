@@ -1,0 +1,127 @@
+#include "graph/edit.h"
+#include "minimizer/passes.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+template <typename Member>
+void dropItems(Reducer& reducer, Member list) {
+  overChunks([&] { return (reducer.best().*list).size(); },
+             [&](size_t first, size_t last) {
+               return reducer.attemptEdit([&](Graph& graph) { eraseRange(graph.*list, first, last); });
+             });
+}
+
+template <typename Attempt>
+void overNodeChunks(Reducer& reducer, const Attempt& attemptRange) {
+  overChunks([&] { return reducer.best().nodes.size(); }, attemptRange);
+}
+
+// Takes the nodes out, no longer returns their results, and gives those names back.
+std::vector<std::string> removeNodes(Graph& graph, size_t first, size_t last) {
+  std::vector<std::string> removed;
+  for (size_t i = first; i < last; ++i) std::ranges::copy(graph.nodes[i].results, std::back_inserter(removed));
+  eraseRange(graph.nodes, first, last);
+  for (const std::string& name : removed) std::erase(graph.outputs, name);
+  return removed;
+}
+
+// The graph with inputs in place of these nodes, laid out as their results were. A sparse result cannot be one.
+std::optional<Graph> withInputsFor(const Reducer& reducer, size_t first, size_t last) {
+  Graph graph = reducer.best();
+  const std::vector<std::string> removed = removeNodes(graph, first, last);
+  const NameSet used = usedNames(graph);
+  for (const std::string& name : removed) {
+    if (!used.contains(name)) continue;
+    const auto value = reducer.values().find(name);
+    if (value == reducer.values().end() || value->second.type.sparse) return std::nullopt;
+    const Tensor& tensor = value->second;
+    Input& input = graph.inputs.emplace_back(name, tensor.type, stableHash(name) % 1000);
+    // Integers may be indices, which must stay in range whatever the failure is.
+    if (reducer.valuesMatter() || !isFloat(tensor.type.dtype)) input.values = tensor.cells;
+    if (tensor.strides != contiguousStrides(tensor.type.shape)) input.strides = tensor.strides;
+    input.requiresGrad = graph.backward && isFloat(tensor.type.dtype);
+  }
+  return graph;
+}
+
+// Each node's users read its operand number `choice` instead, or its last if it has fewer.
+bool attemptBypass(Reducer& reducer, size_t first, size_t last, size_t choice) {
+  Graph graph = reducer.best();
+  for (size_t i = last; i-- > first;) {
+    const std::vector<std::string> operands = graph.nodes[i].operands();
+    if (operands.empty()) continue;
+    for (const std::string& result : graph.nodes[i].results) {
+      replaceUses(graph, result, operands[std::min(choice, operands.size() - 1)]);
+    }
+    eraseRange(graph.nodes, i, i + 1);
+  }
+  removeDeadCode(graph);
+  return reducer.attempt(std::move(graph));
+}
+
+}  // namespace
+
+Graph firstNodes(Graph graph, size_t count) {
+  removeNodes(graph, count, graph.nodes.size());
+  returnUnusedResults(graph);
+  removeUnusedInputs(graph);
+  return graph;
+}
+
+void dropSettings(Reducer& reducer) {
+  dropItems(reducer, &Graph::furtherCalls);
+  dropItems(reducer, &Graph::options);
+  reducer.attemptEdit([](Graph& graph) { graph.backward = false; });
+}
+
+void dropOutputs(Reducer& reducer) {
+  reducer.attemptEdit(removeDeadCode);
+  overChunks([&] { return reducer.best().outputs.size(); },
+             [&](size_t first, size_t last) {
+               return reducer.attemptEdit([&](Graph& graph) {
+                 eraseRange(graph.outputs, first, last);
+                 removeDeadCode(graph);
+               });
+             });
+}
+
+void cutTail(Reducer& reducer) {
+  const auto count = [&] { return reducer.best().nodes.size(); };
+  for (size_t chunk = count() / 2; chunk > 0; chunk /= 2) {
+    while (chunk < count() && reducer.attempt(firstNodes(reducer.best(), count() - chunk))) {
+    }
+  }
+}
+
+void turnNodesIntoInputs(Reducer& reducer) {
+  overNodeChunks(reducer, [&](size_t first, size_t last) {
+    std::optional<Graph> graph = withInputsFor(reducer, first, last);
+    if (graph) removeDeadCode(*graph);
+    return graph && reducer.attempt(std::move(*graph));
+  });
+}
+
+void bypassNodes(Reducer& reducer) {
+  overNodeChunks(reducer, [&](size_t first, size_t last) {
+    const size_t choices = last - first == 1 ? reducer.best().nodes[first].operands().size() : 1;
+    for (size_t choice = 0; choice < choices; ++choice) {
+      if (attemptBypass(reducer, first, last, choice)) return true;
+    }
+    return false;
+  });
+}
+
+// Unlike the passes above, this keeps all the other nodes, for a failure that needs one of them but not its user.
+void deleteNodes(Reducer& reducer) {
+  for (size_t i = reducer.best().nodes.size(); i-- > 0;) {
+    std::optional<Graph> graph = withInputsFor(reducer, i, i + 1);
+    if (!graph) continue;
+    Graph returningTheRest = *graph;
+    returnUnusedResults(returningTheRest);
+    if (!reducer.attempt(std::move(returningTheRest))) reducer.attempt(std::move(*graph));
+  }
+}
+
+}  // namespace tensift

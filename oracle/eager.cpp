@@ -1,0 +1,68 @@
+#include "oracle/eager.h"
+
+#include <fmt/format.h>
+
+#include "outcome/outcome.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+Failure failureOf(const EagerError& error) { return {"RuntimeError", error.what(), "", std::string(kEagerStage)}; }
+
+void runNode(EagerSession& session, const Node& node) {
+  try {
+    session.run(node);
+  } catch (const EagerError& error) {
+    const std::string line = node.position.line > 0 ? fmt::format(", line {}", node.position.line) : "";
+    throw EagerError(fmt::format("{} ({}{})", firstLine(error.what()), node.op, line));
+  }
+}
+
+void runCall(const Graph& graph, size_t call, Variation variation, std::vector<Observation>& observations) {
+  const std::vector<Input> inputs = graph.inputsOfCall(call);
+  EagerSession session(variation);
+  session.addInputs(inputs);
+  for (const Node& node : graph.nodes) runNode(session, node);
+  if (graph.backward) session.backward(graph.outputs);
+
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    observations.push_back({{Slot::Role::Output, call, i}, session.valueOf(graph.outputs[i])});
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    observations.push_back({{Slot::Role::InputAfter, call, i}, session.valueOf(inputs[i].name)});
+    if (graph.backward && inputs[i].requiresGrad) {
+      observations.push_back({{Slot::Role::Gradient, call, i}, session.gradientOf(inputs[i].name)});
+    }
+  }
+}
+
+}  // namespace
+
+RunResult runEager(const Graph& graph, Variation variation) {
+  RunResult result;
+  try {
+    for (size_t call = 0; call < graph.callCount(); ++call) runCall(graph, call, variation, result.observations);
+  } catch (const EagerError& error) {
+    result.failure = failureOf(error);
+  }
+  return result;
+}
+
+Trace traceEager(const Graph& graph) {
+  Trace trace;
+  try {
+    EagerSession session;
+    session.addInputs(graph.inputs);
+    for (const Input& input : graph.inputs) trace.values[input.name] = session.valueOf(input.name);
+    for (const Node& node : graph.nodes) {
+      runNode(session, node);
+      for (const std::string& name : node.results) trace.values[name] = session.valueOf(name);
+    }
+  } catch (const EagerError& error) {
+    trace.failure = failureOf(error);
+  }
+  return trace;
+}
+
+}  // namespace tensift

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include "oracle/variation.h"
+
+// Eager execution on LibTorch. Only workers may call this: it can crash or hang like any other code under test.
+namespace tensift {
+
+struct EagerError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Runs a program one node at a time.
+class EagerSession {
+ public:
+  explicit EagerSession(Variation variation = {});
+  ~EagerSession();
+
+  void addInputs(const std::vector<Input>& inputs);
+  // Throws EagerError. A name may be assigned again.
+  void run(const Node& node);
+  // Differentiates the sum of these values. Throws EagerError.
+  void backward(const std::vector<std::string>& outputs);
+
+  TensorType typeOf(const std::string& name) const;
+  Tensor valueOf(const std::string& name) const;
+  // Zeros where no gradient arrived.
+  Tensor gradientOf(const std::string& name) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+RunResult runEager(const Graph& graph, Variation variation = {});
+
+Trace traceEager(const Graph& graph);
+
+// Throws GraphError at the first operator that ATen does not have.
+void checkOperatorsExist(const Graph& graph);
+
+std::string libTorchVersion();
+
+}  // namespace tensift

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "graph/graph.h"
+#include "outcome/run_result.h"
+#include "support/random.h"
+
+// The other ways in which eager can run a program, from which the judge learns what rounding may do to it.
+namespace tensift {
+
+struct Variation {
+  enum class Mode { Plain, Float64, Perturbed };
+  Mode mode = Mode::Plain;
+  uint64_t seed = 0;
+};
+
+using Rerun = std::function<RunResult(const Graph&, Variation)>;
+
+// False for a float that the integer type cannot hold.
+bool isDefinedCast(double value, DType to);
+
+// Changes values as another correct implementation might have.
+class Perturbation {
+ public:
+  explicit Perturbation(uint64_t seed);
+
+  // Rounding inside a composite operator acts like a change in the last bits of its operands.
+  void disturbOperand(Tensor& operand);
+  // `firstOperand` may be null.
+  void disturbResult(Tensor& result, unsigned traits, const Tensor* firstOperand);
+
+ private:
+  double nudged(DType dtype, double value);
+  void disturbUndefinedCasts(Tensor& result, const Tensor& source);
+
+  Random random_;
+  int64_t lastPlaces_;
+  bool addsAbsoluteError_;
+};
+
+}  // namespace tensift

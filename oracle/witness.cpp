@@ -1,0 +1,101 @@
+#include "oracle/witness.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/catalogue.h"
+#include "graph/edit.h"
+
+namespace tensift {
+namespace {
+
+// A value to watch, which is an output of the probed graph.
+struct Probe {
+  const Node* node;
+  bool onlyIfInteger;
+};
+
+bool sameNumbers(const Tensor& a, const Tensor& b) {
+  if (a.type.shape != b.type.shape) return false;
+  for (size_t i = 0; i < a.cells.size(); ++i) {
+    const bool bothNan = std::isnan(a.number(i)) && std::isnan(b.number(i));
+    if (a.number(i) != b.number(i) && !bothNan) return false;
+  }
+  return true;
+}
+
+std::vector<Probe> attachProbes(Graph& graph, const std::vector<const Node*>& nodes) {
+  std::vector<Probe> probes;
+  graph.outputs.clear();
+  graph.backward = false;
+  const auto watch = [&](const std::string& name, const Node* node, bool onlyIfInteger) {
+    graph.outputs.push_back(name);
+    probes.push_back({node, onlyIfInteger});
+  };
+  for (const Node* node : nodes) {
+    const unsigned traits = traitsOf(*node);
+    if ((traits & (kJumps | kCasts)) != 0) {
+      for (const std::string& result : node->results) watch(result, node, (traits & kJumps) == 0);
+    }
+    if ((traits & (kJumps | kPole)) == 0) continue;
+    for (const std::string& operand : node->operands()) {
+      // No name in a graph's text has a space.
+      const std::string side = fmt::format("probe {}", probes.size());
+      graph.nodes.push_back({{side}, "gt", {{"", {Ref{operand}}}, {"", {int64_t{0}}}}});
+      watch(side, node, false);
+    }
+  }
+  return probes;
+}
+
+}  // namespace
+
+const Tensor* Witness::tensorOf(size_t run, const Slot& slot) {
+  using enum Variation::Mode;
+  while (runs_.size() <= run) {
+    const size_t next = runs_.size();
+    runs_.push_back(rerun_(graph_, {next < 2 ? std::array{Plain, Float64}[next] : Perturbed, next}));
+  }
+  const Observation* observation = runs_[run].find(slot);
+  return observation == nullptr ? nullptr : &observation->tensor;
+}
+
+std::vector<const Node*> Witness::nodesBehind(const Slot& slot) const {
+  // A write can reach any value through a view, and a gradient passes through the whole graph.
+  const bool dependsOnAll = graph_.mutates() || slot.role == Slot::Role::Gradient;
+  const NameSet names = slot.role == Slot::Role::Output ? ancestorsOf(graph_, {graph_.outputs[slot.index]}) : NameSet{};
+  std::vector<const Node*> nodes;
+  for (const Node& node : graph_.nodes) {
+    const auto isBehind = [&](const std::string& name) { return names.contains(name); };
+    if (dependsOnAll || std::ranges::any_of(node.results, isBehind)) nodes.push_back(&node);
+  }
+  return nodes;
+}
+
+unsigned Witness::traitsBehind(const Slot& slot) const {
+  // Gradients add up even where the program only moves data.
+  unsigned traits = slot.role == Slot::Role::Gradient ? kRounds : kExact;
+  for (const Node* node : nodesBehind(slot)) traits |= traitsOf(*node);
+  return traits;
+}
+
+std::optional<std::string> Witness::unstableOperatorBehind(const Slot& slot) const {
+  Graph probed = graph_;
+  const std::vector<Probe> probes = attachProbes(probed, nodesBehind(slot));
+  if (probes.empty()) return std::nullopt;
+  Witness probing(probed, rerun_);
+  for (size_t run = 0; run < kPerturbedRuns; ++run) {
+    for (size_t i = 0; i < probes.size(); ++i) {
+      const Slot watched{Slot::Role::Output, slot.call, i};
+      const Tensor* before = probing.plain(watched);
+      const Tensor* after = probing.perturbed(run, watched);
+      if (before == nullptr || after == nullptr || (probes[i].onlyIfInteger && isFloat(before->type.dtype))) continue;
+      if (!sameNumbers(*before, *after)) return probes[i].node->op;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tensift

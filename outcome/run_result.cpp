@@ -1,0 +1,12 @@
+#include "outcome/run_result.h"
+
+#include <algorithm>
+
+namespace tensift {
+
+const Observation* RunResult::find(const Slot& slot) const {
+  const auto found = std::ranges::find(observations, slot, &Observation::slot);
+  return found == observations.end() ? nullptr : &*found;
+}
+
+}  // namespace tensift

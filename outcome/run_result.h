@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/tensor.h"
+
+// What one side, eager or compiled, gave for a program.
+namespace tensift {
+
+struct Failure {
+  // The exception's class, or the signal's name.
+  std::string type;
+  std::string message;
+  // "file:function" without a line, which would change between releases. Empty where it would tell nothing.
+  std::string frame{};
+  std::string stage{};
+  // The traceback, or the last words of a dead process.
+  std::string trace{};
+  bool processDied = false;
+  // The compiler said in the open that it does not support the program.
+  bool declined = false;
+};
+
+// Which of a program's results.
+struct Slot {
+  enum class Role { Output, Gradient, InputAfter };
+  Role role = Role::Output;
+  size_t call = 0;
+  // Among the outputs or the inputs.
+  size_t index = 0;
+
+  bool operator==(const Slot&) const = default;
+};
+
+struct Observation {
+  Slot slot;
+  Tensor tensor;
+  // The inputs whose memory an output shares, if the side can tell.
+  std::optional<std::vector<size_t>> aliases{};
+};
+
+struct RunResult {
+  std::optional<Failure> failure{};
+  std::vector<Observation> observations{};
+  // Why a part of the program was left to eager, if one was.
+  std::string fallback{};
+
+  const Observation* find(const Slot& slot) const;
+};
+
+// What eager computes in a program's first call, up to the error if there is one.
+struct Trace {
+  Values values;
+  std::optional<Failure> failure{};
+};
+
+}  // namespace tensift

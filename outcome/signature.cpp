@@ -1,0 +1,59 @@
+#include "outcome/signature.h"
+
+#include <fmt/format.h>
+
+#include <regex>
+
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+// Replaces what stands in each outermost pair of brackets; an unclosed one runs to the end.
+std::string emptyBrackets(std::string_view text) {
+  std::string result;
+  int depth = 0;
+  for (const char c : text) {
+    if (std::string_view(")]}").find(c) != std::string_view::npos && depth > 0) --depth;
+    if (depth == 0) result += c;
+    if (std::string_view("([{").find(c) != std::string_view::npos) ++depth;
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string maskMessage(std::string_view message) {
+  static const std::vector<std::pair<std::regex, std::string>> kMasks{
+      {std::regex(R"((^|\W)('[^']*'|"[^"]*"|`[^`]*`|‘.*?’))"), "$1*"},
+      {std::regex(R"((^|\s)/\S+)"), "$1*"},
+      {std::regex(R"((\w|\])=[^\s,=]+)"), "$1=*"},
+      {std::regex(R"(-?[\w.]*\d[\w.]*(e[-+]\d+)?)"), "*"},
+  };
+  // Cut first: std::regex recurses once for each character.
+  std::string masked = abbreviate(emptyBrackets(message), 1000);
+  for (const auto& [pattern, replacement] : kMasks) masked = std::regex_replace(masked, pattern, replacement);
+  return abbreviate(masked, 160);
+}
+
+std::string failureKey(const Outcome& outcome) {
+  if (!outcome.failure) return outcome.label();
+  const Failure& failure = *outcome.failure;
+  std::string key = fmt::format("{} {}", outcome.label(), failure.type);
+  if (failure.frame.empty() || failure.stage == kEagerStage) key += " during " + failure.stage;
+  if (!failure.frame.empty()) key += " in " + failure.frame;
+  const std::string masked = maskMessage(headline(failure));
+  return masked.empty() ? key : fmt::format("{}: {}", key, masked);
+}
+
+bool needsCulprit(const Outcome& outcome) {
+  return outcome.isBug() && (!outcome.failure || outcome.failure->frame.empty());
+}
+
+std::string signatureOf(std::string_view target, const Outcome& outcome, std::string_view culprit) {
+  return fmt::format("{} {}{}{}", target, failureKey(outcome), culprit.empty() ? "" : " at ", culprit);
+}
+
+std::string bugId(std::string_view signature) { return fmt::format("{:08x}", stableHash(signature) >> 32U); }
+
+}  // namespace tensift

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "outcome/outcome.h"
+
+// When two failures are the same bug.
+namespace tensift {
+
+// Hides what depends on the program: numbers, generated names, and whatever is quoted, bracketed or assigned.
+std::string maskMessage(std::string_view message);
+
+// What must stay the same while a program is reduced.
+std::string failureKey(const Outcome& outcome);
+
+// An error with a frame identifies itself. Every other bug needs the first operator at which it shows.
+bool needsCulprit(const Outcome& outcome);
+
+std::string signatureOf(std::string_view target, const Outcome& outcome, std::string_view culprit = "");
+
+// Eight hexadecimal digits, the same in every work folder.
+std::string bugId(std::string_view signature);
+
+}  // namespace tensift

@@ -1,0 +1,37 @@
+#include "outcome/target_spec.h"
+
+#include "support/json.h"
+#include "support/text.h"
+
+namespace tensift {
+
+std::string TargetSpec::options() const {
+  std::string text = "--target " + name;
+  for (const std::string& fault : faults) text += " --fault " + fault;
+  if (!isTorch()) return text;
+  text += release.empty() ? " --python " + shellQuote(python) : " --torch " + release;
+  if (settings.backend != CompileSettings().backend) text += " --backend " + shellQuote(settings.backend);
+  if (settings.device != CompileSettings().device) text += " --device " + shellQuote(settings.device);
+  return text;
+}
+
+void to_json(Json& json, const TargetSpec& spec) {
+  json = {{"name", spec.name},
+          {"faults", spec.faults},
+          {"python", spec.python},
+          {"release", spec.release},
+          {"backend", spec.settings.backend},
+          {"device", spec.settings.device},
+          {"timeout", spec.timeoutSeconds}};
+}
+
+void from_json(const Json& json, TargetSpec& spec) {
+  spec = {json.at("name"),
+          json.at("faults"),
+          json.at("python"),
+          json.at("release"),
+          {json.at("backend"), json.at("device")},
+          json.at("timeout")};
+}
+
+}  // namespace tensift

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "graph/python.h"
+
+namespace tensift {
+
+inline constexpr std::string_view kBuiltinTarget = "builtin";
+inline constexpr std::string_view kTorchTarget = "torch";
+
+// Versions and hardware facts for a report, by name.
+using Environment = std::map<std::string, std::string>;
+
+// All that it takes to run a program the same way again.
+struct TargetSpec {
+  std::string name{kBuiltinTarget};
+  // For builtin.
+  std::vector<std::string> faults{};
+  // For torch: the interpreter, and the release if --torch chose it.
+  std::string python{};
+  std::string release{};
+  CompileSettings settings{};
+  // For one program.
+  double timeoutSeconds = 10;
+
+  bool isTorch() const { return name == kTorchTarget; }
+  // The command-line options that choose this target.
+  std::string options() const;
+};
+
+void to_json(nlohmann::json& json, const TargetSpec& spec);
+void from_json(const nlohmann::json& json, TargetSpec& spec);
+
+}  // namespace tensift

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "corpus/bug.h"
+#include "corpus/workdir.h"
+#include "graph/python.h"
+
+namespace tensift {
+
+// A standalone script that exits non-zero while the bug is there, and 0 once it is fixed.
+PythonProgram reproScript(const Bug& bug);
+
+std::string markdownReport(const Bug& bug);
+
+// The graph, the repro and the report. They are made from the stored bug, and can always be made again.
+BugFiles writeBugFiles(const Workdir& workdir, const Bug& bug);
+
+}  // namespace tensift

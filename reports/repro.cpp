@@ -1,0 +1,100 @@
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "graph/text.h"
+#include "reports/reports.h"
+#include "reports/template.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+// A fresh interpreter imports PyTorch and compiles for the first time, which a warm worker's limit does not allow for.
+constexpr double kColdStartSeconds = 60;
+
+std::string summaryOf(const Bug& bug) {
+  return abbreviate(fmt::format("{}: {}", bug.outcome.label(), bug.outcome.message), 200);
+}
+
+// What `observe` returns, in terms of `outputs` and `inputs`.
+std::string observedExpression(const Graph& graph, const Mismatch& mismatch) {
+  const size_t index = mismatch.slot.index;
+  std::string tensor = graph.outputs.size() == 1 ? "outputs" : fmt::format("outputs[{}]", index);
+  if (mismatch.slot.role == Slot::Role::InputAfter) tensor = fmt::format("inputs[{}]", index);
+  if (mismatch.slot.role == Slot::Role::Gradient) {
+    tensor = fmt::format("(torch.zeros_like(inputs[{0}]) if inputs[{0}].grad is None else inputs[{0}].grad)", index);
+  }
+  switch (mismatch.kind) {
+    case Kind::DType:
+    case Kind::Shape: return fmt::format("{0}.dtype, {0}.shape, {0}.layout", tensor);
+    case Kind::Aliasing:
+      return fmt::format("[{}.untyped_storage().data_ptr() == x.untyped_storage().data_ptr() for x in inputs]", tensor);
+    default: return tensor;
+  }
+}
+
+std::string assertionFor(const Mismatch& mismatch) {
+  switch (mismatch.kind) {
+    case Kind::DType:
+    case Kind::Shape: return R"(assert actual == expected, f"eager {expected}, compiled {actual}")";
+    case Kind::Aliasing:
+      return R"(assert actual == expected, f"shares memory with each input: eager {expected}, compiled {actual}")";
+    default:
+      return fmt::format("torch.testing.assert_close(actual, expected, rtol={:g}, atol={:.3g}, equal_nan=True)",
+                         mismatch.rtol, mismatch.atol);
+  }
+}
+
+std::string backwardStatement(const Graph& graph) {
+  if (graph.outputs.size() == 1) return "outputs.sum().backward()";
+  return "sum(output.sum() for output in outputs if output.requires_grad).backward()";
+}
+
+PythonProgram torchRepro(const Bug& bug) {
+  const Graph& graph = bug.graph;
+  const Outcome& outcome = bug.outcome;
+  const bool compares = outcome.mismatch && !outcome.eagerRejects;
+  const std::string observed = compares ? observedExpression(graph, *outcome.mismatch) : "outputs";
+  const bool needsObserver = graph.backward || observed != "outputs";
+
+  Json calls;
+  for (size_t call = 0; call < (compares ? outcome.mismatch->slot.call + 1 : graph.callCount()); ++call) {
+    const auto invoke = [&](std::string_view function) {
+      return needsObserver ? fmt::format("observe({}, {}())", function, inputFunctionName(call))
+                           : fmt::format("{}(*{}())", function, inputFunctionName(call));
+    };
+    calls.push_back({{"eager", invoke("program")}, {"compiled", invoke("compiled")}});
+  }
+  const auto when = [](bool applies, const Json& value) { return applies ? value : Json(false); };
+  PythonProgram program = emitPython(graph, bug.target.settings);
+  program.source = renderTemplate(
+      "repro_torch.inja",
+      {{"summary", summaryOf(bug)},
+       {"version", bug.environment.at("torch")},
+       {"program", program.source},
+       {"calls", calls},
+       {"observed", when(needsObserver, observed)},
+       {"backward", when(graph.backward, backwardStatement(graph))},
+       {"assertion", compares ? Json(assertionFor(*outcome.mismatch)) : Json(false)},
+       {"time_limit", when(outcome.verdict == Verdict::Timeout, (2 * bug.target.timeoutSeconds) + kColdStartSeconds)},
+       {"eager_at_fault", outcome.stage() == kEagerStage},
+       {"eager_rejects", outcome.eagerRejects}});
+  return program;
+}
+
+// The compiler under test is inside tensift, so the script has to call it.
+PythonProgram builtinRepro(const Bug& bug) {
+  const auto faults = bug.target.faults | std::views::transform(pythonString);
+  return {renderTemplate("repro_builtin.inja", {{"summary", summaryOf(bug)},
+                                                {"graph", printGraph(bug.graph)},
+                                                {"faults", fmt::to_string(fmt::join(faults, ", "))},
+                                                {"executable", pythonString(ownExecutable().string())}}),
+          {}};
+}
+
+}  // namespace
+
+PythonProgram reproScript(const Bug& bug) { return bug.target.isTorch() ? torchRepro(bug) : builtinRepro(bug); }
+
+}  // namespace tensift

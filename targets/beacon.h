@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "outcome/outcome.h"
+#include "support/files.h"
+
+namespace tensift {
+
+using VerdictCounts = std::array<uint64_t, kVerdictNames.size()>;
+
+// Memory that a worker shares with its supervisor, so that what it was doing is known after it has died or hung.
+class Beacon {
+ public:
+  // Both sides name the same folder.
+  explicit Beacon(const fs::path& folder);
+  Beacon(const Beacon&) = delete;
+  Beacon& operator=(const Beacon&) = delete;
+  ~Beacon();
+
+  // Starts the clock that a timeout is measured on.
+  void enter(std::string_view stage);
+  void rest();
+  void showProgram(std::string_view text);
+  void count(Verdict verdict);
+  // From now on, a fatal signal leaves the innermost function here.
+  void recordFatalSignals();
+
+  std::string stage() const;
+  // Zero at rest.
+  std::chrono::duration<double> timeInStage() const;
+  std::string program() const;
+  std::string frame() const;
+  // Those since the last call.
+  VerdictCounts takeCounts();
+
+ private:
+  struct Page;
+  Page* page_;
+};
+
+}  // namespace tensift

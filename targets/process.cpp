@@ -1,0 +1,117 @@
+#include "targets/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <thread>
+
+#include "support/error.h"
+
+namespace tensift {
+namespace {
+
+constexpr std::streamoff kLastWordsBytes = 4000;
+
+std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+std::vector<char*> pointersTo(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Runs between fork and exec of a threaded process, so it must not allocate.
+[[noreturn]] void become(const Launch& launch, char** command, char** environment, int socket, pid_t parent) {
+  if (launch.ownGroup) setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  const rlimit noCoreFiles{0, 0};
+  setrlimit(RLIMIT_CORE, &noCoreFiles);
+  // Through a copy, since dup2 onto itself would leave the descriptor to be closed by exec.
+  dup2(fcntl(socket, F_DUPFD_CLOEXEC, kChannelDescriptor + 1), kChannelDescriptor);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (!launch.log.empty())
+    dup2(open(launch.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  execvpe(command[0], command, environment);
+  dprintf(STDERR_FILENO, "cannot run %s: %s\n", command[0], strerrordesc_np(errno));
+  _exit(127);
+}
+
+std::string lastWords(const fs::path& log) {
+  std::ifstream file(log, std::ios::binary | std::ios::ate);
+  if (!file) return "";
+  file.seekg(-std::min<std::streamoff>(file.tellg(), kLastWordsBytes), std::ios::end);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+}  // namespace
+
+Process::Process(const Launch& launch) : ownGroup_(launch.ownGroup), log_(launch.log) {
+  // Orphans of the group come back to us, so that we can wait for them and count their CPU time.
+  if (ownGroup_) prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw SetupError(fmt::format("cannot open a socket to a worker: {}", std::strerror(errno)));
+  }
+  channel_ = std::make_unique<Channel>(ends[0]);
+  const Channel childsEnd(ends[1]);
+  std::vector<std::string> command = launch.command;
+  std::vector<std::string> environment = environmentWith(launch.environment);
+  std::vector<char*> commandPointers = pointersTo(command);
+  std::vector<char*> environmentPointers = pointersTo(environment);
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) throw SetupError(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));
+  if (pid_ == 0) become(launch, commandPointers.data(), environmentPointers.data(), ends[1], parent);
+  // Here too, or the group might not exist yet when we come to end it.
+  if (ownGroup_) setpgid(pid_, pid_);
+}
+
+Process::~Process() {
+  if (status_ && !ownGroup_) return;
+  const pid_t victims = ownGroup_ ? -pid_ : pid_;
+  kill(victims, SIGKILL);
+  while (waitpid(victims, nullptr, 0) > 0 || errno == EINTR) {
+  }
+}
+
+bool Process::hasEnded() {
+  if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
+  return status_.has_value();
+}
+
+std::optional<Json> Process::receive(std::chrono::milliseconds patience) {
+  std::optional<Json> message = channel_->receive(patience);
+  // The socket closes a moment before its process can be waited for.
+  if (!message && channel_->isClosed() && !hasEnded()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  return message;
+}
+
+Failure Process::death() const {
+  const char* signal = WIFSIGNALED(*status_) ? sigabbrev_np(WTERMSIG(*status_)) : nullptr;
+  return {.type = signal != nullptr ? fmt::format("SIG{}", signal) : fmt::format("exit({})", WEXITSTATUS(*status_)),
+          .message = "the process died",
+          .trace = lastWords(log_),
+          .processDied = true};
+}
+
+}  // namespace tensift

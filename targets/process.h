@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "outcome/run_result.h"
+#include "support/files.h"
+#include "targets/channel.h"
+
+namespace tensift {
+
+struct Launch {
+  std::vector<std::string> command;
+  // On top of our own.
+  std::map<std::string, std::string> environment{};
+  // Takes both of its output streams. Without one, they go to our stderr.
+  fs::path log{};
+  // Then Ctrl-C does not reach it, and ending it ends all that it has started.
+  bool ownGroup = false;
+};
+
+// A child with a channel to it. It ends with this object, and with the thread that made it however that one ends.
+class Process {
+ public:
+  explicit Process(const Launch& launch);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  Channel& channel() { return *channel_; }
+  // The next message; nothing if there is none in time or the child has ended.
+  std::optional<Json> receive(std::chrono::milliseconds patience);
+  bool hasEnded();
+  // These two need a child that has ended.
+  bool succeeded() const { return status_ == 0; }
+  Failure death() const;
+
+ private:
+  bool ownGroup_;
+  fs::path log_;
+  std::unique_ptr<Channel> channel_;
+  pid_t pid_;
+  std::optional<int> status_;
+};
+
+}  // namespace tensift

@@ -1,0 +1,69 @@
+#include "targets/supervised_target.h"
+
+#include <fmt/format.h>
+
+#include "graph/text.h"
+#include "outcome/json.h"
+#include "targets/worker.h"
+
+namespace tensift {
+namespace {
+
+[[noreturn]] void failWorker(const Outcome& ending) {
+  throw SetupError(fmt::format("the worker failed: {}\n{}", ending.message, ending.failure->trace));
+}
+
+}  // namespace
+
+SupervisedTarget::SupervisedTarget(TargetSpec spec) : spec_(std::move(spec)) {}
+
+SupervisedTarget::~SupervisedTarget() = default;
+
+void SupervisedTarget::retire() { worker_.reset(); }
+
+template <typename Reply>
+std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double timeoutSeconds) {
+  // Held here while it works, so that an interrupt leaves no worker with an answer that nobody read.
+  std::unique_ptr<Worker> worker = worker_ ? std::move(worker_) : std::make_unique<Worker>(spec_);
+  worker->send(request);
+  std::optional<Worker::Event> event;
+  while (!event) event = worker->poll(timeoutSeconds);
+  if (const auto* ending = std::get_if<Outcome>(&*event)) {
+    // Outside every stage, no program is to blame.
+    if (ending->stage().empty()) failWorker(*ending);
+    return std::variant<Reply, Outcome>(std::in_place_index<1>, *ending);
+  }
+  worker_ = std::move(worker);
+  return std::variant<Reply, Outcome>(std::in_place_index<0>, std::get<Json>(*event).at("reply").get<Reply>());
+}
+
+template <typename Reply>
+Reply SupervisedTarget::insist(const Json& request) {
+  auto answer = ask<Reply>(request, spec_.timeoutSeconds);
+  if (answer.index() == 1) failWorker(std::get<1>(answer));
+  return std::get<0>(std::move(answer));
+}
+
+Outcome SupervisedTarget::run(const Graph& graph) {
+  const Json request{{"do", "run"}, {"graph", printGraph(graph)}};
+  const auto attempt = [&](double timeoutSeconds) {
+    return std::visit(std::identity(), ask<Outcome>(request, timeoutSeconds));
+  };
+  const Outcome outcome = attempt(spec_.timeoutSeconds);
+  return outcome.verdict == Verdict::Timeout ? attempt(2 * spec_.timeoutSeconds) : outcome;
+}
+
+Trace SupervisedTarget::trace(const Graph& graph) {
+  auto answer = ask<Trace>({{"do", "trace"}, {"graph", printGraph(graph)}}, spec_.timeoutSeconds);
+  return answer.index() == 0 ? std::get<0>(std::move(answer)) : Trace{{}, std::get<1>(answer).failure};
+}
+
+Environment SupervisedTarget::environment() { return insist<Environment>({{"do", "environment"}}); }
+
+void SupervisedTarget::check(const std::string& text) { insist<Json>({{"do", "check"}, {"graph", text}}); }
+
+std::string SupervisedTarget::generate(uint64_t seed, int operators) {
+  return insist<std::string>({{"do", "generate"}, {"seed", seed}, {"operators", operators}});
+}
+
+}  // namespace tensift

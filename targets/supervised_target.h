@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "outcome/target_spec.h"
+#include "targets/target.h"
+
+namespace tensift {
+
+class Worker;
+
+// A target in a persistent worker, which is started on demand and replaced when it dies or hangs.
+class SupervisedTarget : public Target {
+ public:
+  explicit SupervisedTarget(TargetSpec spec);
+  ~SupervisedTarget() override;
+
+  // A hang counts only if it happens again with twice the time.
+  Outcome run(const Graph& graph) override;
+  Environment environment() override;
+
+  // These use the worker's LibTorch alone.
+  Trace trace(const Graph& graph);
+  // Throws GraphError for an operator that does not exist. Takes text, so that the error has the user's own position.
+  void check(const std::string& text);
+  std::string generate(uint64_t seed, int operators);
+
+  // Makes the next request start a fresh worker.
+  void retire();
+  const TargetSpec& spec() const { return spec_; }
+
+ private:
+  // The reply, or what ended the worker.
+  template <typename Reply>
+  std::variant<Reply, Outcome> ask(const nlohmann::json& request, double timeoutSeconds);
+  template <typename Reply>
+  Reply insist(const nlohmann::json& request);
+
+  TargetSpec spec_;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace tensift

@@ -1,0 +1,55 @@
+"""Turns an exception into the fields by which tensift tells one failure from another."""
+
+import re
+import traceback
+from typing import Any
+
+import torch_internals
+from torch_internals import PACKAGE
+
+MAX_TEXT = 20_000
+
+STAGE_BY_FOLDER = {
+    "_inductor": "inductor",
+    "_decomp": "decomposition",
+    "_refs": "decomposition",
+    "_functorch": "aot_autograd",
+    "_dynamo": "dynamo",
+}
+# Errors of every cause pass through these.
+CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/")
+DECLINING = re.compile(r"not (yet |currently )?supported|does not (yet |currently )?support", re.IGNORECASE)
+
+
+def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
+    """Empty for generated code and the program itself, whose file names mean nothing."""
+    for frame in reversed(frames):
+        if frame.filename.startswith(PACKAGE):
+            file = frame.filename.removeprefix(PACKAGE)
+            if not file.startswith(CONDUITS):
+                return f"torch/{file}:{frame.name}"
+        elif frame.name in ("call", "forward", "program"):
+            break
+    return ""
+
+
+def stage_of(frames: list[traceback.FrameSummary], side: str) -> str:
+    folders = [frame.filename.removeprefix(PACKAGE).split("/")[0] for frame in reversed(frames)]
+    stages = [STAGE_BY_FOLDER[folder] for folder in folders if folder in STAGE_BY_FOLDER]
+    return stages[0] if stages and side != "eager" else side
+
+
+def describe(error: BaseException, side: str) -> dict[str, Any]:
+    cause = torch_internals.root_cause(error)
+    frames = traceback.extract_tb(cause.__traceback__ or error.__traceback__)
+    # A bare assert has no message, and its source line tells it from the others in its function.
+    message = str(cause).strip() or (frames[-1].line if frames else None) or ""
+    says_unsupported = isinstance(cause, NotImplementedError) and DECLINING.search(message) is not None
+    return {
+        "type": type(cause).__name__,
+        "message": message[:MAX_TEXT],
+        "frame": innermost_frame(frames),
+        "stage": stage_of(frames, side),
+        "trace": "".join(traceback.format_exception(error))[-MAX_TEXT:],
+        "declined": says_unsupported or torch_internals.is_open_refusal(cause),
+    }

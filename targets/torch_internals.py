@@ -1,0 +1,83 @@
+"""Everything that the worker needs of PyTorch's private modules."""
+
+import os
+import sys
+import zlib
+from types import CodeType
+from typing import Any
+
+import torch
+import torch._dynamo
+from torch._dynamo.eval_frame import skip_code  # type: ignore[attr-defined]
+from torch._dynamo.utils import counters
+
+PACKAGE = os.path.dirname(torch.__file__) + os.sep
+COMPILER_FOLDERS = tuple(PACKAGE + name + os.sep for name in ("_dynamo", "_functorch", "_decomp", "_inductor"))
+
+# Exceptions that only carry another one out of the compiler.
+WRAPPERS = {
+    "BackendCompilerFailed",
+    "InductorError",
+    "LoweringException",
+    "InternalTorchDynamoError",
+    "TorchRuntimeError",
+}
+
+
+def reset() -> None:
+    torch._dynamo.reset()
+    counters.clear()
+
+
+def fallback_reason() -> str:
+    """Why some of the program that just ran was not compiled; empty if all of it was."""
+    for reason in [*counters["graph_break"], *counters["unimplemented"]]:
+        return str(reason).strip().splitlines()[0]
+    return "" if counters["frames"]["ok"] > 0 else "Dynamo compiled no frame"
+
+
+def vector_isa() -> str:
+    from torch._inductor.cpu_vec_isa import pick_vec_isa
+
+    isa = pick_vec_isa()
+    return str(isa) if isa else "none"
+
+
+def root_cause(error: BaseException) -> BaseException:
+    while type(error).__name__ in WRAPPERS:
+        inner = getattr(error, "inner_exception", None) or error.__cause__ or error.__context__
+        if inner is None:
+            break
+        error = inner
+    return error
+
+
+def is_open_refusal(error: BaseException) -> bool:
+    return isinstance(error, torch._dynamo.exc.Unsupported)
+
+
+class LineCoverage:
+    """The lines of the compiler that have run. Each reports once and is then switched off, so it costs nothing."""
+
+    def __init__(self) -> None:
+        self._lines: list[tuple[str, int]] = []
+
+    def start(self) -> bool:
+        monitoring = getattr(sys, "monitoring", None)
+        if monitoring is None:
+            return False
+
+        def on_line(code: CodeType, line: int) -> Any:
+            self._lines.append((code.co_filename, line))
+            return monitoring.DISABLE
+
+        # Or Dynamo would try to compile the callback.
+        skip_code(on_line.__code__)
+        monitoring.use_tool_id(monitoring.COVERAGE_ID, "tensift")
+        monitoring.register_callback(monitoring.COVERAGE_ID, monitoring.events.LINE, on_line)
+        monitoring.set_events(monitoring.COVERAGE_ID, monitoring.events.LINE)
+        return True
+
+    def take(self) -> list[int]:
+        lines, self._lines = self._lines, []
+        return [zlib.crc32(f"{file}:{line}".encode()) for file, line in lines if file.startswith(COMPILER_FOLDERS)]

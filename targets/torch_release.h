@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace tensift {
+
+// The release that tensift's own environment has.
+std::string bundledRelease();
+
+// The interpreter of that PyTorch release, which is installed from conda-forge the first time.
+std::string pythonForRelease(const std::string& release);
+
+// The absolute path of a user's own interpreter, given as a path or as a command on PATH.
+std::string findPython(const std::string& given);
+
+}  // namespace tensift

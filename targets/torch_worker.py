@@ -1,0 +1,140 @@
+"""Runs the scripts that tensift emits, eagerly or compiled, and sends back tensors. It judges nothing."""
+
+import faulthandler
+import importlib
+import json
+import os
+import platform
+import socket
+import sys
+import types
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch_failures
+import torch_internals
+
+Message = dict[str, Any]
+
+CHANNEL_DESCRIPTOR = 3
+COMPARABLE = {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"}
+
+
+class RefusalError(Exception):
+    """The request is at fault, not PyTorch."""
+
+
+def encode(tensor: torch.Tensor) -> Message:
+    dtype = str(tensor.dtype).removeprefix("torch.")
+    if dtype not in COMPARABLE:
+        raise RefusalError(f"the program returns a tensor of {dtype}, a dtype that tensift cannot compare")
+    sparse = tensor.layout != torch.strided
+    flat = (tensor.detach().to_dense() if sparse else tensor.detach()).cpu().reshape(-1)
+    # Floats travel as the bits of a double, because JSON has no NaN.
+    cells = flat.double().contiguous().view(torch.int64) if flat.is_floating_point() else flat.long()
+    return {"dtype": dtype, "shape": list(tensor.shape), "sparse": sparse, "cells": cells.tolist()}
+
+
+def shares_memory(a: torch.Tensor, b: torch.Tensor) -> bool:
+    if a.layout != torch.strided or a.numel() == 0 or b.numel() == 0:
+        return False
+    return a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr()
+
+
+def observe_call(function: Any, inputs: list[torch.Tensor], call: int, backward: bool) -> list[Message]:
+    torch.manual_seed(0)
+    returned = function(*inputs)
+    outputs = returned if isinstance(returned, tuple) else (returned,)
+    if backward:
+        torch.stack([output.sum().double() for output in outputs if output.requires_grad]).sum().backward()
+
+    def observation(role: str, index: int, tensor: torch.Tensor) -> Message:
+        return {"role": role, "call": call, "index": index, "tensor": encode(tensor)}
+
+    observations = [
+        observation("output", index, output)
+        | {"aliases": [i for i, x in enumerate(inputs) if shares_memory(output, x)]}
+        for index, output in enumerate(outputs)
+    ]
+    for index, x in enumerate(inputs):
+        observations.append(observation("input", index, x))
+        if backward and x.requires_grad:
+            observations.append(observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad))
+    return observations
+
+
+def load(script: str) -> types.ModuleType:
+    module = types.ModuleType("program")
+    module.__file__ = script
+    # Dynamo finds a function's globals through its module's name.
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(Path(script).read_text(encoding="utf-8"), script, "exec"), module.__dict__)
+    except Exception as error:
+        raise RefusalError(f"torch.compile does not accept the program's options: {error}"[:400]) from error
+    return module
+
+
+def run(request: Message) -> Message:
+    is_eager = request["side"] == "eager"
+    torch_internals.reset()
+    module = load(request["script"])
+    function = module.program if is_eager else module.compiled
+    observations: list[Message] = []
+    try:
+        for call, make_inputs in enumerate(request["calls"]):
+            observations += observe_call(function, getattr(module, make_inputs)(), call, request["backward"])
+    except RefusalError:
+        raise
+    except Exception as error:
+        return {"failure": torch_failures.describe(error, request["side"])}
+    return {"observations": observations, "fallback": "" if is_eager else torch_internals.fallback_reason()}
+
+
+def find_backend(name: str) -> Any:
+    if ":" in name:
+        module, function = name.split(":", 1)
+        try:
+            return getattr(importlib.import_module(module), function)
+        except (ImportError, AttributeError) as error:
+            raise RefusalError(f"cannot load the backend '{name}': {error}") from error
+    if name not in torch.compiler.list_backends(exclude_tags=()):
+        raise RefusalError(f"PyTorch {torch.__version__} has no backend '{name}'")
+    return name
+
+
+def start(request: Message, coverage: torch_internals.LineCoverage) -> Message:
+    find_backend(request["backend"])
+    try:
+        sample = torch.ones(32, device=request["device"])
+    except Exception as error:
+        raise RefusalError(f"cannot use the device '{request['device']}': {str(error).splitlines()[0]}") from error
+    environment = {"torch": str(torch.__version__), "python": platform.python_version(), "os": platform.platform()}
+    # If this fails, the set-up is broken, and every program would look like a bug.
+    uses_inductor = request["backend"] == "inductor"
+    torch.compile(lambda x: x.sin() + 1, backend="inductor" if uses_inductor else "aot_eager")(sample)
+    if uses_inductor:
+        environment["vector_isa"] = torch_internals.vector_isa()
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]
+    return {"environment": environment, "line_coverage": request["coverage"] and coverage.start()}
+
+
+def main() -> None:
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    os.set_inheritable(CHANNEL_DESCRIPTOR, False)
+    channel = socket.socket(fileno=CHANNEL_DESCRIPTOR)
+    coverage = torch_internals.LineCoverage()
+    for line in channel.makefile("rb"):
+        request = json.loads(line)
+        try:
+            reply = run(request) | {"coverage": coverage.take()} if "script" in request else start(request, coverage)
+        except RefusalError as error:
+            reply = {"refusal": str(error)}
+        channel.sendall(json.dumps(reply).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main()

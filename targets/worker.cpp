@@ -1,0 +1,55 @@
+#include "targets/worker.h"
+
+#include <fmt/format.h>
+
+#include "graph/lexer.h"
+#include "support/interrupt.h"
+
+namespace tensift {
+namespace {
+
+constexpr std::chrono::milliseconds kPollInterval(50);
+
+Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
+  const fs::path program = ownExecutable().parent_path() / "tensift-worker";
+  if (!fs::exists(program)) throw SetupError(fmt::format("{} is missing; build tensift again", program.string()));
+  return {{program, scratch, dumpJson(Json(spec))},
+          {{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}},
+          scratch / "worker.log",
+          true};
+}
+
+void throwIfError(const Json& message) {
+  if (!message.contains("error")) return;
+  const std::string cause = message.at("message");
+  if (message["error"] == "graph") throw GraphError({message.at("line"), message.at("column")}, cause);
+  if (message["error"] == "input") throw InputError(cause);
+  throw SetupError(cause);
+}
+
+}  // namespace
+
+Worker::Worker(const TargetSpec& spec) : beacon_(scratch_.path()), process_(workerLaunch(spec, scratch_.path())) {}
+
+std::optional<Worker::Event> Worker::poll(double timeoutSeconds) {
+  if (interruptRequested()) throw Interrupted();
+  // Asked first, so that what a dead worker had sent is still read.
+  const bool hasEnded = process_.hasEnded();
+  if (std::optional<Json> message = process_.receive(hasEnded ? std::chrono::milliseconds(0) : kPollInterval)) {
+    throwIfError(*message);
+    return Event(std::in_place_type<Json>, std::move(*message));
+  }
+  if (hasEnded) {
+    Failure death = process_.death();
+    death.stage = beacon_.stage();
+    death.frame = beacon_.frame();
+    return failedWith(Verdict::Crash, death);
+  }
+  if (beacon_.timeInStage().count() > timeoutSeconds) {
+    return failedWith(Verdict::Timeout,
+                      {"Timeout", fmt::format("no answer within {:g} s", timeoutSeconds), "", beacon_.stage()});
+  }
+  return std::nullopt;
+}
+
+}  // namespace tensift

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "outcome/target_spec.h"
+#include "targets/beacon.h"
+#include "targets/process.h"
+
+namespace tensift {
+
+// The supervisor's handle on one tensift-worker process, which holds LibTorch and the target. A worker that has died
+// or hung is of no further use.
+class Worker {
+ public:
+  // A message, or the crash or timeout that ended the worker.
+  using Event = std::variant<Json, Outcome>;
+
+  explicit Worker(const TargetSpec& spec);
+
+  void send(const Json& message) { process_.channel().send(message); }
+  // Nothing if there is no news for a moment. Throws Interrupted, and the errors that the worker reports.
+  std::optional<Event> poll(double timeoutSeconds);
+  Beacon& beacon() { return beacon_; }
+
+ private:
+  ScratchFolder scratch_;
+  Beacon beacon_;
+  Process process_;
+};
+
+}  // namespace tensift
