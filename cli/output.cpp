@@ -53,6 +53,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
                {"graph", files.graph},
                {"repro", files.repro},
                {"report", files.report}});
+  if (bug.target.isTorch()) json["python"] = bug.target.python;
   return json;
 }
 

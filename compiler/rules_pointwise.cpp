@@ -64,11 +64,9 @@ Decomposition inCommonType(Binary formula) {
   };
 }
 
-Decomposition logical(Op op) {
-  return [=](Call& call) {
-    const Value a = call.tensor();
-    return apply(op, {a.to(DType::Bool), call.tensor("other").to(DType::Bool)});
-  };
+template <Op op>
+Value logical(const Value& a, const Value& b) {
+  return apply(op, {a.to(DType::Bool), b.to(DType::Bool)});
 }
 
 Value sigmoid(const Value& x) { return x.number(1) / (exp(-x) + 1); }
@@ -210,9 +208,9 @@ Rules pointwiseRules() {
       {"gt", inCommonType([](V a, V b) { return b < a; })},
       {"le", inCommonType([](V a, V b) { return (a < b) | equal(a, b); })},
       {"ge", inCommonType([](V a, V b) { return (b < a) | equal(a, b); })},
-      {"logical_and", logical(Op::And)},
-      {"logical_or", logical(Op::Or)},
-      {"logical_xor", logical(Op::Xor)},
+      {"logical_and", inCommonType(logical<Op::And>)},
+      {"logical_or", inCommonType(logical<Op::Or>)},
+      {"logical_xor", inCommonType(logical<Op::Xor>)},
 
       {"pow", power},
       {"clamp", clamp},

@@ -41,6 +41,10 @@ Value attention(Call& call) {
   const Value key = call.tensor("key");
   const Value value = call.tensor("value");
   if (!isFloat(query.dtype())) call.decline("integers");
+  // Eager lets both of these through unchecked, with results that follow no formula.
+  if (key.size(-2) != value.size(-2)) call.decline("keys and values that differ in number");
+  const bool isEmpty = product(query.shape()) * product(key.shape()) * product(value.shape()) == 0;
+  if (isEmpty) call.decline("an empty operand");
   if (call.optionalTensor("attn_mask")) call.decline("a mask");
   if (call.real("dropout_p", 0) != 0) call.decline("dropout");
   const bool isCausal = call.flag("is_causal");

@@ -17,7 +17,7 @@ class Value {
   DType dtype() const { return graph_->primitives[id_].dtype; }
   const Sizes& shape() const { return graph_->primitives[id_].shape; }
   int64_t rank() const { return std::ssize(shape()); }
-  const Size& size(int64_t dim) const { return shape()[dim < 0 ? dim + rank() : dim]; }
+  const Size& size(int64_t dim) const { return shape().at(dim < 0 ? dim + rank() : dim); }
 
   // Other values of the same graph.
   Value generate(Sizes shape, Expr element) const;

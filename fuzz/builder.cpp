@@ -1,7 +1,6 @@
 #include "fuzz/builder.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "fuzz/roles.h"
 #include "graph/edit.h"
@@ -16,10 +15,6 @@ constexpr int kTriesPerNode = 4;
 constexpr int kOperatorsPerLead = 30;
 // How often a new node stays although its result is empty or not finite, which would blind all that follows it.
 constexpr double kKeepDegenerate = 0.15;
-
-bool holdsOnly(const Tensor& tensor, const std::function<bool(double)>& isFine) {
-  return !isFloat(tensor.type.dtype) || std::ranges::all_of(tensor.cells, isFine, asReal);
-}
 
 }  // namespace
 
@@ -89,7 +84,7 @@ ProgramBuilder::Results ProgramBuilder::adopt(const Node& node, std::optional<si
 }
 
 ProgramBuilder::Results ProgramBuilder::attempt(Node node, size_t resultCount, bool isNew) {
-  if (nodeCount() >= maxNodes_) return std::nullopt;
+  if (nodeCount() >= maxNodes_ || !isSafeToTry(*this, node)) return std::nullopt;
   node.results.resize(resultCount);
   node.position = {};
   for (std::string& name : node.results) name = freshName();
@@ -113,11 +108,12 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   const int64_t count = elementCount(type.shape);
   if (count > kMaxElements || type.rank() > kMaxRank) return false;
   if ((traitsOf(node) & kCasts) != 0) {
-    const auto fits = [&](double value) { return isDefinedCast(value, type.dtype); };
-    if (!holdsOnly(session_.valueOf(node.operands().front()), fits)) return false;
+    const Tensor source = session_.valueOf(node.operands().front());
+    const auto fits = [&](Cell cell) { return isDefinedCast(asReal(cell), type.dtype); };
+    if (isFloat(source.type.dtype) && !std::ranges::all_of(source.cells, fits)) return false;
   }
   if (!isNew || random_.chance(kKeepDegenerate)) return true;
-  return count > 0 && holdsOnly(session_.valueOf(node.results.front()), [](double x) { return std::isfinite(x); });
+  return count > 0 && session_.valueOf(node.results.front()).isFinite();
 }
 
 Graph ProgramBuilder::finish(std::vector<std::string> outputs) {

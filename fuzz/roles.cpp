@@ -212,6 +212,17 @@ bool canLead(const Operator& op, const TensorType& type) {
   }
 }
 
+bool isSafeToTry(const ProgramBuilder& builder, const Node& node) {
+  const std::vector<Param>& params = findOperator(node.op)->params;
+  for (size_t i = 0; i < params.size(); ++i) {
+    if (params[i].role != Role::SameType) continue;
+    const NamedArg* given = argumentFor(node.args, params[i], i);
+    const Ref* ref = given == nullptr ? nullptr : given->arg.as<Ref>();
+    if (ref == nullptr || builder.typeOf(ref->name) != builder.typeOf(node.operands().front())) return false;
+  }
+  return true;
+}
+
 Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& lead, const std::vector<NamedArg>& old,
                 const std::function<bool(size_t)>& keep) {
   Node node{{}, std::string(op.name), {}};

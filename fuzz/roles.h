@@ -9,6 +9,9 @@ namespace tensift {
 // Whether a value of this type is worth trying as the operator's first tensor.
 bool canLead(const Operator& op, const TensorType& type);
 
+// Eager decides what is valid, but some kernels trust their caller and read out of bounds. This checks in their stead.
+bool isSafeToTry(const ProgramBuilder& builder, const Node& node);
+
 // Proposes a call of `op` on `lead`, adding inputs to the builder as it needs them. A parameter for which `keep` says
 // so stays as it is in `old`, present or absent.
 Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& lead, const std::vector<NamedArg>& old,

@@ -152,7 +152,7 @@ const std::vector<Operator> kCatalogue{
      "F.scaled_dot_product_attention",
      {{Stack}, {SameType}, {SameType}, maybe(Flag, "is_causal"), maybe(Positive, "scale")},
      Float,
-     kComposite},
+     kComposite | kFiniteOnly},
 
     // Sparse.
     {"to_sparse", ".to_sparse", {{Matrix}}, Float, kEitherZero},
@@ -168,6 +168,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kEitherZero, "either-zero"},
     {kCasts, "casts"},
     {kUnspecified, "unspecified"},
+    {kFiniteOnly, "finite-only"},
 });
 
 }  // namespace

@@ -86,6 +86,8 @@ enum Trait : unsigned {
   kCasts = 1U << 5U,
   // The values are not specified at all.
   kUnspecified = 1U << 6U,
+  // Eager's own kernels disagree on what a NaN or an infinity among the operands does.
+  kFiniteOnly = 1U << 7U,
 };
 
 struct Operator {

@@ -44,6 +44,10 @@ std::vector<int64_t> storagePositions(const Shape& shape, const Shape& strides, 
   return positions;
 }
 
+bool Tensor::isFinite() const {
+  return !isFloat(type.dtype) || std::ranges::all_of(cells, [](Cell cell) { return std::isfinite(asReal(cell)); });
+}
+
 std::string formatType(const TensorType& type) {
   return fmt::format("{}{}[{}]", type.sparse ? "sparse " : "", info(type.dtype).name, fmt::join(type.shape, ","));
 }

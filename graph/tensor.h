@@ -44,6 +44,7 @@ struct Tensor {
   Shape strides{};
 
   double number(size_t index) const { return toNumber(type.dtype, cells[index]); }
+  bool isFinite() const;
 };
 
 // The values of a program, by name.

@@ -44,10 +44,10 @@ struct Suspect {
   // Some rerun was finite, or NaN, or that infinity, where the compiled result is and eager's is not.
   bool classSeen = false;
 
-  void observe(double plain, double varied) {
-    if (std::isfinite(plain) && std::isfinite(varied)) noise = std::max(noise, std::abs(varied - plain));
+  void observe(double dense, double varied) {
+    if (std::isfinite(dense) && std::isfinite(varied)) noise = std::max(noise, std::abs(varied - dense));
     // At the edge of overflow or of a domain, the finite values are anyone's guess.
-    if (std::isfinite(plain) != std::isfinite(varied)) noise = INFINITY;
+    if (std::isfinite(dense) != std::isfinite(varied)) noise = INFINITY;
     classSeen |= sameClass(varied, compiled);
   }
 
@@ -71,14 +71,14 @@ std::vector<Suspect> findSuspects(const Tensor& eager, const Tensor& compiled, c
 
 // Reruns until every suspect is explained or the reruns are used up. False if eager could not run the program again.
 bool gatherEvidence(std::vector<Suspect>& suspects, const Slot& slot, const Shape& shape, Witness& witness) {
-  const Tensor* plain = witness.plain(slot);
-  if (plain == nullptr || plain->type.shape != shape) return false;
+  const Tensor* dense = witness.dense(slot);
+  if (dense == nullptr || dense->type.shape != shape) return false;
   bool anyRerun = false;
   for (size_t run = 0; run <= Witness::kPerturbedRuns && !std::ranges::all_of(suspects, &Suspect::isExplained); ++run) {
     const Tensor* varied = run == 0 ? witness.float64(slot) : witness.perturbed(run - 1, slot);
     if (varied == nullptr || varied->type.shape != shape) continue;
     anyRerun = true;
-    for (Suspect& suspect : suspects) suspect.observe(plain->number(suspect.index), varied->number(suspect.index));
+    for (Suspect& suspect : suspects) suspect.observe(dense->number(suspect.index), varied->number(suspect.index));
   }
   return anyRerun;
 }
@@ -97,6 +97,13 @@ std::string describeElement(size_t index, const Tensor& eager, const Tensor& com
   const bool hasReference = reference != nullptr && reference->type.shape == shape && isFloat(reference->type.dtype);
   return fmt::format("at {} eager has {}, compiled {}{}", position, element(eager), element(compiled),
                      hasReference ? ", float64 " + element(*reference) : "");
+}
+
+bool contradictsItself(const Tensor& eager, const Tensor* dense, const Suspect& worst, const Tolerance& tolerance) {
+  if (dense == nullptr || dense->type != eager.type) return false;
+  return std::ranges::any_of(findSuspects(eager, *dense, tolerance), [&](const Suspect& other) {
+    return other.index == worst.index && other.excess > kSlack * worst.noise;
+  });
 }
 
 // Wide enough for the noise that was measured, so that a repro passes once the bug is fixed.
@@ -136,11 +143,16 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   }
   const Suspect& worst =
       *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
-  return {Verdict::Mismatch,
-          fmt::format("{} of {} elements differ; {}", unexplained, eager.cells.size(),
-                      describeElement(worst.index, eager, compiled, witness.float64(slot))),
-          {},
-          mismatchAt(slot, worst, suspects, tolerance)};
+  Outcome outcome{Verdict::Mismatch,
+                  fmt::format("{} of {} elements differ; {}", unexplained, eager.cells.size(),
+                              describeElement(worst.index, eager, compiled, witness.float64(slot))),
+                  {},
+                  mismatchAt(slot, worst, suspects, tolerance)};
+  if (contradictsItself(eager, witness.dense(slot), worst, tolerance)) {
+    outcome.mismatch->eagerAtFault = true;
+    outcome.message += "; eager is at fault, since LibTorch gives another result on dense copies of the operands";
+  }
+  return outcome;
 }
 
 }  // namespace tensift

@@ -77,9 +77,9 @@ std::vector<at::Tensor> tensorsIn(const torch::jit::Stack& stack) {
 }
 
 template <typename Action>
-void translatingErrors(const Action& action) {
+auto translatingErrors(const Action& action) {
   try {
-    action();
+    return action();
   } catch (const InputError&) {
     throw;
   } catch (const c10::Error& error) {
@@ -98,13 +98,14 @@ struct EagerSession::State {
   Perturbation perturbation;
   TensorsByName tensors{};
 
-  void disturbOperands(BoundCall& call) {
+  void copyOperands(BoundCall& call, bool disturbs) {
     // A view or an in-place operator needs its operands themselves.
     if (call.op.schema().hasAnyAliasInfo()) return;
     for (c10::IValue& value : call.stack) {
-      if (!value.isTensor() || !value.toTensor().is_floating_point()) continue;
-      value = value.toTensor().clone();
-      changeInPlace(value.toTensor(), [&](Tensor& host) { perturbation.disturbOperand(host); });
+      if (!value.isTensor() || !value.toTensor().has_storage()) continue;
+      if (value.toTensor().unsafeGetTensorImpl()->is_wrapped_number()) continue;
+      value = value.toTensor().clone(at::MemoryFormat::Contiguous);
+      if (disturbs) changeInPlace(value.toTensor(), [&](Tensor& host) { perturbation.disturbOperand(host); });
     }
   }
 
@@ -113,15 +114,15 @@ struct EagerSession::State {
       return operand.has_storage() && result.is_alias_of(operand);
     };
     if (!result.has_storage() || (!node.mutates() && std::ranges::any_of(operands, isSource))) return;
-    const unsigned traits = traitsOf(node);
-    const auto source = (traits & kCasts) != 0 && !operands.empty() ? std::optional(toHost(operands[0])) : std::nullopt;
-    changeInPlace(result, [&](Tensor& host) { perturbation.disturbResult(host, traits, source ? &*source : nullptr); });
+    std::vector<Tensor> sources;
+    std::ranges::transform(operands, std::back_inserter(sources), toHost);
+    changeInPlace(result, [&](Tensor& host) { perturbation.disturbResult(host, traitsOf(node), sources); });
   }
 
   void run(const Node& node) {
     BoundCall call = bindCall(node, tensors, mode == Variation::Mode::Float64);
     const bool isDisturbed = mode == Variation::Mode::Perturbed && traitsOf(node) != kExact;
-    if (isDisturbed && (traitsOf(node) & kComposite) != 0) disturbOperands(call);
+    if (mode != Variation::Mode::Plain) copyOperands(call, isDisturbed && (traitsOf(node) & kComposite) != 0);
     const std::vector<at::Tensor> operands = isDisturbed ? tensorsIn(call.stack) : std::vector<at::Tensor>();
     call.op.callBoxed(call.stack);
 
@@ -131,6 +132,9 @@ struct EagerSession::State {
           fmt::format("it returns {} tensors, but the line names {}", results.size(), node.results.size()));
     }
     for (size_t i = 0; i < results.size(); ++i) {
+      // expand lets -1 through as the size of a new dimension when another is 0.
+      if (std::ranges::any_of(results[i].sizes(), [](int64_t size) { return size < 0; }))
+        throw EagerError("it gives a negative size");
       if (isDisturbed) disturbResult(node, results[i], operands);
       if (mode == Variation::Mode::Float64 && results[i].is_floating_point()) results[i] = results[i].to(at::kDouble);
       tensors[node.results[i]] = std::move(results[i]);
@@ -178,7 +182,9 @@ void EagerSession::backward(const std::vector<std::string>& outputs) {
 
 TensorType EagerSession::typeOf(const std::string& name) const { return typeOfTensor(state_->tensors.at(name)); }
 
-Tensor EagerSession::valueOf(const std::string& name) const { return toHost(state_->tensors.at(name)); }
+Tensor EagerSession::valueOf(const std::string& name) const {
+  return translatingErrors([&] { return toHost(state_->tensors.at(name)); });
+}
 
 Tensor EagerSession::gradientOf(const std::string& name) const {
   const at::Tensor& tensor = state_->tensors.at(name);

@@ -1,10 +1,22 @@
 #include "oracle/variation.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/catalogue.h"
 
 namespace tensift {
+
+namespace {
+
+// Whether squaring an element overflows, which one formula for a variance or a product does and another avoids.
+bool invitesOverflow(const Tensor& operand) {
+  if (!isFloat(operand.type.dtype)) return false;
+  const double limit = std::sqrt(info(isHalf(operand.type.dtype) ? DType::F32 : operand.type.dtype).highest) / 2;
+  return std::ranges::any_of(operand.cells, [&](double x) { return std::isfinite(x) && std::abs(x) > limit; }, asReal);
+}
+
+}  // namespace
 
 bool isDefinedCast(double value, DType to) {
   const DTypeInfo& type = info(to);
@@ -33,14 +45,16 @@ void Perturbation::disturbUndefinedCasts(Tensor& result, const Tensor& source) {
   }
 }
 
-void Perturbation::disturbResult(Tensor& result, unsigned traits, const Tensor* firstOperand) {
+void Perturbation::disturbResult(Tensor& result, unsigned traits, const std::vector<Tensor>& operands) {
   const DType dtype = result.type.dtype;
   if (!isFloat(dtype)) {
-    if ((traits & kCasts) != 0 && firstOperand != nullptr) disturbUndefinedCasts(result, *firstOperand);
+    if ((traits & kCasts) != 0 && !operands.empty()) disturbUndefinedCasts(result, operands.front());
     return;
   }
+  const bool isAnyonesGuess = ((traits & kFiniteOnly) != 0 && !std::ranges::all_of(operands, &Tensor::isFinite)) ||
+                              ((traits & kComposite) != 0 && std::ranges::any_of(operands, invitesOverflow));
   for (Cell& cell : result.cells) {
-    double value = asReal(cell);
+    double value = isAnyonesGuess ? random_.oneOf<double>({asReal(cell), 0, NAN}) : asReal(cell);
     if ((traits & (kRounds | kComposite)) != 0) value = nudged(dtype, value);
     if ((traits & kComposite) != 0 && addsAbsoluteError_) {
       // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1.

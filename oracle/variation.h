@@ -10,7 +10,9 @@
 namespace tensift {
 
 struct Variation {
-  enum class Mode { Plain, Float64, Perturbed };
+  // All but Plain also copy each operand to a dense layout first, so that they do not share a kernel's faults with
+  // strides.
+  enum class Mode { Plain, Dense, Float64, Perturbed };
   Mode mode = Mode::Plain;
   uint64_t seed = 0;
 };
@@ -27,8 +29,7 @@ class Perturbation {
 
   // Rounding inside a composite operator acts like a change in the last bits of its operands.
   void disturbOperand(Tensor& operand);
-  // `firstOperand` may be null.
-  void disturbResult(Tensor& result, unsigned traits, const Tensor* firstOperand);
+  void disturbResult(Tensor& result, unsigned traits, const std::vector<Tensor>& operands);
 
  private:
   double nudged(DType dtype, double value);

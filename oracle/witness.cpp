@@ -56,7 +56,7 @@ const Tensor* Witness::tensorOf(size_t run, const Slot& slot) {
   using enum Variation::Mode;
   while (runs_.size() <= run) {
     const size_t next = runs_.size();
-    runs_.push_back(rerun_(graph_, {next < 2 ? std::array{Plain, Float64}[next] : Perturbed, next}));
+    runs_.push_back(rerun_(graph_, {next < 2 ? std::array{Dense, Float64}[next] : Perturbed, next}));
   }
   const Observation* observation = runs_[run].find(slot);
   return observation == nullptr ? nullptr : &observation->tensor;
@@ -89,7 +89,7 @@ std::optional<std::string> Witness::unstableOperatorBehind(const Slot& slot) con
   for (size_t run = 0; run < kPerturbedRuns; ++run) {
     for (size_t i = 0; i < probes.size(); ++i) {
       const Slot watched{Slot::Role::Output, slot.call, i};
-      const Tensor* before = probing.plain(watched);
+      const Tensor* before = probing.dense(watched);
       const Tensor* after = probing.perturbed(run, watched);
       if (before == nullptr || after == nullptr || (probes[i].onlyIfInteger && isFloat(before->type.dtype))) continue;
       if (!sameNumbers(*before, *after)) return probes[i].node->op;

@@ -15,7 +15,7 @@ class Witness {
   Witness(const Graph& graph, const Rerun& rerun) : graph_(graph), rerun_(rerun) {}
 
   // Each is null if eager rejects the program in that form.
-  const Tensor* plain(const Slot& slot) { return tensorOf(0, slot); }
+  const Tensor* dense(const Slot& slot) { return tensorOf(0, slot); }
   const Tensor* float64(const Slot& slot) { return tensorOf(1, slot); }
   const Tensor* perturbed(size_t run, const Slot& slot) { return tensorOf(2 + run, slot); }
 

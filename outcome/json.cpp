@@ -62,7 +62,8 @@ void to_json(Json& json, const Outcome& outcome) {
     json["mismatch"] = {{"kind", nameOf(mismatch->kind)},
                         {"slot", slotJson(mismatch->slot)},
                         {"rtol", mismatch->rtol},
-                        {"atol", mismatch->atol}};
+                        {"atol", mismatch->atol},
+                        {"eager_at_fault", mismatch->eagerAtFault}};
   }
 }
 
@@ -72,7 +73,7 @@ void from_json(const Json& json, Outcome& outcome) {
   if (json.contains("mismatch")) {
     const Json& mismatch = json["mismatch"];
     outcome.mismatch = {named<Kind>(kKindNames, mismatch.at("kind")), slotFrom(mismatch.at("slot")),
-                        mismatch.at("rtol"), mismatch.at("atol")};
+                        mismatch.at("rtol"), mismatch.at("atol"), mismatch.at("eager_at_fault")};
   }
 }
 

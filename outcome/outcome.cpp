@@ -10,6 +10,11 @@ std::string Outcome::label() const {
   return mismatch ? fmt::format("{} ({})", nameOf(verdict), nameOf(mismatch->kind)) : std::string(nameOf(verdict));
 }
 
+std::string Outcome::stage() const {
+  if (failure) return failure->stage;
+  return std::string(mismatch && mismatch->eagerAtFault ? kEagerStage : "");
+}
+
 std::string headline(const Failure& failure) {
   std::string_view message = failure.message;
   message.remove_prefix(std::min(message.find_first_not_of(" \n"), message.size()));

@@ -28,6 +28,8 @@ struct Mismatch {
   // Tolerances that the wrong result breaks and rounding does not.
   double rtol = 0;
   double atol = 0;
+  // Eager disagrees with itself: on dense copies of the same values it gives another result.
+  bool eagerAtFault = false;
 };
 
 // The judgement on one program.
@@ -44,7 +46,8 @@ struct Outcome {
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;
   }
-  std::string stage() const { return failure ? failure->stage : ""; }
+  // Where the fault lies, as far as that is known.
+  std::string stage() const;
   // "crash", "mismatch (value)".
   std::string label() const;
 };

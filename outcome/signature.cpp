@@ -37,7 +37,7 @@ std::string maskMessage(std::string_view message) {
 }
 
 std::string failureKey(const Outcome& outcome) {
-  if (!outcome.failure) return outcome.label();
+  if (!outcome.failure) return outcome.label() + (outcome.stage().empty() ? "" : " during " + outcome.stage());
   const Failure& failure = *outcome.failure;
   std::string key = fmt::format("{} {}", outcome.label(), failure.type);
   if (failure.frame.empty() || failure.stage == kEagerStage) key += " during " + failure.stage;

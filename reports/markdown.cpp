@@ -23,7 +23,10 @@ std::string titleOf(const Bug& bug) {
 
 std::string leadOf(const Bug& bug, std::string_view compiler) {
   const Outcome& outcome = bug.outcome;
-  if (outcome.stage() == kEagerStage) return "PyTorch fails on this program in eager mode.";
+  if (outcome.stage() == kEagerStage) {
+    return fmt::format("PyTorch {} this program in eager mode.",
+                       outcome.failure ? "fails on" : "gives a wrong result for");
+  }
   if (outcome.eagerRejects) return fmt::format("Eager rejects this program with an error, and {} does not.", compiler);
   if (outcome.verdict == Verdict::Mismatch)
     return fmt::format("With {} this program gives another result than in eager mode.", compiler);

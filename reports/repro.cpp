@@ -78,7 +78,7 @@ PythonProgram torchRepro(const Bug& bug) {
        {"backward", when(graph.backward, backwardStatement(graph))},
        {"assertion", compares ? Json(assertionFor(*outcome.mismatch)) : Json(false)},
        {"time_limit", when(outcome.verdict == Verdict::Timeout, (2 * bug.target.timeoutSeconds) + kColdStartSeconds)},
-       {"eager_at_fault", outcome.stage() == kEagerStage},
+       {"eager_at_fault", outcome.failure && outcome.stage() == kEagerStage},
        {"eager_rejects", outcome.eagerRejects}});
   return program;
 }

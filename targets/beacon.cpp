@@ -38,8 +38,8 @@ void onFatalSignal(int signal) {
     Dl_info symbol{};
     if (dladdr(address, &symbol) == 0 || symbol.dli_sname == nullptr) continue;
     // A C++ function outside the standard library: abort and memcpy say nothing about the cause.
-    if (std::strncmp(symbol.dli_sname, "_ZN", 3) != 0 || std::strstr(symbol.dli_fname, "libstdc++") != nullptr)
-      continue;
+    const std::string_view name = symbol.dli_sname;
+    if (!name.starts_with("_ZN") || name.starts_with("_ZNSt") || name.starts_with("_ZNKSt")) continue;
     fatalFrame->set(symbol.dli_sname);
     break;
   }
