@@ -59,3 +59,5 @@ set_target_properties(tensift-worker PROPERTIES ENABLE_EXPORTS ON)
 add_executable(tensift cli/main.cpp)
 target_link_libraries(tensift PRIVATE cli)
 add_dependencies(tensift tensift-worker)
+
+include(cmake/tests.cmake)

@@ -40,6 +40,13 @@ std::optional<at::Scalar> scalarOf(const Arg& arg) {
   return std::nullopt;
 }
 
+// An empty optional must not convert by itself: it would become an IValue that holds None.
+template <typename Maybe>
+std::optional<c10::IValue> boxed(const Maybe& value) {
+  if (!value) return std::nullopt;
+  return c10::IValue(*value);
+}
+
 struct Binder {
   const TensorsByName& tensors;
   bool inFloat64;
@@ -76,11 +83,11 @@ struct Binder {
       case TypeKind::ListType: return list(arg, type->containedType(0), fixedLength);
       case TypeKind::TensorType: return tensor(arg);
       case TypeKind::IntType:
-      case TypeKind::SymIntType: return arg.is<int64_t>() ? std::optional(*arg.as<int64_t>()) : std::nullopt;
-      case TypeKind::FloatType: return scalar ? std::optional(scalar->toDouble()) : std::nullopt;
-      case TypeKind::NumberType: return scalar;
-      case TypeKind::BoolType: return arg.is<bool>() ? std::optional(*arg.as<bool>()) : std::nullopt;
-      case TypeKind::StringType: return arg.is<std::string>() ? std::optional(*arg.as<std::string>()) : std::nullopt;
+      case TypeKind::SymIntType: return boxed(arg.as<int64_t>());
+      case TypeKind::FloatType: return boxed(scalar ? std::optional(scalar->toDouble()) : std::nullopt);
+      case TypeKind::NumberType: return boxed(scalar);
+      case TypeKind::BoolType: return boxed(arg.as<bool>());
+      case TypeKind::StringType: return boxed(arg.as<std::string>());
       case TypeKind::ScalarTypeType:
         if (dtype == nullptr) return std::nullopt;
         return scalarTypeOf(inFloat64 && isFloat(*dtype) ? DType::F64 : *dtype);

@@ -39,6 +39,14 @@ def stage_of(frames: list[traceback.FrameSummary], side: str) -> str:
     return stages[0] if stages and side != "eager" else side
 
 
+def trace_of(error: BaseException) -> str:
+    """As a repro would print it, without the worker's own frames."""
+    start = error.__traceback__
+    while start is not None and start.tb_frame.f_globals.get("__name__") == "__main__":
+        start = start.tb_next
+    return "".join(traceback.format_exception(type(error), error, start))
+
+
 def describe(error: BaseException, side: str) -> dict[str, Any]:
     cause = torch_internals.root_cause(error)
     frames = traceback.extract_tb(cause.__traceback__ or error.__traceback__)
@@ -50,6 +58,6 @@ def describe(error: BaseException, side: str) -> dict[str, Any]:
         "message": message[:MAX_TEXT],
         "frame": innermost_frame(frames),
         "stage": stage_of(frames, side),
-        "trace": "".join(traceback.format_exception(error))[-MAX_TEXT:],
+        "trace": trace_of(error)[-MAX_TEXT:],
         "declined": says_unsupported or torch_internals.is_open_refusal(cause),
     }

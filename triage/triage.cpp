@@ -101,16 +101,18 @@ Bug Triage::reduce(Bug bug) {
   announce();
   const Outcome original = bug.outcome;
   const std::string answer = eagersAnswer(target_.trace(bug.graph));
+  // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
+  const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
   Subject subject;
   subject.valuesMatter = needsCulprit(original) || original.stage() == kEagerStage;
   subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
     Trace trace = target_.trace(candidate);
-    return eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
+    return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
   };
   subject.stillFails = [&](const Graph& candidate) {
     for (int attempt = 0; attempt < (bug.repeatRate < 1 ? kTries : 1); ++attempt) {
       const std::optional<Outcome> outcome = repeat(candidate, original);
-      if (!outcome) continue;
+      if (!outcome || outcome->eagerRejects != original.eagerRejects) continue;
       bug.outcome = *outcome;
       return true;
     }

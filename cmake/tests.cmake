@@ -1,0 +1,25 @@
+enable_testing()
+find_package(GTest REQUIRED)
+
+add_library(test_support STATIC tests/helpers.cpp)
+target_link_libraries(test_support PUBLIC cli GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_support PRIVATE TENSIFT_SOURCE="${PROJECT_SOURCE_DIR}")
+
+# One program for each file, because loading LibTorch takes longer than most tests do.
+file(GLOB test_folders LIST_DIRECTORIES true RELATIVE ${PROJECT_SOURCE_DIR} tests/*)
+list(FILTER test_folders INCLUDE REGEX "^tests/[a-z]+$")
+list(TRANSFORM test_folders APPEND /*_test.cpp)
+find_files(test_sources ${test_folders})
+foreach(source IN LISTS test_sources)
+  string(REGEX REPLACE "^tests/(.*)/(.*)_test.cpp$" "\\1.\\2" name ${source})
+  add_executable(test.${name} ${source})
+  target_link_libraries(test.${name} PRIVATE test_support)
+  add_dependencies(test.${name} tensift)
+  add_test(NAME ${name} COMMAND test.${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
+  if(name MATCHES "^full\\.")
+    set_tests_properties(${name} PROPERTIES LABELS full TIMEOUT 7200)
+  endif()
+endforeach()
+
+add_test(NAME scripts COMMAND ${TENSIFT_PYTHON} -B -m pytest -q -p no:cacheprovider ${PROJECT_SOURCE_DIR}/tests/scripts)

@@ -1,0 +1,123 @@
+#include "corpus/store.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+using Campaign = InFolder;
+
+const std::string kBlind = "fuzz --target builtin --no-seeds --jobs 1 --seed 1 --json ";
+
+// Starts a campaign, waits until it has announced a bug, and sends it the signal.
+std::string signalledCampaign(const std::string& signal) {
+  return "set -m; mkdir scratch; TMPDIR=$PWD/scratch tensift fuzz --target builtin --fault roll-direction --json 2>log "
+         "& "
+         "for i in $(seq 3000); do grep -q 'New bug' log && break; sleep 0.1; done; kill -" +
+         signal + " -$!; wait $!";
+}
+
+TEST_F(Campaign, FindsEachPlantedFaultAndStoresItOnce) {
+  for (const Json& fault : tensift("faults --json").json()) {
+    const std::string name = fault["name"];
+    const std::string runs = fault["symptom"] == "dead process" ? "300" : "5000";
+    const Finished result =
+        tensift(kBlind + "--fail-on-new --runs " + runs + " --fault " + name + " --workdir " + name);
+    EXPECT_EQ(result.status, 1);
+    const Json summary = result.json();
+    EXPECT_EQ(summary["executions"]["builtin"].dump(), runs);
+    ASSERT_EQ(summary["bugs"].size(), 1) << summary;
+    const Json& bug = summary["bugs"][0];
+    EXPECT_EQ(bug["verdict"], fault["symptom"] == "wrong value" ? "mismatch" : "crash");
+    EXPECT_LE(bug["ops_after"], 4);
+    EXPECT_GT(bug["hits"], 1);
+    EXPECT_EQ(tensift("run " + bug["graph"].get<std::string>()).status, 0);
+  }
+}
+
+TEST_F(Campaign, FindsNothingOfOursWithoutAFault) {
+  const Json summary = tensift(kBlind + "--runs 20000").json();
+  for (const Json& bug : summary["bugs"]) EXPECT_EQ(bug.value("stage", ""), "eager") << bug;
+  EXPECT_GT(summary["verdicts"]["builtin"]["ok"], 19000);
+  EXPECT_GT(summary["operators_used"], 100);
+  EXPECT_GT(summary["cpu_seconds"], 0);
+}
+
+TEST_F(Campaign, GoesOnFromItsCorpus) {
+  const Json first = tensift(kBlind + "--runs 2000").json();
+  const Json resumed = tensift(kBlind + "--runs 1").json();
+  const Json fresh = tensift(kBlind + "--runs 1 --workdir other").json();
+  EXPECT_GT(first["corpus"]["builtin"], 100);
+  EXPECT_GT(resumed["coverage"]["builtin"].get<double>(), 0.98 * first["coverage"]["builtin"].get<double>());
+  EXPECT_LT(fresh["coverage"]["builtin"].get<double>(), 0.8 * first["coverage"]["builtin"].get<double>());
+
+  // Many of those programs kill the worker now, which must not stall the campaign.
+  const Json deadly = tensift(kBlind + "--runs 20 --fault freed-output").json();
+  EXPECT_EQ(deadly["executions"]["builtin"], 20);
+  EXPECT_EQ(deadly["bugs"].size(), 1);
+}
+
+TEST_F(Campaign, FinishesWhatWasLeftUndone) {
+  const TargetSpec target{.faults = {"roll-direction"}};
+  const Graph graph = graphOf("input x f32[4,5]\na = sin(x)\nb = roll(a, [-1], [1])\nreturn b");
+  const Outcome outcome = runOnBuiltin(graph, target.faults);
+  Store(Workdir(path("found"))).addPending(target, graph, outcome);
+  Store(Workdir(path("confirmed"))).save({"builtin mismatch (value) at sin", target, {}, graph, outcome, 2});
+  for (const std::string workdir : {"found", "confirmed"}) {
+    const Json summary = tensift(kBlind + "--runs 0 --fault roll-direction --workdir " + workdir).json();
+    ASSERT_EQ(summary["bugs"].size(), 1) << summary;
+    EXPECT_EQ(summary["bugs"][0]["signature"], "builtin mismatch (value) at roll");
+    EXPECT_EQ(summary["bugs"][0]["ops_after"], 1);
+    EXPECT_EQ(summary["pending"], 0);
+  }
+}
+
+TEST_F(Campaign, DropsAFindingThatDoesNotRepeat) {
+  const Graph graph = graphOf("input x f32[3]\nb = roll(x, [-1])\nreturn b");
+  Store(Workdir(path("tensift-out"))).addPending({}, graph, runOnBuiltin(graph, {"roll-direction"}));
+  const Json summary = tensift(kBlind + "--runs 0").json();
+  EXPECT_THAT(summary["bugs"], IsEmpty());
+  EXPECT_EQ(summary["unrepeatable"]["builtin"], 1);
+}
+
+TEST_F(Campaign, CtrlCKeepsEverythingAndCleansUp) {
+  const Finished result = shell(signalledCampaign("INT"));
+  EXPECT_EQ(result.status, 0);
+  ASSERT_THAT(result.json()["bugs"], Not(IsEmpty()));
+  EXPECT_EQ(tensift("list --json").json(), result.json()["bugs"]);
+  EXPECT_TRUE(fs::is_empty(path("scratch")));
+}
+
+TEST_F(Campaign, AKillLosesNoAnnouncedBugAndLeavesNoWorker) {
+  shell(signalledCampaign("KILL"));
+  const Json bugs = tensift("list --json").json();
+  ASSERT_THAT(bugs, Not(IsEmpty()));
+  EXPECT_THAT(readFile(path("log")), HasSubstr(bugs[0]["id"].get<std::string>()));
+  EXPECT_EQ(
+      shell("for i in $(seq 100); do grep -qsa \"$PWD/scratc[h]\" /proc/*/cmdline || exit 0; sleep 0.1; done; exit 1")
+          .status,
+      0);
+}
+
+TEST_F(Campaign, RunsBothTargetsAndSaysWhatToTypeNext) {
+  const Json summary = tensift("fuzz --runs 5 --seed 1 --json").json();
+  EXPECT_EQ(summary["executions"], (Json{{"builtin", 5}, {"torch", 5}}));
+  EXPECT_GT(summary["coverage"]["torch"], 5000);
+
+  const Finished timed = tensift("fuzz --time 3s");
+  EXPECT_EQ(timed.status, 0);
+  EXPECT_THAT(timed.out, HasSubstr("Next:\n"));
+  EXPECT_THAT(timed.err, testing::ContainsRegex("left, [0-9]+ bugs? . builtin: [0-9.]+/s, coverage [0-9]+, corpus"));
+  EXPECT_THAT(timed.err, Not(HasSubstr("\033")));
+}
+
+TEST_F(Campaign, OutlivesAnInterpreterThatDies) {
+  const Json summary =
+      tensift("fuzz --target torch --backend faulty_backends:segfaults --no-seeds --jobs 1 --seed 1 --runs 60 --json")
+          .json();
+  EXPECT_EQ(summary["executions"]["torch"], 60);
+  ASSERT_EQ(summary["bugs"].size(), 1) << summary;
+  EXPECT_EQ(summary["bugs"][0]["signature"], "torch crash SIGSEGV during compiled: the process died at cos");
+}
+
+}  // namespace
+}  // namespace tensift

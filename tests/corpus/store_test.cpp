@@ -1,0 +1,114 @@
+#include "corpus/store.h"
+
+#include <SQLiteCpp/Database.h>
+
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+class StoreTest : public InFolder {
+ protected:
+  static Bug bugNamed(const std::string& signature, Kind kind = Kind::Value) {
+    return {signature,
+            {.faults = {"all"}},
+            {{"libtorch", "2"}},
+            graphOf("input x f32[2]\ny = sin(x)\nreturn y"),
+            {Verdict::Mismatch, "differs", {}, Mismatch{kind, {Slot::Role::Gradient, 1, 2}, 0.5, 0.25}},
+            9,
+            0.5};
+  }
+
+  void expectRefusal(const std::string& cause) const {
+    const std::string before = readFile(workdir.store());
+    EXPECT_THAT([&] { Store{workdir}; }, testing::ThrowsMessage<InputError>(HasSubstr(cause)));
+    EXPECT_EQ(readFile(workdir.store()), before);
+  }
+
+  Workdir workdir{path("work")};
+};
+
+TEST_F(StoreTest, KeepsOneEntryForASignatureAcrossOpenings) {
+  {
+    Store store(workdir);
+    EXPECT_FALSE(store.countHit("a"));
+    Bug bug = bugNamed("a");
+    store.save(bug);
+    EXPECT_TRUE(store.countHit("a"));
+    bug.reduced = true;
+    store.save(bug);
+    EXPECT_TRUE(store.countHit("a"));
+  }
+  const std::vector<Bug> bugs = Store(workdir).bugs();
+  ASSERT_EQ(bugs.size(), 1);
+  EXPECT_EQ(bugs[0].hits, 2);
+  EXPECT_TRUE(bugs[0].reduced);
+  EXPECT_EQ(bugs[0].opsBefore, 9);
+  EXPECT_EQ(bugs[0].target.options(), "--target builtin --fault all");
+  EXPECT_EQ(bugs[0].outcome.mismatch->slot, (Slot{Slot::Role::Gradient, 1, 2}));
+  EXPECT_EQ(printGraph(bugs[0].graph), printGraph(bugNamed("a").graph));
+}
+
+TEST_F(StoreTest, MergingKeepsTheHits) {
+  Store store(workdir);
+  for (const char* signature : {"a", "b"}) store.save(bugNamed(signature));
+  for (const char* signature : {"a", "a", "b"}) store.countHit(signature);
+  store.merge("a", "b");
+  EXPECT_EQ(store.bugCount(), 1);
+  EXPECT_EQ(store.findBySignature("b")->hits, 3);
+}
+
+TEST_F(StoreTest, ListsTheLowerClassesLast) {
+  Store store(workdir);
+  store.save(bugNamed("minor", Kind::SwallowedError));
+  store.save(bugNamed("grave"));
+  EXPECT_EQ(store.bugs().front().signature, "grave");
+}
+
+TEST_F(StoreTest, FindsByAnUnambiguousStartOfAnId) {
+  Store store(workdir);
+  for (const char* signature : {"a", "b"}) store.save(bugNamed(signature));
+  EXPECT_EQ(store.findById("af63dc").signature, "a");
+  EXPECT_THAT([&] { store.findById("af63"); }, testing::ThrowsMessage<InputError>(HasSubstr("2 bugs")));
+  EXPECT_THAT([&] { store.findById("%"); }, testing::ThrowsMessage<InputError>(HasSubstr("no bug")));
+}
+
+TEST_F(StoreTest, PendingFindingsBelongToTheirTarget) {
+  Store store(workdir);
+  const Bug bug = bugNamed("a");
+  const PendingFinding finding = store.addPending(bug.target, bug.graph, bug.outcome);
+  EXPECT_EQ(store.pending(bug.target).size(), 1);
+  EXPECT_THAT(store.pending({}), IsEmpty());
+  store.removePending(finding.row);
+  EXPECT_EQ(store.pendingCount(), 0);
+}
+
+TEST_F(StoreTest, RefusesANewerStore) {
+  Store(workdir).save(bugNamed("a"));
+  SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
+  expectRefusal("schema version 99");
+}
+
+TEST_F(StoreTest, RefusesWhatIsNoStore) {
+  writeFile(workdir.store(), std::string(5000, 'x'));
+  expectRefusal("not a database");
+  fs::remove(workdir.store());
+  SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec("CREATE TABLE t (a)");
+  expectRefusal("not a store of tensift");
+}
+
+// A dump of a real store of that version, which every later release must open whole.
+TEST_F(StoreTest, OpensVersion1) {
+  fs::create_directories(workdir.root());
+  SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+      .exec(readFile(sourcePath("tests/data/store_v1.sql")));
+  const Json bugs = tensift("list --json --workdir work").json();
+  ASSERT_EQ(bugs.size(), 3);
+  for (const Json& bug : bugs) {
+    const Json shown = tensift("show --json --workdir work " + bug["id"].get<std::string>()).json();
+    EXPECT_EQ(tensift("run --fault all " + shown["graph"].get<std::string>()).status, 1);
+  }
+}
+
+}  // namespace
+}  // namespace tensift

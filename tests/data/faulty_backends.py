@@ -1,0 +1,44 @@
+"""torch.compile backends that go wrong on any program with a `cos`. With BACKENDS_MENDED set, they do not."""
+
+import ctypes
+import os
+import time
+
+import torch
+
+
+def backend(misbehave):
+    def compile_graph(module, example_inputs):
+        if "BACKENDS_MENDED" in os.environ or not any(node.target is torch.cos for node in module.graph.nodes):
+            return module.forward
+        return lambda *inputs: misbehave(module, inputs)
+
+    return compile_graph
+
+
+def each_output(change):
+    return backend(lambda module, inputs: [change(output, inputs) for output in module.forward(*inputs)])
+
+
+def swallow(module, inputs):
+    try:
+        return module.forward(*inputs)
+    except (RuntimeError, IndexError):
+        return [inputs[0].clone()]
+
+
+def mutate(module, inputs):
+    outputs = module.forward(*inputs)
+    inputs[0].add_(1)
+    return outputs
+
+
+segfaults = backend(lambda module, inputs: ctypes.string_at(0))
+hangs = backend(lambda module, inputs: time.sleep(3600))
+swallows_errors = backend(swallow)
+mutates_input = backend(mutate)
+wrong_value = each_output(lambda output, inputs: output + 0.01)
+wrong_dtype = each_output(lambda output, inputs: output.double())
+wrong_shape = each_output(lambda output, inputs: output.unsqueeze(0))
+wrong_gradient = each_output(lambda output, inputs: 2 * output - output.detach())
+returns_input = each_output(lambda output, inputs: inputs[0].view(inputs[0].shape))

@@ -1,0 +1,105 @@
+#include "minimizer/minimizer.h"
+
+#include "fuzz/generator.h"
+#include "minimizer/reducer.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+Subject subjectOf(const Predicate& fails, bool valuesMatter = true) {
+  const auto evaluate = [](const Graph& graph) -> std::optional<Values> {
+    Trace trace = traceEager(parseGraph(printGraph(graph)));
+    return trace.failure ? std::nullopt : std::optional(trace.values);
+  };
+  return {.evaluate = evaluate, .stillFails = fails, .valuesMatter = valuesMatter};
+}
+
+bool has(const Graph& graph, std::string_view op) { return std::ranges::count(graph.nodes, op, &Node::op) > 0; }
+
+std::string minimized(const std::string& body, const Predicate& fails) {
+  const std::string text = printGraph(minimize(graphOf(body), subjectOf(fails, false)));
+  return text.substr(text.find('\n') + 1);
+}
+
+TEST(Minimizer, KeepsAWrongValueAndEndsAtOneSmallOperator) {
+  const Predicate fails = [](const Graph& graph) { return runOnBuiltin(graph, {"roll-direction"}).isBug(); };
+  Random random(1);
+  for (int found = 0; found < 20;) {
+    const Graph graph = generateProgram(random, 25, [](const Graph&) {});
+    if (!has(graph, "roll") || !fails(graph) || runOnBuiltin(graph).isBug()) continue;
+    ++found;
+    const Graph small = minimize(graph, subjectOf(fails));
+    EXPECT_TRUE(fails(small));
+    ASSERT_EQ(small.nodes.size(), 1) << printGraph(small);
+    EXPECT_EQ(small.nodes[0].op, "roll");
+    EXPECT_LE(elementCount(small.inputs[0].type.shape), 8) << printGraph(small);
+  }
+}
+
+TEST(Minimizer, KeepsACrashThatNeedsOperatorsTogether) {
+  const Predicate fails = [](const Graph& g) { return runOnBuiltin(g, {"constant-index"}).verdict == Verdict::Crash; };
+  Random random(2);
+  for (int found = 0; found < 20;) {
+    const Graph graph = generateProgram(random, 25, [](const Graph&) {});
+    if (!fails(graph)) continue;
+    ++found;
+    const Graph small = minimize(graph, subjectOf(fails, false));
+    EXPECT_TRUE(fails(small));
+    EXPECT_LE(small.nodes.size(), 3) << printGraph(small);
+  }
+}
+
+TEST(Minimizer, LeavesOnlyTheOperatorsThatAreNeeded) {
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const Graph graph = generateProgram(random, 30, [](const Graph&) {});
+    if (has(graph, "to_sparse")) continue;
+    const std::string first = graph.nodes[5].op;
+    const std::string second = graph.nodes[20].op;
+    Subject subject = subjectOf([&](const Graph& g) { return has(g, first) && has(g, second); });
+    Complexity last = complexityOf(graph);
+    subject.onGain = [&](const Graph& gain) { EXPECT_LT(complexityOf(gain), std::exchange(last, complexityOf(gain))); };
+    const Graph small = minimize(graph, subject);
+    EXPECT_EQ(small.nodes.size(), first == second ? 1 : 2) << printGraph(small);
+    EXPECT_EQ(printGraph(minimize(small, subjectOf(subject.stillFails))), printGraph(small));
+  }
+}
+
+TEST(Minimizer, ShrinksSizesThatMustAgreeTogether) {
+  EXPECT_EQ(minimized("input a f64[12,40] seed=1 strides=[1,12]\ninput b f64[40,7] seed=2\ny = mm(a, b)\nreturn y",
+                      [](const Graph& g) { return has(g, "mm"); }),
+            "input a f32[1,1] seed=1\ninput b f32[1,1] seed=2\ny = mm(a, b)\nreturn y\n");
+  EXPECT_EQ(minimized("input x f32[5,16] seed=1\ninput w f32[16] seed=2\ny = layer_norm(x, [16], w, w)\nreturn y",
+                      [](const Graph& g) { return has(g, "layer_norm") && g.inputs.size() == 2; }),
+            "input x f32[1] seed=1\ninput w f32[1] seed=2\ny = layer_norm(x, [1], w)\nreturn y\n");
+  EXPECT_EQ(minimized("input x f32[9] seed=1\ninput i i64[2] values=[8, 3]\ny = index_select(x, 0, i)\nreturn y",
+                      [](const Graph& g) { return has(g, "index_select"); }),
+            "input x f32[] seed=1\ninput i i64[] values=[0]\ny = index_select(x, 0, i)\nreturn y\n");
+}
+
+TEST(Minimizer, StopsAtTheSizeThatTheFailureNeeds) {
+  const Predicate needsATail = [](const Graph& g) {
+    return has(g, "amin") && elementCount(g.inputs[0].type.shape) > 16;
+  };
+  EXPECT_THAT(minimized("input x f32[100] seed=1\ny = amin(x)\nreturn y", needsATail), HasSubstr("f32[17]"));
+}
+
+TEST(Minimizer, DropsSettingsThatDoNotMatter) {
+  EXPECT_EQ(minimized("option dynamic=true\noption fullgraph=true\ninput x f32[1] requires_grad\ny = sin(x)\nreturn y\n"
+                      "backward\ncall\ninput x f32[3] requires_grad",
+                      [](const Graph& g) {
+                        return has(g, "sin") && std::ranges::count(g.options, "dynamic", &NamedArg::keyword) > 0;
+                      }),
+            "option dynamic=true\ninput x f32[] seed=1\ny = sin(x)\nreturn y\n");
+}
+
+TEST(Minimizer, NamesTheFirstOperatorThatFails) {
+  const Graph graph =
+      graphOf("input x f32[3]\na = sin(x)\nb = exp(a)\nc = roll(b, [-1])\nd = cos(c)\ne = neg(d)\nreturn e");
+  EXPECT_EQ(firstFailingOperator(graph, [](const Graph& g) { return runOnBuiltin(g, {"roll-direction"}).isBug(); }),
+            "roll");
+}
+
+}  // namespace
+}  // namespace tensift

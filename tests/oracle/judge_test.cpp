@@ -1,0 +1,144 @@
+#include "oracle/judge.h"
+
+#include <cmath>
+
+#include "fuzz/generator.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+using Tamper = std::function<void(Tensor&)>;
+
+// Judges eager against a copy of itself whose first output was tampered with.
+Outcome judgeTampered(const Graph& graph, const Tamper& tamper) {
+  const RunResult eager = runEager(graph);
+  RunResult compiled = eager;
+  tamper(compiled.observations.front().tensor);
+  return judge(graph, eager, compiled, runEager);
+}
+
+Verdict verdictOf(const std::string& body, const Tamper& tamper) {
+  return judgeTampered(graphOf(body), tamper).verdict;
+}
+
+Tamper setTo(const std::vector<double>& values) {
+  return [=](Tensor& tensor) {
+    for (size_t i = 0; i < tensor.cells.size(); ++i) {
+      const double value = values[i % values.size()];
+      tensor.cells[i] =
+          isFloat(tensor.type.dtype) ? realCell(roundTo(tensor.type.dtype, value)) : static_cast<Cell>(value);
+    }
+  };
+}
+
+Tamper scaleFirst(double factor) {
+  return [=](Tensor& tensor) { tensor.cells[0] = realCell(roundTo(tensor.type.dtype, tensor.number(0) * factor)); };
+}
+
+TEST(Judge, AllowsRoundingButNotATenthOfAPercent) {
+  const std::string body = "input x f32[4,8] range=[1,2]\ns = softmax(x, 1)\ny = log(s)\nreturn y";
+  EXPECT_EQ(verdictOf(body, scaleFirst(1 + 3e-7)), Verdict::Ok);
+  const Outcome outcome = judgeTampered(graphOf(body), scaleFirst(1.001));
+  EXPECT_EQ(outcome.label(), "mismatch (value)");
+  EXPECT_THAT(outcome.message, HasSubstr("output 'y': 1 of 32 elements differ; at [0, 0] eager has"));
+  EXPECT_THAT(outcome.message, HasSubstr("float64"));
+}
+
+TEST(Judge, DataMovementAndIntegersAreExact) {
+  EXPECT_EQ(verdictOf("input x f32[4] range=[1,2]\ny = flip(x, [0])\nreturn y", scaleFirst(1 + 2e-7)),
+            Verdict::Mismatch);
+  EXPECT_EQ(verdictOf("input x i64[1] values=[4611686018427387904]\ny = add(x, 1)\nreturn y",
+                      [](Tensor& t) { --t.cells[0]; }),
+            Verdict::Mismatch);
+}
+
+TEST(Judge, AllowsForCancellationInsideOneOperator) {
+  const std::string body = "input x f32[3] values=[10000, 0.25, -10000]\ny = sum(x)\nreturn y";
+  EXPECT_EQ(verdictOf(body, setTo({0.251})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(body, setTo({1.25})), Verdict::Mismatch);
+}
+
+TEST(Judge, AllowsHalfPrecisionToBeRoundedOnce) {
+  const Graph graph =
+      graphOf("input x bf16[64]\ninput c bf16[64]\na = mul(x, c)\nb = mul(c, c)\ny = sub(a, b)\nreturn y");
+  const Tensor exact = runEager(graph, {Variation::Mode::Float64}).observations.front().tensor;
+  EXPECT_EQ(judgeTampered(graph, setTo(numbersOf(exact))).verdict, Verdict::Ok);
+}
+
+TEST(Judge, ExcusesAJumpOnlyWhenRoundedValuesReachIt) {
+  EXPECT_EQ(
+      verdictOf("input x f32[32,50]\ns = softmax(x, -1)\nt = sum(s, [-1])\ny = floor(t)\nreturn y", setTo({0, 1})),
+      Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf("input x f32[1] values=[1]\ny = floor(x)\nreturn y", setTo({0})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf("input x f32[1] values=[1.25]\na = mul(x, 2)\ny = floor(a)\nreturn y", setTo({3})),
+            Verdict::Mismatch);
+}
+
+TEST(Judge, ExcusesWhatTakesManyJumpsAtOnce) {
+  const Outcome outcome = judgeTampered(
+      graphOf("input x f32[200]\ne = exp(x)\nl = log(e)\nsame = eq(l, x)\ny = all(same)\nreturn y"), setTo({1}));
+  EXPECT_EQ(outcome.verdict, Verdict::Inconclusive);
+  EXPECT_THAT(outcome.message, HasSubstr("behind eq"));
+}
+
+TEST(Judge, ExcusesUndefinedValuesButNotTheirNeighboursOrTypes) {
+  const std::string cast = "input x f32[2] values=[-3, 7]\ny = to(x, u8)\nreturn y";
+  EXPECT_EQ(verdictOf(cast, setTo({0, 7})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(cast, setTo({0, 8})), Verdict::Mismatch);
+  EXPECT_EQ(judgeTampered(graphOf(cast), [](Tensor& t) { t.type.dtype = DType::I8; }).label(), "mismatch (dtype)");
+  EXPECT_EQ(verdictOf("input x f32[8]\ny = rand_like(x)\nreturn y", setTo({0.5})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf("input x f32[8]\ny = empty_like(x)\nreturn y", setTo({123})), Verdict::Inconclusive);
+}
+
+TEST(Judge, NoticesNanAndTheSignOfZero) {
+  EXPECT_EQ(verdictOf("input x f32[1] values=[nan]\ny = sum(x)\nreturn y", setTo({0})), Verdict::Mismatch);
+  const std::string zero = "input x f32[1] values=[-0.0]\n";
+  EXPECT_EQ(verdictOf(zero + "a = add(x, 0.0)\ny = reciprocal(a)\nreturn y", setTo({-INFINITY})), Verdict::Mismatch);
+  EXPECT_FALSE(judgeTampered(graphOf(zero + "a = relu(x)\ny = reciprocal(a)\nreturn y"), scaleFirst(-1)).isBug());
+}
+
+TEST(Judge, BlamesEagerWhenItContradictsItself) {
+  const Graph graph = graphOf("input x f32[3] range=[1,2]\ny = sin(x)\nreturn y");
+  const RunResult right = runEager(graph);
+  RunResult wrong = right;
+  scaleFirst(2)(wrong.observations.front().tensor);
+  EXPECT_EQ(judge(graph, wrong, right, runEager).stage(), "eager");
+  EXPECT_EQ(judge(graph, right, wrong, runEager).stage(), "");
+}
+
+TEST(Judge, SortsFailuresByWhoRaised) {
+  const Graph graph = graphOf("input x f32[1]\nreturn x");
+  const RunResult fine = runEager(graph);
+  const RunResult raises{Failure{"RuntimeError", "no"}};
+  const RunResult dies{Failure{.type = "SIGFPE", .message = "the process died", .processDied = true}};
+  const RunResult declines{Failure{.type = "Unsupported", .message = "that", .declined = true}};
+  const RunResult asserts{Failure{"RuntimeError", "x INTERNAL ASSERT FAILED at", "", "eager"}};
+  const auto label = [&](const RunResult& eager, const RunResult& compiled) {
+    return judge(graph, eager, compiled, runEager).label();
+  };
+  EXPECT_EQ(label(fine, raises), "crash");
+  EXPECT_EQ(label(fine, declines), "unsupported");
+  EXPECT_EQ(label(raises, raises), "invalid");
+  EXPECT_EQ(label(raises, dies), "crash");
+  EXPECT_EQ(label(raises, fine), "mismatch (swallowed-error)");
+  EXPECT_EQ(judge(graph, asserts, fine, runEager).stage(), "eager");
+}
+
+TEST(Judge, CatchesAGrossErrorInNearlyEveryGeneratedProgram) {
+  int tampered = 0;
+  int caught = 0;
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    Random random(seed);
+    const Graph graph = generateProgram(random, 6, [](const Graph&) {});
+    const Tensor output = runEager(graph).observations.front().tensor;
+    if (output.cells.empty() || output.type.dtype != DType::F32 || !output.isFinite()) continue;
+    ++tampered;
+    caught += judgeTampered(graph, [](Tensor& t) { t.cells[0] = realCell((t.number(0) * 1.5) + 1); }).isBug() ? 1 : 0;
+  }
+  EXPECT_GT(tampered, 100);
+  EXPECT_GT(caught, 0.85 * tampered);
+}
+
+}  // namespace
+}  // namespace tensift

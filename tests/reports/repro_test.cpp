@@ -1,0 +1,67 @@
+#include <fmt/format.h>
+
+#include "reports/reports.h"
+#include "support/text.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+struct Case {
+  std::string backend;
+  std::string body;
+  std::string verdict;
+  std::string kind;
+};
+
+class Repro : public InFolder, public testing::WithParamInterface<Case> {};
+
+TEST_P(Repro, FailsWhileTheBugIsThereAndPassesOnceItIsFixed) {
+  const auto& [backend, body, verdict, kind] = GetParam();
+  writeGraph("bug.graph", body);
+  const Finished minimized = tensift("minimize bug.graph --json --backend faulty_backends:" + backend);
+  ASSERT_EQ(minimized.status, 0) << minimized.err;
+  const Json bug = minimized.json();
+  EXPECT_EQ(bug["verdict"], verdict);
+  ASSERT_EQ(bug.value("kind", ""), kind) << bug;
+  EXPECT_LE(bug["ops_after"], 2);
+
+  const std::string command =
+      shellQuote(bug["python"].get<std::string>()) + " " + shellQuote(bug["repro"].get<std::string>());
+  const Finished broken = shell(command);
+  EXPECT_NE(broken.status, 0);
+  EXPECT_THAT(broken.err, HasSubstr(verdict == "crash" ? "Segmentation fault" : "AssertionError"));
+  const Finished mended = shell("BACKENDS_MENDED=1 " + command);
+  EXPECT_EQ(mended.status, 0) << mended.err;
+}
+
+const std::string kCosine = "input x f32[2]\ny = cos(x)\nreturn y";
+
+INSTANTIATE_TEST_SUITE_P(
+    EveryKind, Repro,
+    testing::Values(
+        Case{"wrong_value", "input x f32[4,5]\na = sin(x)\nb = cos(a)\nc = exp(b)\nreturn a, c", "mismatch", "value"},
+        Case{"wrong_dtype", kCosine, "mismatch", "dtype"}, Case{"wrong_shape", kCosine, "mismatch", "shape"},
+        Case{"returns_input", kCosine, "mismatch", "aliasing"}, Case{"mutates_input", kCosine, "mismatch", "mutation"},
+        Case{"wrong_gradient", "input x f32[2] requires_grad\ny = cos(x)\nreturn y\nbackward", "mismatch", "gradient"},
+        Case{"swallows_errors", "input x f32[2]\ninput i i64[1] values=[5]\nc = cos(x)\ny = gather(c, 0, i)\nreturn y",
+             "mismatch", "swallowed-error"},
+        Case{"segfaults", "input x f32[]\ny = cos(x)\nreturn y", "crash", ""}),
+    [](const auto& row) { return row.param.backend; });
+
+TEST(Report, AnErrorCannotBreakOutOfItsBlock) {
+  const Bug bug{"s",
+                torchSpec(),
+                {{"torch", "2.14.1"}},
+                graphOf(kCosine),
+                failedWith(Verdict::Crash, {"KeyError", "x", "torch/a.py:f", "inductor", "```\n# {{ title }}"}),
+                30};
+  const std::string report = markdownReport(bug);
+  EXPECT_THAT(report, testing::StartsWith("# torch.compile: KeyError for `cos`\n"));
+  EXPECT_THAT(report, HasSubstr("````text\n```\n# {{ title }}\n````"));
+  EXPECT_THAT(report, HasSubstr(reproScript(bug).source));
+  EXPECT_THAT(report, HasSubstr("| operators | 1, from 30 (minimizing has not finished) |"));
+}
+
+}  // namespace
+}  // namespace tensift

@@ -1,0 +1,95 @@
+import functools
+import hashlib
+import http.server
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+SCRIPT = Path(__file__).parents[2] / "scripts" / "conda-env"
+TOOLS = "bash sh curl wget dirname basename mkdir flock uname mktemp sha256sum chmod mv rm touch"
+# Notes its arguments and makes the prefix, unless it is asked for a package that does not exist.
+MANAGER = """#!/bin/sh
+echo "$0 $*" >>"$CALLS"
+mkdir -p "$5"
+case "$*" in *nonesuch*) exit 1 ;; esac
+"""
+
+
+class Machine:
+    """A PATH with no package manager, and a stand-in for micromamba's release page."""
+
+    def __init__(self, root, url):
+        self.bin, self.release, self.calls = root / "bin", root / "release", root / "calls"
+        self.prefix = root / "my cache" / "env"
+        self.url = url
+        self.bin.mkdir()
+        for tool in TOOLS.split():
+            if found := shutil.which(tool):
+                (self.bin / tool).symlink_to(found)
+
+    def publish(self, checksum=None):
+        self.release.mkdir()
+        for asset in ("micromamba-linux-64", "micromamba-linux-aarch64"):
+            (self.release / asset).write_text(MANAGER)
+            (self.release / f"{asset}.sha256").write_text(checksum or hashlib.sha256(MANAGER.encode()).hexdigest())
+
+    def install(self, name):
+        (self.bin / name).write_text(MANAGER)
+        (self.bin / name).chmod(0o755)
+
+    def create(self, *specs):
+        environment = {"PATH": self.bin, "CALLS": self.calls, "TENSIFT_MICROMAMBA_URL": self.url}
+        return subprocess.run([SCRIPT, self.prefix, *specs], env=environment, capture_output=True, text=True)
+
+
+@pytest.fixture
+def machine(tmp_path):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield Machine(tmp_path, f"http://127.0.0.1:{server.server_port}/release")
+        server.shutdown()
+
+
+def test_fetches_micromamba_when_there_is_no_manager(machine):
+    machine.publish()
+    result = machine.create("numpy", "pytorch=2.9.1=cpu*")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert "fetching" in result.stderr
+    call = machine.calls.read_text()
+    assert call.startswith(f"{machine.prefix.parent}/micromamba create")
+    assert call.endswith("--override-channels --channel conda-forge numpy pytorch=2.9.1=cpu*\n")
+
+
+def test_never_runs_or_keeps_a_download_with_the_wrong_checksum(machine):
+    machine.publish(checksum="0" * 64)
+    result = machine.create("numpy")
+    assert result.returncode == 3
+    assert "not the published" in result.stderr
+    assert not machine.calls.exists()
+    assert [path.name for path in machine.prefix.parent.iterdir()] == ["env.lock"]
+
+
+def test_says_what_to_do_when_the_download_fails(machine):
+    result = machine.create("numpy")
+    assert result.returncode == 3
+    assert "put micromamba, mamba or conda on PATH" in result.stderr
+
+
+@pytest.mark.parametrize("manager", ["micromamba", "mamba", "conda"])
+def test_uses_the_manager_on_path_and_only_once(machine, manager):
+    machine.install(manager)
+    assert machine.create("numpy").returncode == 0
+    assert machine.create("numpy").stderr == ""
+    assert [call.split()[0] for call in machine.calls.read_text().splitlines()] == [str(machine.bin / manager)]
+
+
+def test_a_failed_attempt_can_be_run_again(machine):
+    machine.install("conda")
+    assert machine.create("nonesuch").returncode == 3
+    (machine.prefix / "half-done").touch()
+    assert machine.create("numpy").returncode == 0
+    assert [path.name for path in machine.prefix.iterdir()] == [".ready"]

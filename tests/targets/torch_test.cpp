@@ -1,0 +1,73 @@
+#include <set>
+
+#include "fuzz/generator.h"
+#include "targets/supervised_target.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+TEST(TorchTarget, PythonAcceptsEveryOperatorAsItIsEmitted) {
+  SupervisedTarget target(torchSpec("eager"));
+  std::set<std::string> unseen;
+  for (const Operator& op : catalogue()) unseen.emplace(op.name);
+  Random random(1);
+  for (int ran = 0; !unseen.empty() || ran < 150;) {
+    const Graph graph = generateProgram(random, 12, [](const Graph&) {});
+    size_t news = 0;
+    for (const Node& node : graph.nodes) news += unseen.erase(node.op);
+    if (news == 0 && ran >= 150) continue;
+    ++ran;
+    const Outcome outcome = target.run(graph);
+    EXPECT_TRUE(outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported ||
+                outcome.stage() == kEagerStage)
+        << outcome.message << "\n"
+        << printGraph(graph);
+  }
+}
+
+TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
+  SupervisedTarget target(torchSpec());
+  const std::vector<std::string> programs{
+      "input lambda f32[3] values=[nan, -inf, 1]\ntorch = nan_to_num(lambda)\nF = gelu(torch)\nreturn F, torch",
+      "input x f32[40,40] strides=[1,40]\ninput b bool[2000]\ninput e i8[0,2]\ny = neg(x)\nz = any(b)\nreturn y, z, e",
+      "input x f32[2,3]\ninput row f32[3] shares=x offset=3\ny = mul_(row, 2)\nz = sum(x)\nreturn z",
+      "input x f32[4,3] requires_grad dynamic=[0]\ny = sin(x)\nreturn y\nbackward\ncall\ninput x f32[7,3] "
+      "requires_grad",
+      "option fullgraph=true\noption cpp.simdlen=1\ninput x f32[1,4,4]\ny = avg_pool2d(x, [2, 2])\nreturn y",
+  };
+  for (const std::string& program : programs) {
+    const Outcome outcome = target.run(graphOf(program));
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << program << "\n" << outcome.message;
+  }
+  EXPECT_EQ(target.run(graphOf("input x f32[2]\ny = mm(x, x)\nreturn y")).verdict, Verdict::Invalid);
+  EXPECT_EQ(target.run(graphOf("input x f32[8]\ny = rand_like(x)\nreturn y")).verdict, Verdict::Inconclusive);
+  EXPECT_THAT([&] { target.run(graphOf("option no_such_option=1\ninput x f32[2]\nreturn x")); },
+              testing::ThrowsMessage<InputError>(HasSubstr("no_such_option")));
+
+  const Environment environment = target.environment();
+  EXPECT_THAT(environment.at("torch"), testing::StartsWith(target.spec().release));
+  EXPECT_NE(environment.at("vector_isa"), "none");
+}
+
+TEST(TorchTarget, GoesOnAfterADeathAndAfterAHang) {
+  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  const Graph harmless = graphOf("input x f32[2]\ny = sin(x)\nreturn y");
+  const Graph fatal = graphOf("input x f32[2]\ny = cos(x)\nreturn y");
+
+  SupervisedTarget dying(torchSpec("faulty_backends:segfaults"));
+  const Outcome death = dying.run(fatal);
+  EXPECT_EQ(death.message, "SIGSEGV: the process died");
+  EXPECT_THAT(death.failure->trace, HasSubstr("faulty_backends.py"));
+  EXPECT_EQ(dying.run(harmless).verdict, Verdict::Ok);
+
+  TargetSpec impatient = torchSpec("faulty_backends:hangs");
+  impatient.timeoutSeconds = 2;
+  SupervisedTarget hanging(impatient);
+  EXPECT_EQ(hanging.run(fatal).message, "Timeout: no answer within 4 s");
+  EXPECT_EQ(hanging.run(harmless).verdict, Verdict::Ok);
+}
+
+}  // namespace
+}  // namespace tensift
