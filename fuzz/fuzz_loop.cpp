@@ -136,15 +136,18 @@ std::string_view textOf(const uint8_t* data, size_t size) { return {reinterpret_
 
 }  // namespace
 
-void runFuzzLoop(const FuzzOrders& orders, LocalTarget& target, Beacon& beacon, Channel& channel) {
+void runFuzzLoop(const FuzzOrders& orders, const fs::path& scratch, LocalTarget& target, Beacon& beacon,
+                 Channel& channel) {
   FuzzLoop loop(orders, target, beacon, channel);
   activeLoop = &loop;
   // Deaths, hangs and memory are the supervisor's to watch. To libFuzzer, a seed of 0 means the time of day.
+  // It saves every slow input, by default in the current folder.
   std::vector<std::string> flags{"tensift-worker",
                                  orders.corpus,
                                  fmt::format("-seed={}", 1 + (orders.seed % INT32_MAX)),
                                  fmt::format("-max_len={}", kMaxProgramBytes),
                                  fmt::format("-reload={}", orders.sharesCorpus ? 10 : 0),
+                                 fmt::format("-artifact_prefix={}/", scratch.string()),
                                  "-len_control=0",
                                  "-timeout=0",
                                  "-rss_limit_mb=0",

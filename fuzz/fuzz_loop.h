@@ -22,6 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, re
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.
-[[noreturn]] void runFuzzLoop(const FuzzOrders& orders, LocalTarget& target, Beacon& beacon, Channel& channel);
+[[noreturn]] void runFuzzLoop(const FuzzOrders& orders, const fs::path& scratch, LocalTarget& target, Beacon& beacon,
+                              Channel& channel);
 
 }  // namespace tensift

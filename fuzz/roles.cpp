@@ -54,6 +54,7 @@ class Sampler {
       case Role::Number:
       case Role::Bound: return role == Role::Bound && random_.chance(0.2) ? Arg{} : number();
       case Role::Positive: return {random_.oneOf({0.1, 0.5, 1.0, 2.0})};
+      case Role::Negative: return {random_.oneOf({-0.1, -0.5, -1.0, -2.0})};
       case Role::Exponent:
         return random_.chance(0.5) ? Arg{random_.between(0, 3)} : Arg{random_.oneOf({-2.0, -1.0, -0.5, 0.5, 1.5, 2.0})};
       case Role::ElementType: return {sampleDType(random_)};

@@ -45,7 +45,7 @@ class Server {
   Json answer(const Json& request) {
     const std::string task = request.at("do");
     if (task == "environment") return target(false).environment();
-    if (task == "fuzz") runFuzzLoop(request.at("orders"), target(true), beacon_, channel_);
+    if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, target(true), beacon_, channel_);
     if (task == "generate") {
       Random random(request.at("seed"));
       return printGraph(generateProgram(random, request.at("operators"), [](const Graph&) {}));

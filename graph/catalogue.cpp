@@ -59,7 +59,7 @@ const std::vector<Operator> kCatalogue{
     {"silu", "F.silu", kUnary, Float, kComposite},
     {"hardswish", "F.hardswish", kUnary, Float, kComposite},
     {"hardsigmoid", "F.hardsigmoid", kUnary, Float, kComposite},
-    {"hardtanh", "F.hardtanh", {{Role::Tensor}, maybe(Number), maybe(Positive)}, Float, kEitherZero},
+    {"hardtanh", "F.hardtanh", {{Role::Tensor}, maybe(Negative), maybe(Positive)}, Float, kEitherZero},
     {"leaky_relu", "F.leaky_relu", {{Role::Tensor}, maybe(Number)}, Float, kRounds | kEitherZero},
     {"elu", "F.elu", {{Role::Tensor}, maybe(Positive)}, Float, kComposite},
     {"gelu", "F.gelu", {{Role::Tensor}, maybe(Approximation, "approximate")}, Float, kComposite},
@@ -188,7 +188,9 @@ const Operator* findOperator(std::string_view name) {
 unsigned traitsOf(const Node& node) {
   std::string_view name = node.baseName();
   if (name.ends_with('_')) name.remove_suffix(1);
-  if (const Operator* row = findOperator(name)) return row->traits;
+  // With ATen's `alpha`, a sum has a product inside, which may or may not be rounded on its own.
+  const bool isScaled = std::ranges::count(node.args, "alpha", &NamedArg::keyword) > 0;
+  if (const Operator* row = findOperator(name)) return row->traits | (isScaled ? kComposite : kExact);
   // ATen names all that hands out uninitialised memory this way.
   if (name.starts_with("empty") || name.starts_with("new_empty") || name.starts_with("resize")) return kUnspecified;
   return kComposite | kPole | kCasts;

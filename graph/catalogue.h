@@ -52,6 +52,7 @@ enum class Role {
   Flag,
   Number,
   Positive,
+  Negative,
   Exponent,
   Bound,
   ElementType,

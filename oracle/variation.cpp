@@ -40,8 +40,12 @@ void Perturbation::disturbOperand(Tensor& operand) {
 
 void Perturbation::disturbUndefinedCasts(Tensor& result, const Tensor& source) {
   if (!isFloat(source.type.dtype) || source.type.shape != result.type.shape) return;
+  // Real kernels tend to give all of them one value: zero, or an end of the range.
+  const DTypeInfo& type = info(result.type.dtype);
+  const auto common = static_cast<Cell>(random_.oneOf({0.0, type.lowest, std::min(type.highest, 0x1p62)}));
+  const bool isScattered = random_.chance(0.5);
   for (size_t i = 0; i < result.cells.size(); ++i) {
-    if (!isDefinedCast(source.number(i), result.type.dtype)) result.cells[i] = random_.between(0, 127);
+    if (!isDefinedCast(source.number(i), type.dtype)) result.cells[i] = isScattered ? random_.between(0, 127) : common;
   }
 }
 

@@ -34,8 +34,14 @@ std::vector<Probe> attachProbes(Graph& graph, const std::vector<const Node*>& no
     graph.outputs.push_back(name);
     probes.push_back({node, onlyIfInteger});
   };
+  NameSet inexact;
   for (const Node* node : nodes) {
     const unsigned traits = traitsOf(*node);
+    const bool readsInexact =
+        std::ranges::any_of(node->operands(), [&](const auto& name) { return inexact.contains(name); });
+    if (readsInexact || traits != kExact) inexact.insert(node->results.begin(), node->results.end());
+    // Exact operands cross nothing. What an undefined cast does to them, sampling has shown element by element.
+    if (!readsInexact && (traits & kComposite) == 0 && !graph.mutates()) continue;
     if ((traits & (kJumps | kCasts)) != 0) {
       for (const std::string& result : node->results) watch(result, node, (traits & kJumps) == 0);
     }

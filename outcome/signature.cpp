@@ -28,7 +28,7 @@ std::string maskMessage(std::string_view message) {
       {std::regex(R"((^|\W)('[^']*'|"[^"]*"|`[^`]*`|‘.*?’))"), "$1*"},
       {std::regex(R"((^|\s)/\S+)"), "$1*"},
       {std::regex(R"((\w|\])=[^\s,=]+)"), "$1=*"},
-      {std::regex(R"(-?[\w.]*\d[\w.]*(e[-+]\d+)?)"), "*"},
+      {std::regex(R"(-?[A-Za-z_.]*\d(e[-+]\d|[\w.])*)"), "*"},
   };
   // Cut first: std::regex recurses once for each character.
   std::string masked = abbreviate(emptyBrackets(message), 1000);

@@ -33,7 +33,7 @@ def fallback_reason() -> str:
     """Why some of the program that just ran was not compiled; empty if all of it was."""
     for reason in [*counters["graph_break"], *counters["unimplemented"]]:
         return str(reason).strip().splitlines()[0]
-    return "" if counters["frames"]["ok"] > 0 else "Dynamo compiled no frame"
+    return "" if counters["stats"]["unique_graphs"] > 0 else "Dynamo captured no graph"
 
 
 def vector_isa() -> str:

@@ -110,13 +110,15 @@ TEST_F(Campaign, RunsBothTargetsAndSaysWhatToTypeNext) {
   EXPECT_THAT(timed.err, Not(HasSubstr("\033")));
 }
 
+// One of the seed programs has a roll.
 TEST_F(Campaign, OutlivesAnInterpreterThatDies) {
-  const Json summary =
-      tensift("fuzz --target torch --backend faulty_backends:segfaults --no-seeds --jobs 1 --seed 1 --runs 60 --json")
-          .json();
-  EXPECT_EQ(summary["executions"]["torch"], 60);
+  const Json summary = shell(
+                           "BACKENDS_TRIGGER=roll tensift fuzz --target torch --backend faulty_backends:segfaults "
+                           "--jobs 1 --seed 1 --runs 10 --json")
+                           .json();
+  EXPECT_EQ(summary["executions"]["torch"], 10);
   ASSERT_EQ(summary["bugs"].size(), 1) << summary;
-  EXPECT_EQ(summary["bugs"][0]["signature"], "torch crash SIGSEGV during compiled: the process died at cos");
+  EXPECT_EQ(summary["bugs"][0]["signature"], "torch crash SIGSEGV during compiled: the process died at roll");
 }
 
 }  // namespace

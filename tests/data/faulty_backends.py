@@ -1,4 +1,4 @@
-"""torch.compile backends that go wrong on any program with a `cos`. With BACKENDS_MENDED set, they do not."""
+"""torch.compile backends that go wrong on any program with one operator, unless BACKENDS_MENDED is set."""
 
 import ctypes
 import os
@@ -6,10 +6,12 @@ import time
 
 import torch
 
+TRIGGER = getattr(torch, os.environ.get("BACKENDS_TRIGGER", "cos"))
+
 
 def backend(misbehave):
     def compile_graph(module, example_inputs):
-        if "BACKENDS_MENDED" in os.environ or not any(node.target is torch.cos for node in module.graph.nodes):
+        if "BACKENDS_MENDED" in os.environ or not any(node.target is TRIGGER for node in module.graph.nodes):
             return module.forward
         return lambda *inputs: misbehave(module, inputs)
 
