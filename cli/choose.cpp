@@ -8,6 +8,7 @@
 #include "graph/text.h"
 #include "support/files.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 #include "targets/torch_release.h"
 
 namespace tensift {
@@ -67,6 +68,20 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBot
   if (usesBuiltin) targets.push_back(builtinSpec(options));
   if (usesTorch) targets.push_back(torchSpec(options));
   return targets;
+}
+
+std::string targetArguments(const Options& options) {
+  std::string text;
+  const auto add = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format(" --{} {}", name, shellQuote(value));
+  };
+  add("target", options.target);
+  add("torch", options.torch);
+  add("python", options.python);
+  add("backend", options.backend);
+  add("device", options.device);
+  for (const std::string& fault : options.faults) add("fault", fault);
+  return text;
 }
 
 Graph loadGraph(const std::string& path, SupervisedTarget& target) {

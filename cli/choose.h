@@ -9,6 +9,9 @@ namespace tensift {
 // Installs a PyTorch release if one is asked for, and from then on turns Ctrl-C into an interrupt.
 std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth);
 
+// The options that chose them, as the user gave them, each after a space.
+std::string targetArguments(const Options& options);
+
 // Reads a .graph file whose operators all exist. An error names the file, line and column.
 Graph loadGraph(const std::string& path, SupervisedTarget& target);
 

@@ -85,13 +85,12 @@ void printTargets(const Progress& progress) {
   }
 }
 
-void printSummary(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs) {
+void printSummary(const Progress& progress, const Options& options, const Store& store, size_t newBugs) {
   const Workdir& workdir = store.workdir();
   fmt::print("Fuzzed for {} ({:.0f} CPU seconds) with {}.\n\n", formatClock(progress.seconds), cpuSeconds(),
              countOf(progress.operatorsUsed, "operator"));
   printTargets(progress);
   const std::vector<Bug> bugs = store.bugs();
-  const std::string targetOptions = plan.targets.size() == 1 ? " " + plan.targets.front().options() : "";
   std::vector<std::pair<std::string, std::string>> steps;
   if (bugs.empty()) {
     fmt::print("\nNo bugs so far.\n");
@@ -104,7 +103,7 @@ void printSummary(const Progress& progress, const CampaignPlan& plan, const Stor
   if (const int64_t pending = store.pendingCount(); pending > 0) {
     fmt::print("Kept for the next campaign to confirm: {}.\n", countOf(pending, "finding"));
   }
-  steps.emplace_back(commandLine("fuzz --time 1h" + targetOptions, workdir), "go on from here");
+  steps.emplace_back(commandLine("fuzz --time 1h" + targetArguments(options), workdir), "go on from here");
   printNextSteps(steps);
 }
 
@@ -132,7 +131,11 @@ int fuzzCommand(const Options& options) {
   }
   const size_t newBugs = std::ranges::count_if(
       store.bugs(), [&](const Bug& bug) { return std::ranges::count(earlier, bug.signature, &Bug::signature) == 0; });
-  (options.json ? printSummaryJson : printSummary)(progress, plan, store, newBugs);
+  if (options.json) {
+    printSummaryJson(progress, plan, store, newBugs);
+  } else {
+    printSummary(progress, options, store, newBugs);
+  }
   return options.failOnNew && newBugs > 0 ? kSawBug : kDone;
 }
 

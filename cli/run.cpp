@@ -17,7 +17,7 @@ int runCommand(const Options& options) {
     printJson(findingJson(outcome, signature, target.spec()));
   } else {
     fmt::print("{}: {}\n", outcome.label(), outcome.message);
-    const std::string arguments = fmt::format("minimize {} {}", shellQuote(options.operand), target.spec().options());
+    const std::string arguments = "minimize " + shellQuote(options.operand) + targetArguments(options);
     if (outcome.isBug()) printNextSteps({{commandLine(arguments), ""}});
   }
   return outcome.isBug() ? kSawBug : kDone;

@@ -39,11 +39,13 @@ Expr rewriteShared(const Expr& expr, const std::function<Expr(const Expr&)>& rep
   std::vector<Expr> operands;
   operands.reserve(expr->operands.size());
   for (const Expr& operand : expr->operands) operands.push_back(rewriteShared(operand, replace, done));
-  const bool isSame = operands == expr->operands;
-  if (expr->op == Op::Load) {
-    return done[expr.get()] = replace(isSame ? expr : load(expr->payload, expr->dtype, std::move(operands)));
+  const bool isLoad = expr->op == Op::Load;
+  Expr rebuilt = expr;
+  if (operands != expr->operands) {
+    rebuilt = isLoad ? load(expr->payload, expr->dtype, std::move(operands))
+                     : operation(expr->op, expr->dtype, std::move(operands));
   }
-  return done[expr.get()] = isSame ? expr : operation(expr->op, expr->dtype, std::move(operands));
+  return done[expr.get()] = isLoad ? replace(rebuilt) : rebuilt;
 }
 
 void collect(const ExprNode* node, std::unordered_set<const ExprNode*>& seen, std::vector<const ExprNode*>& order) {

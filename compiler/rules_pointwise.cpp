@@ -73,7 +73,10 @@ Value sigmoid(const Value& x) { return x.number(1) / (exp(-x) + 1); }
 
 Value clipped(const Value& x, double low, double high) { return minimum(maximum(x, x.number(low)), x.number(high)); }
 
-Value isInfinite(const Value& x) { return isFloat(x.dtype()) ? equal(unary<Op::Abs>(x), x.number(INFINITY)) : x < x; }
+Value isInfinite(const Value& x) {
+  return isFloat(x.dtype()) ? equal(unary<Op::Abs>(x), x.number(INFINITY))
+                            : x.to(DType::Bool).number(0).expand(x.shape());
+}
 
 Value gelu(const Value& x, Call& call) {
   if (call.text("approximate", "none") == "tanh") {

@@ -13,7 +13,7 @@ std::string formatCell(DType dtype, Cell cell) {
   const double value = asReal(cell);
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
-  const float narrow = static_cast<float>(value);
+  const auto narrow = static_cast<float>(value);
   std::string text = dtype == DType::F64 ? fmt::format("{}", value) : fmt::format("{}", narrow);
   // Readers go through a double, and rounding twice can land on the neighbour.
   if (roundTo(dtype, std::strtod(text.c_str(), nullptr)) != value) text = fmt::format("{}", value);

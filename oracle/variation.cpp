@@ -38,18 +38,21 @@ void Perturbation::disturbOperand(Tensor& operand) {
   for (Cell& cell : operand.cells) cell = realCell(nudged(operand.type.dtype, asReal(cell)));
 }
 
+double Perturbation::choose(std::initializer_list<double> options) {
+  return options.begin()[commonChoice_.value_or(random_.bits()) % options.size()];
+}
+
 void Perturbation::disturbUndefinedCasts(Tensor& result, const Tensor& source) {
   if (!isFloat(source.type.dtype) || source.type.shape != result.type.shape) return;
-  // Real kernels tend to give all of them one value: zero, or an end of the range.
   const DTypeInfo& type = info(result.type.dtype);
-  const auto common = static_cast<Cell>(random_.oneOf({0.0, type.lowest, std::min(type.highest, 0x1p62)}));
-  const bool isScattered = random_.chance(0.5);
   for (size_t i = 0; i < result.cells.size(); ++i) {
-    if (!isDefinedCast(source.number(i), type.dtype)) result.cells[i] = isScattered ? random_.between(0, 127) : common;
+    if (isDefinedCast(source.number(i), type.dtype)) continue;
+    result.cells[i] = static_cast<Cell>(choose({0, type.lowest, std::min(type.highest, 0x1p62), 127 * random_.unit()}));
   }
 }
 
 void Perturbation::disturbResult(Tensor& result, unsigned traits, const std::vector<Tensor>& operands) {
+  commonChoice_ = random_.chance(0.5) ? std::optional(random_.bits()) : std::nullopt;
   const DType dtype = result.type.dtype;
   if (!isFloat(dtype)) {
     if ((traits & kCasts) != 0 && !operands.empty()) disturbUndefinedCasts(result, operands.front());
@@ -58,16 +61,16 @@ void Perturbation::disturbResult(Tensor& result, unsigned traits, const std::vec
   const bool isAnyonesGuess = ((traits & kFiniteOnly) != 0 && !std::ranges::all_of(operands, &Tensor::isFinite)) ||
                               ((traits & kComposite) != 0 && std::ranges::any_of(operands, invitesOverflow));
   for (Cell& cell : result.cells) {
-    double value = isAnyonesGuess ? random_.oneOf<double>({asReal(cell), 0, NAN}) : asReal(cell);
+    double value = isAnyonesGuess ? choose({asReal(cell), 0, 1, NAN}) : asReal(cell);
     if ((traits & (kRounds | kComposite)) != 0) value = nudged(dtype, value);
     if ((traits & kComposite) != 0 && addsAbsoluteError_) {
       // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1.
       const double error = lastPlace(isHalf(dtype) ? DType::F32 : dtype, 1);
-      value = roundTo(dtype, value + (error * static_cast<double>(random_.between(-1, 1))));
-      // Whether an infinity survives or meets its opposite depends on the formula too.
-      if (!std::isfinite(value)) value = random_.oneOf({NAN, INFINITY, -INFINITY});
+      value = roundTo(dtype, value + choose({-error, 0, error}));
     }
-    if ((traits & (kEitherZero | kComposite)) != 0 && value == 0) value = random_.oneOf({0.0, -0.0});
+    // Whether an infinity survives, or meets its opposite or a zero, depends on the formula too.
+    if ((traits & kComposite) != 0 && !std::isfinite(value)) value = choose({NAN, INFINITY, -INFINITY});
+    if ((traits & (kEitherZero | kComposite)) != 0 && value == 0) value = choose({0.0, -0.0});
     cell = realCell(value);
   }
 }

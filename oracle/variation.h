@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "graph/graph.h"
 #include "outcome/run_result.h"
@@ -33,11 +34,14 @@ class Perturbation {
 
  private:
   double nudged(DType dtype, double value);
+  double choose(std::initializer_list<double> options);
   void disturbUndefinedCasts(Tensor& result, const Tensor& source);
 
   Random random_;
   int64_t lastPlaces_;
   bool addsAbsoluteError_;
+  // A kernel tends to make the same choice for every element of a result, so half the time we do too.
+  std::optional<uint64_t> commonChoice_;
 };
 
 }  // namespace tensift

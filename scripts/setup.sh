@@ -13,6 +13,7 @@ fi
 
 # Runs in a subshell, so that the caller's PATH still finds the user's own Python.
 build_targets() (
+  # shellcheck disable=SC2030
   export PATH=$prefix/bin:$PATH CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS
   mkdir -p "$build" || exit

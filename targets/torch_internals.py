@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 import torch._dynamo
-from torch._dynamo.eval_frame import skip_code  # type: ignore[attr-defined]
+from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.utils import counters
 
 PACKAGE = os.path.dirname(torch.__file__) + os.sep

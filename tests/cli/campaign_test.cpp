@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "corpus/store.h"
 #include "tests/helpers.h"
 
@@ -7,6 +9,13 @@ namespace {
 using Campaign = InFolder;
 
 const std::string kBlind = "fuzz --target builtin --no-seeds --jobs 1 --seed 1 --json ";
+
+// A campaign may come across real bugs of eager too.
+std::vector<Json> compilerBugs(const Json& summary) {
+  std::vector<Json> bugs = summary["bugs"];
+  std::erase_if(bugs, [](const Json& bug) { return bug.value("stage", "") == "eager"; });
+  return bugs;
+}
 
 // Starts a campaign, waits until it has announced a bug, and sends it the signal.
 std::string signalledCampaign(const std::string& signal) {
@@ -21,12 +30,13 @@ TEST_F(Campaign, FindsEachPlantedFaultAndStoresItOnce) {
     const std::string name = fault["name"];
     const std::string runs = fault["symptom"] == "dead process" ? "300" : "5000";
     const Finished result =
-        tensift(kBlind + "--fail-on-new --runs " + runs + " --fault " + name + " --workdir " + name);
+        tensift(fmt::format("{0} --fail-on-new --runs {1} --fault {2} --workdir {2}", kBlind, runs, name));
     EXPECT_EQ(result.status, 1);
     const Json summary = result.json();
     EXPECT_EQ(summary["executions"]["builtin"].dump(), runs);
-    ASSERT_EQ(summary["bugs"].size(), 1) << summary;
-    const Json& bug = summary["bugs"][0];
+    const std::vector<Json> bugs = compilerBugs(summary);
+    ASSERT_EQ(bugs.size(), 1) << summary;
+    const Json& bug = bugs.front();
     EXPECT_EQ(bug["verdict"], fault["symptom"] == "wrong value" ? "mismatch" : "crash");
     EXPECT_LE(bug["ops_after"], 4);
     EXPECT_GT(bug["hits"], 1);
@@ -36,7 +46,7 @@ TEST_F(Campaign, FindsEachPlantedFaultAndStoresItOnce) {
 
 TEST_F(Campaign, FindsNothingOfOursWithoutAFault) {
   const Json summary = tensift(kBlind + "--runs 20000").json();
-  for (const Json& bug : summary["bugs"]) EXPECT_EQ(bug.value("stage", ""), "eager") << bug;
+  for (const Json& bug : compilerBugs(summary)) ADD_FAILURE() << bug << "\n" << readFile(bug["graph"]);
   EXPECT_GT(summary["verdicts"]["builtin"]["ok"], 19000);
   EXPECT_GT(summary["operators_used"], 100);
   EXPECT_GT(summary["cpu_seconds"], 0);
@@ -53,7 +63,7 @@ TEST_F(Campaign, GoesOnFromItsCorpus) {
   // Many of those programs kill the worker now, which must not stall the campaign.
   const Json deadly = tensift(kBlind + "--runs 20 --fault freed-output").json();
   EXPECT_EQ(deadly["executions"]["builtin"], 20);
-  EXPECT_EQ(deadly["bugs"].size(), 1);
+  EXPECT_EQ(compilerBugs(deadly).size(), 1);
 }
 
 TEST_F(Campaign, FinishesWhatWasLeftUndone) {
@@ -63,7 +73,8 @@ TEST_F(Campaign, FinishesWhatWasLeftUndone) {
   Store(Workdir(path("found"))).addPending(target, graph, outcome);
   Store(Workdir(path("confirmed"))).save({"builtin mismatch (value) at sin", target, {}, graph, outcome, 2});
   for (const std::string workdir : {"found", "confirmed"}) {
-    const Json summary = tensift(kBlind + "--runs 0 --fault roll-direction --workdir " + workdir).json();
+    const Json summary =
+        tensift(fmt::format("{} --runs 0 --fault roll-direction --workdir {}", kBlind, workdir)).json();
     ASSERT_EQ(summary["bugs"].size(), 1) << summary;
     EXPECT_EQ(summary["bugs"][0]["signature"], "builtin mismatch (value) at roll");
     EXPECT_EQ(summary["bugs"][0]["ops_after"], 1);

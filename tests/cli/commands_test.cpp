@@ -18,8 +18,7 @@ TEST_F(Commands, RunGivesTheVerdictAsItsStatusAndStoresNothing) {
   EXPECT_EQ(wrong.status, 1);
   EXPECT_EQ(wrong.json()["kind"], "value");
   EXPECT_EQ(wrong.json()["signature"], "builtin mismatch (value) at roll");
-  EXPECT_THAT(tensift("run roll.graph --fault all").out,
-              HasSubstr("tensift minimize roll.graph --target builtin --fault all"));
+  EXPECT_THAT(tensift("run roll.graph --fault all").out, HasSubstr("tensift minimize roll.graph --fault all"));
   EXPECT_EQ(tensift("list --json").json(), Json::array());
   EXPECT_FALSE(fs::exists(path("tensift-out")));
 }

@@ -96,8 +96,8 @@ TEST(GraphText, ErrorsNameLineColumnAndCause) {
       {"y = cat(" + std::string(100000, '['), "3:41: lists nest at most 32 deep"},
   };
   for (const auto& [body, expected] : cases) {
-    EXPECT_THAT([&] { graphOf("input x f32[2]\n" + body); },
-                testing::ThrowsMessage<GraphError>(testing::StartsWith(expected)));
+    const auto namesIt = testing::ThrowsMessage<GraphError>(testing::StartsWith(expected));
+    EXPECT_THAT([&] { graphOf("input x f32[2]\n" + body); }, namesIt);
   }
   EXPECT_THAT([] { parseGraph(""); }, testing::ThrowsMessage<GraphError>(HasSubstr("1:1: expected the header")));
   EXPECT_THAT([] { parseGraph("tensift-graph 2\n"); },

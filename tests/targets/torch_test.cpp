@@ -32,8 +32,7 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
       "input lambda f32[3] values=[nan, -inf, 1]\ntorch = nan_to_num(lambda)\nF = gelu(torch)\nreturn F, torch",
       "input x f32[40,40] strides=[1,40]\ninput b bool[2000]\ninput e i8[0,2]\ny = neg(x)\nz = any(b)\nreturn y, z, e",
       "input x f32[2,3]\ninput row f32[3] shares=x offset=3\ny = mul_(row, 2)\nz = sum(x)\nreturn z",
-      "input x f32[4,3] requires_grad dynamic=[0]\ny = sin(x)\nreturn y\nbackward\ncall\ninput x f32[7,3] "
-      "requires_grad",
+      "input x f32[4] requires_grad dynamic=[0]\ny = sin(x)\nreturn y\nbackward\ncall\ninput x f32[7] requires_grad",
       "option fullgraph=true\noption cpp.simdlen=1\ninput x f32[1,4,4]\ny = avg_pool2d(x, [2, 2])\nreturn y",
   };
   for (const std::string& program : programs) {
