@@ -114,9 +114,9 @@ struct EagerSession::State {
       return operand.has_storage() && result.is_alias_of(operand);
     };
     if (!result.has_storage() || (!node.mutates() && std::ranges::any_of(operands, isSource))) return;
-    std::vector<Tensor> sources;
-    std::ranges::transform(operands, std::back_inserter(sources), toHost);
-    changeInPlace(result, [&](Tensor& host) { perturbation.disturbResult(host, traitsOf(node), sources); });
+    const unsigned traits = traitsOf(node);
+    const auto source = (traits & kCasts) != 0 && !operands.empty() ? std::optional(toHost(operands[0])) : std::nullopt;
+    changeInPlace(result, [&](Tensor& host) { perturbation.disturbResult(host, traits, source); });
   }
 
   void run(const Node& node) {

@@ -7,17 +7,6 @@
 
 namespace tensift {
 
-namespace {
-
-// Whether squaring an element overflows, which one formula for a variance or a product does and another avoids.
-bool invitesOverflow(const Tensor& operand) {
-  if (!isFloat(operand.type.dtype)) return false;
-  const double limit = std::sqrt(info(isHalf(operand.type.dtype) ? DType::F32 : operand.type.dtype).highest) / 2;
-  return std::ranges::any_of(operand.cells, [&](double x) { return std::isfinite(x) && std::abs(x) > limit; }, asReal);
-}
-
-}  // namespace
-
 bool isDefinedCast(double value, DType to) {
   const DTypeInfo& type = info(to);
   return type.category != Category::Integer || (std::trunc(value) >= type.lowest && value < type.highest + 1);
@@ -51,17 +40,15 @@ void Perturbation::disturbUndefinedCasts(Tensor& result, const Tensor& source) {
   }
 }
 
-void Perturbation::disturbResult(Tensor& result, unsigned traits, const std::vector<Tensor>& operands) {
+void Perturbation::disturbResult(Tensor& result, unsigned traits, const std::optional<Tensor>& castSource) {
   commonChoice_ = random_.chance(0.5) ? std::optional(random_.bits()) : std::nullopt;
   const DType dtype = result.type.dtype;
   if (!isFloat(dtype)) {
-    if ((traits & kCasts) != 0 && !operands.empty()) disturbUndefinedCasts(result, operands.front());
+    if (castSource) disturbUndefinedCasts(result, *castSource);
     return;
   }
-  const bool isAnyonesGuess = ((traits & kFiniteOnly) != 0 && !std::ranges::all_of(operands, &Tensor::isFinite)) ||
-                              ((traits & kComposite) != 0 && std::ranges::any_of(operands, invitesOverflow));
   for (Cell& cell : result.cells) {
-    double value = isAnyonesGuess ? choose({asReal(cell), 0, 1, NAN}) : asReal(cell);
+    double value = asReal(cell);
     if ((traits & (kRounds | kComposite)) != 0) value = nudged(dtype, value);
     if ((traits & kComposite) != 0 && addsAbsoluteError_) {
       // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1.

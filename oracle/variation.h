@@ -30,7 +30,8 @@ class Perturbation {
 
   // Rounding inside a composite operator acts like a change in the last bits of its operands.
   void disturbOperand(Tensor& operand);
-  void disturbResult(Tensor& result, unsigned traits, const std::vector<Tensor>& operands);
+  // `castSource` is the first operand of an operator that casts.
+  void disturbResult(Tensor& result, unsigned traits, const std::optional<Tensor>& castSource);
 
  private:
   double nudged(DType dtype, double value);

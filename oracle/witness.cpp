@@ -11,11 +11,23 @@
 namespace tensift {
 namespace {
 
+// What about a watched value means that its node has no one right answer.
+enum class Alarm { Changes, ChangesAsInteger, LeavesResultOpen };
+
 // A value to watch, which is an output of the probed graph.
 struct Probe {
   const Node* node;
-  bool onlyIfInteger;
+  Alarm alarm;
 };
+
+// One formula for a variance or a product overflows on the square of a huge operand, and another avoids it.
+bool leavesResultOpen(const Tensor& operand, unsigned traits) {
+  const DType dtype = operand.type.dtype;
+  if (!isFloat(dtype)) return false;
+  const double limit = std::sqrt(info(isHalf(dtype) ? DType::F32 : dtype).highest) / 2;
+  const auto isTrouble = [&](double x) { return std::isfinite(x) ? std::abs(x) > limit : (traits & kFiniteOnly) != 0; };
+  return std::ranges::any_of(operand.cells, isTrouble, asReal);
+}
 
 bool sameNumbers(const Tensor& a, const Tensor& b) {
   if (a.type.shape != b.type.shape) return false;
@@ -30,9 +42,9 @@ std::vector<Probe> attachProbes(Graph& graph, const std::vector<const Node*>& no
   std::vector<Probe> probes;
   graph.outputs.clear();
   graph.backward = false;
-  const auto watch = [&](const std::string& name, const Node* node, bool onlyIfInteger) {
+  const auto watch = [&](const std::string& name, const Node* node, Alarm alarm) {
     graph.outputs.push_back(name);
-    probes.push_back({node, onlyIfInteger});
+    probes.push_back({node, alarm});
   };
   NameSet inexact;
   for (const Node* node : nodes) {
@@ -42,15 +54,19 @@ std::vector<Probe> attachProbes(Graph& graph, const std::vector<const Node*>& no
     if (readsInexact || traits != kExact) inexact.insert(node->results.begin(), node->results.end());
     // Exact operands cross nothing. What an undefined cast does to them, sampling has shown element by element.
     if (!readsInexact && (traits & kComposite) == 0 && !graph.mutates()) continue;
+    if ((traits & kComposite) != 0) {
+      for (const std::string& operand : node->operands()) watch(operand, node, Alarm::LeavesResultOpen);
+    }
     if ((traits & (kJumps | kCasts)) != 0) {
-      for (const std::string& result : node->results) watch(result, node, (traits & kJumps) == 0);
+      for (const std::string& result : node->results)
+        watch(result, node, (traits & kJumps) != 0 ? Alarm::Changes : Alarm::ChangesAsInteger);
     }
     if ((traits & (kJumps | kPole)) == 0) continue;
     for (const std::string& operand : node->operands()) {
       // No name in a graph's text has a space.
       const std::string side = fmt::format("probe {}", probes.size());
       graph.nodes.push_back({{side}, "gt", {{"", {Ref{operand}}}, {"", {int64_t{0}}}}});
-      watch(side, node, false);
+      watch(side, node, Alarm::Changes);
     }
   }
   return probes;
@@ -92,13 +108,18 @@ std::optional<std::string> Witness::unstableOperatorBehind(const Slot& slot) con
   const std::vector<Probe> probes = attachProbes(probed, nodesBehind(slot));
   if (probes.empty()) return std::nullopt;
   Witness probing(probed, rerun_);
-  for (size_t run = 0; run < kPerturbedRuns; ++run) {
-    for (size_t i = 0; i < probes.size(); ++i) {
-      const Slot watched{Slot::Role::Output, slot.call, i};
-      const Tensor* before = probing.dense(watched);
+  for (size_t i = 0; i < probes.size(); ++i) {
+    const auto& [node, alarm] = probes[i];
+    const Slot watched{Slot::Role::Output, slot.call, i};
+    const Tensor* before = probing.dense(watched);
+    if (before == nullptr || (alarm == Alarm::ChangesAsInteger && isFloat(before->type.dtype))) continue;
+    if (alarm == Alarm::LeavesResultOpen) {
+      if (leavesResultOpen(*before, traitsOf(*node))) return node->op;
+      continue;
+    }
+    for (size_t run = 0; run < kPerturbedRuns; ++run) {
       const Tensor* after = probing.perturbed(run, watched);
-      if (before == nullptr || after == nullptr || (probes[i].onlyIfInteger && isFloat(before->type.dtype))) continue;
-      if (!sameNumbers(*before, *after)) return probes[i].node->op;
+      if (after != nullptr && !sameNumbers(*before, *after)) return node->op;
     }
   }
   return std::nullopt;

@@ -22,8 +22,8 @@ class Witness {
   // The traits of all the operators that the slot's value depends on.
   unsigned traitsBehind(const Slot& slot) const;
 
-  // One of those operators that has no one right answer here, because rounding carries its operand across a jump or
-  // a pole. Sampling alone misses this when it takes many such crossings at once to give the compiled result.
+  // One of those operators that has no one right answer here: rounding carries its operand across a jump or a pole, or
+  // the operand is one on which correct kernels differ. Sampling alone misses these too often.
   std::optional<std::string> unstableOperatorBehind(const Slot& slot) const;
 
  private:
