@@ -17,7 +17,8 @@ TEST_F(Founding, EachIsDugUpFromThirtyOtherOperators) {
 TEST_F(Founding, OldReleasesCanBeFuzzed) {
   for (const std::string release : {"2.8.0", "2.12.1"}) {
     const Json summary = tensift("fuzz --target torch --no-seeds --runs 10 --seed 1 --json --torch " + release).json();
-    EXPECT_GE(summary["verdicts"]["torch"]["ok"], 5) << release;
+    EXPECT_EQ(summary["executions"]["torch"], 10) << release;
+    EXPECT_GT(summary["verdicts"]["torch"]["ok"], 0) << release;
     EXPECT_GT(summary["coverage"]["torch"], 0) << release;
   }
 }

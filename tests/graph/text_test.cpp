@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "fuzz/generator.h"
 #include "graph/edit.h"
 #include "graph/memory.h"
@@ -96,8 +94,8 @@ TEST(GraphText, ErrorsNameLineColumnAndCause) {
       {"y = cat(" + std::string(100000, '['), "3:41: lists nest at most 32 deep"},
   };
   for (const auto& [body, expected] : cases) {
-    const auto namesIt = testing::ThrowsMessage<GraphError>(testing::StartsWith(expected));
-    EXPECT_THAT([&] { graphOf("input x f32[2]\n" + body); }, namesIt);
+    const std::string text = "input x f32[2]\n" + body;
+    EXPECT_THAT([&] { graphOf(text); }, testing::ThrowsMessage<GraphError>(testing::StartsWith(expected)));
   }
   EXPECT_THAT([] { parseGraph(""); }, testing::ThrowsMessage<GraphError>(HasSubstr("1:1: expected the header")));
   EXPECT_THAT([] { parseGraph("tensift-graph 2\n"); },
