@@ -117,7 +117,7 @@ int fuzzCommand(const Options& options) {
   Progress progress;
   {
     StatusLine status;
-    status.announce(fmt::format("Fuzzing {} with --seed {}. Ctrl-C stops and keeps everything found.",
+    status.announce(fmt::format("Fuzzing {} with --seed {}. Ctrl-C keeps all that is found.",
                                 fmt::join(plan.targets | std::views::transform(&TargetSpec::name), " and "),
                                 plan.seed));
     progress = runCampaign(plan, store, [&](const Progress& now) {

@@ -79,14 +79,21 @@ void printTable(const std::vector<std::vector<std::string>>& rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) line += fmt::format("{:<{}}  ", row[i], widths[i]);
     line.erase(line.find_last_not_of(' ') + 1);
-    fmt::print("{}\n", limit == 0 ? line : abbreviate(line, limit));
+    if (limit == 0 || line.size() <= limit) {
+      fmt::print("{}\n", line);
+      continue;
+    }
+    line.erase(line.find_last_not_of(' ', line.size() - row.back().size() - 1) + 1);
+    fmt::print("{}\n", abbreviate(line, limit));
+    if (&row != &rows.front()) fmt::print("  {}\n", abbreviate(row.back(), limit - 2));
   }
 }
 
 void printBugTable(const std::vector<Bug>& bugs) {
-  std::vector<std::vector<std::string>> rows{{"ID", "TARGET", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
+  std::vector<std::vector<std::string>> rows{{"ID", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
   for (const Bug& bug : bugs) {
-    rows.push_back({bug.id(), bug.target.name, bug.outcome.label(), std::to_string(bug.hits),
+    const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.name;
+    rows.push_back({bug.id(), culprit, bug.outcome.label(), std::to_string(bug.hits),
                     fmt::format("{}{}", bug.graph.nodes.size(), bug.reduced ? "" : "*"),
                     abbreviate(operatorsOf(bug.graph), kOperatorsInTable), abbreviate(bug.outcome.message, 120)});
   }
@@ -101,8 +108,8 @@ void printBug(const Bug& bug, const Workdir& workdir) {
   const auto version = bug.environment.find("torch");
   fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.name,
              version == bug.environment.end() ? "" : " " + version->second, bug.outcome.message, printGraph(bug.graph));
-  printTable({{"signature", bug.signature}});
   const auto field = [](std::string_view name, const std::string& value) { fmt::print("{:<11}{}\n", name, value); };
+  field("signature", bug.signature);
   if (!bug.outcome.stage().empty()) field("stage", bug.outcome.stage());
   field("operators", fmt::format("{}, from {}{}", bug.graph.nodes.size(), bug.opsBefore,
                                  bug.reduced ? "" : " (not fully minimized yet)"));

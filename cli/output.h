@@ -19,7 +19,7 @@ Document findingJson(const Outcome& outcome, const std::string& signature, const
 Document bugJson(const Bug& bug, const Workdir& workdir);
 Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir);
 
-// The first row is the heading. On a terminal, lines are cut to its width.
+// The first row is the heading. On a terminal too narrow for a row, its last cell gets a line of its own.
 void printTable(const std::vector<std::vector<std::string>>& rows);
 void printBugTable(const std::vector<Bug>& bugs);
 void printBug(const Bug& bug, const Workdir& workdir);
