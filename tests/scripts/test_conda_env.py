@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "conda-env"
-TOOLS = "bash sh curl wget dirname basename mkdir flock uname mktemp sha256sum chmod mv rm touch"
+TOOLS = "bash sh curl wget dirname basename mkdir flock uname mktemp sha256sum chmod mv rm tail touch"
 # Notes its arguments and makes the prefix, unless it is asked for a package that does not exist.
 MANAGER = """#!/bin/sh
 echo "$0 $*" >>"$CALLS"
-mkdir -p "$5"
-case "$*" in *nonesuch*) exit 1 ;; esac
+mkdir -p "$4"
+case "$*" in *nonesuch*) echo "nothing provides it"; exit 1 ;; esac
 """
 
 
@@ -89,7 +89,9 @@ def test_uses_the_manager_on_path_and_only_once(machine, manager):
 
 def test_a_failed_attempt_can_be_run_again(machine):
     machine.install("conda")
-    assert machine.create("nonesuch").returncode == 3
+    failed = machine.create("nonesuch")
+    assert failed.returncode == 3
+    assert "nothing provides it" in failed.stderr
     (machine.prefix / "half-done").touch()
     assert machine.create("numpy").returncode == 0
     assert [path.name for path in machine.prefix.iterdir()] == [".ready"]
