@@ -1,7 +1,5 @@
 #include "fuzz/job.h"
 
-#include <fmt/format.h>
-
 #include "fuzz/fuzz_loop.h"
 #include "graph/text.h"
 #include "outcome/json.h"
@@ -111,9 +109,7 @@ class Job {
 
   void buryWorker(std::unique_ptr<Worker> worker, const Outcome& ending) {
     const std::string program = worker->beacon().program();
-    if (ending.stage().empty() || program.empty()) {
-      throw SetupError(fmt::format("the worker failed: {}\n{}", ending.message, ending.failure->trace));
-    }
+    if (ending.stage().empty() || program.empty()) failWorker(ending);
     worker->beacon().count(ending.verdict);
     collectCounts(worker->beacon());
     worker.reset();

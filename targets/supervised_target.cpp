@@ -1,19 +1,10 @@
 #include "targets/supervised_target.h"
 
-#include <fmt/format.h>
-
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "targets/worker.h"
 
 namespace tensift {
-namespace {
-
-[[noreturn]] void failWorker(const Outcome& ending) {
-  throw SetupError(fmt::format("the worker failed: {}\n{}", ending.message, ending.failure->trace));
-}
-
-}  // namespace
 
 SupervisedTarget::SupervisedTarget(TargetSpec spec) : spec_(std::move(spec)) {}
 

@@ -87,17 +87,18 @@ class TorchTarget : public LocalTarget {
       const std::string cause = python_->hasEnded() ? python_->death().trace : "it does not answer";
       throw SetupError(fmt::format("{} cannot run torch.compile:\n{}", spec_.python, cause));
     }
-    if (reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
     environment_ = reply->at("environment");
     hasLineCoverage_ = reply->at("line_coverage");
   }
 
-  // Nothing if the interpreter has ended or the deadline has passed.
+  // Nothing if the interpreter has ended or the deadline has passed. Throws InputError if it refuses the request.
   std::optional<Json> ask(const Json& request, std::chrono::steady_clock::time_point deadline) {
     python_->channel().send(request);
     while (true) {
       const bool isOver = python_->hasEnded() || std::chrono::steady_clock::now() > deadline;
-      if (auto reply = python_->receive(std::chrono::milliseconds(100)); reply || isOver) return reply;
+      std::optional<Json> reply = python_->receive(std::chrono::milliseconds(100));
+      if (reply && reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
+      if (reply || isOver) return reply;
     }
   }
 
@@ -124,7 +125,6 @@ class TorchTarget : public LocalTarget {
       death.stage = side;
       return {death};
     }
-    if (reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
     for (const Json& line : reply->at("coverage")) coverage_.push_back(line);
     return *reply;
   }

@@ -29,6 +29,10 @@ void throwIfError(const Json& message) {
 
 }  // namespace
 
+void failWorker(const Outcome& ending) {
+  throw SetupError(fmt::format("the worker failed: {}\n{}", ending.message, ending.failure->trace));
+}
+
 Worker::Worker(const TargetSpec& spec) : beacon_(scratch_.path()), process_(workerLaunch(spec, scratch_.path())) {}
 
 std::optional<Worker::Event> Worker::poll(double timeoutSeconds) {

@@ -29,4 +29,7 @@ class Worker {
   Process process_;
 };
 
+// Throws SetupError, for a worker's end that no program is to blame for.
+[[noreturn]] void failWorker(const Outcome& ending);
+
 }  // namespace tensift
