@@ -47,7 +47,7 @@ add_folder(fuzz triage)
 add_folder(cli fuzz Boost::program_options)
 
 target_compile_options(compiler PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
-embed_files(support scripts/conda-env targets/*.py reports/templates/* examples/*.graph)
+embed_files(support scripts/conda-env targets/*.py reports/templates/* examples/*.graph fuzz/blocks/*.graph)
 set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
              TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")
 
@@ -59,5 +59,13 @@ set_target_properties(tensift-worker PROPERTIES ENABLE_EXPORTS ON)
 add_executable(tensift cli/main.cpp)
 target_link_libraries(tensift PRIVATE cli)
 add_dependencies(tensift tensift-worker)
+
+find_files(bench_sources bench/*.cpp)
+foreach(source IN LISTS bench_sources)
+  cmake_path(GET source STEM name)
+  add_executable(bench.${name} ${source})
+  target_link_libraries(bench.${name} PRIVATE cli)
+  add_dependencies(bench.${name} tensift-worker)
+endforeach()
 
 include(cmake/tests.cmake)

@@ -11,7 +11,7 @@ namespace tensift {
 namespace {
 
 // In the order of Domain.
-constexpr auto kDomainNames = std::to_array<std::string_view>({"any", "numeric", "float", "integral"});
+constexpr auto kDomainNames = std::to_array<std::string_view>({"any", "numeric", "float", "integral", "complex"});
 
 // As JSON, or as a table with a column for each field.
 int printRecords(const Document& records, bool asJson) {
@@ -41,7 +41,8 @@ int opsCommand(const Options& options) {
   Document records;
   for (const Operator& op : catalogue()) {
     records.push_back({{"name", op.name},
-                       {"python", fmt::format("{}{}", op.python.starts_with('.') ? "Tensor" : "", op.python)},
+                       {"python", fmt::format("{}{}", op.home == kMethod ? "Tensor" : "", op.python())},
+ {"family", op.family},
                        {"dtypes", kDomainNames[static_cast<size_t>(op.domain)]},
                        {"traits", traitNames(op.traits)}});
   }

@@ -9,6 +9,8 @@ namespace tensift::compiler {
 // The compiler declines a program in the open.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
+  // The position of the first node that it cannot compile.
+  size_t node = 0;
 };
 
 // One of the compiler's own invariants does not hold: always a bug.

@@ -21,9 +21,6 @@ DType resultType(const std::vector<Operand>& operands);
 // Integers and booleans become the default float type.
 inline DType floatType(DType dtype) { return isFloat(dtype) ? dtype : DType::F32; }
 
-// Half precision is stored, but computed in float.
-inline DType computeType(DType dtype) { return isHalf(dtype) ? DType::F32 : dtype; }
-
 inline Value widened(const Value& value) { return value.to(computeType(value.dtype())); }
 
 }  // namespace tensift::compiler

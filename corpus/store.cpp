@@ -64,9 +64,7 @@ std::vector<Bug> Store::select(const std::string& condition, const std::string& 
 
 std::vector<Bug> Store::bugs() const {
   std::vector<Bug> all = select("id != ?", "");
-  std::ranges::stable_sort(all, {}, [](const Bug& bug) {
-    return bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::SwallowedError;
-  });
+  std::ranges::stable_sort(all, {}, [](const Bug& bug) { return bug.outcome.rank(); });
   return all;
 }
 

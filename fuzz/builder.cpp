@@ -1,127 +1,220 @@
 #include "fuzz/builder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "fuzz/further_calls.h"
+#include "fuzz/inputs.h"
 #include "fuzz/roles.h"
 #include "graph/edit.h"
+#include "graph/input_rules.h"
+#include "outcome/outcome.h"
 
 namespace tensift {
 namespace {
 
-// Small tensors are fast, and nearly every bug shows on them.
-constexpr int64_t kMaxElements = 1024;
 constexpr int64_t kMaxRank = 6;
+constexpr size_t kMaxResults = 8;
 constexpr int kTriesPerNode = 4;
 constexpr int kOperatorsPerLead = 30;
-// How often a new node stays although its result is empty or not finite, which would blind all that follows it.
+constexpr int kTriesPerCall = 3;
+// How often a new node stays although its result is empty, not finite or not specified, which blinds what follows it.
 constexpr double kKeepDegenerate = 0.15;
 
 }  // namespace
 
-ProgramBuilder::ProgramBuilder(Random& random, TrialHook onTrial, size_t maxNodes)
-    : random_(random), onTrial_(std::move(onTrial)), maxNodes_(maxNodes) {}
+ProgramBuilder::ProgramBuilder(Random& random, Policy policy, const Graph& settings, TrialHook onTrial, size_t maxNodes)
+    : random_(random),
+      policy_(std::move(policy)),
+      onTrial_(std::move(onTrial)),
+      maxNodes_(maxNodes),
+      wantsBackward_(settings.backward),
+      wantedCalls_(settings.callCount()) {
+  graph_.options = settings.options;
+  graph_.gradMode = settings.gradMode;
+  graph_.autocast = settings.autocast;
+  restart();
+}
 
-const TensorType& ProgramBuilder::typeOf(const std::string& name) const {
-  return std::ranges::find(operands_, name, &Operand::name)->type;
+void ProgramBuilder::restart() {
+  session_.emplace(graph_, Variation{Variation::Mode::Cautious});
+  session_->addInputs(graph_.inputs);
+  for (const Node& node : graph_.nodes) session_->run(node);
+}
+
+const TensorType* ProgramBuilder::findType(const std::string& name) const {
+  const auto found = std::ranges::find(operands_, name, &Operand::name);
+  return found == operands_.end() ? nullptr : &found->type;
 }
 
 std::string ProgramBuilder::freshName() { return "t" + std::to_string(names_++); }
 
 std::string ProgramBuilder::addInput(Input input) {
   input.name = freshName();
-  input.shares.clear();
-  session_.addInputs({input});
-  operands_.push_back({input.name, input.type});
-  return graph_.inputs.emplace_back(std::move(input)).name;
+  if (input.shares.empty() && !input.isNumber && random_.chance(policy_.sharedInputs) && !graph_.inputs.empty()) {
+    input.shares = random_.pick(graph_.inputs).name;
+    input.offset = random_.oneOf<int64_t>({0, 1, input.type.shape.empty() ? 2 : input.type.shape.back()});
+  }
+  Input& added = graph_.inputs.emplace_back(std::move(input));
+  if (!findInputFault(added, graph_.inputs).empty()) added.shares.clear();
+  if (!added.isNumber) operands_.push_back({added.name, added.type});
+  if (added.shares.empty()) {
+    session_->addInputs({added});
+  } else {
+    restart();
+  }
+  return added.name;
+}
+
+std::string ProgramBuilder::addFunction(Function function) {
+  function.name = fmt::format("f{}{}", graph_.functions.size(), function.mutates() ? "_" : "");
+  return graph_.functions.emplace_back(std::move(function)).name;
 }
 
 void ProgramBuilder::rollBack(size_t inputCount) {
-  operands_.resize(operands_.size() - (graph_.inputs.size() - inputCount));
-  graph_.inputs.resize(inputCount);
+  for (; graph_.inputs.size() > inputCount; graph_.inputs.pop_back()) {
+    std::erase_if(operands_, [&](const Operand& operand) { return operand.name == graph_.inputs.back().name; });
+  }
 }
 
-ProgramBuilder::Results ProgramBuilder::grow(const Operator& op, const std::string& lead) {
-  if (!canLead(op, typeOf(lead))) return std::nullopt;
+ProgramBuilder::Results ProgramBuilder::grow(const Operator& op, const std::string& lead, Form form) {
+  if (isFull() || !canLead(op, typeOf(lead))) return std::nullopt;
+  const bool canBeInPlace = op.lead() == op.params.data() && hasInPlaceForm(op.name);
+  if (form == Form::InPlace && !canBeInPlace) return std::nullopt;
   const size_t inputCount = graph_.inputs.size();
   for (int tries = 0; tries < kTriesPerNode; ++tries) {
-    const auto keepNothing = [](size_t) { return false; };
-    if (Results results = attempt(sampleNode(*this, op, lead, {}, keepNothing), op.results, true)) return results;
+    Node node = sampleNode(*this, op, lead, {}, [](size_t) { return false; });
+    const bool isFree = form == Form::ByPolicy;
+    if (form == Form::InPlace || (isFree && canBeInPlace && random_.chance(policy_.inPlace))) node.op += '_';
+    const bool usesOut = isFree && !node.mutates() && random_.chance(policy_.outForms) && hasOutForm(op.name);
+    if (Results results = usesOut ? attemptWithOut(std::move(node)) : attempt(std::move(node), true)) return results;
     rollBack(inputCount);
   }
   return std::nullopt;
 }
 
-ProgramBuilder::Results ProgramBuilder::grow(const std::string& lead) {
-  std::vector<const Operator*> suitable;
-  for (const Operator& op : catalogue()) {
-    if (canLead(op, typeOf(lead))) suitable.push_back(&op);
-  }
-  for (int tries = 0; tries < kOperatorsPerLead && nodeCount() < maxNodes_; ++tries) {
-    if (Results results = grow(*random_.pick(suitable), lead)) return results;
+ProgramBuilder::Results ProgramBuilder::grow(const std::string& lead, Form form) {
+  const bool isSparse = typeOf(lead).sparse;
+  const auto all = catalogue();
+  for (int tries = 0; tries < kOperatorsPerLead * (isSparse ? 10 : 1); ++tries) {
+    if (Results results = grow(isSparse ? random_.pick(all) : policy_.pickOperator(random_), lead, form)) return results;
   }
   return std::nullopt;
 }
 
+// The plain form tells what type `out` needs.
+ProgramBuilder::Results ProgramBuilder::attemptWithOut(Node node) {
+  Results plain = attempt(node, true);
+  if (!plain || plain->size() != 1) return plain;
+  const TensorType type = operands_.back().type;
+  operands_.pop_back();
+  graph_.nodes.pop_back();
+  const Operand& existing = random_.pick(operands_);
+  const bool reuses = existing.type == type;
+  node.args.push_back({"out", {Ref{reuses ? existing.name : addInput(sampleInput(random_, policy_, {type.dtype, type.shape}))}}});
+  return attempt(std::move(node), false);
+}
+
 ProgramBuilder::Results ProgramBuilder::adopt(const Node& node, std::optional<size_t> resample) {
+  if (!node.callees().empty()) return attempt(node, false);
   const Operator* op = findOperator(node.op);
+  // Only the catalogue says which calls are safe to try.
+  if (op == nullptr) return std::nullopt;
   const std::vector<std::string> operands = node.operands();
-  // Only the catalogue says which calls are safe to judge.
-  if (op == nullptr || operands.empty() || !canLead(*op, typeOf(operands.front()))) return std::nullopt;
+  const auto lead = std::ranges::find_if(operands, [&](const std::string& name) { return findType(name) != nullptr; });
+  if (op->lead() == nullptr) {
+    if (!resample || operands_.empty()) return attempt(node, false);
+    return grow(*op, std::string(random_.pick(operands_).name));
+  }
+  if (lead == operands.end() || !canLead(*op, typeOf(*lead))) return std::nullopt;
   if (!resample) {
-    if (Results results = attempt(node, op->results, false)) return results;
+    if (Results results = attempt(node, false)) return results;
   }
   const size_t inputCount = graph_.inputs.size();
   for (int tries = 0; tries < kTriesPerNode; ++tries) {
     // Less and less of the old node is kept.
     const double keepRate = 1 - (static_cast<double>(resample ? tries : tries + 1) / kTriesPerNode);
     const auto keep = [&](size_t param) { return param != resample && random_.chance(keepRate); };
-    if (Results results = attempt(sampleNode(*this, *op, operands.front(), node.args, keep), op->results, true)) {
-      return results;
-    }
+    Node repaired = sampleNode(*this, *op, *lead, node.args, keep);
+    repaired.op = node.op;
+    if (Results results = attempt(std::move(repaired), true)) return results;
     rollBack(inputCount);
   }
   return std::nullopt;
 }
 
-ProgramBuilder::Results ProgramBuilder::attempt(Node node, size_t resultCount, bool isNew) {
-  if (nodeCount() >= maxNodes_ || !isSafeToTry(*this, node)) return std::nullopt;
-  node.results.resize(resultCount);
+ProgramBuilder::Results ProgramBuilder::attempt(Node node, bool isNew) {
+  const Operator* op = findOperator(node.op);
+  if (isFull() || (op != nullptr && !fitsShapePatterns(*this, *op, node))) return std::nullopt;
   node.position = {};
-  for (std::string& name : node.results) name = freshName();
+  // If eager dies of it, the number of results does not matter.
+  node.results.resize(node.callees().empty() ? 1 : node.results.size());
+  std::ranges::generate(node.results, [&] { return freshName(); });
   graph_.outputs = node.results;
-  graph_.nodes.push_back(std::move(node));
+  Node& added = graph_.nodes.emplace_back(std::move(node));
   onTrial_(graph_);
-  try {
-    session_.run(graph_.nodes.back());
-    if (isWorthKeeping(graph_.nodes.back(), isNew)) {
-      for (const std::string& name : graph_.outputs) operands_.push_back({name, session_.typeOf(name)});
-      return graph_.outputs;
-    }
-  } catch (const EagerError&) {  // NOLINT(bugprone-empty-catch): roles only propose, and eager has said no.
+  const bool mutates = added.mutates();
+  if (!runs(added, isNew)) {
+    graph_.nodes.pop_back();
+    if (mutates) restart();
+    return std::nullopt;
   }
-  graph_.nodes.pop_back();
-  return std::nullopt;
+  // Some in-place operators change the shape.
+  for (Operand& operand : mutates ? std::span(operands_) : std::span<Operand>()) operand.type = session_->typeOf(operand.name);
+  for (const std::string& name : added.results) operands_.push_back({name, session_->typeOf(name)});
+  return added.results;
+}
+
+bool ProgramBuilder::runs(Node& node, bool isNew) {
+  try {
+    session_->runAndName(node, [&] { return freshName(); });
+    if (node.op == kCond) {
+      // The branch that was not taken has to fit as well.
+      Node other = node;
+      std::swap(other.args[1], other.args[2]);
+      session_->runAndName(other, [&] { return freshName(); });
+      const auto typeOfName = [&](const std::string& name) { return session_->typeOf(name); };
+      if (!std::ranges::equal(node.results, other.results, {}, typeOfName, typeOfName)) return false;
+    }
+    return isWorthKeeping(node, isNew);
+  } catch (const EagerError& error) {
+    if (isInternalAssertion(error.what())) eagerBug_ = graph_;
+    return false;
+  }
 }
 
 bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
-  const TensorType type = session_.typeOf(node.results.front());
-  const int64_t count = elementCount(type.shape);
-  if (count > kMaxElements || type.rank() > kMaxRank) return false;
-  if ((traitsOf(node) & kCasts) != 0) {
-    const Tensor source = session_.valueOf(node.operands().front());
-    const auto fits = [&](Cell cell) { return isDefinedCast(asReal(cell), type.dtype); };
-    if (isFloat(source.type.dtype) && !std::ranges::all_of(source.cells, fits)) return false;
-  }
+  const auto isUnwieldy = [&](const std::string& name) {
+    const TensorType type = session_->typeOf(name);
+    return elementCount(type.shape) > policy_.maxElements() || type.rank() > kMaxRank;
+  };
+  if (node.results.size() > kMaxResults || std::ranges::any_of(node.results, isUnwieldy)) return false;
+  // Also makes sure that the result can be read at all.
+  const Tensor value = session_->valueOf(node.results.front());
   if (!isNew || random_.chance(kKeepDegenerate)) return true;
-  return count > 0 && session_.valueOf(node.results.front()).isFinite();
+  if ((traitsOf(node) & kUnspecified) != 0) return false;
+  return (!value.cells.empty() || policy_.emptyExtents > 0) && (value.isFinite() || policy_.edgeValues > 0);
+}
+
+bool ProgramBuilder::accepts(const Graph& graph) const {
+  onTrial_(graph);
+  return !runEager(graph, {Variation::Mode::Cautious}).failure;
 }
 
 Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
-  graph_.outputs = std::move(outputs);
-  returnUnusedResults(graph_);
-  removeUnusedInputs(graph_);
-  renumber(graph_);
-  return std::move(graph_);
+  Graph graph = graph_;
+  graph.outputs = std::move(outputs);
+  returnUnusedResults(graph);
+  removeUnusedDeclarations(graph);
+  renumber(graph);
+  graph.backward = wantsBackward_ && std::ranges::none_of(graph.nodes, &Node::isCustom);
+  graph.backward = graph.backward && accepts(graph);
+  for (size_t tries = 0; graph.callCount() < wantedCalls_ && tries < kTriesPerCall * wantedCalls_; ++tries) {
+    graph.furtherCalls.push_back(sampleFurtherCall(random_, policy_, graph.inputs));
+    if (!accepts(graph)) graph.furtherCalls.pop_back();
+  }
+  return graph;
 }
 
 }  // namespace tensift

@@ -3,13 +3,12 @@
 #include <functional>
 #include <optional>
 
-#include "graph/catalogue.h"
+#include "fuzz/policy.h"
 #include "oracle/eager.h"
-#include "support/random.h"
 
 namespace tensift {
 
-// Hears of each program just before eager tries its last node, in case eager dies of it.
+// Hears of each program just before eager tries it, in case eager dies of it.
 using TrialHook = std::function<void(const Graph&)>;
 
 struct Operand {
@@ -17,45 +16,66 @@ struct Operand {
   TensorType type;
 };
 
-// Builds a program by executing it: a node stays only if eager accepts it, so every result is valid.
+// Builds a program by executing it: a node stays only if eager accepts it and defines its result.
 class ProgramBuilder {
  public:
   using Results = std::optional<std::vector<std::string>>;
+  enum class Form { ByPolicy, Functional, InPlace };
 
-  ProgramBuilder(Random& random, TrialHook onTrial, size_t maxNodes);
+  // The program gets the options and modes of `settings`, and as many calls.
+  ProgramBuilder(Random& random, Policy policy, const Graph& settings, TrialHook onTrial, size_t maxNodes);
 
   Random& random() { return random_; }
+  const Policy& policy() const { return policy_; }
+  const TrialHook& onTrial() const { return onTrial_; }
+  // The tensors so far.
   const std::vector<Operand>& operands() const { return operands_; }
-  const TensorType& typeOf(const std::string& name) const;
+  // Null for a number.
+  const TensorType* findType(const std::string& name) const;
+  const TensorType& typeOf(const std::string& name) const { return *findType(name); }
+  Tensor valueOf(const std::string& name) const { return session_->valueOf(name); }
   size_t nodeCount() const { return graph_.nodes.size(); }
+  bool isFull() const { return nodeCount() >= maxNodes_; }
 
-  // Gives it a name of its own.
+  // Both give a name of their own. An input may come to share the storage of an earlier one.
   std::string addInput(Input input);
+  std::string addFunction(Function function);
   // An operator with sampled arguments, applied to `lead`.
-  Results grow(const Operator& op, const std::string& lead);
+  Results grow(const Operator& op, const std::string& lead, Form form = Form::ByPolicy);
   // Any operator that suits `lead`.
-  Results grow(const std::string& lead);
+  Results grow(const std::string& lead, Form form = Form::ByPolicy);
   // A node of another program, whose operands are of this one. Arguments that no longer fit are sampled again, and so
   // is the one at `resample`.
   Results adopt(const Node& node, std::optional<size_t> resample = {});
 
-  // Returns `outputs` and every result that nothing uses.
+  // Returns `outputs` and every result that nothing uses. A backward pass stays only if eager can do it.
   Graph finish(std::vector<std::string> outputs);
+  // A program on which eager failed an assertion of its own, if one was met.
+  const std::optional<Graph>& eagerBug() const { return eagerBug_; }
 
  private:
   // `isNew` holds a node to a higher standard: it should compute something that tells compilers apart.
-  Results attempt(Node node, size_t resultCount, bool isNew);
+  Results attempt(Node node, bool isNew);
+  Results attemptWithOut(Node node);
+  bool runs(Node& node, bool isNew);
   bool isWorthKeeping(const Node& node, bool isNew);
   // Forgets the inputs that were made for a node which was not kept.
   void rollBack(size_t inputCount);
+  // Runs the program so far in a new session.
+  void restart();
+  bool accepts(const Graph& graph) const;
   std::string freshName();
 
   Random& random_;
+  Policy policy_;
   TrialHook onTrial_;
   size_t maxNodes_;
-  EagerSession session_;
+  bool wantsBackward_;
+  size_t wantedCalls_;
   Graph graph_;
+  std::optional<EagerSession> session_;
   std::vector<Operand> operands_;
+  std::optional<Graph> eagerBug_;
   int names_ = 0;
 };
 

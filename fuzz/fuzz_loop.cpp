@@ -96,8 +96,7 @@ class FuzzLoop {
     if (!donorText.empty() && random_.chance(kSpliceRate)) {
       if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial);
     }
-    const auto all = mutators();
-    return mutate(*parent, random_.pick(all), random_, onTrial);
+    return mutate(*parent, random_.pick(mutators()), random_, onTrial);
   }
 
   // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
@@ -110,7 +109,8 @@ class FuzzLoop {
     }
     if (!news.is_null()) markNovel();
     for (const Node& node : graph.nodes) {
-      if (operators_.insert(node.op).second) news["operators"].push_back(node.op);
+      const Operator* row = findOperator(node.op);
+      if (row != nullptr && operators_.insert(row->name).second) news["operators"].push_back(row->name);
     }
     if (!news.is_null()) channel_.send(news);
   }
@@ -122,7 +122,7 @@ class FuzzLoop {
   Random random_;
   std::vector<Graph> seeds_;
   std::set<uint32_t> coverage_;
-  std::set<std::string> operators_;
+  std::set<std::string_view> operators_;
   uint64_t runs_ = 0;
   size_t novelInputs_ = 0;
   // The input about to be tested comes from `propose`, not from the corpus folder.

@@ -1,15 +1,22 @@
 #pragma once
 
-#include "graph/graph.h"
-#include "support/random.h"
+#include "fuzz/policy.h"
 
 namespace tensift {
 
-int64_t sampleExtent(Random& random);
-DType sampleDType(Random& random);
-TensorType sampleType(Random& random);
+int64_t sampleExtent(Random& random, const Policy& policy);
+DType sampleDType(Random& random, const Policy& policy, Domain domain = Domain::Any);
+// Any at all, for a cast.
+DType sampleOtherDType(Random& random);
+TensorType sampleType(Random& random, const Policy& policy);
 
-// Mostly dense with seeded values; now and then with an odd layout, edge values or a dynamic size.
-Input sampleInput(Random& random, TensorType type);
+// A Python number that suits a tensor of that type.
+Arg sampleNumber(Random& random, const Policy& policy, DType dtype);
+
+// With the layout, values and marks that the policy leans to. `content` is one that needs no bound.
+Input sampleInput(Random& random, const Policy& policy, TensorType type, Content content = Content::Like);
+
+// Indices below `bound`. With `distinctAlong`, none occurs twice along that dimension, or anywhere if it is negative.
+Input sampleIndices(Random& random, Shape shape, int64_t bound, std::optional<int64_t> distinctAlong = {});
 
 }  // namespace tensift

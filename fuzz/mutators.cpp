@@ -1,73 +1,47 @@
 #include "fuzz/mutators.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
 
+#include "fuzz/function_calls.h"
 #include "fuzz/generator.h"
 #include "fuzz/inputs.h"
+#include "fuzz/settings.h"
 
 namespace tensift {
-
-// Copies one program into a builder, and knows which value there stands for each of the program's.
-class Replay {
- public:
-  Replay(ProgramBuilder& builder, const Graph& source) : builder(builder), source_(source) {}
-
-  // Inputs are copied when they are first needed. What a skipped node computed becomes any value at hand.
-  std::string resolve(const std::string& name) {
-    if (const auto known = standsFor_.find(name); known != standsFor_.end()) return known->second;
-    const auto input = std::ranges::find(source_.inputs, name, &Input::name);
-    Random& random = builder.random();
-    if (input != source_.inputs.end()) return standsFor_[name] = builder.addInput(*input);
-    if (builder.operands().empty()) builder.addInput(sampleInput(random, sampleType(random)));
-    return standsFor_[name] = random.pick(builder.operands()).name;
-  }
-
-  Node resolved(Node node) {
-    forEachRef(node, [&](Ref& ref) { ref.name = resolve(ref.name); });
-    return node;
-  }
-
-  void redirect(const std::string& name, const std::string& to) { standsFor_[name] = to; }
-
-  // Makes `results` stand for those of `node`. Without any, the node is bypassed.
-  void settle(const Node& node, const ProgramBuilder::Results& results) {
-    const std::vector<std::string> operands = node.operands();
-    if (!results && operands.empty()) return;
-    for (size_t i = 0; i < node.results.size(); ++i) {
-      redirect(node.results[i], results ? (*results)[i % results->size()] : resolve(operands.front()));
-    }
-  }
-
-  void copy(const Node& node) { settle(node, builder.adopt(resolved(node))); }
-
-  ProgramBuilder& builder;
-  // Results to return besides those that nothing uses.
-  std::vector<std::string> outputs;
-
- private:
-  const Graph& source_;
-  std::map<std::string, std::string> standsFor_;
-};
-
 namespace {
 
 constexpr size_t kMaxNodes = 16;
 constexpr size_t kMaxSplicedNodes = 5;
 
+// Later users of `name` get what `grow` makes of it.
+template <typename Grow>
+void interpose(Replay& replay, const std::string& name, const Grow& grow) {
+  if (const ProgramBuilder::Results inserted = grow(replay.resolve(name))) replay.redirect(name, inserted->front());
+}
+
 void insertAfter(Replay& replay, const Node& node) {
   replay.copy(node);
-  const std::string& name = node.results.front();
-  if (const auto inserted = replay.builder.grow(replay.resolve(name))) replay.redirect(name, inserted->front());
+  interpose(replay, node.results.front(), [&](const std::string& lead) { return replay.builder.grow(lead); });
 }
 
 void insertBefore(Replay& replay, const Node& node) {
-  if (const std::vector<std::string> operands = node.operands(); !operands.empty()) {
-    const std::string& name = replay.builder.random().pick(operands);
-    if (const auto inserted = replay.builder.grow(replay.resolve(name))) replay.redirect(name, inserted->front());
+  if (const std::vector<std::string> operands = replay.tensorsOf(node); !operands.empty()) {
+    interpose(replay, replay.builder.random().pick(operands), [&](const std::string& lead) { return replay.builder.grow(lead); });
   }
   replay.copy(node);
+}
+
+void insertFunctionCall(Replay& replay, const Node& node) {
+  replay.copy(node);
+  interpose(replay, node.results.front(), [&](const std::string& lead) { return growFunctionCall(replay.builder, lead); });
+}
+
+// Changes a value between its uses, which a compiler has to keep in order.
+void insertWrite(Replay& replay, const Node& node) {
+  replay.copy(node);
+  ProgramBuilder& builder = replay.builder;
+  if (builder.operands().empty()) return;
+  builder.grow(std::string(builder.random().pick(builder.operands()).name), ProgramBuilder::Form::InPlace);
 }
 
 void branch(Replay& replay, const Node& node) {
@@ -75,22 +49,37 @@ void branch(Replay& replay, const Node& node) {
   growSomewhere(replay.builder);
 }
 
+// The same computation twice, for a compiler to merge.
+void duplicate(Replay& replay, const Node& node) {
+  replay.builder.adopt(replay.resolved(node));
+  replay.copy(node);
+}
+
 void remove(Replay& replay, const Node& node) { replay.settle(node, std::nullopt); }
 
 void swapOperator(Replay& replay, const Node& node) {
-  const std::vector<std::string> operands = replay.resolved(node).operands();
-  replay.settle(node, operands.empty() ? std::nullopt : replay.builder.grow(operands.front()));
+  const std::vector<std::string> operands = replay.tensorsOf(node);
+  replay.settle(node, operands.empty() ? std::nullopt : replay.builder.grow(replay.resolve(operands.front())));
+}
+
+void toggleInPlace(Replay& replay, const Node& node) {
+  Node changed = replay.resolved(node);
+  const Operator* op = findOperator(node.op);
+  if (op != nullptr && hasInPlaceForm(op->name)) changed.op = std::string(op->name) + (node.op == op->name ? "_" : "");
+  if (const ProgramBuilder::Results results = replay.builder.adopt(changed)) return replay.settle(node, results);
+  replay.copy(node);
 }
 
 void rewire(Replay& replay, const Node& node) {
   Node changed = replay.resolved(node);
-  Random& random = replay.builder.random();
-  int64_t countdown = random.below(changed.operands().size());
+  ProgramBuilder& builder = replay.builder;
+  int64_t countdown = builder.random().below(changed.operands().size());
   forEachRef(changed, [&](Ref& ref) {
-    const Operand& other = random.pick(replay.builder.operands());
-    if (countdown-- == 0 && !other.type.sparse) ref.name = other.name;
+    if (countdown-- != 0 || builder.findType(ref.name) == nullptr) return;
+    const Operand& other = builder.random().pick(builder.operands());
+    if (!other.type.sparse) ref.name = other.name;
   });
-  replay.settle(node, replay.builder.adopt(changed));
+  replay.settle(node, builder.adopt(changed));
 }
 
 void changeArgument(Replay& replay, const Node& node) {
@@ -104,77 +93,129 @@ void alsoReturn(Replay& replay, const Node& node) {
   replay.outputs.push_back(node.results.front());
 }
 
-void changeShape(Random& random, Input& input) {
+// Gives one input the type that `change` makes of its own, and a new layout and new values.
+template <typename Change>
+void resampleInput(Graph& graph, Random& random, Policy policy, const Change& change) {
+  if (graph.inputs.empty()) return;
+  Input& input = random.pick(graph.inputs);
   TensorType type = input.type;
-  if (type.shape.empty() || random.chance(0.3)) {
-    type.shape = sampleType(random).shape;
-  } else {
-    random.pick(type.shape) = sampleExtent(random);
-  }
-  input = sampleInput(random, type);
+  change(type, policy);
+  Input fresh = input.isNumber ? numberInput("", sampleNumber(random, policy, type.dtype)) : sampleInput(random, policy, type);
+  fresh.name = input.name;
+  input = std::move(fresh);
 }
 
-void changeDType(Random& random, Input& input) { input = sampleInput(random, {sampleDType(random), input.type.shape}); }
+void changeShape(Graph& graph, Random& random, const Policy& policy) {
+  resampleInput(graph, random, policy, [&](TensorType& type, Policy&) {
+    if (!type.shape.empty()) random.pick(type.shape) = sampleExtent(random, policy);
+    if (type.shape.empty() || elementCount(type.shape) > policy.maxElements() || random.chance(0.3)) {
+      type.shape = sampleType(random, policy).shape;
+    }
+  });
+}
 
-void changeLayoutAndValues(Random& random, Input& input) { input = sampleInput(random, input.type); }
+void changeDType(Graph& graph, Random& random, const Policy& policy) {
+  resampleInput(graph, random, policy, [&](TensorType& type, Policy&) { type.dtype = sampleOtherDType(random); });
+}
 
-constexpr auto kMutators = std::to_array<Mutator>({
-    {"insert-after", insertAfter, nullptr},
-    {"insert-before", insertBefore, nullptr},
-    {"branch", branch, nullptr},
-    {"delete", remove, nullptr},
-    {"swap-operator", swapOperator, nullptr},
-    {"rewire", rewire, nullptr},
-    {"change-argument", changeArgument, nullptr},
-    {"also-return", alsoReturn, nullptr},
-    {"change-shape", nullptr, changeShape},
-    {"change-dtype", nullptr, changeDType},
-    {"change-layout", nullptr, changeLayoutAndValues},
-});
+void changeLayout(Graph& graph, Random& random, const Policy& policy) {
+  resampleInput(graph, random, policy, [](TensorType&, Policy& leaning) { leaning.oddLayouts = 0.9; });
+}
 
-Graph rebuild(const Graph& parent, Random& random, const TrialHook& onTrial,
+void changeValues(Graph& graph, Random& random, const Policy& policy) {
+  resampleInput(graph, random, policy, [](TensorType&, Policy& leaning) { leaning.edgeValues = 0.9; });
+}
+
+void changeSettings(Graph& graph, Random& random, const Policy& /*unused*/) {
+  Graph changed = sampleSettings(random);
+  changed.inputs = std::move(graph.inputs);
+  changed.functions = std::move(graph.functions);
+  changed.nodes = std::move(graph.nodes);
+  changed.outputs = std::move(graph.outputs);
+  for (Input& input : changed.inputs) {
+    if (changed.backward && isFloat(input.type.dtype) && !input.isNumber) input.requiresGrad = random.chance(0.8);
+  }
+  graph = std::move(changed);
+}
+
+Graph rebuild(const Graph& parent, const Policy& policy, Random& random, const TrialHook& onTrial,
               const std::function<void(Replay&, const Node&)>& atChosenNode) {
-  ProgramBuilder builder(random, onTrial, kMaxNodes);
-  Replay replay(builder, parent);
-  const Node* chosen = parent.nodes.data() + random.below(parent.nodes.size());
-  for (const Node& node : parent.nodes) {
-    if (&node == chosen) {
+  ProgramBuilder builder(random, policy, parent, onTrial, kMaxNodes);
+  std::vector<std::string> outputs = replayWith(builder, parent, atChosenNode);
+  while (builder.nodeCount() == 0) growSomewhere(builder);
+  return builder.finish(std::move(outputs));
+}
+
+// For a copy that is to stay what it was: only `shares` itself makes inputs alias.
+Policy mutationPolicy(Random& random, const Graph& parent) {
+  Policy policy = samplePolicy(random, parent);
+  policy.sharedInputs = 0;
+  return policy;
+}
+
+}  // namespace
+
+const std::vector<Mutator>& mutators() {
+  static const std::vector<Mutator> kMutators{
+      {"insert-after", insertAfter, nullptr},
+      {"insert-before", insertBefore, nullptr},
+      {"insert-function-call", insertFunctionCall, nullptr},
+      {"insert-write", insertWrite, nullptr},
+      {"branch", branch, nullptr},
+      {"duplicate", duplicate, nullptr},
+      {"delete", remove, nullptr},
+      {"swap-operator", swapOperator, nullptr},
+      {"toggle-in-place", toggleInPlace, nullptr},
+      {"rewire", rewire, nullptr},
+      {"change-argument", changeArgument, nullptr},
+      {"also-return", alsoReturn, nullptr},
+      {"change-shape", nullptr, changeShape},
+      {"change-dtype", nullptr, changeDType},
+      {"change-layout", nullptr, changeLayout},
+      {"change-values", nullptr, changeValues},
+      {"change-settings", nullptr, changeSettings},
+  };
+  return kMutators;
+}
+
+std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source,
+                                    const std::function<void(Replay&, const Node&)>& atChosenNode) {
+  Random& random = builder.random();
+  Replay replay(builder, source);
+  const Node* chosen = source.nodes.data() + random.below(source.nodes.size());
+  for (const Node& node : source.nodes) {
+    if (&node == chosen && atChosenNode) {
       atChosenNode(replay, node);
     } else {
       replay.copy(node);
     }
   }
-  while (builder.nodeCount() == 0) growSomewhere(builder);
   // Now and then an output is forgotten, or they would only ever accumulate.
-  std::ranges::copy_if(parent.outputs, std::back_inserter(replay.outputs),
-                       [&](const auto&) { return random.chance(0.8); });
+  std::ranges::copy_if(source.outputs, std::back_inserter(replay.outputs), [&](const auto&) { return random.chance(0.8); });
   std::vector<std::string> outputs;
   for (const std::string& name : replay.outputs) {
     const std::string value = replay.resolve(name);
     if (std::ranges::count(outputs, value) == 0) outputs.push_back(value);
   }
-  return builder.finish(std::move(outputs));
+  return outputs;
 }
 
-}  // namespace
-
-std::span<const Mutator> mutators() { return kMutators; }
-
 Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial) {
-  if (mutator.atNode != nullptr) return rebuild(parent, random, onTrial, mutator.atNode);
+  const Policy policy = mutationPolicy(random, parent);
+  if (mutator.atNode != nullptr) return rebuild(parent, policy, random, onTrial, mutator.atNode);
   Graph changed = parent;
-  if (!changed.inputs.empty()) mutator.atInput(random, random.pick(changed.inputs));
-  return rebuild(changed, random, onTrial, &Replay::copy);
+  mutator.beforehand(changed, random, policy);
+  return rebuild(changed, policy, random, onTrial, nullptr);
 }
 
 Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial) {
-  return rebuild(parent, random, onTrial, [&](Replay& replay, const Node& node) {
+  return rebuild(parent, mutationPolicy(random, parent), random, onTrial, [&](Replay& replay, const Node& node) {
     replay.copy(node);
     const size_t first = random.below(donor.nodes.size());
     const size_t last = std::min(donor.nodes.size(), first + random.between(2, kMaxSplicedNodes));
-    if (first == last || donor.nodes[first].operands().empty()) return;
     Replay borrowed(replay.builder, donor);
-    borrowed.redirect(donor.nodes[first].operands().front(), replay.resolve(node.results.front()));
+    if (first == last || borrowed.tensorsOf(donor.nodes[first]).empty()) return;
+    borrowed.redirect(borrowed.tensorsOf(donor.nodes[first]).front(), replay.resolve(node.results.front()));
     for (size_t i = first; i < last; ++i) borrowed.copy(donor.nodes[i]);
     replay.redirect(node.results.front(), borrowed.resolve(donor.nodes[last - 1].results.front()));
   });

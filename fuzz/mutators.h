@@ -1,24 +1,26 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
-#include "fuzz/builder.h"
+#include "fuzz/replay.h"
 
 // Each mutation rebuilds its parent node by node with one change, and the builder repairs whatever the change breaks.
 // So every mutant is valid, whatever the parent was.
 namespace tensift {
 
-class Replay;
-
 struct Mutator {
   std::string_view name;
-  // Rebuilds `node` in its own way.
+  // One of these is set. The first rebuilds `node` in its own way, and the second edits the parent beforehand.
   void (*atNode)(Replay& replay, const Node& node);
-  void (*atInput)(Random& random, Input& input);
+  void (*beforehand)(Graph& parent, Random& random, const Policy& policy);
 };
 
-std::span<const Mutator> mutators();
+const std::vector<Mutator>& mutators();
+
+// Copies `source` into the builder, but for one node that goes to `atChosenNode`, if there is one. Gives the values
+// that stand for most of its outputs.
+std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source,
+                                    const std::function<void(Replay&, const Node&)>& atChosenNode);
 
 Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial);
 

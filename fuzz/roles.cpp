@@ -2,96 +2,110 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "fuzz/inputs.h"
+#include "fuzz/shape_patterns.h"
+#include "graph/value_reader.h"
 
 namespace tensift {
 namespace {
 
+// The pattern that the lead has to match.
+std::string_view leadPattern(const Operator& op) {
+  const Param* lead = op.lead();
+  return lead == nullptr || lead->role > Role::Tensors ? "*" : splitAt(lead->text, ',').front();
+}
+
+const Arg::List& choicesOf(const Param& param) {
+  static thread_local std::map<std::string_view, Arg::List> parsed;
+  if (!parsed.contains(param.text)) parsed[param.text] = parseConstants(param.text);
+  return parsed[param.text];
+}
+
 // Samples the arguments of one node in order, so that each can depend on those before it.
 class Sampler {
  public:
-  Sampler(ProgramBuilder& builder, const std::string& lead)
-      : builder_(builder), random_(builder.random()), lead_(lead), first_(builder.typeOf(lead)), dim_(anyDim()) {}
+  Sampler(ProgramBuilder& builder, const Operator& op, const std::string& lead)
+      : builder_(builder), random_(builder.random()), policy_(builder.policy()), op_(op), lead_(lead), first_(builder.typeOf(lead)) {
+    patterns_.match(leadPattern(op), first_.shape);
+    patterns_.anchor(first_.shape, random_.below(rank()));
+  }
 
-  Arg sample(Role role) {
-    switch (role) {
-      case Role::Tensor:
-      case Role::Matrix:
-      case Role::Batch:
-      case Role::Stack:
-      case Role::Sparse:
-      case Role::Mask: return {Ref{lead_}};
-      case Role::Peer: return peer();
-      case Role::PeerOrNumber: return random_.chance(0.3) ? number() : peer();
-      case Role::PeerMask: return tensorOf({DType::Bool, narrowerShape()});
-      case Role::SameType: return tensorOf(first_);
-      case Role::RightFactor: return rightFactor();
-      case Role::LinearWeight: return tensorOf({first_.dtype, {sampleExtent(random_), extentOf(rank() - 1)}});
-      case Role::NormWeight: return tensorOf({first_.dtype, list_});
-      case Role::Indices: return indices({random_.between(1, 4)});
-      case Role::GatherIndices: return indices(withExtent(random_.between(1, 4)));
-      case Role::JoinList: return tensorList(true);
-      case Role::StackList: return tensorList(false);
-      case Role::Dim: return {spelled(anyDim(), rank())};
-      case Role::OtherDim: return {spelled((dim_ + random_.between(1, rank() - 1)) % rank(), rank())};
+  Arg sample(const Param& param) {
+    if (&param == op_.lead() && param.role == Role::Tensor) return {Ref{lead_}};
+    if (param.mayBeNone && random_.chance(0.25)) return {};
+    if (param.mayBeNumber && random_.chance(0.35)) return number();
+    switch (param.role) {
+      case Role::Tensor: return tensor(param, param.text);
+      case Role::Tensors: return tensors(param);
+      case Role::Peer: return peer(param.content);
+      case Role::JoinList: return listWithLead(true);
+      case Role::StackList: return listWithLead(false);
+      case Role::IndexList: return indexList();
+      case Role::Filter:
+      case Role::TransposedFilter: return filter(param);
+      case Role::Dim: return {spelled(dim(), rank())};
+      case Role::OtherDim: return {spelled((dim() + random_.between(1, rank() - 1)) % std::max<int64_t>(rank(), 1), rank())};
       case Role::NewDim: return {spelled(random_.between(0, rank()), rank() + 1)};
-      case Role::JoinDim: return {spelled(dim_, rank())};
       case Role::Dims: return someDims(random_.between(1, rank()));
       case Role::Permutation: return someDims(rank());
-      case Role::Position: return {spelled(random_.below(extentOf(dim_)), extentOf(dim_))};
-      case Role::Length: return {random_.between(random_.chance(0.05) ? 0 : 1, extentOf(dim_))};
-      case Role::Step: return {random_.between(1, 3)};
-      case Role::Diagonal: return {random_.between(-2, 2)};
+      case Role::Size: return {extent(param.text.front())};
+      case Role::Sizes: return integerList(shapeOf(param.text));
+      case Role::Position: return {spelled(random_.below(extent('D')), extent('D'))};
+      case Role::Sections: return sections();
+      case Role::Factors: return factorsOf(extent('D'), random_.between(1, 3));
       case Role::Shifts: return integers(random_.between(1, std::min<int64_t>(rank(), 2)), -4, 4);
-      case Role::ShiftDims: return integers(std::ssize(list_), -rank(), rank() - 1);
-      case Role::NewShape: return newShape();
+      case Role::ShiftDims: return integers(listLength_, -rank(), rank() - 1);
+      case Role::NewShape: return factorsOf(extent('N'), random_.between(1, 4));
       case Role::WiderShape: return widerShape();
       case Role::Repeats: return integers(rank() + random_.below(2), 1, 2);
       case Role::Padding: return integers(2 * random_.between(1, std::min<int64_t>(rank(), 2)), -1, 2);
-      case Role::TrailingShape: return trailingShape();
-      case Role::Flag: return {random_.chance(0.5)};
-      case Role::Number:
-      case Role::Bound: return role == Role::Bound && random_.chance(0.2) ? Arg{} : number();
-      case Role::Positive: return {random_.oneOf({0.1, 0.5, 1.0, 2.0})};
-      case Role::Negative: return {random_.oneOf({-0.1, -0.5, -1.0, -2.0})};
-      case Role::Exponent:
-        return random_.chance(0.5) ? Arg{random_.between(0, 3)} : Arg{random_.oneOf({-2.0, -1.0, -0.5, 0.5, 1.5, 2.0})};
-      case Role::ElementType: return {sampleDType(random_)};
-      case Role::Approximation: return {std::string(random_.oneOf({"none", "tanh"}))};
+      case Role::Strides: return integers(listLength_, 0, 3);
+      case Role::Number: return number();
+      case Role::Choice: return random_.pick(choicesOf(param));
+      case Role::Choices: return choices(param);
+      case Role::ElementType: return {sampleOtherDType(random_)};
     }
     return {};
   }
 
   // Remembers what later arguments depend on, whether it was sampled or kept.
-  void note(Role role, const Arg& arg) {
-    if (role == Role::Dim && arg.is<int64_t>() && rank() > 0) dim_ = ((*arg.as<int64_t>() % rank()) + rank()) % rank();
-    if (role != Role::Shifts && role != Role::TrailingShape) return;
-    forEachLeaf(arg, [&](const Arg& item) { list_.push_back(item.is<int64_t>() ? *item.as<int64_t>() : 1); });
+  void note(const Param& param, const Arg& arg) {
+    if (param.role == Role::Dim && arg.is<int64_t>() && rank() > 0) {
+      patterns_.anchor(first_.shape, ((*arg.as<int64_t>() % rank()) + rank()) % rank());
+    }
+    if (const auto* list = arg.as<Arg::List>()) listLength_ = std::ssize(*list);
+    const TensorType* type = arg.is<Ref>() ? builder_.findType(arg.as<Ref>()->name) : nullptr;
+    if (param.role == Role::Tensor && type != nullptr) patterns_.match(param.text, type->shape);
   }
 
  private:
   int64_t rank() const { return first_.rank(); }
-  int64_t anyDim() { return random_.below(rank()); }
-  int64_t extentOf(int64_t dim) const { return rank() == 0 ? 1 : first_.shape[dim]; }
+  int64_t dim() const { return patterns_.dim(); }
+  int64_t extent(char letter) { return patterns_.extent(letter, random_, policy_); }
+  Shape shapeOf(std::string_view pattern) { return patterns_.sample(pattern, random_, policy_); }
   // From the front or from the back.
   int64_t spelled(int64_t index, int64_t count) { return random_.chance(0.25) ? index - count : index; }
-
-  Shape withExtent(int64_t extent) const {
-    Shape shape = first_.shape;
-    if (rank() > 0) shape[dim_] = extent;
-    return shape;
-  }
+  DType dtypeBeside(double mixing) { return random_.chance(mixing * policy_.mixedDTypes) ? sampleOtherDType(random_) : first_.dtype; }
+  Arg newInput(Input input) { return {Ref{builder_.addInput(std::move(input))}}; }
 
   Arg number() {
-    if (random_.chance(isFloat(first_.dtype) ? 0.3 : 0.85)) return {random_.oneOf<int64_t>({0, 1, 1, -1, 2, 3, -2, 5})};
-    return {random_.oneOf({0.0, 1.0, -1.0, 0.5, 2.0, -0.25, 0.1, 1.5, 3.0})};
+    const Arg value = sampleNumber(random_, policy_, first_.dtype);
+    return random_.chance(policy_.numberInputs) ? newInput(numberInput("", value)) : value;
   }
 
   Arg integers(int64_t count, int64_t low, int64_t high) {
     Shape values(count);
     for (int64_t& value : values) value = random_.between(low, high);
     return integerList(values);
+  }
+
+  // Models mostly use one value for all dimensions.
+  Arg choices(const Param& param) {
+    Arg::List list(param.count, random_.pick(choicesOf(param)));
+    if (random_.chance(0.5)) std::ranges::generate(list, [&] { return random_.pick(choicesOf(param)); });
+    return {std::move(list)};
   }
 
   Arg someDims(int64_t count) {
@@ -103,123 +117,173 @@ class Sampler {
     return integerList(dims);
   }
 
-  // A value of the program if one fits, which gives diamonds and shared subexpressions, or else a new input.
+  // A value of the program if one fits, which gives diamonds and shared subexpressions.
   template <typename Fits>
-  Arg existingOrNew(const Fits& fits, const TensorType& otherwise) {
+  std::optional<Arg> existing(const Fits& fits) {
     std::vector<const Operand*> fitting;
     for (const Operand& operand : builder_.operands()) {
       if (!operand.type.sparse && fits(operand.type)) fitting.push_back(&operand);
     }
-    if (!fitting.empty() && random_.chance(0.6)) return {Ref{random_.pick(fitting)->name}};
-    return {Ref{builder_.addInput(sampleInput(random_, otherwise))}};
+    if (fitting.empty() || !random_.chance(policy_.reuse)) return std::nullopt;
+    return Arg{Ref{random_.pick(fitting)->name}};
   }
 
-  Arg tensorOf(const TensorType& wanted) {
-    return existingOrNew([&](const TensorType& type) { return type == wanted; }, wanted);
+  Arg tensorOf(const TensorType& wanted, Content content = Content::Like) {
+    const bool isFree = content == Content::Like || content == Content::Mask;
+    if (auto found = existing([&](const TensorType& type) { return isFree && type == wanted; })) return *found;
+    return newInput(sampleInput(random_, policy_, wanted, content));
   }
 
-  Shape narrowerShape() {
-    if (random_.chance(0.5)) return first_.shape;
-    Shape shape(first_.shape.begin() + random_.between(0, rank()), first_.shape.end());
-    for (int64_t& extent : shape) extent = random_.chance(0.3) ? 1 : extent;
-    return shape;
+  Arg tensor(const Param& param, std::string_view pattern) {
+    Shape shape = shapeOf(pattern);
+    switch (param.content) {
+      case Content::Mask: return tensorOf({DType::Bool, shape}, param.content);
+      case Content::Offsets: return tensorOf({DType::I64, shape}, param.content);
+      case Content::DistinctIndex:
+        return newInput(sampleIndices(random_, shape, extent(param.bound), pattern.starts_with('@') ? dim() : -1));
+      case Content::Index:
+        // Computed indices are worth a try, since eager checks their range.
+        if (auto found = existing([&](const TensorType& type) { return type == TensorType{DType::I64, shape}; })) return *found;
+        return newInput(sampleIndices(random_, shape, extent(param.bound)));
+      default: return tensorOf({dtypeBeside(0.25), shape}, param.content);
+    }
   }
 
-  Arg peer() {
-    const auto broadcasts = [&](const TensorType& type) {
-      const auto agree = [](int64_t a, int64_t b) { return a == b || a == 1 || b == 1; };
-      return std::equal(type.shape.rbegin(), type.shape.rbegin() + std::min(rank(), type.rank()), first_.shape.rbegin(),
-                        agree);
-    };
-    const bool ownDType = first_.dtype == DType::Bool || random_.chance(0.15);
-    return existingOrNew(broadcasts, {ownDType ? sampleDType(random_) : first_.dtype, narrowerShape()});
-  }
-
-  Arg rightFactor() {
-    Shape shape(first_.shape.begin(), first_.shape.end() - std::min<int64_t>(rank(), 2));
-    if (random_.chance(0.2)) shape.clear();
-    shape.push_back(extentOf(rank() - 1));
-    if (shape.size() > 1 || random_.chance(0.9)) shape.push_back(sampleExtent(random_));
-    return tensorOf({first_.dtype, shape});
-  }
-
-  Arg indices(Shape shape) {
-    Input input{"", {DType::I64, std::move(shape)}, static_cast<uint64_t>(random_.below(1000))};
-    input.range = {0, static_cast<double>(std::max<int64_t>(extentOf(dim_), 1))};
-    return {Ref{builder_.addInput(std::move(input))}};
-  }
-
-  Arg tensorList(bool extentsMayDiffer) {
-    Arg::List list{{Ref{lead_}}};
-    for (int64_t more = random_.oneOf({0, 1, 1, 1, 2, 2}); more > 0; --more) {
-      const bool differs = extentsMayDiffer && random_.chance(0.5);
-      list.push_back(tensorOf({random_.chance(0.1) ? sampleDType(random_) : first_.dtype,
-                               differs ? withExtent(sampleExtent(random_)) : first_.shape}));
+  Arg tensors(const Param& param) {
+    Arg::List list;
+    for (const std::string_view pattern : splitAt(param.text, ',')) {
+      list.push_back(&param == op_.lead() && list.empty() ? Arg{Ref{lead_}} : tensor(param, pattern));
     }
     return {std::move(list)};
   }
 
-  // Deals the prime factors of the element count out to new dimensions.
-  Arg newShape() {
-    Shape shape(random_.between(1, 4), 1);
-    int64_t rest = elementCount(first_.shape);
-    if (rest == 0) random_.pick(shape) = 0;
-    for (int64_t factor = 2; rest > 1; ++factor) {
-      for (; rest % factor == 0; rest /= factor) random_.pick(shape) *= factor;
+  Arg peer(Content content) {
+    const auto broadcasts = [&](const TensorType& type) {
+      const auto agree = [](int64_t a, int64_t b) { return a == b || a == 1 || b == 1; };
+      const bool isAffordable = type.shape == first_.shape || elementCount(type.shape) * extent('N') <= kSmallTensor * kSmallTensor;
+      return content == Content::Like && isAffordable &&
+             std::equal(type.shape.rbegin(), type.shape.rbegin() + std::min(rank(), type.rank()), first_.shape.rbegin(), agree);
+    };
+    if (auto found = existing(broadcasts)) return *found;
+    const bool isCondition = op_.lead()->content == Content::Mask;
+    return newInput(sampleInput(random_, policy_, {isCondition ? sampleDType(random_, policy_) : dtypeBeside(1), shapeOf("~")}, content));
+  }
+
+  Arg listWithLead(bool extentsMayDiffer) {
+    Arg::List list{{Ref{lead_}}};
+    // Inductor stops fusing a concatenation at eight operands.
+    for (int64_t more = random_.chance(0.04) ? 9 : random_.oneOf({0, 1, 1, 1, 2, 2}); more > 0; --more) {
+      Shape shape = first_.shape;
+      if (extentsMayDiffer && rank() > 0 && random_.chance(0.5)) shape[dim()] = sampleExtent(random_, policy_) % 130;
+      list.push_back(tensorOf({dtypeBeside(0.5), shape}));
     }
-    if (random_.chance(0.3)) random_.pick(shape) = -1;
+    return {std::move(list)};
+  }
+
+  Arg indexList() {
+    Arg::List list(random_.between(1, rank()));
+    const int64_t last = std::ssize(list) - 1;
+    const int64_t lastExtent = rank() == 0 ? 1 : first_.shape[last];
+    if (random_.chance(0.15)) {
+      list.back() = tensorOf({DType::Bool, {lastExtent}}, Content::Mask);
+      return {std::move(list)};
+    }
+    // With the last index distinct, no two writes meet.
+    const int64_t length = random_.chance(0.5) ? lastExtent : random_.between(1, lastExtent);
+    const bool isDistinct = (op_.traits & kScatters) != 0 && random_.chance(0.8);
+    for (int64_t d = 0; d < last; ++d) {
+      if (random_.chance(0.5)) list[d] = newInput(sampleIndices(random_, {length}, first_.shape[d]));
+    }
+    list.back() = newInput(sampleIndices(random_, {length}, lastExtent, isDistinct ? std::optional(-1) : std::nullopt));
+    return {std::move(list)};
+  }
+
+  Arg filter(const Param& param) {
+    const int64_t groups = extent('g');
+    const int64_t perGroup = random_.oneOf({1, 2, 3, 4, 8});
+    patterns_.bind('o', groups * perGroup);
+    Shape shape = param.role == Role::Filter ? Shape{groups * perGroup, extent('c') / groups} : Shape{extent('c'), perGroup};
+    std::ranges::copy(shapeOf(param.text), std::back_inserter(shape));
+    return tensorOf({first_.dtype, shape});
+  }
+
+  Arg sections() {
+    Shape lengths(random_.between(1, 3));
+    for (int64_t rest = extent('D'); rest > 0; --rest) ++random_.pick(lengths);
+    return integerList(lengths);
+  }
+
+  // Deals the prime factors out to new dimensions.
+  Arg factorsOf(int64_t product, int64_t count) {
+    Shape shape(count, 1);
+    if (product == 0) random_.pick(shape) = 0;
+    for (int64_t factor = 2; product > 1; ++factor) {
+      for (; product % factor == 0; product /= factor) random_.pick(shape) *= factor;
+    }
+    if (random_.chance(0.4)) random_.pick(shape) = -1;
     return integerList(shape);
   }
 
   Arg widerShape() {
     Shape shape = first_.shape;
-    for (int64_t& extent : shape) extent = extent == 1 ? sampleExtent(random_) : random_.oneOf({extent, int64_t{-1}});
+    for (int64_t& size : shape) size = size == 1 ? sampleExtent(random_, policy_) % 34 : random_.oneOf({size, int64_t{-1}});
     if (shape.empty() || random_.chance(0.5)) shape.insert(shape.begin(), random_.between(1, 3));
     return integerList(shape);
   }
 
-  Arg trailingShape() {
-    const int64_t count = std::min<int64_t>(rank(), random_.oneOf({1, 1, 1, 2}));
-    return integerList({first_.shape.end() - count, first_.shape.end()});
-  }
-
   ProgramBuilder& builder_;
   Random& random_;
+  const Policy& policy_;
+  const Operator& op_;
   std::string lead_;
   TensorType first_;
-  // The dimension that the node works along, and its list of shifts or sizes.
-  int64_t dim_;
-  Shape list_;
+  ShapePatterns patterns_;
+  // That of the latest list among the arguments.
+  int64_t listLength_ = 1;
 };
 
 const NamedArg* argumentFor(const std::vector<NamedArg>& args, const Param& param, size_t position) {
-  if (param.keyword.empty())
+  if (param.keyword.empty()) {
     return position < args.size() && args[position].keyword.empty() ? &args[position] : nullptr;
+  }
   const auto found = std::ranges::find(args, param.keyword, &NamedArg::keyword);
   return found == args.end() ? nullptr : &*found;
+}
+
+// These families have operators whose cost or result grows with the square of a size.
+bool scalesBadly(const Operator& op) {
+  return op.family == "copy" || op.family == "creation" || op.family == "linalg" || op.family == "loss";
 }
 
 }  // namespace
 
 bool canLead(const Operator& op, const TensorType& type) {
-  const Role role = op.params.front().role;
-  if (type.sparse != (role == Role::Sparse) || !admits(op.domain, type.dtype)) return false;
-  switch (role) {
-    case Role::Matrix: return type.rank() == 2;
-    case Role::Batch: return type.rank() == 3;
-    case Role::Stack: return type.rank() >= 2;
-    case Role::Mask: return type.dtype == DType::Bool;
-    default: return true;
-  }
+  const Content content = op.lead() == nullptr ? Content::Like : op.lead()->content;
+  if (type.sparse != (content == Content::Sparse) || !admits(op.domain, type.dtype)) return false;
+  if (content == Content::Mask && type.dtype != DType::Bool) return false;
+  if (elementCount(type.shape) > kSmallTensor && scalesBadly(op)) return false;
+  return ShapePatterns().match(leadPattern(op), type.shape);
 }
 
-bool isSafeToTry(const ProgramBuilder& builder, const Node& node) {
-  const std::vector<Param>& params = findOperator(node.op)->params;
-  for (size_t i = 0; i < params.size(); ++i) {
-    if (params[i].role != Role::SameType) continue;
-    const NamedArg* given = argumentFor(node.args, params[i], i);
-    const Ref* ref = given == nullptr ? nullptr : given->arg.as<Ref>();
-    if (ref == nullptr || builder.typeOf(ref->name) != builder.typeOf(node.operands().front())) return false;
+std::optional<Input> sampleLead(Random& random, const Policy& policy, const Operator& op) {
+  const Param lead = op.lead() == nullptr ? params::kSelf : *op.lead();
+  if (lead.content == Content::Sparse) return std::nullopt;
+  Shape shape;
+  do {
+    shape = ShapePatterns().sample(leadPattern(op), random, policy);
+  } while (elementCount(shape) > (scalesBadly(op) ? kSmallTensor : policy.maxElements()) / 2);
+  if (lead.content == Content::Index) return sampleIndices(random, shape, lead.bound - '0');
+  const DType dtype = lead.content == Content::Mask ? DType::Bool : sampleDType(random, policy, op.domain);
+  const bool ignoresContent = lead.content <= Content::Probability && random.chance(policy.edgeValues);
+  return sampleInput(random, policy, {dtype, shape}, ignoresContent ? Content::Like : lead.content);
+}
+
+bool fitsShapePatterns(const ProgramBuilder& builder, const Operator& op, const Node& node) {
+  ShapePatterns patterns;
+  for (size_t i = 0; i < op.params.size(); ++i) {
+    const NamedArg* given = op.params[i].role == Role::Tensor ? argumentFor(node.args, op.params[i], i) : nullptr;
+    const TensorType* type = given != nullptr && given->arg.is<Ref>() ? builder.findType(given->arg.as<Ref>()->name) : nullptr;
+    if (type != nullptr && !patterns.match(op.params[i].text, type->shape)) return false;
   }
   return true;
 }
@@ -227,19 +291,20 @@ bool isSafeToTry(const ProgramBuilder& builder, const Node& node) {
 Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& lead, const std::vector<NamedArg>& old,
                 const std::function<bool(size_t)>& keep) {
   Node node{{}, std::string(op.name), {}};
-  Sampler sampler(builder, lead);
+  Sampler sampler(builder, op, lead);
   bool positionalsEnded = false;
   for (size_t i = 0; i < op.params.size(); ++i) {
     const Param& param = op.params[i];
     if (param.keyword.empty() && positionalsEnded) continue;
     const bool isKept = keep(i);
     const NamedArg* kept = isKept ? argumentFor(old, param, i) : nullptr;
-    if (kept == nullptr && param.optional && (isKept || builder.random().chance(0.35))) {
+    // Callers give most positional arguments, and few keywords.
+    if (kept == nullptr && param.optional && (isKept || builder.random().chance(param.keyword.empty() ? 0.25 : 0.65))) {
       positionalsEnded = true;
       continue;
     }
-    node.args.push_back({std::string(param.keyword), kept != nullptr ? kept->arg : sampler.sample(param.role)});
-    sampler.note(param.role, node.args.back().arg);
+    node.args.push_back({std::string(param.keyword), kept != nullptr ? kept->arg : sampler.sample(param)});
+    sampler.note(param, node.args.back().arg);
   }
   return node;
 }

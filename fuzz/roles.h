@@ -6,11 +6,14 @@
 
 namespace tensift {
 
-// Whether a value of this type is worth trying as the operator's first tensor.
+// Whether a value of this type is worth trying as the operator's lead. Any dense one can inspire a creation.
 bool canLead(const Operator& op, const TensorType& type);
 
-// Eager decides what is valid, but some kernels trust their caller and read out of bounds. This checks in their stead.
-bool isSafeToTry(const ProgramBuilder& builder, const Node& node);
+// An input that can lead the operator; nothing if it needs a sparse tensor.
+std::optional<Input> sampleLead(Random& random, const Policy& policy, const Operator& op);
+
+// Eager decides what is valid, but some kernels trust their caller's shapes and read out of bounds.
+bool fitsShapePatterns(const ProgramBuilder& builder, const Operator& op, const Node& node);
 
 // Proposes a call of `op` on `lead`, adding inputs to the builder as it needs them. A parameter for which `keep` says
 // so stays as it is in `old`, present or absent.

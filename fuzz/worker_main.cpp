@@ -48,7 +48,9 @@ class Server {
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, target(true), beacon_, channel_);
     if (task == "generate") {
       Random random(request.at("seed"));
-      return printGraph(generateProgram(random, request.at("operators"), [](const Graph&) {}));
+      beacon_.enter(kEagerStage);
+      const auto onTrial = [&](const Graph& trial) { beacon_.showProgram(printGraph(trial)); };
+      return printGraph(generateProgram(random, request.at("operators"), onTrial));
     }
     const Graph graph = parseGraph(request.at("graph").get<std::string>());
     if (task == "run") return target(false).run(graph);

@@ -5,70 +5,12 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/params.h"
 
 namespace tensift {
 
-// What an argument is for. "First" is the operator's first tensor; fuzz/roles.cpp samples each role.
-enum class Role {
-  // Tensors that lead an operator.
-  Tensor,
-  Matrix,
-  Batch,
-  Stack,  // two or more dimensions
-  Sparse,
-  Mask,
-  // Tensors that fit the first.
-  Peer,
-  PeerOrNumber,
-  PeerMask,
-  SameType,
-  RightFactor,
-  LinearWeight,
-  NormWeight,
-  Indices,
-  GatherIndices,
-  JoinList,
-  StackList,
-  // Dimensions of the first.
-  Dim,
-  OtherDim,
-  NewDim,
-  JoinDim,
-  Dims,
-  Permutation,
-  // Sizes and positions.
-  Position,
-  Length,
-  Step,
-  Diagonal,
-  Shifts,
-  ShiftDims,
-  NewShape,
-  WiderShape,
-  Repeats,
-  Padding,
-  TrailingShape,
-  // Constants.
-  Flag,
-  Number,
-  Positive,
-  Negative,
-  Exponent,
-  Bound,
-  ElementType,
-  Approximation,
-};
-
-struct Param {
-  Role role;
-  // For arguments that ATen takes by keyword only.
-  std::string_view keyword{};
-  // May be left out, with the positional ones after it.
-  bool optional = false;
-};
-
-// The dtypes of the first tensor that are worth trying.
-enum class Domain { Any, Numeric, Float, Integral };
+// The dtypes of the lead that are worth trying. Float takes in complex.
+enum class Domain { Any, Numeric, Float, Integral, Complex };
 
 // What the judge must know about an operator's numbers; docs/judge.md has the reasons. With none, it is exact.
 enum Trait : unsigned {
@@ -77,35 +19,60 @@ enum Trait : unsigned {
   kRounds = 1U << 0U,
   // Rounds inside, in an order and by a formula of the implementer's choice.
   kComposite = 1U << 1U,
-  // Piecewise constant: the last bit of an operand can change the result entirely.
+  // Not continuous: the last bit of an operand can change the result entirely.
   kJumps = 1U << 2U,
-  // Singular where an operand is zero.
+  // Singular somewhere.
   kPole = 1U << 3U,
   // Either zero may come out where +0 and -0 tie.
   kEitherZero = 1U << 4U,
   // Converts to a type that may not hold the value.
   kCasts = 1U << 5U,
-  // The values are not specified at all.
+  // Hands out uninitialised memory.
   kUnspecified = 1U << 6U,
   // Eager's own kernels disagree on what a NaN or an infinity among the operands does.
   kFiniteOnly = 1U << 7U,
+  // Picks one of several equal elements.
+  kTies = 1U << 8U,
+  kRandom = 1U << 9U,
+  // Where two indices meet, either write may win.
+  kScatters = 1U << 10U,
+  // Searches an operand that has to be sorted.
+  kSearches = 1U << 11U,
+  // Sees the bits of a float, and so the sign and payload of a NaN.
+  kReadsBits = 1U << 12U,
+  // Sees the memory behind its operand.
+  kReadsStorage = 1U << 13U,
 };
+
+// Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.
+inline constexpr std::string_view kTorch = "torch.";
+inline constexpr std::string_view kMethod = ".";
+inline constexpr std::string_view kFunctional = "F.";
+inline constexpr std::string_view kAten = "torch.ops.aten.";
 
 struct Operator {
   std::string_view name;
-  // The public Python spelling; one that starts with a dot is a method of the first argument.
-  std::string_view python;
+  // One of the four above, or the whole spelling.
+  std::string_view home;
   std::vector<Param> params;
   Domain domain = Domain::Any;
   unsigned traits = kExact;
-  int results = 1;
+  // Python returns a list, also of one tensor.
+  bool returnsList = false;
+  std::string_view family{};
+
+  // The first parameter that takes tensors; null for an operator that creates one from nothing.
+  const Param* lead() const;
+  // One that starts with a dot is a method of the first argument.
+  std::string python() const;
 };
 
 // The operators that the generator uses. A graph may hold any other ATen operator too.
 std::span<const Operator> catalogue();
+// An in-place form or an overload has the row of its plain twin.
 const Operator* findOperator(std::string_view name);
 
-// Cautious for an operator outside the catalogue. An in-place form has the traits of its twin.
+// Cautious for an operator outside the catalogue.
 unsigned traitsOf(const Node& node);
 std::vector<std::string> traitNames(unsigned traits);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace tensift {
 namespace {
@@ -52,7 +53,11 @@ void returnUnusedResults(Graph& graph) {
   }
 }
 
-void removeUnusedInputs(Graph& graph) {
+void removeUnusedDeclarations(Graph& graph) {
+  std::erase_if(graph.functions, [&](const Function& function) {
+    const auto calls = [&](const Node& node) { return std::ranges::count(node.callees(), function.name) > 0; };
+    return std::ranges::none_of(graph.nodes, calls);
+  });
   NameSet used = usedNames(graph);
   forEachInput(graph, [&](const Input& input) {
     if (used.contains(input.name)) used.insert(input.shares);
@@ -69,7 +74,58 @@ void removeDeadCode(Graph& graph) {
   }
   const NameSet live = ancestorsOf(graph, std::move(roots));
   std::erase_if(graph.nodes, [&](const Node& node) { return !definesAny(node, live); });
-  removeUnusedInputs(graph);
+  removeUnusedDeclarations(graph);
+}
+
+void resize(Input& input, const Shape& shape) {
+  const Shape old = std::exchange(input.type.shape, shape);
+  if (input.values && elementCount(old) == 0) input.values.reset();
+  if (input.values) {
+    std::vector<int64_t> positions(elementCount(shape));
+    const Shape newStrides = contiguousStrides(shape);
+    const Shape oldStrides = contiguousStrides(old);
+    for (int64_t i = 0; i < std::ssize(positions); ++i) {
+      for (size_t d = 0; d < shape.size(); ++d) positions[i] += i / newStrides[d] % shape[d] % old[d] * oldStrides[d];
+    }
+    input.values = elementsAt(input.type.dtype, *input.values, positions);
+  }
+  // A dimension that grows pushes apart those that lie outside it.
+  for (size_t d = 0; input.strides && d < shape.size(); ++d) {
+    const int64_t inner = (*input.strides)[d];
+    if (shape[d] <= old[d] || inner == 0) continue;
+    for (size_t other = 0; other < shape.size(); ++other) {
+      int64_t& stride = (*input.strides)[other];
+      if (other != d && stride >= inner * old[d]) stride = stride / std::max<int64_t>(old[d], 1) * shape[d];
+    }
+  }
+}
+
+void keepIndicesBelow(Input& input, int64_t from, int64_t to) {
+  if (info(input.type.dtype).category != Category::Integer || input.isNumber || to < 1 || to >= from) return;
+  if (input.range && input.range->second == static_cast<double>(from)) {
+    input.range = {std::clamp<double>(input.range->first, -to, to - 1), static_cast<double>(to)};
+  }
+  if (!input.values) return;
+  for (Cell& cell : *input.values) {
+    if (cell >= to && cell < from) cell = to - 1;
+  }
+}
+
+void replaceExtent(Input& input, int64_t from, int64_t to) {
+  Shape shape = input.type.shape;
+  std::ranges::replace(shape, from, to);
+  if (shape != input.type.shape) resize(input, shape);
+  keepIndicesBelow(input, from, to);
+}
+
+void inlineNumber(std::vector<Node>& nodes, const Input& number) {
+  for (Node& node : nodes) {
+    for (NamedArg& named : node.args) {
+      forEachLeaf(named.arg, [&](Arg& leaf) {
+        if (leaf.is<Ref>() && leaf.as<Ref>()->name == number.name) leaf = numberOf(number);
+      });
+    }
+  }
 }
 
 void renumber(Graph& graph) {

@@ -21,10 +21,21 @@ void replaceUses(Graph& graph, const std::string& from, const std::string& to);
 // Returns the results that nothing uses, so that no node is dead.
 void returnUnusedResults(Graph& graph);
 
-void removeUnusedInputs(Graph& graph);
+// The inputs and functions.
+void removeUnusedDeclarations(Graph& graph);
 
 // Removes the nodes and inputs that neither an output nor a mutation depends on.
 void removeDeadCode(Graph& graph);
+
+// Keeps the rank, the order of the dimensions in memory, and the corner of any literal values, repeated if need be.
+void resize(Input& input, const Shape& shape);
+// Keeps an input that may hold indices into a dimension of extent `from` fit for one of extent `to`.
+void keepIndicesBelow(Input& input, int64_t from, int64_t to);
+// Both of these, for every dimension of that extent.
+void replaceExtent(Input& input, int64_t from, int64_t to);
+
+// Writes the value of a number input into the nodes that use it.
+void inlineNumber(std::vector<Node>& nodes, const Input& number);
 
 // Names the inputs x0, x1, ... and the results v0, v1, ...
 void renumber(Graph& graph);

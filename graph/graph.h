@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <variant>
@@ -19,9 +20,20 @@ struct Ref {
   bool operator==(const Ref&) const = default;
 };
 
+// A function of the graph, or one of PyTorch's constants such as "torch.channels_last".
+struct Symbol {
+  std::string name;
+  bool operator==(const Symbol&) const = default;
+};
+
+// PyTorch's memory formats and layouts, each in the order of its own enumeration.
+inline constexpr auto kMemoryFormats = std::to_array<std::string_view>(
+    {"torch.contiguous_format", "torch.preserve_format", "torch.channels_last", "torch.channels_last_3d"});
+inline constexpr auto kLayouts = std::to_array<std::string_view>({"torch.strided", "torch.sparse_coo", "torch.sparse_csr"});
+
 struct Arg {
   using List = std::vector<Arg>;
-  std::variant<None, bool, int64_t, double, std::string, DType, Ref, List> value;
+  std::variant<None, bool, int64_t, double, std::string, DType, Symbol, Ref, List> value;
 
   template <typename T>
   const T* as() const {
@@ -51,9 +63,12 @@ struct Position {
   int column = 0;
 };
 
+inline constexpr std::string_view kCond = "cond";
+inline constexpr std::string_view kCustomPrefix = "custom.";
+
 struct Node {
   std::vector<std::string> results;
-  // An ATen name, with or without its overload: "add", "add.Tensor".
+  // An ATen name, with or without its overload: "add", "add.Tensor". Or "cond", or "custom." and a function's name.
   std::string op;
   std::vector<NamedArg> args;
   Position position{};
@@ -63,6 +78,23 @@ struct Node {
   // In-place and out= forms.
   bool mutates() const;
   std::vector<std::string> operands() const;
+  const Arg* keyword(std::string_view name) const;
+  bool isCustom() const { return op.starts_with(kCustomPrefix); }
+  // The functions of the graph that it calls.
+  std::vector<std::string> callees() const;
+};
+
+// The body of a custom operator, or a branch of cond. Its results are fresh and contiguous, unless it mutates.
+struct Function {
+  std::string name;
+  std::vector<std::string> parameters;
+  std::vector<Node> nodes{};
+  std::vector<std::string> outputs{};
+  // As a custom operator, it also has an overload that writes to `out`.
+  bool hasOutVariant = false;
+
+  // Then it writes to its first parameter, and returns that.
+  bool mutates() const { return name.ends_with('_'); }
 };
 
 struct Input {
@@ -79,9 +111,20 @@ struct Input {
   std::string shares{};
   bool requiresGrad = false;
   Shape dynamicDims{};
+  // A quarter of the seeded values are drawn from these instead.
+  std::vector<Cell> specials{};
+  // A Python number and no tensor. It has no dimensions and one literal value.
+  bool isNumber = false;
 
   Shape layoutStrides() const { return strides ? *strides : contiguousStrides(type.shape); }
 };
+
+// `number` is a bool, an integer or a double.
+Input numberInput(std::string name, const Arg& number);
+Arg numberOf(const Input& input);
+
+enum class GradMode { Enabled, NoGrad, Inference };
+inline constexpr auto kGradModeNames = std::to_array<std::string_view>({"enable_grad", "no_grad", "inference_mode"});
 
 struct Graph {
   // For the compiler: keywords of torch.compile, and anything else is one of its `options`.
@@ -93,11 +136,17 @@ struct Graph {
   bool backward = false;
   // Calls of the same compiled program after the first, each with the inputs that differ from the first's.
   std::vector<std::vector<Input>> furtherCalls;
+  std::vector<Function> functions{};
+  // The contexts in which the program is called.
+  GradMode gradMode = GradMode::Enabled;
+  std::optional<DType> autocast{};
 
   size_t callCount() const { return furtherCalls.size() + 1; }
   std::vector<Input> inputsOfCall(size_t call) const;
   bool mutates() const;
   bool defines(std::string_view name) const;
+  // Null if there is none of that name.
+  const Function* findFunction(std::string_view name) const;
 };
 
 // Calls `visit` on every argument that is not a list, also inside lists.

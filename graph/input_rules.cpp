@@ -41,9 +41,10 @@ std::string findValueFault(const Input& input) {
   const DTypeInfo& type = info(input.type.dtype);
   if (input.requiresGrad && !isFloat(type.dtype)) return fmt::format("{} cannot require a gradient", type.name);
   if (input.values && input.range) return "give either values or a range, not both";
-  if (input.values && std::ssize(*input.values) != elementCount(input.type.shape)) {
-    return fmt::format("{} holds {} values, but {} are given", formatType(input.type), elementCount(input.type.shape),
-                       input.values->size());
+  if (input.values && !input.specials.empty()) return "give either values or special ones, not both";
+  if (input.values && input.values->size() != input.type.cellCount()) {
+    return fmt::format("{} holds {} values{}, but {} are given", formatType(input.type), input.type.cellCount(),
+                       isComplex(type.dtype) ? " (two for each element)" : "", input.values->size());
   }
   if (input.range) {
     const auto [low, high] = *input.range;
@@ -58,9 +59,10 @@ std::string findSharingFault(const Input& input, const std::vector<Input>& callI
   const auto self = std::ranges::find(callInputs, input.name, &Input::name);
   const auto owner = std::ranges::find(callInputs.begin(), self, input.shares, &Input::name);
   if (owner == self) return fmt::format("'{}' is not an earlier input", input.shares);
+  if (owner->isNumber) return fmt::format("'{}' is a number, and has no storage", input.shares);
   if (!owner->shares.empty()) return fmt::format("share '{}', which owns that storage", owner->shares);
   if (owner->type.dtype != input.type.dtype) return fmt::format("'{}' has another dtype", input.shares);
-  if (input.values || input.range) return fmt::format("the values come from '{}'", input.shares);
+  if (input.values || input.range || !input.specials.empty()) return fmt::format("the values come from '{}'", input.shares);
   return "";
 }
 

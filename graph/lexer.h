@@ -33,6 +33,7 @@ class Lexer {
   const Token& peek() const { return current_; }
   Token take();
   bool atSymbol(char symbol) const { return current_.kind == Token::Kind::Symbol && current_.text[0] == symbol; }
+  bool atLineEnd() const { return current_.kind == Token::Kind::EndOfLine || current_.kind == Token::Kind::EndOfFile; }
   // Takes the symbol if it is next.
   bool accept(char symbol);
   void expect(char symbol, std::string_view purpose);

@@ -11,13 +11,14 @@ namespace {
 // Stored graphs depend on every bit of this, which is why it uses no transcendental function.
 Cell seededCell(const Input& input, Random& random) {
   const DType dtype = input.type.dtype;
+  if (!input.specials.empty() && random.below(4) == 0) return random.pick(input.specials);
   if (input.range) {
     const auto [low, high] = *input.range;
     const double value = low + random.unit() * (high - low);
     return isFloat(dtype) ? realCell(roundTo(dtype, value)) : static_cast<Cell>(std::floor(value));
   }
   if (dtype == DType::Bool) return random.below(2);
-  if (!isFloat(dtype)) return random.between(dtype == DType::U8 ? 0 : -9, 9);
+  if (!isFloat(dtype)) return random.between(info(dtype).lowest == 0 ? 0 : -9, 9);
   // A bell curve of variance 1 in steps of 0.001, so that literals stay short.
   int64_t thousandths = 0;
   for (int term = 0; term < 3; ++term) thousandths += random.between(-1000, 1000);
@@ -27,7 +28,10 @@ Cell seededCell(const Input& input, Random& random) {
 void fill(Tensor& storage, const Input& owner) {
   if (owner.values) {
     const auto positions = storagePositions(owner.type.shape, owner.layoutStrides(), owner.offset);
-    for (size_t i = 0; i < positions.size(); ++i) storage.cells[positions[i]] = (*owner.values)[i];
+    const size_t width = cellsPerElement(owner.type.dtype);
+    for (size_t i = 0; i < owner.values->size(); ++i) {
+      storage.cells[(positions[i / width] * width) + (i % width)] = (*owner.values)[i];
+    }
     return;
   }
   Random random(owner.seed);
@@ -60,16 +64,15 @@ InputMemory materialize(const std::vector<Input>& inputs) {
     size = std::max(size, storageExtent(input));
   }
   for (size_t s = 0; s < owners.size(); ++s) {
-    memory.storages[s].cells.resize(memory.storages[s].type.shape[0]);
+    memory.storages[s].cells.resize(memory.storages[s].type.cellCount());
     fill(memory.storages[s], *owners[s]);
   }
   return memory;
 }
 
 Tensor readInput(const Input& input, const Tensor& storage) {
-  Tensor tensor{input.type, storagePositions(input.type.shape, input.layoutStrides(), input.offset)};
-  for (Cell& cell : tensor.cells) cell = storage.cells[cell];
-  return tensor;
+  const auto positions = storagePositions(input.type.shape, input.layoutStrides(), input.offset);
+  return {input.type, elementsAt(input.type.dtype, storage.cells, positions)};
 }
 
 }  // namespace tensift

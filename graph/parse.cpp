@@ -1,55 +1,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <ranges>
 #include <set>
+#include <utility>
 
+#include "graph/function_rules.h"
 #include "graph/input_rules.h"
 #include "graph/text.h"
+#include "graph/value_reader.h"
 #include "support/text.h"
 
 namespace tensift {
 namespace {
 
 using Kind = Token::Kind;
-
-constexpr int kMaxListDepth = 32;
-
-template <typename... Args>
-[[noreturn]] void fail(const Token& at, fmt::format_string<Args...> cause, Args&&... args) {
-  throw GraphError(at.position, fmt::format(cause, std::forward<Args>(args)...));
-}
-
-std::optional<Arg> namedConstant(std::string_view word) {
-  if (word == "none" || word == "None") return Arg{};
-  if (word == "true" || word == "True") return Arg{true};
-  if (word == "false" || word == "False") return Arg{false};
-  if (word == "nan") return Arg{double{NAN}};
-  if (word == "inf") return Arg{double{INFINITY}};
-  return std::nullopt;
-}
-
-Arg parseNumber(const Token& token) {
-  const std::string_view text = token.text.substr(token.text.starts_with('+') ? 1 : 0);
-  const auto read = [&](auto value) -> std::optional<Arg> {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    if (end != text.end() || text.empty()) return std::nullopt;
-    if (error != std::errc()) fail(token, "the number {} is out of range", token.describe());
-    return Arg{value};
-  };
-  if (auto integer = read(int64_t{})) return *integer;
-  if (auto real = read(double{})) return *real;
-  fail(token, "{} is not a number", token.describe());
-}
-
-std::optional<double> numberOf(const Arg& arg) {
-  if (const auto* real = arg.as<double>()) return *real;
-  if (const auto* integer = arg.as<int64_t>()) return static_cast<double>(*integer);
-  if (const auto* flag = arg.as<bool>()) return *flag ? 1 : 0;
-  return std::nullopt;
-}
 
 class Parser {
  public:
@@ -61,15 +26,13 @@ class Parser {
       statement();
       endOfLine();
     }
-    if (!returned_) fail(lexer_.peek(), "the graph has no 'return' line");
+    if (!returned_) failAt(lexer_.peek(), "the graph has no 'return' line");
     return std::move(graph_);
   }
 
  private:
-  bool atLineEnd() const { return lexer_.peek().kind == Kind::EndOfLine || lexer_.peek().kind == Kind::EndOfFile; }
-
   void endOfLine() const {
-    if (!atLineEnd()) lexer_.failExpecting("the end of the line");
+    if (!lexer_.atLineEnd()) lexer_.failExpecting("the end of the line");
   }
 
   bool skipToStatement() {
@@ -77,55 +40,80 @@ class Parser {
     return lexer_.peek().kind != Kind::EndOfFile;
   }
 
+  bool atResults() const { return lexer_.atSymbol('=') || lexer_.atSymbol(','); }
+
   void header() {
     skipToStatement();
     if (lexer_.peek().text != "tensift-graph") lexer_.failExpecting("the header 'tensift-graph 1'");
     lexer_.take();
     const Token at = lexer_.peek();
-    const int64_t version = integer("the format's version");
+    const int64_t version = readInteger(lexer_, "the format's version");
     if (version < 1 || version > kGraphFormatVersion) {
-      fail(at, "format version {} is unknown to this release, which reads version {}", version, kGraphFormatVersion);
+      failAt(at, "format version {} is unknown to this release, which reads version {}", version, kGraphFormatVersion);
     }
     endOfLine();
   }
 
   void statement() {
     const Token first = lexer_.expectWord("a statement");
-    const bool isNode = lexer_.atSymbol('=') || lexer_.atSymbol(',');
+    const bool isNode = atResults();
     const bool followsReturn = !isNode && (first.text == "backward" || first.text == "call");
     const bool isCallInput = !isNode && first.text == "input" && !graph_.furtherCalls.empty();
-    if (returned_ && !followsReturn && !isCallInput) fail(first, "only 'backward' and 'call' may follow 'return'");
-    if (!returned_ && followsReturn) fail(first, "{} belongs after 'return'", first.describe());
+    if (returned_ && !followsReturn && !isCallInput) failAt(first, "only 'backward' and 'call' may follow 'return'");
+    if (!returned_ && followsReturn) failAt(first, "{} belongs after 'return'", first.describe());
 
-    if (isNode) return node(first);
+    if (isNode) return graph_.nodes.push_back(node(first));
     if (first.text == "input") return isCallInput ? callInput() : input();
     if (first.text == "option") return option();
-    if (first.text == "return") return outputs();
-    if (first.text == "backward") {
+    if (first.text == "with") return context();
+    if (first.text == "function") return function();
+    if (first.text == "return") {
+      graph_.outputs = outputs();
+      returned_ = true;
+      for (const Input& input : graph_.inputs) {
+        if (!input.isNumber || std::ranges::count(graph_.outputs, input.name) == 0) continue;
+        failAt(first, "'{}' is a number, and only tensors are returned", input.name);
+      }
+    } else if (first.text == "backward") {
       graph_.backward = true;
     } else if (first.text == "call") {
       graph_.furtherCalls.emplace_back();
     } else {
-      fail(first, "{} starts no statement (an operator is written 'name = operator(...)'){}", first.describe(),
-           suggestion(first.text, {"input", "option", "return", "backward", "call"}));
+      failAt(first, "{} starts no statement (an operator is written 'name = operator(...)'){}", first.describe(),
+             suggestion(first.text, {"input", "option", "with", "function", "return", "backward", "call"}));
     }
   }
 
-  void define(const Token& name) {
-    if (name.text.find_first_of(".-") != std::string_view::npos || namedConstant(name.text)) {
-      fail(name, "{} cannot name a value", name.describe());
+  void checkIsFreeName(const Token& name) const {
+    if (name.text.find_first_of(".-") != std::string_view::npos || fixedConstant(name.text)) {
+      failAt(name, "{} cannot name a value", name.describe());
     }
-    if (!defined_.emplace(name.text).second) fail(name, "{} is already defined", name.describe());
+    if (defined_.contains(name.text) || graph_.findFunction(name.text) != nullptr) {
+      failAt(name, "{} is already defined", name.describe());
+    }
+  }
+
+  std::string define(const Token& name) {
+    checkIsFreeName(name);
+    return *defined_.emplace(name.text).first;
   }
 
   std::string use(const Token& name) const {
     if (!defined_.contains(name.text)) {
-      fail(name, "{} is not defined{}", name.describe(), suggestion(name.text, {defined_.begin(), defined_.end()}));
+      failAt(name, "{} is not defined{}", name.describe(), suggestion(name.text, {defined_.begin(), defined_.end()}));
     }
     return std::string(name.text);
   }
 
-  void node(const Token& first) {
+  Arg value() {
+    return readValue(lexer_, [&](const Token& word) -> Arg {
+      if (graph_.findFunction(word.text) != nullptr) return {Symbol{std::string(word.text)}};
+      if (const auto constant = torchConstant(word.text); constant && !defined_.contains(word.text)) return *constant;
+      return {Ref{use(word)}};
+    });
+  }
+
+  Node node(const Token& first) {
     std::vector<Token> results{first};
     while (lexer_.accept(',')) results.push_back(lexer_.expectWord("the name of a result"));
     lexer_.expect('=', "after the results");
@@ -135,12 +123,10 @@ class Parser {
     }
     Node node{{}, std::string(op.text), {}, op.position};
     lexer_.expect('(', "after the operator");
-    sequence(')', [&] { argument(node); });
-    for (const Token& result : results) {
-      define(result);
-      node.results.emplace_back(result.text);
-    }
-    graph_.nodes.push_back(std::move(node));
+    readSequence(lexer_, ')', [&] { argument(node); });
+    for (const Token& result : results) node.results.push_back(define(result));
+    if (const std::string fault = findCallFault(node, graph_); !fault.empty()) failAt(op, "{}", fault);
+    return node;
   }
 
   void argument(Node& node) {
@@ -149,7 +135,7 @@ class Parser {
       lexer_ = ahead;
       node.args.push_back({uniqueKeyword(first, node.args), value()});
     } else if (!node.args.empty() && !node.args.back().keyword.empty()) {
-      fail(first, "a positional argument cannot follow a keyword argument");
+      failAt(first, "a positional argument cannot follow a keyword argument");
     } else {
       node.args.push_back({"", value()});
     }
@@ -157,102 +143,88 @@ class Parser {
 
   static std::string uniqueKeyword(const Token& keyword, const std::vector<NamedArg>& earlier) {
     if (std::ranges::count(earlier, keyword.text, &NamedArg::keyword) > 0) {
-      fail(keyword, "{} is given twice", keyword.describe());
+      failAt(keyword, "{} is given twice", keyword.describe());
     }
     return std::string(keyword.text);
   }
 
-  template <typename Item>
-  void sequence(char close, const Item& item) {
-    while (!lexer_.accept(close)) {
-      if (atLineEnd()) lexer_.failExpecting(fmt::format("'{}'", close));
-      item();
-      if (!lexer_.accept(',') && !lexer_.atSymbol(close)) lexer_.failExpecting(fmt::format("',' or '{}'", close));
+  void function() {
+    const Token name = lexer_.expectWord("the function's name");
+    checkIsFreeName(name);
+    // It sees its parameters and nothing else.
+    auto outside = std::exchange(defined_, {});
+    Function function{std::string(name.text), {}};
+    lexer_.expect('(', "after the function's name");
+    readSequence(lexer_, ')', [&] { function.parameters.push_back(define(lexer_.expectWord("a parameter"))); });
+    if (lexer_.peek().text == "out_variant") {
+      lexer_.take();
+      function.hasOutVariant = true;
     }
-  }
-
-  Arg value(int depth = 0) {
-    const Token token = lexer_.peek();
-    if (lexer_.accept('[')) {
-      if (depth == kMaxListDepth) fail(token, "lists nest at most {} deep", kMaxListDepth);
-      Arg::List list;
-      sequence(']', [&] { list.push_back(value(depth + 1)); });
-      return {std::move(list)};
-    }
-    if (token.kind == Kind::Number) return parseNumber(lexer_.take());
-    if (token.kind == Kind::String) return {std::string(lexer_.take().text.substr(1, token.text.size() - 2))};
-    lexer_.expectWord("a value");
-    if (auto constant = namedConstant(token.text)) return *constant;
-    if (const auto dtype = parseDType(token.text); dtype && !defined_.contains(token.text)) return {*dtype};
-    return {Ref{use(token)}};
-  }
-
-  int64_t integer(std::string_view what) {
-    if (lexer_.peek().kind != Kind::Number || !parseNumber(lexer_.peek()).is<int64_t>()) lexer_.failExpecting(what);
-    return *parseNumber(lexer_.take()).as<int64_t>();
-  }
-
-  Shape integers(std::string_view what) {
-    lexer_.expect('[', fmt::format("to open the {}", what));
-    Shape list;
-    sequence(']', [&] { list.push_back(integer("a whole number")); });
-    return list;
-  }
-
-  std::vector<Cell> literalValues(DType dtype) {
-    const Token at = lexer_.peek();
-    const Arg literal = value();
-    std::vector<Cell> cells;
-    forEachLeaf(literal, [&](const Arg& leaf) {
-      const auto number = numberOf(leaf);
-      if (!number) fail(at, "value {} is not a number", cells.size() + 1);
-      if (isFloat(dtype)) return cells.push_back(realCell(roundTo(dtype, *number)));
-      if (leaf.is<double>() || *number < info(dtype).lowest || *number > info(dtype).highest) {
-        fail(at, "value {} does not fit {}", cells.size() + 1, info(dtype).name);
+    while (function.outputs.empty()) {
+      endOfLine();
+      skipToStatement();
+      const Token first = lexer_.expectWord("an operator or the function's 'return'");
+      if (atResults()) {
+        function.nodes.push_back(node(first));
+      } else if (first.text == "return") {
+        function.outputs = outputs();
+      } else {
+        failAt(first, "{} cannot stand in a function, which ends with its own 'return'", first.describe());
       }
-      cells.push_back(leaf.is<int64_t>() ? *leaf.as<int64_t>() : static_cast<Cell>(*number));
-    });
-    return cells;
+    }
+    const std::string fault = findFunctionFault(function);
+    if (!fault.empty()) failAt(name, "function '{}': {}", function.name, fault);
+    defined_ = std::move(outside);
+    graph_.functions.push_back(std::move(function));
   }
 
   void attribute(Input& input, const Token& key) {
-    static const std::vector<std::string> kKeys{"seed",   "range",  "values",  "strides",
+    static const std::vector<std::string> kKeys{"seed",   "range",  "special", "values",       "strides",
                                                 "offset", "shares", "dynamic", "requires_grad"};
     if (std::ranges::count(kKeys, key.text) == 0) {
-      fail(key, "an input has no attribute {} (there are {}){}", key.describe(), fmt::join(kKeys, ", "),
-           suggestion(key.text, kKeys));
+      failAt(key, "an input has no attribute {} (there are {}){}", key.describe(), fmt::join(kKeys, ", "),
+             suggestion(key.text, kKeys));
     }
     if (key.text == "requires_grad") {
       input.requiresGrad = true;
       return;
     }
     lexer_.expect('=', fmt::format("after {}", key.describe()));
-    if (key.text == "seed") input.seed = integer("a whole number");
-    if (key.text == "values") input.values = literalValues(input.type.dtype);
-    if (key.text == "strides") input.strides = integers("strides");
-    if (key.text == "offset") input.offset = integer("a whole number");
+    if (key.text == "seed") input.seed = readInteger(lexer_, "a whole number");
+    if (key.text == "values") input.values = readCells(lexer_, input.type.dtype);
+    if (key.text == "special") input.specials = readCells(lexer_, input.type.dtype);
+    if (key.text == "strides") input.strides = readIntegers(lexer_, "strides");
+    if (key.text == "offset") input.offset = readInteger(lexer_, "a whole number");
     if (key.text == "shares") input.shares = lexer_.expectWord("the name of an input").text;
-    if (key.text == "dynamic") input.dynamicDims = integers("dimensions");
+    if (key.text == "dynamic") input.dynamicDims = readIntegers(lexer_, "dimensions");
     if (key.text == "range") {
-      const auto bounds = literalValues(DType::F64);
-      if (bounds.size() != 2) fail(key, "a range is [low, high]");
+      const auto bounds = readCells(lexer_, DType::F64);
+      if (bounds.size() != 2) failAt(key, "a range is [low, high]");
       input.range = {asReal(bounds[0]), asReal(bounds[1])};
     }
   }
 
   Input inputDescription(const Token& name) {
+    if (lexer_.accept('=')) {
+      const Token at = lexer_.peek();
+      const Arg number = value();
+      if (!number.is<double>() && !number.is<int64_t>() && !number.is<bool>()) {
+        failAt(at, "expected a number, true or false, found {}", at.describe());
+      }
+      return numberInput(std::string(name.text), number);
+    }
     const Token type = lexer_.expectWord("a type such as f32[2,3]");
     const auto dtype = parseDType(type.text);
     if (!dtype) {
-      fail(type, "{} is not a dtype (there are {})", type.describe(),
-           fmt::join(allDTypes() | std::views::transform(&DTypeInfo::name), ", "));
+      failAt(type, "{} is not a dtype (there are {})", type.describe(),
+             fmt::join(allDTypes() | std::views::transform(&DTypeInfo::name), ", "));
     }
     // Inputs without a seed must not all hold the same numbers.
-    Input input{std::string(name.text), {*dtype, integers("shape")}, ++inputsRead_};
+    Input input{std::string(name.text), {*dtype, readIntegers(lexer_, "shape")}, ++inputsRead_};
     std::set<std::string_view> given;
-    while (!atLineEnd()) {
+    while (!lexer_.atLineEnd()) {
       const Token key = lexer_.expectWord("an attribute such as seed=1");
-      if (!given.insert(key.text).second) fail(key, "{} is given twice", key.describe());
+      if (!given.insert(key.text).second) failAt(key, "{} is given twice", key.describe());
       attribute(input, key);
     }
     return input;
@@ -260,7 +232,7 @@ class Parser {
 
   static void check(const Token& at, const Input& input, const std::vector<Input>& callInputs) {
     const std::string fault = findInputFault(input, callInputs);
-    if (!fault.empty()) fail(at, "input '{}': {}", input.name, fault);
+    if (!fault.empty()) failAt(at, "input '{}': {}", input.name, fault);
   }
 
   void input() {
@@ -273,11 +245,12 @@ class Parser {
   void callInput() {
     const Token name = lexer_.expectWord("the input's name");
     std::vector<Input>& call = graph_.furtherCalls.back();
-    if (std::ranges::count(graph_.inputs, name.text, &Input::name) == 0) {
-      fail(name, "{} is not an input of the graph", name.describe());
+    const auto first = std::ranges::find(graph_.inputs, name.text, &Input::name);
+    if (first == graph_.inputs.end()) failAt(name, "{} is not an input of the graph", name.describe());
+    if (std::ranges::count(call, name.text, &Input::name) > 0) failAt(name, "{} is given twice", name.describe());
+    if (call.emplace_back(inputDescription(name)).isNumber != first->isNumber) {
+      failAt(name, "{} is a {} in the first call", name.describe(), first->isNumber ? "number" : "tensor");
     }
-    if (std::ranges::count(call, name.text, &Input::name) > 0) fail(name, "{} is given twice", name.describe());
-    call.push_back(inputDescription(name));
     const std::vector<Input> inputs = graph_.inputsOfCall(graph_.furtherCalls.size());
     for (const Input& input : inputs) check(name, input, inputs);
   }
@@ -287,16 +260,34 @@ class Parser {
     lexer_.expect('=', "after the option's name");
     const Arg setting = value();
     forEachLeaf(setting, [&](const Arg& leaf) {
-      if (leaf.is<Ref>()) fail(key, "an option cannot hold a tensor");
+      if (leaf.is<Ref>() || leaf.is<Symbol>()) failAt(key, "an option cannot hold a tensor, a function or a layout");
     });
     graph_.options.push_back({uniqueKeyword(key, graph_.options), setting});
   }
 
-  void outputs() {
+  void context() {
+    const Token name = lexer_.peek();
+    if (const auto* mode = std::ranges::find(kGradModeNames, name.text); mode != kGradModeNames.end()) {
+      if (graph_.gradMode != GradMode::Enabled) failAt(name, "the graph has a gradient mode already");
+      graph_.gradMode = static_cast<GradMode>(mode - kGradModeNames.begin());
+    } else if (name.text == "autocast") {
+      if (graph_.autocast) failAt(name, "'autocast' is given twice");
+      lexer_.take();
+      lexer_.expect('=', "and a dtype after 'autocast'");
+      graph_.autocast = parseDType(lexer_.peek().text);
+      if (!graph_.autocast || !isHalf(*graph_.autocast)) lexer_.failExpecting("bf16 or f16");
+    } else {
+      lexer_.failExpecting("no_grad, inference_mode or autocast=DTYPE");
+    }
+    lexer_.take();
+  }
+
+  std::vector<std::string> outputs() {
+    std::vector<std::string> names;
     do {
-      graph_.outputs.push_back(use(lexer_.expectWord("a value to return")));
+      names.push_back(use(lexer_.expectWord("a value to return")));
     } while (lexer_.accept(','));
-    returned_ = true;
+    return names;
   }
 
   Lexer lexer_;

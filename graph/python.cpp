@@ -3,87 +3,43 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
-#include <set>
+#include <regex>
 
-#include "graph/catalogue.h"
-#include "graph/memory.h"
+#include "graph/python_text.h"
 
 namespace tensift {
 namespace {
 
-constexpr size_t kMaxLiteralElements = 1024;
-constexpr size_t kLineWidth = 100;
-
-// Python's keywords, and the names that the emitted functions need for themselves.
-const std::set<std::string_view> kReserved{
-    "F",         "Path",   "__debug__", "__file__", "and",    "as",    "assert", "async",  "await",   "break",
-    "bytearray", "class",  "continue",  "def",      "del",    "elif",  "else",   "except", "finally", "for",
-    "from",      "global", "if",        "import",   "in",     "inf",   "is",     "lambda", "nan",     "nonlocal",
-    "not",       "or",     "pass",      "raise",    "return", "torch", "try",    "while",  "with",    "yield"};
-
-const std::set<std::string_view> kCompileKeywords{"dynamic", "fullgraph", "mode"};
-
-std::string torchDType(DType dtype) { return fmt::format("torch.{}", info(dtype).torchName); }
-
-std::string nestedLiteral(const Tensor& tensor, size_t dim, size_t& next) {
-  if (dim == tensor.type.shape.size()) {
-    const Cell cell = tensor.cells[next++];
-    if (tensor.type.dtype == DType::Bool) return cell != 0 ? "True" : "False";
-    return formatCell(tensor.type.dtype, cell);
-  }
-  std::vector<std::string> items;
-  items.reserve(tensor.type.shape[dim]);
-  for (int64_t i = 0; i < tensor.type.shape[dim]; ++i) items.push_back(nestedLiteral(tensor, dim + 1, next));
-  return fmt::format("[{}]", fmt::join(items, ", "));
-}
-
-// Breaks a long statement after commas, which in what we emit always lie inside brackets.
-std::string wrapped(std::string_view statement) {
-  std::string text = "    ";
-  while (statement.size() > kLineWidth) {
-    const size_t comma = statement.rfind(", ", kLineWidth);
-    if (comma == std::string_view::npos) break;
-    text += fmt::format("{}\n        ", statement.substr(0, comma + 1));
-    statement.remove_prefix(comma + 2);
-  }
-  return fmt::format("{}{}\n", text, statement);
-}
-
-// The public function takes what the catalogue's row describes; anything more may only exist in ATen.
-std::string spellingOf(const Node& node) {
-  const Operator* row = findOperator(node.op);
-  const auto isKeyword = [&](std::string_view keyword) {
-    return std::ranges::count(node.args, keyword, &NamedArg::keyword) > 0;
-  };
-  if (row == nullptr || node.args.empty() || isKeyword("self") || !node.args[0].keyword.empty() ||
-      (row->python.starts_with('.') && !node.args[0].arg.is<Ref>()) ||
-      std::ranges::count(node.args, "", &NamedArg::keyword) > std::ranges::count(row->params, "", &Param::keyword)) {
-    return "torch.ops.aten." + node.op;
-  }
-  return std::string(row->python);
-}
-
 class Emitter {
  public:
-  Emitter(const Graph& graph, const CompileSettings& settings) : graph_(graph), settings_(settings) {}
+  Emitter(const Graph& graph, const CompileSettings& settings) : graph_(graph), settings_(settings), python_(graph) {}
 
-  PythonProgram emit() {
-    std::string body = programFunction();
-    for (size_t call = 0; call < graph_.callCount(); ++call) body += "\n\n" + inputFunction(call);
-    body += fmt::format("\n\ncompiled = torch.compile({})\n", compileArguments());
-    program_.source = preamble(body) + "\n\n" + body;
-    return std::move(program_);
+  PythonProgram emit() const {
+    PythonProgram program;
+    std::vector<std::string> blocks;
+    blocks.reserve(graph_.functions.size());
+    for (const Function& function : graph_.functions) blocks.push_back(definition(function));
+    if (const std::string text = registrations(); !text.empty()) blocks.push_back(text);
+    blocks.push_back(fmt::format("def program({}):\n{}    return {}\n", python_.inputVariables(),
+                                 python_.statements(graph_.nodes), python_.variables(graph_.outputs)));
+    for (size_t call = 0; call < graph_.callCount(); ++call) {
+      blocks.push_back(emitInputFunction(graph_, call, settings_.device, program.dataFiles));
+    }
+    if (needsRunner(graph_)) blocks.push_back(runner());
+    blocks.push_back(fmt::format("compiled = torch.compile({})\n", compileArguments()));
+    const std::string body = fmt::to_string(fmt::join(blocks, "\n\n"));
+    program.source = preamble(body, !program.dataFiles.empty()) + "\n\n" + body;
+    return program;
   }
 
  private:
-  std::string preamble(const std::string& body) const {
-    const auto mentions = [&](std::string_view text) { return body.find(text) != std::string::npos; };
+  std::string preamble(const std::string& body, bool readsFiles) const {
+    static const std::regex kNonFinite(R"(\b(inf|nan)\b)");
     std::string text;
-    if (needsNonFinite_) text += "from math import inf, nan\n";
-    if (!program_.dataFiles.empty()) text += "from pathlib import Path\n";
+    if (std::regex_search(body, kNonFinite)) text += "from math import inf, nan\n";
+    if (readsFiles) text += "from pathlib import Path\n";
     text += text.empty() ? "import torch\n" : "\nimport torch\n";
-    if (mentions("= F.")) text += "import torch.nn.functional as F\n";
+    if (body.find("= F.") != std::string::npos) text += "import torch.nn.functional as F\n";
     if (settings_.device != "cpu") {
       text += fmt::format("\ntorch.set_default_device({})\n", pythonString(settings_.device));
     }
@@ -94,108 +50,75 @@ class Emitter {
     return text;
   }
 
-  std::string unusedName(std::string name) const {
-    while (kReserved.contains(name) || graph_.defines(name)) name += '_';
-    return name;
-  }
-
-  std::string variable(const std::string& name) const { return kReserved.contains(name) ? unusedName(name) : name; }
-
-  template <typename Names>
-  std::string variables(const Names& names) const {
-    const auto rename = [&](const std::string& name) { return variable(name); };
-    return fmt::to_string(fmt::join(names | std::views::transform(rename), ", "));
-  }
-
-  std::string numbers(std::string literal) {
-    needsNonFinite_ |= literal.find('n') != std::string::npos;
-    return literal;
-  }
-
-  std::string value(const Arg& arg) {
-    if (const auto* ref = arg.as<Ref>()) return variable(ref->name);
-    if (const auto* flag = arg.as<bool>()) return *flag ? "True" : "False";
-    if (const auto* integer = arg.as<int64_t>()) return std::to_string(*integer);
-    if (const auto* real = arg.as<double>()) return numbers(formatCell(DType::F64, realCell(*real)));
-    if (const auto* text = arg.as<std::string>()) return pythonString(*text);
-    if (const auto* dtype = arg.as<DType>()) return torchDType(*dtype);
-    if (const auto* list = arg.as<Arg::List>()) {
-      std::vector<std::string> items;
-      for (const Arg& item : *list) items.push_back(value(item));
-      return fmt::format("[{}]", fmt::join(items, ", "));
+  // Neither a custom operator nor a branch may return an alias, and its strides have to be predictable.
+  std::string definition(const Function& function) const {
+    std::vector<std::string> results;
+    results.reserve(function.outputs.size());
+    for (const std::string& name : function.outputs) {
+      results.push_back(python_.variable(name) + ".clone(memory_format=torch.contiguous_format)");
     }
-    return "None";
+    return fmt::format("def {}({}):\n{}    return {}\n", python_.functionName(function.name),
+                       python_.variables(function.parameters), python_.statements(function.nodes),
+                       function.mutates() ? "None" : fmt::to_string(fmt::join(results, ", ")));
   }
 
-  std::string argument(const NamedArg& named) {
-    if (named.keyword.empty()) return value(named.arg);
-    // ATen has arguments called `from`.
-    if (kReserved.contains(named.keyword) && named.keyword != "nan") {
-      return fmt::format("**{{{}: {}}}", pythonString(named.keyword), value(named.arg));
+  std::string registration(const Function& function) const {
+    std::vector<std::string> parameters;
+    for (const std::string& name : function.parameters) {
+      const bool isWritten = function.mutates() && parameters.empty();
+      parameters.push_back(fmt::format("Tensor{} {}", isWritten ? "(a!)" : "", python_.variable(name)));
     }
-    return fmt::format("{}={}", named.keyword, value(named.arg));
-  }
-
-  std::string programFunction() {
+    const std::vector<std::string_view> results(function.mutates() ? 0 : function.outputs.size(), "Tensor");
+    const std::string name = python_.variable(function.name);
+    const std::string body = python_.functionName(function.name);
+    const auto implementation = [&](const std::string& overload, const std::string& real, const std::string& fake) {
+      return fmt::format(
+          "library.impl(\"{0}\", {1}, \"CompositeExplicitAutograd\")\n"
+          "torch.library.register_fake(\"custom::{0}\", {2}, lib=library)\n",
+          overload, real, fake);
+    };
     std::string text =
-        fmt::format("def program({}):\n", variables(graph_.inputs | std::views::transform(&Input::name)));
-    for (const Node& node : graph_.nodes) {
-      std::string callee = spellingOf(node);
-      std::vector<std::string> args;
-      args.reserve(node.args.size());
-      for (const NamedArg& named : node.args) args.push_back(argument(named));
-      if (callee.starts_with('.')) {
-        callee.insert(0, args.front());
-        args.erase(args.begin());
-      }
-      text += fmt::format("    {} = {}({})\n", variables(node.results), callee, fmt::join(args, ", "));
-    }
-    return text + fmt::format("    return {}\n", variables(graph_.outputs));
+        fmt::format("library.define(\"{}({}) -> ({})\")\n", name, fmt::join(parameters, ", "), fmt::join(results, ", ")) +
+        implementation(name, body, function.mutates() ? "lambda *args: None" : body);
+    if (!function.hasOutVariant) return text;
+    text += fmt::format(
+        "library.define(\"{}.out({}, *, Tensor(a!) out) -> ()\", tags=getattr(torch.Tag, \"out_variant\", ()))\n", name,
+        fmt::join(parameters, ", "));
+    return text + implementation(name + ".out", fmt::format("lambda *args, out: (out.copy_({}(*args)), None)[1]", body),
+                                 "lambda *args, out: None");
   }
 
-  std::string tensor(const Tensor& tensor, const std::string& fileName) {
-    const std::string dtype = torchDType(tensor.type.dtype);
-    if (tensor.cells.empty()) return fmt::format("torch.zeros({}, dtype={})", tensor.type.shape, dtype);
-    if (tensor.cells.size() <= kMaxLiteralElements) {
-      size_t next = 0;
-      return fmt::format("torch.tensor({}, dtype={})", numbers(nestedLiteral(tensor, 0, next)), dtype);
+  std::string registrations() const {
+    std::string text;
+    for (const Function& function : graph_.functions) {
+      const std::string op = std::string(kCustomPrefix) + function.name;
+      if (std::ranges::count(graph_.nodes, op, &Node::op) > 0) text += registration(function);
     }
-    program_.dataFiles[fileName].assign(reinterpret_cast<const char*>(tensor.cells.data()),
-                                        tensor.cells.size() * sizeof(Cell));
-    return fmt::format(
-        "torch.frombuffer(bytearray(Path(__file__).with_name({}).read_bytes()), dtype={}).reshape({}).to({}, {}, "
-        "copy=True)",
-        pythonString(fileName), torchDType(isFloat(tensor.type.dtype) ? DType::F64 : DType::I64), tensor.type.shape,
-        pythonString(settings_.device), dtype);
+    return text.empty() ? text : "library = torch.library.Library(\"custom\", \"FRAGMENT\")\n" + text;
   }
 
-  std::string inputFunction(size_t call) {
-    const std::vector<Input> inputs = graph_.inputsOfCall(call);
-    const InputMemory memory = materialize(inputs);
-    std::string text = fmt::format("def {}():\n", inputFunctionName(call));
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const Input& input = inputs[i];
-      const std::string name = variable(input.name);
-      const Tensor& storage = memory.storages[memory.storageOf[i]];
-      const std::string fileName = fmt::format("{}.{}.bin", input.name, call + 1);
-      if (!input.strides && input.offset == 0 && std::ranges::count(memory.storageOf, memory.storageOf[i]) == 1) {
-        text += wrapped(fmt::format("{} = {}", name, tensor(readInput(input, storage), fileName)));
-      } else {
-        const std::string base = unusedName((input.shares.empty() ? input.name : input.shares) + "_storage");
-        if (input.shares.empty()) text += wrapped(fmt::format("{} = {}", base, tensor(storage, fileName)));
-        text += fmt::format("    {} = {}.as_strided({}, {}, {})\n", name, base, input.type.shape, input.layoutStrides(),
-                            input.offset);
-      }
-      if (input.requiresGrad) text += fmt::format("    {}.requires_grad_()\n", name);
-      for (const int64_t dim : input.dynamicDims) {
-        // The strict mark_dynamic raises when a program pins the size, which is no fault of the compiler.
-        text += fmt::format("    torch._dynamo.maybe_mark_dynamic({}, {})\n", name, dim);
-      }
+  std::string runner() const {
+    std::vector<std::string> contexts;
+    if (graph_.gradMode != GradMode::Enabled) {
+      contexts.push_back(fmt::format("torch.{}()", kGradModeNames[static_cast<size_t>(graph_.gradMode)]));
     }
-    return text + fmt::format("    return [{}]\n", variables(inputs | std::views::transform(&Input::name)));
+    if (graph_.autocast) {
+      contexts.push_back(fmt::format("torch.autocast({}, dtype={})",
+                                     pythonString(settings_.device.substr(0, settings_.device.find(':'))),
+                                     torchDType(*graph_.autocast)));
+    }
+    std::string text = "def run(function, inputs):\n";
+    if (!contexts.empty()) text += fmt::format("    with {}:\n    ", fmt::join(contexts, ", "));
+    text += "    outputs = function(*inputs)\n";
+    if (graph_.backward && graph_.outputs.size() == 1) {
+      text += "    outputs.sum().real.backward()\n";
+    } else if (graph_.backward) {
+      text += "    sum(output.sum().real for output in outputs if output.requires_grad).backward()\n";
+    }
+    return text + "    return outputs\n";
   }
 
-  std::string compileArguments() {
+  std::string compileArguments() const {
     std::string text = "program";
     if (settings_.backend != CompileSettings().backend) {
       const bool isImported = settings_.backend.find(':') != std::string::npos;
@@ -203,10 +126,10 @@ class Emitter {
     }
     std::vector<std::string> options;
     for (const NamedArg& option : graph_.options) {
-      if (kCompileKeywords.contains(option.keyword)) {
-        text += ", " + argument(option);
+      if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
+        text += ", " + python_.argument(option);
       } else {
-        options.push_back(fmt::format("{}: {}", pythonString(option.keyword), value(option.arg)));
+        options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python_.value(option.arg)));
       }
     }
     return options.empty() ? text : fmt::format("{}, options={{{}}}", text, fmt::join(options, ", "));
@@ -214,11 +137,12 @@ class Emitter {
 
   const Graph& graph_;
   const CompileSettings& settings_;
-  PythonProgram program_;
-  bool needsNonFinite_ = false;
+  PythonText python_;
 };
 
 }  // namespace
+
+bool needsRunner(const Graph& graph) { return graph.backward || graph.autocast || graph.gradMode != GradMode::Enabled; }
 
 PythonProgram emitPython(const Graph& graph, const CompileSettings& settings) {
   return Emitter(graph, settings).emit();
@@ -227,6 +151,8 @@ PythonProgram emitPython(const Graph& graph, const CompileSettings& settings) {
 std::string inputFunctionName(size_t call) {
   return call == 0 ? "make_inputs" : fmt::format("make_inputs_{}", call + 1);
 }
+
+bool isInductorOption(std::string_view name) { return name != "dynamic" && name != "fullgraph"; }
 
 std::string pythonString(std::string_view text) { return fmt::format("{:?}", text); }
 

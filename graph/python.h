@@ -18,12 +18,18 @@ struct CompileSettings {
   std::string device = "cpu";
 };
 
-// A module that defines `program`, `compiled` and, for each call, the function named by inputFunctionName. The torch
-// worker runs this text and a repro starts with it, so what ran is what gets reported. `program` returns a tuple only
+// Whether a call takes more than `function(*inputs)`: a context around it, or a backward pass after it.
+bool needsRunner(const Graph& graph);
+
+// A module that defines `program`, `compiled`, for each call the function named by inputFunctionName, and if it needs
+// one the runner `run(function, inputs)`. The torch worker runs this text and a repro starts with it, so what ran is what gets reported. `program` returns a tuple only
 // when the graph has several outputs.
 PythonProgram emitPython(const Graph& graph, const CompileSettings& settings);
 
 std::string inputFunctionName(size_t call);
+
+// False for the keywords of torch.compile that mean something to every backend.
+bool isInductorOption(std::string_view name);
 
 std::string pythonString(std::string_view text);
 

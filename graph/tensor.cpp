@@ -9,12 +9,13 @@
 namespace tensift {
 
 std::string formatCell(DType dtype, Cell cell) {
+  if (dtype == DType::U64) return std::to_string(static_cast<uint64_t>(cell));
   if (!isFloat(dtype)) return std::to_string(cell);
   const double value = asReal(cell);
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
   const auto narrow = static_cast<float>(value);
-  std::string text = dtype == DType::F64 ? fmt::format("{}", value) : fmt::format("{}", narrow);
+  std::string text = info(dtype).bits == 64 ? fmt::format("{}", value) : fmt::format("{}", narrow);
   // Readers go through a double, and rounding twice can land on the neighbour.
   if (roundTo(dtype, std::strtod(text.c_str(), nullptr)) != value) text = fmt::format("{}", value);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
@@ -42,6 +43,17 @@ std::vector<int64_t> storagePositions(const Shape& shape, const Shape& strides, 
     positions = std::move(expanded);
   }
   return positions;
+}
+
+std::vector<Cell> elementsAt(DType dtype, const std::vector<Cell>& cells, const std::vector<int64_t>& positions) {
+  const size_t width = cellsPerElement(dtype);
+  std::vector<Cell> picked(positions.size() * width);
+  for (size_t i = 0; i < picked.size(); ++i) picked[i] = cells[(positions[i / width] * width) + (i % width)];
+  return picked;
+}
+
+double Tensor::magnitude(size_t index) const {
+  return isComplex(type.dtype) ? std::hypot(number(index), number(index ^ 1U)) : std::abs(number(index));
 }
 
 bool Tensor::isFinite() const {

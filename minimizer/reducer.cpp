@@ -73,7 +73,7 @@ Reducer::Reducer(Graph graph, const Subject& subject)
     : subject_(subject), best_(std::move(graph)), values_(subject.evaluate(best_).value_or(Values{})) {}
 
 bool Reducer::attempt(Graph candidate) {
-  removeUnusedInputs(candidate);
+  removeUnusedDeclarations(candidate);
   if (complexityOf(candidate) >= complexityOf(best_) || !isWellFormed(candidate)) return false;
   Graph anonymous = candidate;
   renumber(anonymous);

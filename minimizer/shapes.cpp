@@ -1,6 +1,7 @@
 #include <set>
 #include <utility>
 
+#include "graph/edit.h"
 #include "minimizer/passes.h"
 
 namespace tensift {
@@ -8,25 +9,6 @@ namespace {
 
 // What else follows when an extent shrinks. Sizes also hide in arguments and in the values of indices.
 enum class Follow { Nothing, Lists, AllIntegers };
-
-// Keeps the corner of any literal values that fits.
-void resize(Input& input, const Shape& shape) {
-  if (input.values) {
-    std::vector<Cell> cells = storagePositions(shape, contiguousStrides(input.type.shape), 0);
-    for (Cell& cell : cells) cell = (*input.values)[cell];
-    input.values = std::move(cells);
-  }
-  input.type.shape = shape;
-}
-
-void keepIndicesBelow(Input& input, int64_t from, int64_t to) {
-  if (info(input.type.dtype).category != Category::Integer) return;
-  if (input.range && input.range->second == static_cast<double>(from)) input.range->second = static_cast<double>(to);
-  if (!input.values) return;
-  for (Cell& cell : *input.values) {
-    if (cell >= to && cell < from) cell = to - 1;
-  }
-}
 
 void followInArguments(Graph& graph, int64_t from, int64_t to, Follow follow) {
   if (follow == Follow::Nothing) return;

@@ -66,7 +66,7 @@ bool attemptBypass(Reducer& reducer, size_t first, size_t last, size_t choice) {
 Graph firstNodes(Graph graph, size_t count) {
   removeNodes(graph, count, graph.nodes.size());
   returnUnusedResults(graph);
-  removeUnusedInputs(graph);
+  removeUnusedDeclarations(graph);
   return graph;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one header that includes ATen, which is slow to compile. Only binding.cpp and session.cpp use it.
+// The one header that includes ATen, which is slow to compile. Only this folder's .cpp files may use it.
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 
@@ -12,15 +12,44 @@ namespace tensift {
 
 using TensorsByName = std::unordered_map<std::string, at::Tensor>;
 
+// conversion.cpp
+
 at::ScalarType scalarTypeOf(DType dtype);
+// Both throw InputError for a tensor that tensift cannot hold.
+TensorType typeOfTensor(const at::Tensor& tensor);
+Tensor toHost(const at::Tensor& tensor);
+at::Tensor fromHost(const Tensor& host, DType dtype);
+// The defined ones, also inside lists.
+std::vector<at::Tensor> tensorsIn(c10::ArrayRef<c10::IValue> values);
+
+// binding.cpp
 
 struct BoundCall {
   c10::OperatorHandle op;
   torch::jit::Stack stack;
+
+  bool writes(size_t argument) const;
+  // Its result may be an operand's memory, left as it was.
+  bool isView() const { return op.schema().hasAnyAliasInfo() && !op.schema().is_mutable(); }
 };
 
 // Chooses the overload that takes the node's arguments, and fills in its defaults. With `inFloat64`, every float dtype
-// among them becomes float64. Throws EagerError.
+// among them becomes the widest. Throws EagerError.
 BoundCall bindCall(const Node& node, const TensorsByName& tensors, bool inFloat64);
+
+// hazards.cpp: the calls for which PyTorch defines no one result.
+
+// May err on the side of yes.
+bool overlapsItself(const at::Tensor& tensor);
+bool overlap(const at::Tensor& a, const at::Tensor& b);
+
+// `overlapping` are the tensors that overlap themselves, and all views taken from those.
+bool writesThroughOverlap(const BoundCall& call, const std::vector<at::Tensor>& overlapping);
+// Whether the operands break a condition that the traits stand for.
+bool hasUnfitOperands(const BoundCall& call, unsigned traits);
+// One formula for a variance or a product overflows on the square of a huge operand, and another avoids it.
+bool hasHugeOperand(const BoundCall& call);
+// The cells of `result` that come from a float which its type cannot hold. Empty if there are none.
+std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result);
 
 }  // namespace tensift

@@ -47,6 +47,12 @@ std::optional<c10::IValue> boxed(const Maybe& value) {
   return c10::IValue(*value);
 }
 
+std::optional<int64_t> positionAmong(std::span<const std::string_view> names, const Arg& arg) {
+  const auto* symbol = arg.as<Symbol>();
+  const auto found = symbol == nullptr ? names.end() : std::ranges::find(names, symbol->name);
+  return found == names.end() ? std::nullopt : std::optional(found - names.begin());
+}
+
 struct Binder {
   const TensorsByName& tensors;
   bool inFloat64;
@@ -90,7 +96,9 @@ struct Binder {
       case TypeKind::StringType: return boxed(arg.as<std::string>());
       case TypeKind::ScalarTypeType:
         if (dtype == nullptr) return std::nullopt;
-        return scalarTypeOf(inFloat64 && isFloat(*dtype) ? DType::F64 : *dtype);
+        return scalarTypeOf(inFloat64 && isFloat(*dtype) ? cellType(*dtype) : *dtype);
+      case TypeKind::MemoryFormatType: return boxed(positionAmong(kMemoryFormats, arg));
+      case TypeKind::LayoutType: return boxed(positionAmong(kLayouts, arg));
       default: return std::nullopt;
     }
   }
@@ -117,6 +125,11 @@ struct Binder {
 
 }  // namespace
 
+bool BoundCall::writes(size_t argument) const {
+  const c10::AliasInfo* alias = op.schema().arguments()[argument].alias_info();
+  return alias != nullptr && alias->isWrite();
+}
+
 BoundCall bindCall(const Node& node, const TensorsByName& tensors, bool inFloat64) {
   const auto overloads = atenOperators().find(node.op);
   if (overloads == atenOperators().end()) throw EagerError("ATen has no such operator");
@@ -132,14 +145,28 @@ BoundCall bindCall(const Node& node, const TensorsByName& tensors, bool inFloat6
   throw EagerError(fmt::format("the arguments fit none of {}", fmt::join(schemas, "; ")));
 }
 
+bool hasInPlaceForm(std::string_view op) {
+  const auto overloads = atenOperators().find(fmt::format("{}_", op));
+  return overloads != atenOperators().end() && !overloads->second.front().schema().returns().empty();
+}
+
+bool hasOutForm(std::string_view op) {
+  const auto isPublicOut = [](const c10::OperatorHandle& overload) {
+    return overload.schema().argumentIndexWithName("out") && !overload.hasTag(at::Tag::generated);
+  };
+  return std::ranges::any_of(atenOperators().at(std::string(op)), isPublicOut);
+}
+
 void checkOperatorsExist(const Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    if (atenOperators().contains(node.op)) continue;
+  const auto check = [](const Node& node) {
+    if (atenOperators().contains(node.op) || !node.callees().empty()) return;
     std::vector<std::string> known;
     for (const auto& entry : atenOperators()) known.push_back(entry.first);
     std::ranges::sort(known);
     throw GraphError(node.position, fmt::format("unknown operator '{}'{}", node.op, suggestion(node.op, known)));
-  }
+  };
+  for (const Function& function : graph.functions) std::ranges::for_each(function.nodes, check);
+  std::ranges::for_each(graph.nodes, check);
 }
 
 }  // namespace tensift

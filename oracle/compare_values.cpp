@@ -21,10 +21,13 @@ struct Tolerance {
 // Those of torch.testing.assert_close. PyTorch's maintainers take no report of a smaller difference.
 Tolerance defaultTolerance(DType dtype) {
   switch (dtype) {
-    case DType::F16: return {1e-3, 1e-5};
+    case DType::F16:
+    case DType::C32: return {1e-3, 1e-5};
     case DType::BF16: return {1.6e-2, 1e-5};
-    case DType::F32: return {1.3e-6, 1e-5};
-    case DType::F64: return {1e-7, 1e-7};
+    case DType::F32:
+    case DType::C64: return {1.3e-6, 1e-5};
+    case DType::F64:
+    case DType::C128: return {1e-7, 1e-7};
     default: return {};
   }
 }
@@ -43,15 +46,17 @@ struct Suspect {
   double noise = 0;
   // Some rerun was finite, or NaN, or that infinity, where the compiled result is and eager's is not.
   bool classSeen = false;
+  // It depends on an element that has no one right value.
+  bool isOpen = false;
 
-  void observe(double dense, double varied) {
-    if (std::isfinite(dense) && std::isfinite(varied)) noise = std::max(noise, std::abs(varied - dense));
+  void observe(double baseline, double varied) {
+    if (std::isfinite(baseline) && std::isfinite(varied)) noise = std::max(noise, std::abs(varied - baseline));
     // At the edge of overflow or of a domain, the finite values are anyone's guess.
-    if (std::isfinite(dense) != std::isfinite(varied)) noise = INFINITY;
+    if (std::isfinite(baseline) != std::isfinite(varied)) noise = INFINITY;
     classSeen |= sameClass(varied, compiled);
   }
 
-  bool isExplained() const { return sameClass(eager, compiled) ? excess <= kSlack * noise : classSeen; }
+  bool isExplained() const { return isOpen || (sameClass(eager, compiled) ? excess <= kSlack * noise : classSeen); }
 };
 
 std::vector<Suspect> findSuspects(const Tensor& eager, const Tensor& compiled, const Tolerance& tolerance) {
@@ -60,7 +65,7 @@ std::vector<Suspect> findSuspects(const Tensor& eager, const Tensor& compiled, c
     if (eager.cells[i] == compiled.cells[i]) continue;
     const double want = eager.number(i);
     const double got = compiled.number(i);
-    double excess = std::abs(got - want) - tolerance.atol - (tolerance.rtol * std::abs(want));
+    double excess = std::abs(got - want) - tolerance.atol - (tolerance.rtol * eager.magnitude(i));
     if (!std::isfinite(want) || !std::isfinite(got)) excess = sameClass(want, got) ? 0 : INFINITY;
     // Large integers can differ although their doubles do not.
     if (!isFloat(eager.type.dtype)) excess = std::max(excess, 1.0);
@@ -69,18 +74,35 @@ std::vector<Suspect> findSuspects(const Tensor& eager, const Tensor& compiled, c
   return suspects;
 }
 
-// Reruns until every suspect is explained or the reruns are used up. False if eager could not run the program again.
-bool gatherEvidence(std::vector<Suspect>& suspects, const Slot& slot, const Shape& shape, Witness& witness) {
-  const Tensor* dense = witness.dense(slot);
-  if (dense == nullptr || dense->type.shape != shape) return false;
-  bool anyRerun = false;
+// Null if the run failed, or gave the slot another shape.
+const Tensor* tensorIn(const RunResult& run, const Slot& slot, const Tensor& like) {
+  const Observation* observation = run.find(slot);
+  const bool fits = observation != nullptr && observation->tensor.type.shape == like.type.shape &&
+                    observation->tensor.cells.size() == like.cells.size();
+  return fits ? &observation->tensor : nullptr;
+}
+
+// Reruns until every suspect is explained or the reruns are used up. False if eager refused too many of them.
+bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
+  size_t refused = 0;
   for (size_t run = 0; run <= Witness::kPerturbedRuns && !std::ranges::all_of(suspects, &Suspect::isExplained); ++run) {
-    const Tensor* varied = run == 0 ? witness.float64(slot) : witness.perturbed(run - 1, slot);
-    if (varied == nullptr || varied->type.shape != shape) continue;
-    anyRerun = true;
-    for (Suspect& suspect : suspects) suspect.observe(dense->number(suspect.index), varied->number(suspect.index));
+    const Tensor* varied = tensorIn(run == 0 ? witness.float64() : witness.perturbed(run - 1), slot, baseline);
+    if (varied == nullptr) {
+      ++refused;
+      continue;
+    }
+    for (Suspect& suspect : suspects) suspect.observe(baseline.number(suspect.index), varied->number(suspect.index));
   }
-  return anyRerun;
+  return refused <= Witness::kPerturbedRuns * 3 / 4;
+}
+
+void markWhatOpenValuesTouch(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
+  for (size_t run = 0; run < Witness::kScrambledRuns; ++run) {
+    const Tensor* varied = tensorIn(witness.scrambled(run), slot, baseline);
+    for (Suspect& suspect : suspects) {
+      suspect.isOpen |= varied == nullptr || varied->cells[suspect.index] != baseline.cells[suspect.index];
+    }
+  }
 }
 
 // Whether the difference is still in the lower half of the digits.
@@ -89,21 +111,26 @@ bool isRounding(const Suspect& suspect, DType dtype) {
          suspect.excess <= std::sqrt(lastPlace(dtype, 1)) * std::max(1.0, std::abs(suspect.eager));
 }
 
-std::string describeElement(size_t index, const Tensor& eager, const Tensor& compiled, const Tensor* reference) {
+std::string describeElement(size_t cell, const Tensor& eager, const Tensor& compiled, const Tensor* reference) {
   const Shape& shape = eager.type.shape;
+  const size_t index = cell / cellsPerElement(eager.type.dtype);
   Shape position = contiguousStrides(shape);
   for (size_t d = 0; d < shape.size(); ++d) position[d] = static_cast<int64_t>(index) / position[d] % shape[d];
-  const auto element = [&](const Tensor& tensor) { return formatCell(tensor.type.dtype, tensor.cells[index]); };
-  const bool hasReference = reference != nullptr && reference->type.shape == shape && isFloat(reference->type.dtype);
+  const auto element = [&](const Tensor& tensor) {
+    const auto part = [&](size_t at) { return formatCell(tensor.type.dtype, tensor.cells[at]); };
+    return isComplex(tensor.type.dtype) ? fmt::format("({}, {})", part(2 * index), part((2 * index) + 1)) : part(index);
+  };
+  const bool hasReference = reference != nullptr && isFloat(reference->type.dtype);
   return fmt::format("at {} eager has {}, compiled {}{}", position, element(eager), element(compiled),
                      hasReference ? ", float64 " + element(*reference) : "");
 }
 
-bool contradictsItself(const Tensor& eager, const Tensor* dense, const Suspect& worst, const Tolerance& tolerance) {
-  if (dense == nullptr || dense->type != eager.type) return false;
-  return std::ranges::any_of(findSuspects(eager, *dense, tolerance), [&](const Suspect& other) {
-    return other.index == worst.index && other.excess > kSlack * worst.noise;
-  });
+// Whether eager, given contiguous operands, sides with the compiler against itself.
+bool contradictsItself(const Tensor* contiguous, const Suspect& worst) {
+  if (contiguous == nullptr) return false;
+  const double other = contiguous->number(worst.index);
+  if (!sameClass(other, worst.compiled)) return false;
+  return !sameClass(other, worst.eager) || kSlack * std::abs(other - worst.compiled) < std::abs(other - worst.eager);
 }
 
 // Wide enough for the noise that was measured, so that a repro passes once the bug is fixed.
@@ -128,29 +155,30 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   if (suspects.empty()) return {};
 
   const auto inconclusive = [](const std::string& reason) { return Outcome{Verdict::Inconclusive, reason}; };
-  if ((traits & kUnspecified) != 0) return inconclusive("it is computed from uninitialised memory");
-  if (traits != kExact && !gatherEvidence(suspects, slot, eager.type.shape, witness)) {
+  const Tensor* baseline = tensorIn(witness.baseline(), slot, eager);
+  if (baseline == nullptr || !measureNoise(suspects, slot, *baseline, witness)) {
     return inconclusive("the results differ, but LibTorch cannot run the program to tell whether rounding explains it");
   }
+  if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); })) return {};
 
-  const auto unexplained = std::ranges::count_if(suspects, std::not_fn(&Suspect::isExplained));
-  if (unexplained == 0) {
-    if (std::ranges::all_of(suspects, [&](const Suspect& suspect) { return isRounding(suspect, dtype); })) return {};
-    return inconclusive("the results differ, but eager's own moves as far between runs that round differently");
-  }
-  if (const auto op = witness.unstableOperatorBehind(slot)) {
-    return inconclusive(fmt::format("the results differ behind {}, which has no one right answer here", *op));
+  const auto countUnexplained = [&] { return std::ranges::count_if(suspects, std::not_fn(&Suspect::isExplained)); };
+  const Node* open = witness.openOperatorBehind(slot);
+  if (open != nullptr && countUnexplained() > 0) markWhatOpenValuesTouch(suspects, slot, *baseline, witness);
+  if (countUnexplained() == 0) {
+    return inconclusive(open != nullptr
+                            ? fmt::format("the results differ behind {}, which has no one right answer here", open->op)
+                            : "the results differ, but eager's own moves as far between runs that round differently");
   }
   const Suspect& worst =
       *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
   Outcome outcome{Verdict::Mismatch,
-                  fmt::format("{} of {} elements differ; {}", unexplained, eager.cells.size(),
-                              describeElement(worst.index, eager, compiled, witness.float64(slot))),
+                  fmt::format("{} of {} {} differ; {}", countUnexplained(), eager.cells.size(), isComplex(dtype) ? "parts" : "elements",
+                              describeElement(worst.index, eager, compiled, tensorIn(witness.float64(), slot, eager))),
                   {},
                   mismatchAt(slot, worst, suspects, tolerance)};
-  if (contradictsItself(eager, witness.dense(slot), worst, tolerance)) {
+  if (contradictsItself(tensorIn(witness.contiguous(), slot, eager), worst)) {
     outcome.mismatch->eagerAtFault = true;
-    outcome.message += "; eager is at fault, since LibTorch gives another result on dense copies of the operands";
+    outcome.message += "; eager is at fault, since LibTorch gives another result on contiguous copies of the operands";
   }
   return outcome;
 }

@@ -21,7 +21,7 @@ void runNode(EagerSession& session, const Node& node) {
 
 void runCall(const Graph& graph, size_t call, Variation variation, std::vector<Observation>& observations) {
   const std::vector<Input> inputs = graph.inputsOfCall(call);
-  EagerSession session(variation);
+  EagerSession session(graph, variation, call);
   session.addInputs(inputs);
   for (const Node& node : graph.nodes) runNode(session, node);
   if (graph.backward) session.backward(graph.outputs);
@@ -30,6 +30,7 @@ void runCall(const Graph& graph, size_t call, Variation variation, std::vector<O
     observations.push_back({{Slot::Role::Output, call, i}, session.valueOf(graph.outputs[i])});
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].isNumber) continue;
     observations.push_back({{Slot::Role::InputAfter, call, i}, session.valueOf(inputs[i].name)});
     if (graph.backward && inputs[i].requiresGrad) {
       observations.push_back({{Slot::Role::Gradient, call, i}, session.gradientOf(inputs[i].name)});
@@ -52,9 +53,11 @@ RunResult runEager(const Graph& graph, Variation variation) {
 Trace traceEager(const Graph& graph) {
   Trace trace;
   try {
-    EagerSession session;
+    EagerSession session(graph);
     session.addInputs(graph.inputs);
-    for (const Input& input : graph.inputs) trace.values[input.name] = session.valueOf(input.name);
+    for (const Input& input : graph.inputs) {
+ if (!input.isNumber) trace.values[input.name] = session.valueOf(input.name);
+}
     for (const Node& node : graph.nodes) {
       runNode(session, node);
       for (const std::string& name : node.results) trace.values[name] = session.valueOf(name);

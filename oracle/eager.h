@@ -12,20 +12,24 @@ struct EagerError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Runs a program one node at a time.
+// Runs one call of a program, one node at a time.
 class EagerSession {
  public:
-  explicit EagerSession(Variation variation = {});
+  // Takes its modes and functions from the graph, which has to outlive it.
+  explicit EagerSession(const Graph& graph, Variation variation = {}, size_t call = 0);
   ~EagerSession();
 
   void addInputs(const std::vector<Input>& inputs);
   // Throws EagerError. A name may be assigned again.
   void run(const Node& node);
+  // The same for a node that is yet to learn how many results it has.
+  void runAndName(Node& node, const std::function<std::string()>& freshName);
   // Differentiates the sum of these values. Throws EagerError.
   void backward(const std::vector<std::string>& outputs);
 
   TensorType typeOf(const std::string& name) const;
   Tensor valueOf(const std::string& name) const;
+  bool requiresGrad(const std::string& name) const;
   // Zeros where no gradient arrived.
   Tensor gradientOf(const std::string& name) const;
 
@@ -37,6 +41,10 @@ class EagerSession {
 RunResult runEager(const Graph& graph, Variation variation = {});
 
 Trace traceEager(const Graph& graph);
+
+// Whether ATen has that form of the operator, and Python offers it.
+bool hasInPlaceForm(std::string_view op);
+bool hasOutForm(std::string_view op);
 
 // Throws GraphError at the first operator that ATen does not have.
 void checkOperatorsExist(const Graph& graph);

@@ -18,44 +18,99 @@ std::string describeSlot(const Graph& graph, const Slot& slot) {
 }
 
 std::string describeAliases(const Graph& graph, const std::vector<size_t>& aliases) {
-  const auto nameOfInput = [&](size_t index) { return graph.inputs[index].name; };
+  const size_t inputs = graph.inputs.size();
+  const auto nameOf = [&](size_t index) { return index < inputs ? graph.inputs[index].name : graph.outputs[index - inputs]; };
   if (aliases.empty()) return "has memory of its own";
-  return fmt::format("shares memory with '{}'", fmt::join(aliases | std::views::transform(nameOfInput), "', '"));
+  return fmt::format("shares memory with '{}'", fmt::join(aliases | std::views::transform(nameOf), "', '"));
 }
 
-std::optional<Outcome> compareMetadata(const Graph& graph, const Observation& want, const Observation& got) {
-  const auto mismatch = [&](Kind kind, const std::string& eager, const std::string& compiled) {
-    return Outcome{Verdict::Mismatch,
-                   fmt::format("{}: eager {}, compiled {}", describeSlot(graph, got.slot), eager, compiled),
-                   {},
-                   Mismatch{kind, got.slot}};
-  };
+Outcome differ(const Graph& graph, Kind kind, const Slot& slot, const std::string& eager, const std::string& compiled) {
+  return {Verdict::Mismatch, fmt::format("{}: eager {}, compiled {}", describeSlot(graph, slot), eager, compiled), {}, Mismatch{kind, slot}};
+}
+
+Outcome compareTypes(const Graph& graph, const Observation& want, const Observation& got, Witness& witness) {
   const TensorType& wanted = want.tensor.type;
   const TensorType& given = got.tensor.type;
-  if (wanted != given) {
-    return mismatch(wanted.shape != given.shape ? Kind::Shape : Kind::DType, formatType(wanted), formatType(given));
+  if (wanted == given) return {};
+  const auto hasOtherShape = [&](const RunResult& rerun) {
+    const Observation* other = rerun.find(want.slot);
+    const Observation* baseline = witness.baseline().find(want.slot);
+    return other != nullptr && baseline != nullptr && other->tensor.type.shape != baseline->tensor.type.shape;
+  };
+  if (wanted.dtype == given.dtype && witness.anyRerun(hasOtherShape)) {
+    return {Verdict::Inconclusive, describeSlot(graph, got.slot) + ": its shape depends on values that have no one right answer"};
   }
-  if (want.aliases && got.aliases && *want.aliases != *got.aliases) {
-    return mismatch(Kind::Aliasing, describeAliases(graph, *want.aliases), describeAliases(graph, *got.aliases));
-  }
-  return std::nullopt;
+  return differ(graph, wanted.shape != given.shape ? Kind::Shape : Kind::DType, got.slot, formatType(wanted), formatType(given));
 }
+
+Outcome compareAliases(const Graph& graph, const Observation& want, const Observation& got, Witness& /*unused*/) {
+  if (!want.aliases || !got.aliases || *want.aliases == *got.aliases) return {};
+  return differ(graph, Kind::Aliasing, got.slot, describeAliases(graph, *want.aliases), describeAliases(graph, *got.aliases));
+}
+
+Outcome compareElements(const Graph& graph, const Observation& want, const Observation& got, Witness& witness) {
+  if (want.tensor.type != got.tensor.type) return {};
+  Outcome outcome = compareValues(got.slot, want.tensor, got.tensor, witness);
+  if (outcome.verdict != Verdict::Ok) outcome.message = fmt::format("{}: {}", describeSlot(graph, got.slot), outcome.message);
+  return outcome;
+}
+
+// The stride of a dimension of one element, and those of an empty tensor, address nothing.
+Outcome compareStrides(const Graph& graph, const Observation& want, const Observation& got, Witness& /*unused*/) {
+  const Tensor& eager = want.tensor;
+  const Tensor& compiled = got.tensor;
+  if (got.slot.role != Slot::Role::Output || eager.type != compiled.type || eager.cells.empty()) return {};
+  for (size_t d = 0; d < std::min(eager.strides.size(), compiled.strides.size()); ++d) {
+    if (eager.type.shape[d] == 1 || eager.strides[d] == compiled.strides[d]) continue;
+    return differ(graph, Kind::Strides, got.slot, fmt::format("{} with strides {}", formatType(eager.type), eager.strides),
+                  fmt::format("{}", compiled.strides));
+  }
+  return {};
+}
+
+// The gravest first.
+constexpr std::array kComparisons{compareTypes, compareElements, compareAliases, compareStrides};
 
 bool isEagersOwnBug(const Failure& failure) {
-  return failure.processDied || failure.message.find("INTERNAL ASSERT FAILED") != std::string::npos;
+  return failure.processDied || isInternalAssertion(failure.message);
 }
 
-Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled) {
+Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Witness& witness) {
   if (isEagersOwnBug(eager)) return judgeEagerFailure(eager);
-  if (!compiled.failure) {
-    return {Verdict::Mismatch,
-            "the compiled program returns, where eager raises " + describe(eager),
-            {},
-            Mismatch{Kind::SwallowedError},
-            true};
+  if (compiled.failure && compiled.failure->processDied) {
+    return {Verdict::Crash, describe(*compiled.failure), compiled.failure, {}, true};
   }
-  if (!compiled.failure->processDied) return judgeEagerFailure(eager);
-  return {Verdict::Crash, describe(*compiled.failure), compiled.failure, {}, true};
+  if (compiled.failure) return judgeEagerFailure(eager);
+  if (witness.baseline().failure && witness.anyRerun([](const RunResult& rerun) { return !rerun.failure; })) {
+    return {Verdict::Inconclusive, "whether eager raises an error depends on values that have no one right answer"};
+  }
+  return {Verdict::Mismatch, "the compiled program returns, where eager raises " + describe(eager), {}, Mismatch{Kind::SwallowedError}, true};
+}
+
+Outcome judgeCompiledFailure(const Failure& failure, Witness& witness) {
+  if (failure.declined) return {Verdict::Unsupported, "the compiler declines " + headline(failure)};
+  // An index or a divisor may be in range in one correct run, and not in another.
+  const auto raises = [](const RunResult& rerun) { return rerun.failure.has_value(); };
+  if (failure.stage == kCompiledStage && !raises(witness.baseline()) && witness.anyRerun(raises)) {
+    return {Verdict::Inconclusive, "eager raises an error too when it rounds differently: " + describe(failure)};
+  }
+  return failedWith(Verdict::Crash, failure);
+}
+
+Outcome compareRuns(const Graph& graph, const RunResult& eager, const RunResult& compiled, Witness& witness) {
+  if (eager.failure) return judgeRejectedProgram(*eager.failure, compiled, witness);
+  if (compiled.failure) return judgeCompiledFailure(*compiled.failure, witness);
+  Outcome result{Verdict::Ok, "eager and compiled agree"};
+  if (!compiled.fallback.empty()) result = {Verdict::Unsupported, "left to eager: " + compiled.fallback};
+  for (const auto compare : kComparisons) {
+    for (const Observation& got : compiled.observations) {
+      const Observation* want = eager.find(got.slot);
+      Outcome outcome = want == nullptr ? Outcome{} : compare(graph, *want, got, witness);
+      if (outcome.verdict == Verdict::Mismatch) return outcome;
+      if (outcome.verdict != Verdict::Ok) result = std::move(outcome);
+    }
+  }
+  return result;
 }
 
 }  // namespace
@@ -66,26 +121,13 @@ Outcome judgeEagerFailure(const Failure& failure) {
 }
 
 Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun) {
-  if (eager.failure) return judgeRejectedProgram(*eager.failure, compiled);
-  if (const auto& failure = compiled.failure) {
-    if (!failure->declined) return failedWith(Verdict::Crash, *failure);
-    return {Verdict::Unsupported, "the compiler declines " + headline(*failure)};
-  }
-  for (const Observation& got : compiled.observations) {
-    if (auto mismatch = compareMetadata(graph, *eager.find(got.slot), got)) return *mismatch;
-  }
-
-  Outcome result{Verdict::Ok, "eager and compiled agree"};
-  if (!compiled.fallback.empty()) result = {Verdict::Unsupported, "left to eager: " + compiled.fallback};
   Witness witness(graph, rerun);
-  for (const Observation& got : compiled.observations) {
-    Outcome outcome = compareValues(got.slot, eager.find(got.slot)->tensor, got.tensor, witness);
-    if (outcome.verdict == Verdict::Ok) continue;
-    outcome.message = fmt::format("{}: {}", describeSlot(graph, got.slot), outcome.message);
-    if (outcome.verdict == Verdict::Mismatch) return outcome;
-    result = outcome;
+  Outcome outcome = compareRuns(graph, eager, compiled, witness);
+  const bool isAccusation = outcome.isBug() && !(outcome.failure && outcome.failure->processDied) && !eager.failure;
+  if (const Node* write = isAccusation ? witness.overlappingWrite() : nullptr) {
+    return {Verdict::Inconclusive, fmt::format("{} writes to memory that overlaps, which PyTorch leaves undefined", write->op)};
   }
-  return result;
+  return outcome;
 }
 
 }  // namespace tensift

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
-#include <optional>
+#include <map>
 
+#include "oracle/open_values.h"
 #include "oracle/variation.h"
 
 namespace tensift {
@@ -11,28 +11,34 @@ namespace tensift {
 class Witness {
  public:
   static constexpr size_t kPerturbedRuns = 48;
+  static constexpr size_t kScrambledRuns = 12;
 
   Witness(const Graph& graph, const Rerun& rerun) : graph_(graph), rerun_(rerun) {}
 
-  // Each is null if eager rejects the program in that form.
-  const Tensor* dense(const Slot& slot) { return tensorOf(0, slot); }
-  const Tensor* float64(const Slot& slot) { return tensorOf(1, slot); }
-  const Tensor* perturbed(size_t run, const Slot& slot) { return tensorOf(2 + run, slot); }
+  const RunResult& contiguous() { return run(Variation::Mode::Contiguous); }
+  const RunResult& baseline() { return run(Variation::Mode::Baseline); }
+  const RunResult& float64() { return run(Variation::Mode::Float64); }
+  const RunResult& perturbed(size_t number) { return run(Variation::Mode::Perturbed, number); }
+  const RunResult& scrambled(size_t number) { return run(Variation::Mode::Scrambled, number); }
+
+  // Whether some perturbed or scrambled run passes the test.
+  bool anyRerun(const std::function<bool(const RunResult&)>& test);
 
   // The traits of all the operators that the slot's value depends on.
   unsigned traitsBehind(const Slot& slot) const;
-
-  // One of those operators that has no one right answer here: rounding carries its operand across a jump or a pole, or
-  // the operand is one on which correct kernels differ. Sampling alone misses these too often.
-  std::optional<std::string> unstableOperatorBehind(const Slot& slot) const;
+  // The first of those operators whose result has elements with no one right value.
+  const Node* openOperatorBehind(const Slot& slot);
+  // An operator that writes to memory which overlaps itself or another operand.
+  const Node* overlappingWrite();
 
  private:
-  const Tensor* tensorOf(size_t run, const Slot& slot);
+  const RunResult& run(Variation::Mode mode, size_t number = 0);
   std::vector<const Node*> nodesBehind(const Slot& slot) const;
 
   const Graph& graph_;
   const Rerun& rerun_;
-  std::deque<RunResult> runs_;
+  OpenValues openValues_;
+  std::map<std::pair<Variation::Mode, size_t>, RunResult> runs_;
 };
 
 }  // namespace tensift

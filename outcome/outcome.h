@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -13,14 +14,17 @@ enum class Verdict { Ok, Crash, Mismatch, Timeout, Unsupported, Invalid, Inconcl
 inline constexpr auto kVerdictNames =
     std::to_array<std::string_view>({"ok", "crash", "mismatch", "timeout", "unsupported", "invalid", "inconclusive"});
 
-enum class Kind { Value, Gradient, DType, Shape, Aliasing, Mutation, SwallowedError };
+// The last two are the lower classes.
+enum class Kind { Value, Gradient, DType, Shape, Aliasing, Mutation, SwallowedError, Strides };
 inline constexpr auto kKindNames =
-    std::to_array<std::string_view>({"value", "gradient", "dtype", "shape", "aliasing", "mutation", "swallowed-error"});
+    std::to_array<std::string_view>({"value", "gradient", "dtype", "shape", "aliasing", "mutation", "swallowed-error", "strides"});
 
 inline std::string_view nameOf(Verdict verdict) { return kVerdictNames[static_cast<size_t>(verdict)]; }
 inline std::string_view nameOf(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
 
 inline constexpr std::string_view kEagerStage = "eager";
+// Compiled code at work, or what is known of a process that died on the compiled side.
+inline constexpr std::string_view kCompiledStage = "compiled";
 
 struct Mismatch {
   Kind kind = Kind::Value;
@@ -28,7 +32,7 @@ struct Mismatch {
   // Tolerances that the wrong result breaks and rounding does not.
   double rtol = 0;
   double atol = 0;
-  // Eager disagrees with itself: on dense copies of the same values it gives another result.
+  // Eager disagrees with itself: on contiguous copies of the same values it gives another result.
   bool eagerAtFault = false;
 };
 
@@ -46,6 +50,8 @@ struct Outcome {
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;
   }
+  // 0 for wrong results, crashes and hangs; the lower classes follow.
+  int rank() const { return mismatch ? std::max(0, static_cast<int>(mismatch->kind) - static_cast<int>(Kind::Mutation)) : 0; }
   // Where the fault lies, as far as that is known.
   std::string stage() const;
   // "crash", "mismatch (value)".
@@ -54,6 +60,9 @@ struct Outcome {
 
 // "Type: what went wrong (in file:function)".
 std::string describe(const Failure& failure);
+
+// Whether an error of eager's blames PyTorch itself, and not the program.
+inline bool isInternalAssertion(std::string_view message) { return message.find("INTERNAL ASSERT FAILED") != std::string_view::npos; }
 
 // The line of a message that says what went wrong.
 std::string headline(const Failure& failure);

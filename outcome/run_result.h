@@ -37,7 +37,7 @@ struct Slot {
 struct Observation {
   Slot slot;
   Tensor tensor;
-  // The inputs whose memory an output shares, if the side can tell.
+  // The inputs and earlier outputs whose memory an output shares, if the side can tell. Outputs count on from inputs.
   std::optional<std::vector<size_t>> aliases{};
 };
 

@@ -54,7 +54,7 @@ struct Beacon::Page {
   std::array<std::atomic<uint64_t>, kVerdictNames.size()> counts;
   Text<32> stage;
   Text<1024> frame;
-  Text<1 << 16> program;
+  Text<1 << 20> program;
 };
 
 Beacon::Beacon(const fs::path& folder) {

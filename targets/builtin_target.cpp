@@ -4,6 +4,7 @@
 #include "oracle/eager.h"
 #include "oracle/judge.h"
 #include "targets/local_targets.h"
+#include "targets/piecewise.h"
 
 // The linker brackets the counters of all instrumented code, which is compiler/ alone.
 extern const uint8_t kFirstCounter asm("__start___sancov_cntrs");
@@ -51,18 +52,37 @@ class BuiltinTarget : public LocalTarget {
   }
 
  private:
+  compiler::CompiledFunction compile(const Graph& graph) {
+    return {graph, faults_, [&](std::string_view pass) { beacon_.enter(pass); }};
+  }
+
+  std::vector<Tensor> runCall(const Graph& graph, size_t call, compiler::CompiledFunction& whole, std::string& fallback) {
+    try {
+      return whole(graph.inputsOfCall(call));
+    } catch (const compiler::Unsupported& refusal) {
+      // These reach across operators, so no piece of the program stands alone.
+      if (graph.backward || graph.autocast || graph.mutates()) throw;
+      fallback = refusal.what();
+    }
+    return runPiecewise(graph, call, [&](const Graph& piece) { return compile(piece)(piece.inputs); },
+                        [&] { beacon_.enter(kEagerStage); });
+  }
+
   RunResult runCompiled(const Graph& graph) {
     RunResult result;
-    compiler::CompiledFunction function(graph, faults_, [&](std::string_view pass) { beacon_.enter(pass); });
+    compiler::CompiledFunction whole = compile(graph);
     try {
       for (size_t call = 0; call < graph.callCount(); ++call) {
         size_t index = 0;
-        for (Tensor& output : function(graph.inputsOfCall(call))) {
+        for (Tensor& output : runCall(graph, call, whole, result.fallback)) {
+          output.strides.clear();
           result.observations.push_back({{Slot::Role::Output, call, index++}, std::move(output)});
         }
       }
     } catch (const compiler::Unsupported& error) {
       result.failure = {.type = "Unsupported", .message = error.what(), .declined = true};
+    } catch (const EagerError& error) {
+      result.failure = {.type = "Unsupported", .message = fmt::format("a piece that eager rejects: {}", error.what()), .declined = true};
     } catch (const compiler::InternalError& error) {
       result.failure = {"AssertionError", fmt::format("expected that {}", error.what()), frameOf(error.location),
                         beacon_.stage()};

@@ -22,6 +22,7 @@ std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double t
   if (const auto* ending = std::get_if<Outcome>(&*event)) {
     // Outside every stage, no program is to blame.
     if (ending->stage().empty()) failWorker(*ending);
+    lastProgram_ = worker->beacon().program();
     return std::variant<Reply, Outcome>(std::in_place_index<1>, *ending);
   }
   worker_ = std::move(worker);
@@ -54,7 +55,8 @@ Environment SupervisedTarget::environment() { return insist<Environment>({{"do",
 void SupervisedTarget::check(const std::string& text) { insist<Json>({{"do", "check"}, {"graph", text}}); }
 
 std::string SupervisedTarget::generate(uint64_t seed, int operators) {
-  return insist<std::string>({{"do", "generate"}, {"seed", seed}, {"operators", operators}});
+  auto answer = ask<std::string>({{"do", "generate"}, {"seed", seed}, {"operators", operators}}, spec_.timeoutSeconds);
+  return answer.index() == 0 ? std::get<0>(std::move(answer)) : lastProgram_;
 }
 
 }  // namespace tensift

@@ -24,6 +24,7 @@ class SupervisedTarget : public Target {
   Trace trace(const Graph& graph);
   // Throws GraphError for an operator that does not exist. Takes text, so that the error has the user's own position.
   void check(const std::string& text);
+  // If eager dies while the program is built, that is the program.
   std::string generate(uint64_t seed, int operators);
 
   // Makes the next request start a fresh worker.
@@ -39,6 +40,8 @@ class SupervisedTarget : public Target {
 
   TargetSpec spec_;
   std::unique_ptr<Worker> worker_;
+  // What the last worker to die was building.
+  std::string lastProgram_;
 };
 
 }  // namespace tensift

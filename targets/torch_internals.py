@@ -29,6 +29,11 @@ def reset() -> None:
     counters.clear()
 
 
+def unregister(library: torch.library.Library) -> None:
+    """So that the next program can define operators of the same names."""
+    library._destroy()  # type: ignore[no-untyped-call]
+
+
 def fallback_reason() -> str:
     """Why some of the program that just ran was not compiled; empty if all of it was."""
     for reason in [*counters["graph_break"], *counters["unimplemented"]]:

@@ -41,7 +41,7 @@ class TorchTarget : public LocalTarget {
     Json request = writeProgram(graph);
     const RunResult eager = runSide(request, kEagerStage);
     if (!python_) return judgeEagerFailure(*eager.failure);
-    const RunResult compiled = runSide(request, "compiled");
+    const RunResult compiled = runSide(request, kCompiledStage);
     if (measuresCoverage_ && !hasLineCoverage_) coverage_ = operatorPairs(graph);
     beacon_.enter("judge");
     return judge(graph, eager, compiled, runEager);

@@ -19,11 +19,24 @@ import torch_internals
 Message = dict[str, Any]
 
 CHANNEL_DESCRIPTOR = 3
-COMPARABLE = {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"}
+COMPARABLE = {
+    *("bool", "uint8", "int8", "int16", "int32", "int64", "uint16", "uint32", "uint64"),
+    *("float16", "bfloat16", "float32", "float64", "float8_e4m3fn", "float8_e5m2"),
+    *("complex32", "complex64", "complex128"),
+}
 
 
 class RefusalError(Exception):
     """The request is at fault, not PyTorch."""
+
+
+def cells_of(tensor: torch.Tensor) -> Any:
+    dense = (tensor.to_dense() if tensor.layout != torch.strided else tensor).cpu()
+    wide = torch.complex128 if dense.is_complex() else torch.float64 if dense.is_floating_point() else torch.int64
+    flat = torch.empty(dense.numel(), dtype=wide, device="cpu")
+    flat.view(dense.shape).copy_(dense)
+    # Floats travel as the bits of a double, because JSON has no NaN.
+    return flat.view(torch.int64).tolist() if flat.numel() > 0 else []
 
 
 def encode(tensor: torch.Tensor) -> Message:
@@ -31,36 +44,34 @@ def encode(tensor: torch.Tensor) -> Message:
     if dtype not in COMPARABLE:
         raise RefusalError(f"the program returns a tensor of {dtype}, a dtype that tensift cannot compare")
     sparse = tensor.layout != torch.strided
-    flat = (tensor.detach().to_dense() if sparse else tensor.detach()).cpu().reshape(-1)
-    # Floats travel as the bits of a double, because JSON has no NaN.
-    cells = flat.double().contiguous().view(torch.int64) if flat.is_floating_point() else flat.long()
-    return {"dtype": dtype, "shape": list(tensor.shape), "sparse": sparse, "cells": cells.tolist()}
+    layout = {"shape": list(tensor.shape), "sparse": sparse, "strides": [] if sparse else list(tensor.stride())}
+    return {"dtype": dtype, "cells": cells_of(tensor.detach())} | layout
 
 
-def shares_memory(a: torch.Tensor, b: torch.Tensor) -> bool:
-    if a.layout != torch.strided or a.numel() == 0 or b.numel() == 0:
+def shares_memory(a: Any, b: Any) -> bool:
+    if not all(isinstance(x, torch.Tensor) and x.layout == torch.strided and x.numel() > 0 for x in (a, b)):
         return False
-    return a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr()
+    return bool(a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())
 
 
-def observe_call(function: Any, inputs: list[torch.Tensor], call: int, backward: bool) -> list[Message]:
+def observe_call(module: types.ModuleType, function: Any, inputs: list[Any], call: int, backward: bool) -> list[Message]:
     torch.manual_seed(0)
-    returned = function(*inputs)
+    returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
     outputs = returned if isinstance(returned, tuple) else (returned,)
-    if backward:
-        torch.stack([output.sum().double() for output in outputs if output.requires_grad]).sum().backward()
 
     def observation(role: str, index: int, tensor: torch.Tensor) -> Message:
         return {"role": role, "call": call, "index": index, "tensor": encode(tensor)}
 
     observations = [
         observation("output", index, output)
-        | {"aliases": [i for i, x in enumerate(inputs) if shares_memory(output, x)]}
+        | {"aliases": [i for i, x in enumerate([*inputs, *outputs[:index]]) if shares_memory(output, x)]}
         for index, output in enumerate(outputs)
     ]
     for index, x in enumerate(inputs):
+        if not isinstance(x, torch.Tensor):
+            continue
         observations.append(observation("input", index, x))
-        if backward and x.requires_grad:
+        if backward and x.requires_grad and x.is_leaf:
             observations.append(observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad))
     return observations
 
@@ -85,11 +96,14 @@ def run(request: Message) -> Message:
     observations: list[Message] = []
     try:
         for call, make_inputs in enumerate(request["calls"]):
-            observations += observe_call(function, getattr(module, make_inputs)(), call, request["backward"])
+            observations += observe_call(module, function, getattr(module, make_inputs)(), call, request["backward"])
     except RefusalError:
         raise
     except Exception as error:
         return {"failure": torch_failures.describe(error, request["side"])}
+    finally:
+        if hasattr(module, "library"):
+            torch_internals.unregister(module.library)
     return {"observations": observations, "fallback": "" if is_eager else torch_internals.fallback_reason()}
 
 

@@ -1,0 +1,70 @@
+// Generates programs, runs each once on a target, and keeps the findings to be read. Nothing is minimized, so all the
+// time goes into programs. It takes the options of `tensift fuzz`; program N is the one of seed `--seed` + N.
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "cli/choose.h"
+#include "cli/options.h"
+#include "graph/catalogue.h"
+#include "graph/text.h"
+#include "support/files.h"
+
+namespace tensift {
+namespace {
+
+const Command kCommand{"verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend"}, nullptr};
+
+struct Tally {
+  uint64_t programs = 0;
+  uint64_t valid = 0;
+  uint64_t inconclusive = 0;
+  std::map<std::string, uint64_t> labels;
+  std::set<std::string_view> operators;
+  uint64_t lastNewOperator = 0;
+
+  void count(const Graph& graph, const Outcome& outcome) {
+    ++programs;
+    ++labels[outcome.label()];
+    if (outcome.verdict == Verdict::Invalid || outcome.eagerRejects || (outcome.failure && outcome.stage() == kEagerStage)) return;
+    ++valid;
+    inconclusive += outcome.verdict == Verdict::Inconclusive ? 1 : 0;
+    for (const Node& node : graph.nodes) {
+      const Operator* row = findOperator(node.op);
+      if (row != nullptr && operators.insert(row->name).second) lastNewOperator = programs;
+    }
+  }
+
+  void print() const {
+    fmt::print("{} programs, {:.2f}% valid, {:.2f}% of those with a firm verdict\n", programs, 100.0 * valid / programs,
+               100.0 * (valid - inconclusive) / valid);
+    for (const auto& [label, count] : labels) fmt::print("{:>9} {}\n", count, label);
+    fmt::print("{} of {} operators in valid programs, the last of them in program {}\n", operators.size(),
+               catalogue().size(), lastNewOperator);
+    for (const Operator& op : catalogue()) {
+      if (!operators.contains(op.name)) fmt::print("never valid: {}\n", op.name);
+    }
+  }
+};
+
+void measure(const Options& options) {
+  SupervisedTarget target(chooseTargets(options, false).front());
+  Tally tally;
+  for (uint64_t number = 0; number < options.runs.value_or(1000); ++number) {
+    const uint64_t seed = options.seed.value_or(0) + number;
+    const std::string text = target.generate(seed, static_cast<int>(options.size));
+    const Graph graph = parseGraph(text);
+    const Outcome outcome = target.run(graph);
+    tally.count(graph, outcome);
+    if (target.spec().isTorch() || outcome.isBug()) fmt::print(stderr, "{} {}: {}\n", seed, outcome.label(), outcome.message);
+    if (outcome.isBug() && !options.out.empty()) writeFile(fs::path(options.out) / fmt::format("{}.graph", seed), text);
+  }
+  tally.print();
+}
+
+}  // namespace
+}  // namespace tensift
+
+int main(int argc, char** argv) { tensift::measure(tensift::parseOptions(tensift::kCommand, {argv + 1, argv + argc})); }

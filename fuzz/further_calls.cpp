@@ -1,0 +1,30 @@
+#include "fuzz/further_calls.h"
+
+#include <algorithm>
+
+#include "fuzz/inputs.h"
+#include "graph/edit.h"
+
+namespace tensift {
+
+std::vector<Input> sampleFurtherCall(Random& random, const Policy& policy, const std::vector<Input>& first) {
+  // A size that is marked dynamic is the one most worth changing.
+  Shape extents;
+  for (const Input& input : first) {
+    std::ranges::copy(input.type.shape, std::back_inserter(extents));
+    for (const int64_t dim : input.dynamicDims) extents.insert(extents.end(), 4, input.type.shape[dim]);
+  }
+  std::vector<Input> inputs = first;
+  if (!extents.empty() && random.chance(0.8)) {
+    const int64_t from = random.pick(extents);
+    const int64_t to = std::min(sampleExtent(random, policy), (3 * from) + 2);
+    for (Input& input : inputs) replaceExtent(input, from, to);
+  }
+  for (Input& input : inputs) {
+    input.seed = random.below(1000);
+    if (input.isNumber && random.chance(0.7)) input = numberInput(input.name, sampleNumber(random, policy, input.type.dtype));
+  }
+  return inputs;
+}
+
+}  // namespace tensift

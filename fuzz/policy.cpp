@@ -1,0 +1,93 @@
+#include "fuzz/policy.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace tensift {
+namespace {
+
+struct FamilyShare {
+  std::string_view name;
+  // Highest for what Inductor fuses, and lowest for what it leaves to eager or the judge cannot compare.
+  int weight;
+  bool suitsFunctions = false;
+};
+
+constexpr auto kShares = std::to_array<FamilyShare>({
+    {"arithmetic", 16, true}, {"transcendental", 4, true}, {"special", 3}, {"activation", 6, true}, {"logic", 6, true},
+    {"conversion", 5}, {"foreach", 1}, {"reduction", 9, true}, {"scan", 3, true}, {"sort", 3}, {"view", 12},
+    {"copy", 7, true}, {"indexing", 8}, {"creation", 3}, {"random", 1}, {"sparse", 1}, {"convolution", 3},
+    {"pooling", 3}, {"resampling", 4}, {"norm", 3}, {"loss", 3}, {"product", 6, true}, {"linalg", 2}, {"fft", 1},
+});
+
+std::span<const Operator> rowsOf(std::string_view family) {
+  static const auto kRows = [] {
+    std::map<std::string_view, std::span<const Operator>> rows;
+    for (const Operator& op : catalogue()) {
+      std::span<const Operator>& span = rows[op.family];
+      span = {span.empty() ? &op : span.data(), span.size() + 1};
+    }
+    return rows;
+  }();
+  return kRows.at(family);
+}
+
+DType sampleLeadingDType(Random& random) {
+  using enum DType;
+  const double draw = random.unit();
+  if (draw < 0.52) return F32;
+  if (draw < 0.72) return random.oneOf({F16, BF16, F64});
+  if (draw < 0.92) return random.oneOf({Bool, U8, I8, I16, I32, I64, I64});
+  if (draw < 0.97) return random.oneOf({C64, C64, C128});
+  return random.oneOf({F8E4M3, F8E5M2, F8E4M3, F8E5M2, U16, U32, U64});
+}
+
+}  // namespace
+
+const Operator& Policy::pickOperator(Random& random) const { return random.pick(random.pick(families)); }
+
+Policy samplePolicy(Random& random, const Graph& graph) {
+  Policy policy;
+  const bool isNarrow = random.chance(0.5);
+  while (policy.families.empty()) {
+    for (const FamilyShare& share : kShares) {
+      const int boost = isNarrow ? random.oneOf({0, 0, 0, 1, 5}) : 1;
+      policy.families.insert(policy.families.end(), static_cast<size_t>(share.weight) * boost, rowsOf(share.name));
+    }
+  }
+  const auto sometimes = [&](double share, double chance) { return random.chance(share) ? chance : 0; };
+  do {
+    policy.dtypes.assign(4, sampleLeadingDType(random));
+  } while ((graph.backward && !isFloat(policy.dtypes[0])) || (graph.autocast && !isFloat(policy.dtypes[0])));
+  policy.dtypes.push_back(sampleLeadingDType(random));
+  policy.mixedDTypes = sometimes(0.3, 0.4);
+
+  policy.chaining = random.oneOf({0.4, 0.75, 0.95});
+  policy.reuse = random.oneOf({0.3, 0.6, 0.9});
+  policy.inPlace = sometimes(graph.mutates() ? 0.8 : 0.16, 0.45);
+  policy.outForms = sometimes(0.05, 0.4);
+  // A custom operator has no formula for its gradient, and autocast would reach into its body in eager only.
+  policy.functionCalls = sometimes(graph.autocast || graph.backward ? 0 : 0.06, 0.3);
+
+  policy.oddLayouts = sometimes(0.35, 0.5);
+  policy.sharedInputs = sometimes(policy.inPlace > 0 ? 0.3 : 0.02, 0.5);
+  policy.edgeValues = sometimes(0.3, 0.6);
+  policy.emptyExtents = sometimes(0.04, 0.2);
+  policy.dynamicDims = sometimes(graph.furtherCalls.empty() ? 0.04 : 0.5, 0.6);
+  policy.numberInputs = sometimes(graph.furtherCalls.empty() ? 0.03 : 0.6, 0.6);
+  policy.gradients = graph.backward ? 0.8 : sometimes(graph.gradMode == GradMode::Enabled ? 0.03 : 0.5, 0.5);
+  const auto isLarge = [](const Input& input) { return elementCount(input.type.shape) > kSmallTensor; };
+  policy.isLarge = graph.inputs.empty() ? random.chance(0.025) : std::ranges::any_of(graph.inputs, isLarge);
+  return policy;
+}
+
+Policy functionPolicy(const Policy& outer) {
+  Policy policy{.families = {}, .dtypes = outer.dtypes, .isLarge = outer.isLarge};
+  for (const FamilyShare& share : kShares) {
+    if (share.suitsFunctions) policy.families.insert(policy.families.end(), share.weight, rowsOf(share.name));
+  }
+  return policy;
+}
+
+}  // namespace tensift

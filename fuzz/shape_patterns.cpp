@@ -1,0 +1,115 @@
+#include "fuzz/shape_patterns.h"
+
+#include <algorithm>
+#include <cctype>
+#include <ranges>
+
+#include "fuzz/inputs.h"
+
+namespace tensift {
+namespace {
+
+bool isDigit(char symbol) { return std::isdigit(static_cast<unsigned char>(symbol)) != 0; }
+
+}  // namespace
+
+std::vector<std::string_view> splitAt(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (const auto part : text | std::views::split(separator)) parts.emplace_back(part.begin(), part.end());
+  if (parts.empty()) parts.emplace_back();
+  return parts;
+}
+
+void ShapePatterns::anchor(Shape lead, int64_t dim) {
+  lead_ = std::move(lead);
+  dim_ = dim;
+  extents_['D'] = lead_.empty() ? 1 : lead_[dim];
+  extents_['N'] = elementCount(lead_);
+  if (lead_.size() >= 2) extents_['M'] = std::min(lead_.back(), lead_[lead_.size() - 2]);
+}
+
+bool ShapePatterns::matchOne(std::string_view pattern, const Shape& shape) {
+  if (pattern.find_first_of("~@-TB") != std::string_view::npos) return true;
+  const bool hasBatch = pattern.find('*') != std::string_view::npos;
+  const int64_t batchRank = std::ssize(shape) - std::ssize(pattern) + (hasBatch ? 1 : 0);
+  if (batchRank < 0 || (batchRank > 0 && !hasBatch)) return false;
+  auto next = shape.begin();
+  for (const char symbol : pattern) {
+    if (symbol == '*') {
+      const Shape batch(next, next + batchRank);
+      if (batch_.value_or(batch) != batch) return false;
+      batch_ = batch;
+      next += batchRank;
+    } else if (const int64_t extent = *next++; extent != (isDigit(symbol) ? symbol - '0' : extents_.emplace(symbol, extent).first->second)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool ShapePatterns::match(std::string_view pattern, const Shape& shape) {
+  return std::ranges::any_of(splitAt(pattern, '|'), [&](std::string_view option) {
+    ShapePatterns tried = *this;
+    if (!tried.matchOne(option, shape)) return false;
+    *this = std::move(tried);
+    return true;
+  });
+}
+
+int64_t ShapePatterns::freshExtent(char letter, Random& random, const Policy& policy) {
+  if (letter >= 'r' && letter <= 't') return random.between(1, 3);
+  if (letter == 'L') return random.between(random.chance(policy.emptyExtents) ? 0 : 1, extent('D', random, policy));
+  if (letter != 'g') return std::min<int64_t>(sampleExtent(random, policy), lead_.empty() ? INT64_MAX : 129);
+  const int64_t channels = extent('c', random, policy);
+  const int64_t groups = random.oneOf<int64_t>({1, 1, 2, 3, channels});
+  return groups > 0 && channels % groups == 0 ? groups : 1;
+}
+
+int64_t ShapePatterns::extent(char letter, Random& random, const Policy& policy) {
+  if (isDigit(letter)) return letter - '0';
+  if (!extents_.contains(letter)) extents_[letter] = freshExtent(letter, random, policy);
+  return extents_[letter];
+}
+
+Shape ShapePatterns::run(char symbol, Random& random, const Policy& policy) {
+  const int64_t rank = std::ssize(lead_);
+  Shape shape = lead_;
+  switch (symbol) {
+    case '*':
+      if (!batch_) batch_ = sampleType(random, policy).shape;
+      return *batch_;
+    case 'B': return {lead_.begin(), lead_.end() - std::min<int64_t>(rank, 2)};
+    case 'T':
+      if (!trailingDims_) trailingDims_ = std::min<int64_t>(rank, random.oneOf({1, 1, 1, 2}));
+      return {lead_.end() - *trailingDims_, lead_.end()};
+    case '-':
+      if (rank > 0) shape.erase(shape.begin() + dim_);
+      return shape;
+    case '~':
+      if (random.chance(0.5)) return shape;
+      shape.erase(shape.begin(), shape.begin() + random.between(0, rank));
+      for (int64_t& size : shape) size = random.chance(0.3) ? 1 : size;
+      return shape;
+    default: return {extent(symbol, random, policy)};
+  }
+}
+
+Shape ShapePatterns::sample(std::string_view pattern, Random& random, const Policy& policy) {
+  const std::vector<std::string_view> options = splitAt(pattern, '|');
+  pattern = random.pick(options);
+  Shape shape;
+  if (pattern.starts_with('@')) {
+    shape = lead_;
+    if (!shape.empty()) shape[dim_] = extent(pattern[1], random, policy);
+    return shape;
+  }
+  // Beside named dimensions, a batch is short.
+  if (!batch_ && pattern.size() > 1 && pattern.find('*') != std::string_view::npos) {
+    batch_ = Shape(random.oneOf({0, 0, 1, 1, 2}));
+    for (int64_t& size : *batch_) size = sampleExtent(random, policy);
+  }
+  for (const char symbol : pattern) std::ranges::copy(run(symbol, random, policy), std::back_inserter(shape));
+  return shape;
+}
+
+}  // namespace tensift

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "fuzz/policy.h"
+
+namespace tensift {
+
+// The letters of one call's shape patterns, which graph/params.h explains, and the extents that they stand for.
+class ShapePatterns {
+ public:
+  // Binds the letters that are free. On failure nothing changes. A pattern that is relative to the lead fits any shape.
+  bool match(std::string_view pattern, const Shape& shape);
+  Shape sample(std::string_view pattern, Random& random, const Policy& policy);
+  int64_t extent(char letter, Random& random, const Policy& policy);
+  void bind(char letter, int64_t extent) { extents_[letter] = extent; }
+
+  // The operator works along `dim` of `lead`.
+  void anchor(Shape lead, int64_t dim);
+  int64_t dim() const { return dim_; }
+
+ private:
+  bool matchOne(std::string_view pattern, const Shape& shape);
+  int64_t freshExtent(char letter, Random& random, const Policy& policy);
+  Shape run(char symbol, Random& random, const Policy& policy);
+
+  std::map<char, int64_t> extents_;
+  std::optional<Shape> batch_;
+  std::optional<int64_t> trailingDims_;
+  Shape lead_;
+  int64_t dim_ = 0;
+};
+
+std::vector<std::string_view> splitAt(std::string_view text, char separator);
+
+}  // namespace tensift

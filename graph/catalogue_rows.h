@@ -1,0 +1,21 @@
+#pragma once
+
+#include "graph/catalogue.h"
+
+// The rows of the catalogue, in the files rows_*.cpp.
+namespace tensift {
+
+struct Family {
+  std::string_view name;
+  std::vector<Operator> rows;
+};
+
+constexpr bool kReturnsList = true;
+
+std::vector<Family> pointwiseFamilies();
+std::vector<Family> reductionFamilies();
+std::vector<Family> movementFamilies();
+std::vector<Family> networkFamilies();
+std::vector<Family> algebraFamilies();
+
+}  // namespace tensift

@@ -1,0 +1,164 @@
+#include <ATen/ops/arange.h>
+#include <ATen/ops/zeros.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "graph/catalogue.h"
+#include "oracle/aten.h"
+
+namespace tensift {
+namespace {
+
+std::vector<int64_t> bytePositions(const at::Tensor& tensor) {
+  std::vector<int64_t> positions = storagePositions(tensor.sizes().vec(), tensor.strides().vec(), tensor.storage_offset());
+  for (int64_t& position : positions) position *= tensor.element_size();
+  std::ranges::sort(positions);
+  return positions;
+}
+
+bool isSameView(const at::Tensor& a, const at::Tensor& b) {
+  return a.dtype() == b.dtype() && a.storage_offset() == b.storage_offset() && a.sizes() == b.sizes() &&
+         a.strides() == b.strides();
+}
+
+template <typename Test>
+bool anyFloatOperand(const BoundCall& call, const Test& test) {
+  return std::ranges::any_of(tensorsIn(call.stack), [&](const at::Tensor& operand) {
+    if (!isFloat(typeOfTensor(operand).dtype)) return false;
+    const Tensor host = toHost(operand);
+    return std::ranges::any_of(host.cells, [&](Cell cell) { return test(asReal(cell), host.type.dtype); });
+  });
+}
+
+
+bool hasNan(const BoundCall& call) {
+  return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
+}
+
+bool searchesUnsorted(const BoundCall& call) {
+  for (const char* name : {"sorted_sequence", "boundaries"}) {
+    const auto position = call.op.schema().argumentIndexWithName(name);
+    if (!position) continue;
+    const Tensor sequence = toHost(call.stack[*position].toTensor());
+    const size_t length = sequence.type.shape.empty() ? 1 : sequence.type.shape.back();
+    for (size_t i = 0; i < sequence.cells.size(); ++i) {
+      if (std::isnan(sequence.number(i)) || (i % length > 0 && sequence.number(i - 1) > sequence.number(i))) return true;
+    }
+  }
+  return false;
+}
+
+// Numbers the elements to be written, and looks whether each has arrived.
+bool scattersTwiceToOnePlace(const BoundCall& call) {
+  const auto accumulate = call.op.schema().argumentIndexWithName("accumulate");
+  if (accumulate && call.stack[*accumulate].toBool()) return false;
+  torch::jit::Stack stack = call.stack;
+  c10::IValue* source = stack.data();
+  for (const char* name : {"src", "source", "values"}) {
+    if (const auto position = call.op.schema().argumentIndexWithName(name)) source = &stack[*position];
+  }
+  if (source == stack.data() && call.op.schema().argumentIndexWithName("value")) return false;
+  const int64_t count = source->toTensor().numel();
+  const auto shape = source->toTensor().sizes().vec();
+  for (size_t i = 0; i < stack.size(); ++i) {
+    if (i == 0 || call.writes(i)) stack[i] = at::zeros(stack[i].toTensor().sizes(), at::kDouble);
+  }
+  *source = at::arange(1, count + 1, at::kDouble).reshape(shape);
+  try {
+    call.op.callBoxed(stack);
+  } catch (const c10::Error&) {
+    // The real call will say what is wrong in its own words.
+    return false;
+  }
+  const std::vector<Cell> cells = toHost(stack.front().toTensor()).cells;
+  std::set<Cell> arrived(cells.begin(), cells.end());
+  arrived.erase(realCell(0));
+  return std::cmp_less(arrived.size(), count);
+}
+
+bool fillsItsStorage(const at::Tensor& tensor) {
+  return tensor.has_storage() && tensor.is_contiguous() && tensor.storage().nbytes() == tensor.nbytes();
+}
+
+bool holds(DType dtype, double value) {
+  const DTypeInfo& type = info(dtype);
+  if (type.category == Category::Integer) return std::trunc(value) >= type.lowest && value < type.highest + 1;
+  // Releases differ on whether float8 saturates.
+  return type.category == Category::Bool || type.bits > 8 || !(std::abs(value) > type.highest);
+}
+
+}  // namespace
+
+bool overlapsItself(const at::Tensor& tensor) {
+  if (!tensor.has_storage() || tensor.numel() == 0 || tensor.is_non_overlapping_and_dense()) return false;
+  std::vector<std::pair<int64_t, int64_t>> dims;
+  dims.reserve(tensor.dim());
+  for (int64_t d = 0; d < tensor.dim(); ++d) dims.emplace_back(tensor.stride(d), tensor.size(d));
+  std::ranges::sort(dims);
+  int64_t reach = 0;
+  for (const auto& [stride, size] : dims) {
+    if (size > 1 && stride <= reach) return true;
+    reach += stride * (size - 1);
+  }
+  return false;
+}
+
+bool overlap(const at::Tensor& a, const at::Tensor& b) {
+  if (!a.has_storage() || !b.has_storage() || !a.is_alias_of(b)) return false;
+  const std::vector<int64_t> starts = bytePositions(b);
+  return std::ranges::any_of(bytePositions(a), [&](int64_t start) {
+    const auto next = std::ranges::upper_bound(starts, start - b.element_size());
+    return next != starts.end() && *next < start + a.element_size();
+  });
+}
+
+bool writesThroughOverlap(const BoundCall& call, const std::vector<at::Tensor>& overlapping) {
+  // These change how a tensor sees its memory, and write none of it.
+  if (call.op.hasTag(at::Tag::inplace_view)) return false;
+  for (size_t i = 0; i < call.stack.size(); ++i) {
+    if (!call.writes(i)) continue;
+    for (const at::Tensor& written : tensorsIn(call.stack[i])) {
+      if (std::ranges::any_of(overlapping, [&](const at::Tensor& view) { return view.is_same(written); })) return true;
+      const auto isInTheWay = [&](const at::Tensor& read) {
+        return overlap(written, read) && !(call.op.hasTag(at::Tag::pointwise) && isSameView(written, read));
+      };
+      for (size_t other = 0; other < call.stack.size(); ++other) {
+        if (other != i && std::ranges::any_of(tensorsIn(call.stack[other]), isInTheWay)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
+  const auto has = [&](Trait trait) { return (traits & trait) != 0; };
+  return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
+         (has(kReadsBits) && hasNan(call)) || (has(kSearches) && searchesUnsorted(call)) ||
+         (has(kScatters) && scattersTwiceToOnePlace(call)) ||
+         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
+}
+
+bool hasHugeOperand(const BoundCall& call) {
+  return anyFloatOperand(call, [](double value, DType dtype) {
+    return std::isfinite(value) && std::abs(value) > std::sqrt(info(computeType(dtype)).highest) / 2;
+  });
+}
+
+std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result) {
+  std::vector<bool> undefined;
+  for (const Tensor& operand : operands) {
+    if (operand.type.dtype == result.dtype || (!isFloat(operand.type.dtype) && !isFloat(result.dtype))) continue;
+    const bool isElementwise = operand.type.shape == result.shape && !isComplex(operand.type.dtype);
+    for (size_t i = 0; i < operand.cells.size(); ++i) {
+      if (holds(result.dtype, operand.number(i))) continue;
+      if (!isElementwise) return std::vector<bool>(result.cellCount(), true);
+      undefined.resize(result.cellCount());
+      undefined[i] = true;
+    }
+  }
+  return undefined;
+}
+
+}  // namespace tensift

@@ -1,0 +1,92 @@
+#include "oracle/open_values.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "graph/catalogue.h"
+
+namespace tensift {
+namespace {
+
+// Of a value's size. No rounding moves it this far, except across a jump or beside a pole.
+constexpr double kLeap = 0.125;
+
+bool leaps(double from, double to) {
+  const bool areWhole = from == std::trunc(from) && to == std::trunc(to) && std::abs(from) < 256;
+  return areWhole || std::abs(to - from) > kLeap * std::abs(from);
+}
+
+Cell anyCell(DType dtype, uint64_t choice, Random& random) {
+  const DTypeInfo& type = info(dtype);
+  if (isFloat(dtype)) {
+    const double some = (8 * random.unit()) - 4;
+    const std::array<double, 6> options{NAN, 0, INFINITY, -INFINITY, 1, some};
+    return realCell(roundTo(dtype, options[choice % options.size()]));
+  }
+  const double high = std::min(type.highest, 0x1p62);
+  const std::array options{0.0, 1.0, type.lowest, high, std::min(high, 2.0), std::min(high, 127 * random.unit())};
+  return static_cast<Cell>(options[choice % options.size()]);
+}
+
+}  // namespace
+
+bool OpenValues::Entry::isOpen() const {
+  return std::ranges::any_of(states, [](State state) { return state != State::Firm; });
+}
+
+void OpenValues::record(const std::string& key, const Node& node, Tensor value, unsigned traits,
+                        const std::vector<bool>& undefined) {
+  Entry entry{&node, traits, {}, std::vector(value.cells.size(), State::Firm), value.cells, value.cells};
+  for (size_t i = 0; i < undefined.size(); ++i) entry.states[i] = undefined[i] ? State::Undefined : State::Firm;
+  entry.baseline = std::move(value);
+  entries_.insert_or_assign(key, std::move(entry));
+}
+
+void OpenValues::compare(const std::string& key, const Tensor& value) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  if (value.type != entry.baseline.type) {
+ std::ranges::fill(entry.states, State::Undefined);
+ return;
+}
+  const DType dtype = value.type.dtype;
+  for (size_t i = 0; i < value.cells.size(); ++i) {
+    const double from = entry.baseline.number(i);
+    const double to = value.number(i);
+    if (entry.states[i] == State::Undefined || from == to || (!std::isfinite(from) && !std::isfinite(to))) continue;
+    if (std::isfinite(from) != std::isfinite(to)) {
+      entry.states[i] = State::Undefined;
+    } else if (!isFloat(dtype) || ((entry.traits & kJumps) != 0 && leaps(from, to))) {
+      entry.states[i] = State::Unstable;
+      if (to < toNumber(dtype, entry.lowest[i])) entry.lowest[i] = value.cells[i];
+      if (to > toNumber(dtype, entry.highest[i])) entry.highest[i] = value.cells[i];
+    } else if ((entry.traits & kPole) != 0 && std::abs(to - from) > std::abs(from) / 2 && std::abs(from) > 1) {
+      entry.states[i] = State::Undefined;
+    }
+  }
+}
+
+bool OpenValues::isOpen(const Node& node) const {
+  return std::ranges::any_of(entries_, [&](const auto& item) { return item.second.node == &node && item.second.isOpen(); });
+}
+
+bool OpenValues::isOpen(const std::string& key) const { return entries_.contains(key) && entries_.at(key).isOpen(); }
+
+bool OpenValues::hasUndefined(const std::string& key) const {
+  return entries_.contains(key) && std::ranges::count(entries_.at(key).states, State::Undefined) > 0;
+}
+
+void OpenValues::scramble(const std::string& key, Tensor& value, uint64_t round, Random& random) const {
+  constexpr uint64_t kRoundsInStep = 6;
+  const Entry& entry = entries_.at(key);
+  if (value.type != entry.baseline.type) return;
+  for (size_t i = 0; i < value.cells.size(); ++i) {
+    const uint64_t choice = round < kRoundsInStep ? round : random.bits();
+    if (entry.states[i] == State::Unstable) value.cells[i] = choice % 2 == 0 ? entry.lowest[i] : entry.highest[i];
+    if (entry.states[i] == State::Undefined) value.cells[i] = anyCell(value.type.dtype, choice, random);
+  }
+}
+
+}  // namespace tensift

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "support/random.h"
+
+namespace tensift {
+
+// The elements of a program's intermediate results that have no one right value: those that PyTorch leaves undefined,
+// and those that rounding carries across a jump or a pole. Results are known by a key that is the same in every run.
+class OpenValues {
+ public:
+  // From the baseline run. `undefined` is empty, or has a flag for each cell.
+  void record(const std::string& key, const Node& node, Tensor value, unsigned traits, const std::vector<bool>& undefined);
+  // What the node does to memory is undefined, so nothing that the program computes can be relied on.
+  void recordOverlappingWrite(const Node& node) { overlappingWrite_ = &node; }
+  // From a perturbed run.
+  void compare(const std::string& key, const Tensor& value);
+
+  const Node* overlappingWrite() const { return overlappingWrite_; }
+  bool isOpen(const Node& node) const;
+  bool isOpen(const std::string& key) const;
+  bool hasUndefined(const std::string& key) const;
+  // The first rounds push all open elements the same way, which sampling would never do.
+  void scramble(const std::string& key, Tensor& value, uint64_t round, Random& random) const;
+
+ private:
+  enum class State : uint8_t { Firm, Unstable, Undefined };
+  struct Entry {
+    const Node* node;
+    unsigned traits;
+    Tensor baseline;
+    std::vector<State> states;
+    // The extremes of an unstable cell.
+    std::vector<Cell> lowest;
+    std::vector<Cell> highest;
+
+    bool isOpen() const;
+  };
+
+  std::map<std::string, Entry> entries_;
+  const Node* overlappingWrite_ = nullptr;
+};
+
+}  // namespace tensift

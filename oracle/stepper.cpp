@@ -1,0 +1,201 @@
+#include "oracle/stepper.h"
+
+#include <ATen/autocast_mode.h>
+#include <c10/util/ScopeExit.h>
+#include <fmt/format.h>
+
+#include "graph/catalogue.h"
+#include "oracle/eager.h"
+#include "oracle/open_values.h"
+
+namespace tensift {
+namespace {
+
+bool holdsFloats(const at::Tensor& tensor) { return tensor.is_floating_point() || tensor.is_complex(); }
+
+// Writes behind autograd's back, so that gradients flow as they would have.
+template <typename Change>
+void changeInPlace(const at::Tensor& tensor, const Change& change) {
+  if (!tensor.has_storage() || overlapsItself(tensor)) return;
+  Tensor host = toHost(tensor);
+  change(host);
+  tensor.variable_data().copy_(fromHost(host, host.type.dtype));
+}
+
+bool isViewOfAny(const at::Tensor& result, const std::vector<at::Tensor>& operands) {
+  const auto isSource = [&](const at::Tensor& operand) { return operand.has_storage() && result.is_alias_of(operand); };
+  return result.has_storage() && std::ranges::any_of(operands, isSource);
+}
+
+// Complex kernels are all formulas over the two parts, with branch cuts, and differ on infinities.
+unsigned traitsWith(const Node& node, const BoundCall& call, const std::vector<at::Tensor>& operands) {
+  const bool isComplexFormula = !call.isView() && std::ranges::any_of(operands, &at::Tensor::is_complex);
+  return traitsOf(node) | (isComplexFormula ? kComposite | kPole | kFiniteOnly : kExact);
+}
+
+int64_t termsPerElement(const std::vector<at::Tensor>& operands, const at::Tensor& result, bool isPointwise) {
+  int64_t terms = 1;
+  for (const at::Tensor& operand : isPointwise ? std::vector<at::Tensor>() : operands) {
+    terms = std::max(terms, operand.numel() / std::max<int64_t>(result.numel(), 1));
+    for (const int64_t extent : operand.sizes()) terms = std::max(terms, extent);
+  }
+  return terms;
+}
+
+std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
+  std::vector<Tensor> hosts;
+  std::ranges::transform(tensors, std::back_inserter(hosts), toHost);
+  return hosts;
+}
+
+}  // namespace
+
+Stepper::Stepper(Variation variation, std::optional<DType> autocast)
+    : variation_(variation),
+      autocast_(variation.mode == Mode::Float64 ? std::nullopt : autocast),
+      perturbation_(variation.seed),
+      random_(variation.seed) {}
+
+at::Tensor Stepper::makeStorage(const Tensor& storage) const {
+  const DType dtype = storage.type.dtype;
+  return fromHost(storage, variation_.mode == Mode::Float64 && isFloat(dtype) ? cellType(dtype) : dtype);
+}
+
+void Stepper::admitInput(const at::Tensor& input) {
+  noteOverlap(input, {});
+  if (variation_.mode == Mode::Perturbed) disturbGradient(input);
+}
+
+DType Stepper::precisionOf(DType dtype) const { return dtype == DType::F32 ? autocast_.value_or(dtype) : dtype; }
+
+void Stepper::invoke(BoundCall& call) const {
+  if (!autocast_) return call.op.callBoxed(call.stack);
+  at::autocast::set_autocast_cache_enabled(false);
+  at::autocast::set_autocast_dtype(at::kCPU, scalarTypeOf(*autocast_));
+  at::autocast::set_autocast_enabled(at::kCPU, true);
+  const auto restore = c10::make_scope_exit([] { at::autocast::set_autocast_enabled(at::kCPU, false); });
+  call.op.callBoxed(call.stack);
+}
+
+void Stepper::meetOverlappingWrite(const Node& owner) const {
+  if (variation_.mode == Mode::Cautious) throw EagerError("it writes to memory that overlaps");
+  if (variation_.openValues != nullptr) variation_.openValues->recordOverlappingWrite(owner);
+}
+
+void Stepper::checkCustomWrite(const std::vector<at::Tensor>& arguments, const Node& owner) const {
+  const auto isInTheWay = [&](const at::Tensor& other) { return overlap(arguments.front(), other); };
+  if (std::any_of(arguments.begin() + 1, arguments.end(), isInTheWay)) meetOverlappingWrite(owner);
+}
+
+void Stepper::noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands) {
+  const auto passesItOn = [&](const at::Tensor& known) {
+    return std::ranges::any_of(operands, [&](const at::Tensor& operand) { return operand.is_same(known); }) &&
+           isViewOfAny(result, {known});
+  };
+  if (overlapsItself(result) || std::ranges::any_of(overlapping_, passesItOn)) overlapping_.push_back(result);
+}
+
+void Stepper::copyOperands(BoundCall& call, bool disturbs) {
+  const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
+  const auto copyOf = [&](const at::Tensor& operand) {
+    if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
+    at::Tensor copy = operand.clone(format);
+    if (!disturbs || !holdsFloats(copy)) return copy;
+    changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precisionOf(host.type.dtype)); });
+    return copy;
+  };
+  for (size_t i = 0; i < call.stack.size(); ++i) {
+    c10::IValue& value = call.stack[i];
+    // What is viewed or written has to be the operand itself.
+    if (call.op.schema().arguments()[i].alias_info() != nullptr) continue;
+    if (value.isTensor()) value = copyOf(value.toTensor());
+    if (!value.isTensorList()) continue;
+    std::vector<at::Tensor> list = value.toTensorVector();
+    std::ranges::transform(list, list.begin(), copyOf);
+    value = list;
+  }
+}
+
+// Takes the indices from a second call, on an operand in the same order that has no ties.
+void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
+  const bool givesIndices = results.size() > 1 || call.op.schema().name().starts_with("aten::arg");
+  const auto stable = call.op.schema().argumentIndexWithName("stable");
+  if (!givesIndices || call.op.schema().is_mutable() || (stable && call.stack[*stable] == c10::IValue(true))) return;
+  for (c10::IValue& value : call.stack) {
+    if (value.isTensor()) value = value.toTensor().detach().to(at::kDouble);
+  }
+  call.stack.front() = fromHost(perturbation_.withTiesBroken(toHost(call.stack.front().toTensor())), DType::F64);
+  call.op.callBoxed(call.stack);
+  results.back().variable_data().copy_(call.stack.back().toTensor());
+}
+
+// The formulas of a backward pass round too.
+void Stepper::disturbGradient(const at::Tensor& tensor) {
+  if (!tensor.requires_grad()) return;
+  tensor.register_hook([this](const at::Tensor& gradient) {
+    if (!gradient.defined() || !gradient.has_storage()) return gradient;
+    Tensor host = toHost(gradient);
+    if (autocast_) perturbation_.disturbOperand(host, precisionOf(host.type.dtype));
+    perturbation_.disturbResult(host, kComposite, 1);
+    return fromHost(host, host.type.dtype);
+  });
+}
+
+void Stepper::scramble(const std::string& key, const at::Tensor& result) {
+  const OpenValues& open = *variation_.openValues;
+  if (!open.isOpen(key)) return;
+  changeInPlace(result, [&](Tensor& host) { open.scramble(key, host, variation_.seed, random_); });
+  if (!result.requires_grad() || !open.hasUndefined(key)) return;
+  result.register_hook([](const at::Tensor& gradient) { return gradient.defined() ? gradient.mul(NAN) : gradient; });
+}
+
+std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& tensors, const std::string& key,
+                                      const Node& owner) {
+  const Mode mode = variation_.mode;
+  BoundCall call = bindCall(node, tensors, mode == Mode::Float64);
+  if (mode == Mode::Plain) {
+    invoke(call);
+    return tensorsIn(call.stack);
+  }
+  const std::vector<at::Tensor> originals = tensorsIn(call.stack);
+  const unsigned traits = traitsWith(node, call, originals);
+  const auto has = [&](unsigned some) { return (traits & some) != 0; };
+
+  const bool looksForHazards = mode == Mode::Cautious || mode == Mode::Baseline;
+  if (looksForHazards && writesThroughOverlap(call, overlapping_)) meetOverlappingWrite(owner);
+  bool isUndefined = looksForHazards && hasUnfitOperands(call, traits);
+  if (isUndefined && mode == Mode::Cautious) throw EagerError("PyTorch defines no result for these operands");
+  isUndefined |= mode == Mode::Baseline && (has(kUnspecified | kRandom) || (has(kComposite) && hasHugeOperand(call)));
+  const std::vector<Tensor> castSources = looksForHazards && has(kCasts) ? allOnHost(originals) : std::vector<Tensor>();
+
+  // A tie decides where a gradient goes, also in an operator that shows no indices.
+  const bool tiesMatter = has(kTies) && std::ranges::any_of(originals, &at::Tensor::requires_grad);
+  if (mode > Mode::Plain) copyOperands(call, mode == Mode::Perturbed && (has(kComposite) || tiesMatter));
+  const BoundCall before = call;
+  invoke(call);
+  std::vector<at::Tensor> results = tensorsIn(call.stack);
+  if (mode == Mode::Perturbed && has(kTies)) breakTies(before, results);
+
+  for (size_t i = 0; i < results.size(); ++i) {
+    at::Tensor& result = results[i];
+    const std::string resultKey = fmt::format("{} {}", key, i);
+    if (looksForHazards) noteOverlap(result, originals);
+    if (mode == Mode::Float64 && holdsFloats(result)) result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
+    if (call.isView() && isViewOfAny(result, originals) && !isUndefined && !has(kReadsStorage)) continue;
+    std::vector<bool> undefined = undefinedCasts(castSources, typeOfTensor(result));
+    if (mode == Mode::Cautious && !undefined.empty()) throw EagerError("it casts a value that the type cannot hold");
+    if (mode == Mode::Scrambled) scramble(resultKey, result);
+    if (mode == Mode::Perturbed && holdsFloats(result) && traits != kExact) {
+      const int64_t terms = termsPerElement(originals, result, call.op.hasTag(at::Tag::pointwise));
+      changeInPlace(result, [&](Tensor& host) { perturbation_.disturbResult(host, traits, terms); });
+    }
+    if (mode == Mode::Perturbed) disturbGradient(result);
+    if (variation_.openValues == nullptr) continue;
+    if (isUndefined) undefined.assign(typeOfTensor(result).cellCount(), true);
+    if (mode == Mode::Baseline) variation_.openValues->record(resultKey, owner, toHost(result), traits, undefined);
+    if (mode == Mode::Perturbed) variation_.openValues->compare(resultKey, toHost(result));
+  }
+  return results;
+}
+
+}  // namespace tensift

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "oracle/aten.h"
+#include "oracle/perturbation.h"
+#include "oracle/variation.h"
+
+namespace tensift {
+
+// Calls one ATen operator after another in the manner of one variation.
+class Stepper {
+ public:
+  Stepper(Variation variation, std::optional<DType> autocast);
+
+  at::Tensor makeStorage(const Tensor& storage) const;
+  void admitInput(const at::Tensor& input);
+  // `key` tells this step from all others of the run, and `owner` is the node of the program that it is or is part of.
+  std::vector<at::Tensor> step(const Node& node, const TensorsByName& tensors, const std::string& key, const Node& owner);
+  // For a custom operator that writes to the first of these.
+  void checkCustomWrite(const std::vector<at::Tensor>& arguments, const Node& owner) const;
+
+ private:
+  using Mode = Variation::Mode;
+
+  void invoke(BoundCall& call) const;
+  void meetOverlappingWrite(const Node& owner) const;
+  void copyOperands(BoundCall& call, bool disturbs);
+  void breakTies(BoundCall call, std::vector<at::Tensor>& results);
+  void disturbGradient(const at::Tensor& tensor);
+  void scramble(const std::string& key, const at::Tensor& result);
+  void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);
+  DType precisionOf(DType dtype) const;
+
+  Variation variation_;
+  std::optional<DType> autocast_;
+  Perturbation perturbation_;
+  Random random_;
+  std::vector<at::Tensor> overlapping_;
+};
+
+}  // namespace tensift
