@@ -59,7 +59,8 @@ void measure(const Options& options) {
     const Outcome outcome = target.run(graph);
     tally.count(graph, outcome);
     if (target.spec().isTorch() || outcome.isBug()) fmt::print(stderr, "{} {}: {}\n", seed, outcome.label(), outcome.message);
-    if (outcome.isBug() && !options.out.empty()) writeFile(fs::path(options.out) / fmt::format("{}.graph", seed), text);
+    if (options.out.empty() || outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported) continue;
+    writeFile(fs::path(options.out) / nameOf(outcome.verdict) / fmt::format("{}.graph", seed), text);
   }
   tally.print();
 }

@@ -22,6 +22,21 @@ constexpr int kTriesPerCall = 3;
 // How often a new node stays although its result is empty, not finite or not specified, which blinds what follows it.
 constexpr double kKeepDegenerate = 0.15;
 
+// The branch of a cond that is not taken has to fit as well. Throws EagerError.
+bool branchesAgree(Node node, EagerSession& session) {
+  if (node.op != kCond) return true;
+  const auto runBranch = [&] {
+    session.run(node);
+    std::swap(node.args[1], node.args[2]);
+    std::vector<TensorType> types;
+    types.reserve(node.results.size());
+    for (const std::string& name : node.results) types.push_back(session.typeOf(name));
+    return types;
+  };
+  const std::vector<TensorType> first = runBranch();
+  return first == runBranch();
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(Random& random, Policy policy, const Graph& settings, TrialHook onTrial, size_t maxNodes)
@@ -145,8 +160,7 @@ ProgramBuilder::Results ProgramBuilder::adopt(const Node& node, std::optional<si
 }
 
 ProgramBuilder::Results ProgramBuilder::attempt(Node node, bool isNew) {
-  const Operator* op = findOperator(node.op);
-  if (isFull() || (op != nullptr && !fitsShapePatterns(*this, *op, node))) return std::nullopt;
+  if (isFull() || !fitsShapePatterns(node, *session_)) return std::nullopt;
   node.position = {};
   // If eager dies of it, the number of results does not matter.
   node.results.resize(node.callees().empty() ? 1 : node.results.size());
@@ -168,15 +182,8 @@ ProgramBuilder::Results ProgramBuilder::attempt(Node node, bool isNew) {
 
 bool ProgramBuilder::runs(Node& node, bool isNew) {
   try {
+    if (!branchesAgree(node, *session_)) return false;
     session_->runAndName(node, [&] { return freshName(); });
-    if (node.op == kCond) {
-      // The branch that was not taken has to fit as well.
-      Node other = node;
-      std::swap(other.args[1], other.args[2]);
-      session_->runAndName(other, [&] { return freshName(); });
-      const auto typeOfName = [&](const std::string& name) { return session_->typeOf(name); };
-      if (!std::ranges::equal(node.results, other.results, {}, typeOfName, typeOfName)) return false;
-    }
     return isWorthKeeping(node, isNew);
   } catch (const EagerError& error) {
     if (isInternalAssertion(error.what())) eagerBug_ = graph_;
@@ -197,9 +204,20 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   return (!value.cells.empty() || policy_.emptyExtents > 0) && (value.isFinite() || policy_.edgeValues > 0);
 }
 
-bool ProgramBuilder::accepts(const Graph& graph) const {
+bool ProgramBuilder::acceptsLastCall(const Graph& graph) const {
   onTrial_(graph);
-  return !runEager(graph, {Variation::Mode::Cautious}).failure;
+  EagerSession session(graph, {Variation::Mode::Cautious});
+  try {
+    session.addInputs(graph.inputsOfCall(graph.furtherCalls.size()));
+    for (const Node& node : graph.nodes) {
+      if (!fitsShapePatterns(node, session) || !branchesAgree(node, session)) return false;
+      session.run(node);
+    }
+    if (graph.backward) session.backward(graph.outputs);
+    return true;
+  } catch (const EagerError&) {
+    return false;
+  }
 }
 
 Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
@@ -209,10 +227,10 @@ Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
   removeUnusedDeclarations(graph);
   renumber(graph);
   graph.backward = wantsBackward_ && std::ranges::none_of(graph.nodes, &Node::isCustom);
-  graph.backward = graph.backward && accepts(graph);
+  graph.backward = graph.backward && acceptsLastCall(graph);
   for (size_t tries = 0; graph.callCount() < wantedCalls_ && tries < kTriesPerCall * wantedCalls_; ++tries) {
     graph.furtherCalls.push_back(sampleFurtherCall(random_, policy_, graph.inputs));
-    if (!accepts(graph)) graph.furtherCalls.pop_back();
+    if (!acceptsLastCall(graph)) graph.furtherCalls.pop_back();
   }
   return graph;
 }

@@ -63,7 +63,7 @@ class ProgramBuilder {
   void rollBack(size_t inputCount);
   // Runs the program so far in a new session.
   void restart();
-  bool accepts(const Graph& graph) const;
+  bool acceptsLastCall(const Graph& graph) const;
   std::string freshName();
 
   Random& random_;

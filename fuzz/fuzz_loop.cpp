@@ -54,7 +54,11 @@ class FuzzLoop {
     beacon_.enter(kEagerStage);
     std::string text;
     do {
-      text = printGraph(next(parseOrNothing(parentText), donorText));
+      Graph graph = next(parseOrNothing(parentText), donorText);
+      if (!orders_.takesInductorOptions) {
+        std::erase_if(graph.options, [](const NamedArg& option) { return isInductorOption(option.keyword); });
+      }
+      text = printGraph(graph);
     } while (text.size() > out.size());
     isProposal_ = true;
     return text.copy(reinterpret_cast<char*>(out.data()), out.size());
@@ -92,7 +96,7 @@ class FuzzLoop {
       return seed;
     }
     const TrialHook onTrial = [&](const Graph& trial) { beacon_.showProgram(printGraph(trial)); };
-    if (!parent || random_.chance(kGenerateRate)) return generateProgram(random_, random_.between(2, 10), onTrial);
+    if (!parent || random_.chance(kGenerateRate)) return generateProgram(random_, random_.between(1, 10), onTrial);
     if (!donorText.empty() && random_.chance(kSpliceRate)) {
       if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial);
     }

@@ -17,8 +17,10 @@ struct FuzzOrders {
   bool replaysCorpus = false;
   // Other workers write to the same corpus.
   bool sharesCorpus = false;
+  // Another backend would be handed them too, and may refuse them.
+  bool takesInductorOptions = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus, takesInductorOptions)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

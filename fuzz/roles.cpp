@@ -278,12 +278,14 @@ std::optional<Input> sampleLead(Random& random, const Policy& policy, const Oper
   return sampleInput(random, policy, {dtype, shape}, ignoresContent ? Content::Like : lead.content);
 }
 
-bool fitsShapePatterns(const ProgramBuilder& builder, const Operator& op, const Node& node) {
+bool fitsShapePatterns(const Node& node, const EagerSession& session) {
+  const Operator* op = findOperator(node.op);
   ShapePatterns patterns;
-  for (size_t i = 0; i < op.params.size(); ++i) {
-    const NamedArg* given = op.params[i].role == Role::Tensor ? argumentFor(node.args, op.params[i], i) : nullptr;
-    const TensorType* type = given != nullptr && given->arg.is<Ref>() ? builder.findType(given->arg.as<Ref>()->name) : nullptr;
-    if (type != nullptr && !patterns.match(op.params[i].text, type->shape)) return false;
+  for (size_t i = 0; op != nullptr && i < op->params.size(); ++i) {
+    const Param& param = op->params[i];
+    const NamedArg* given = param.role == Role::Tensor ? argumentFor(node.args, param, i) : nullptr;
+    const Ref* ref = given == nullptr ? nullptr : given->arg.as<Ref>();
+    if (ref != nullptr && session.hasTensor(ref->name) && !patterns.match(param.text, session.typeOf(ref->name).shape)) return false;
   }
   return true;
 }

@@ -13,7 +13,7 @@ bool canLead(const Operator& op, const TensorType& type);
 std::optional<Input> sampleLead(Random& random, const Policy& policy, const Operator& op);
 
 // Eager decides what is valid, but some kernels trust their caller's shapes and read out of bounds.
-bool fitsShapePatterns(const ProgramBuilder& builder, const Operator& op, const Node& node);
+bool fitsShapePatterns(const Node& node, const EagerSession& session);
 
 // Proposes a call of `op` on `lead`, adding inputs to the builder as it needs them. A parameter for which `keep` says
 // so stays as it is in `old`, present or absent.

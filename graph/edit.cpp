@@ -19,12 +19,6 @@ void forEachUse(Graph& graph, const Visit& visit) {
   for (std::string& output : graph.outputs) visit(output);
 }
 
-template <typename Visit>
-void forEachInput(Graph& graph, const Visit& visit) {
-  std::ranges::for_each(graph.inputs, visit);
-  for (auto& call : graph.furtherCalls) std::ranges::for_each(call, visit);
-}
-
 }  // namespace
 
 NameSet usedNames(const Graph& graph) {

@@ -16,6 +16,15 @@ NameSet usedNames(const Graph& graph);
 // `names` and all that they are computed from.
 NameSet ancestorsOf(const Graph& graph, NameSet names);
 
+// Those of the first call and of the further ones.
+template <typename GraphType, typename Visit>
+void forEachInput(GraphType& graph, const Visit& visit) {
+  for (auto& input : graph.inputs) visit(input);
+  for (auto& call : graph.furtherCalls) {
+    for (auto& input : call) visit(input);
+  }
+}
+
 void replaceUses(Graph& graph, const std::string& from, const std::string& to);
 
 // Returns the results that nothing uses, so that no node is dead.

@@ -10,6 +10,7 @@ std::vector<Arg> simplerArgs(const Arg& arg) {
   }
   if (arg.is<double>()) return {{0.0}, {1.0}};
   if (arg.is<bool>()) return {{false}};
+  if (arg.is<Ref>()) return {Arg{}};
   std::vector<Arg> simpler;
   const auto* list = arg.as<Arg::List>();
   for (size_t i = 0; list != nullptr && i < list->size(); ++i) {
@@ -24,9 +25,13 @@ std::vector<Arg> simplerArgs(const Arg& arg) {
 
 std::vector<Node> simplerNodes(const Node& node) {
   std::vector<Node> simpler;
+  // A function's arguments go with its parameters.
+  if (!node.callees().empty()) return simpler;
   for (size_t i = node.args.size(); i-- > 0;) {
     const bool isLastPositional = i + 1 == node.args.size() || !node.args[i + 1].keyword.empty();
     if (isLastPositional) eraseRange(simpler.emplace_back(node).args, i, i + 1);
+    // The first tensor is never optional.
+    if (i == 0 && node.args[i].arg.is<Ref>()) continue;
     for (const Arg& arg : simplerArgs(node.args[i].arg)) simpler.emplace_back(node).args[i].arg = arg;
   }
   // Lists that run in parallel, such as shifts and their dimensions, lose an item together.

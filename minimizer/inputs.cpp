@@ -1,3 +1,6 @@
+#include <utility>
+
+#include "graph/edit.h"
 #include "minimizer/passes.h"
 
 namespace tensift {
@@ -5,22 +8,39 @@ namespace {
 
 using InputEdit = std::function<void(Input&)>;
 
-// All inputs at once, since operands often must agree, and then each alone.
+// All tensors at once, since operands often must agree, and then each alone; in every call.
 void attemptOnInputs(Reducer& reducer, const InputEdit& edit) {
-  reducer.attemptEdit([&](Graph& graph) { std::ranges::for_each(graph.inputs, edit); });
-  for (size_t i = 0; i < reducer.best().inputs.size(); ++i) {
-    reducer.attemptEdit([&](Graph& graph) { edit(graph.inputs[i]); });
-  }
+  const auto attemptOn = [&](const std::string& name) {
+    reducer.attemptEdit([&](Graph& graph) {
+      forEachInput(graph, [&](Input& input) {
+        if (!input.isNumber && (name.empty() || input.name == name)) edit(input);
+      });
+    });
+  };
+  attemptOn("");
+  for (size_t i = 0; i < reducer.best().inputs.size(); ++i) attemptOn(std::string(reducer.best().inputs[i].name));
 }
 
+// Only to a float type, or from one integer type to another.
 void retype(Input& input, DType dtype) {
-  if (input.values && isFloat(dtype)) {
-    for (Cell& cell : *input.values) cell = realCell(roundTo(dtype, toNumber(input.type.dtype, cell)));
-  }
-  input.type.dtype = dtype;
+  const DType old = std::exchange(input.type.dtype, dtype);
+  const auto convert = [&](std::vector<Cell>& cells, size_t step) {
+    std::vector<Cell> converted;
+    for (size_t i = 0; i < cells.size(); i += step) converted.push_back(realCell(roundTo(dtype, toNumber(old, cells[i]))));
+    cells = std::move(converted);
+  };
+  if (!isFloat(dtype)) return;
+  convert(input.specials, 1);
+  if (input.values) convert(*input.values, cellsPerElement(old));
 }
 
 }  // namespace
+
+void inlineNumbers(Reducer& reducer) {
+  for (const Input& input : std::vector(reducer.best().inputs)) {
+    if (input.isNumber) reducer.attemptEdit([&](Graph& graph) { inlineNumber(graph.nodes, input); });
+  }
+}
 
 void simplifyLayouts(Reducer& reducer) {
   attemptOnInputs(reducer, [](Input& input) { input.shares.clear(); });
@@ -39,7 +59,10 @@ void simplifyValues(Reducer& reducer) {
   attemptOnInputs(reducer, [](Input& input) {
     input.values.reset();
     input.range.reset();
+    input.specials.clear();
   });
+  attemptOnInputs(reducer, [](Input& input) { input.specials.resize(std::min<size_t>(input.specials.size(), 1)); });
+  attemptOnInputs(reducer, [](Input& input) { eraseRange(input.specials, 0, std::min<size_t>(input.specials.size(), 1)); });
   // What must stay literal keeps only the elements that matter.
   constexpr size_t kMaxElementsToSift = 64;
   for (size_t i = 0; i < reducer.best().inputs.size(); ++i) {

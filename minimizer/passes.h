@@ -14,8 +14,15 @@ void cutTail(Reducer& reducer);
 void turnNodesIntoInputs(Reducer& reducer);
 void bypassNodes(Reducer& reducer);
 void deleteNodes(Reducer& reducer);
+void dropMutations(Reducer& reducer);
+// The node's users read its operand number `choice` instead, or its last if it has fewer. Without any, it stays.
+void bypassNode(Graph& graph, size_t position, size_t choice);
 // The start of a graph, which returns whatever it does not use itself.
 Graph firstNodes(Graph graph, size_t count);
+
+// functions.cpp
+void inlineFunctions(Reducer& reducer);
+void simplifyFunctions(Reducer& reducer);
 
 // shapes.cpp
 void shrinkExtents(Reducer& reducer);
@@ -25,6 +32,7 @@ void dropInputDims(Reducer& reducer);
 void simplifyArguments(Reducer& reducer);
 
 // inputs.cpp
+void inlineNumbers(Reducer& reducer);
 void simplifyLayouts(Reducer& reducer);
 void simplifyDTypes(Reducer& reducer);
 void simplifyValues(Reducer& reducer);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "graph/edit.h"
+#include "graph/function_rules.h"
 #include "graph/input_rules.h"
 #include "graph/text.h"
 #include "support/text.h"
@@ -24,7 +25,7 @@ int64_t argWeight(const Arg& arg) {
   if (const auto* list = arg.as<Arg::List>()) {
     return std::transform_reduce(list->begin(), list->end(), int64_t{1}, std::plus<>(), argWeight);
   }
-  return 1;
+  return arg.is<None>() ? 1 : 2;
 }
 
 int64_t attributeWeight(const Input& input) {
@@ -34,7 +35,7 @@ int64_t attributeWeight(const Input& input) {
                             input.range.has_value(),   input.values.has_value(),
                             dtype != DType::F32,       dtype != DType::F32 && dtype != DType::I64};
   const int64_t nonZeros = input.values ? std::ssize(*input.values) - std::ranges::count(*input.values, 0) : 0;
-  return std::ranges::count(oddities, true) + std::ssize(input.dynamicDims) + nonZeros;
+  return std::ranges::count(oddities, true) + std::ssize(input.dynamicDims) + std::ssize(input.specials) + nonZeros;
 }
 
 bool isWellFormed(const Graph& graph) {
@@ -43,7 +44,11 @@ bool isWellFormed(const Graph& graph) {
     const auto isFaulty = [&](const Input& input) { return !findInputFault(input, inputs).empty(); };
     if (std::ranges::any_of(inputs, isFaulty)) return false;
   }
-  return !graph.outputs.empty();
+  const auto isReturnedNumber = [&](const Input& input) { return input.isNumber && std::ranges::count(graph.outputs, input.name) > 0; };
+  
+  const auto isFaultyFunction = [](const Function& function) { return !findFunctionFault(function).empty(); };
+  return !graph.outputs.empty() && std::ranges::none_of(graph.inputs, isReturnedNumber) &&
+          std::ranges::none_of(graph.functions, isFaultyFunction);
 }
 
 }  // namespace
@@ -52,15 +57,22 @@ Complexity complexityOf(const Graph& graph) {
   int64_t extents = 0;
   int64_t arguments = 0;
   int64_t attributes = 0;
-  for (const Input& input : graph.inputs) {
+  forEachInput(graph, [&](const Input& input) {
     extents += std::reduce(input.type.shape.begin(), input.type.shape.end(), input.type.rank());
     attributes += attributeWeight(input);
-  }
+  });
+  int64_t nodes = std::ssize(graph.nodes);
+  const std::array contexts{graph.backward, graph.gradMode != GradMode::Enabled, graph.autocast.has_value()};
+  int64_t settings = std::ssize(graph.options) + std::ssize(graph.furtherCalls) + std::ranges::count(contexts, true) +
+                     std::ranges::count_if(graph.nodes, &Node::mutates);
   for (const Node& node : graph.nodes) {
     for (const NamedArg& named : node.args) arguments += argWeight(named.arg);
   }
-  const int64_t settings = std::ssize(graph.options) + std::ssize(graph.furtherCalls) + (graph.backward ? 1 : 0);
-  return {std::ssize(graph.nodes),
+  for (const Function& function : graph.functions) {
+    nodes += std::ssize(function.nodes);
+    settings += function.hasOutVariant ? 1 : 0;
+  }
+  return {nodes,
           settings,
           std::ssize(graph.outputs),
           std::ssize(graph.inputs),
@@ -73,6 +85,7 @@ Reducer::Reducer(Graph graph, const Subject& subject)
     : subject_(subject), best_(std::move(graph)), values_(subject.evaluate(best_).value_or(Values{})) {}
 
 bool Reducer::attempt(Graph candidate) {
+  if (std::ranges::any_of(candidate.nodes, [&](const Node& node) { return !findCallFault(node, candidate).empty(); })) return false;
   removeUnusedDeclarations(candidate);
   if (complexityOf(candidate) >= complexityOf(best_) || !isWellFormed(candidate)) return false;
   Graph anonymous = candidate;

@@ -12,7 +12,7 @@ enum class Follow { Nothing, Lists, AllIntegers };
 
 void followInArguments(Graph& graph, int64_t from, int64_t to, Follow follow) {
   if (follow == Follow::Nothing) return;
-  for (Input& input : graph.inputs) keepIndicesBelow(input, from, to);
+  forEachInput(graph, [&](Input& input) { keepIndicesBelow(input, from, to); });
   for (Node& node : graph.nodes) {
     for (NamedArg& named : node.args) {
       if (follow == Follow::Lists && !named.arg.is<Arg::List>()) continue;
@@ -31,6 +31,7 @@ std::vector<Graph> startingPoints(const Reducer& reducer) {
     if (!input.shares.empty() || !reducer.values().contains(input.name)) continue;
     input.values = reducer.values().at(input.name).cells;
     input.range.reset();
+    input.specials.clear();
   }
   return graphs;
 }
@@ -41,13 +42,13 @@ bool attemptShrink(Reducer& reducer, int64_t from, const IsChosen& isChosen) {
   for (const int64_t to : std::set<int64_t>{1, 2, 3, from / 2, from - 1}) {
     if (to < 1 || to >= from) continue;
     for (Graph graph : startingPoints(reducer)) {
-      for (size_t i = 0; i < graph.inputs.size(); ++i) {
-        Shape shape = graph.inputs[i].type.shape;
+      forEachInput(graph, [&](Input& input) {
+        Shape shape = input.type.shape;
         for (size_t d = 0; d < shape.size(); ++d) {
-          if (shape[d] == from && isChosen(i, d)) shape[d] = to;
+          if (shape[d] == from && isChosen(input.name, d)) shape[d] = to;
         }
-        resize(graph.inputs[i], shape);
-      }
+        resize(input, shape);
+      });
       for (const Follow follow : {Follow::Nothing, Follow::Lists, Follow::AllIntegers}) {
         Graph candidate = graph;
         followInArguments(candidate, from, to, follow);
@@ -60,17 +61,17 @@ bool attemptShrink(Reducer& reducer, int64_t from, const IsChosen& isChosen) {
 
 int64_t largestExtentBelow(const Graph& graph, int64_t limit) {
   int64_t largest = 0;
-  for (const Input& input : graph.inputs) {
+  forEachInput(graph, [&](const Input& input) {
     for (const int64_t extent : input.type.shape) {
       if (extent < limit) largest = std::max(largest, extent);
     }
-  }
+  });
   return largest;
 }
 
 void dropDim(Input& input, size_t dim) {
   Shape shape = input.type.shape;
-  shape[dim] = std::min<int64_t>(shape[dim], 1);
+  shape[dim] = 1;
   resize(input, shape);
   eraseRange(input.type.shape, dim, dim + 1);
   if (input.strides) eraseRange(*input.strides, dim, dim + 1);
@@ -83,12 +84,13 @@ void dropDim(Input& input, size_t dim) {
 void shrinkExtents(Reducer& reducer) {
   // Equal extents usually have to stay equal, so they go together first.
   for (int64_t extent = INT64_MAX; (extent = largestExtentBelow(reducer.best(), extent)) > 1;) {
-    attemptShrink(reducer, extent, [](size_t, size_t) { return true; });
+    attemptShrink(reducer, extent, [](const std::string&, size_t) { return true; });
   }
   const auto& inputs = reducer.best().inputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (size_t d = 0; i < inputs.size() && d < inputs[i].type.shape.size(); ++d) {
-      attemptShrink(reducer, inputs[i].type.shape[d], [&](size_t input, size_t dim) { return input == i && dim == d; });
+      const std::string chosen = inputs[i].name;
+      attemptShrink(reducer, inputs[i].type.shape[d], [&](const std::string& name, size_t dim) { return name == chosen && dim == d; });
     }
   }
 }
@@ -98,16 +100,21 @@ void dropInputDims(Reducer& reducer) {
   const auto dropBatch = [](Graph& graph) {
     int64_t rank = 1;
     for (const Input& input : graph.inputs) rank = std::max(rank, input.type.rank());
-    for (Input& input : graph.inputs) {
+    forEachInput(graph, [&](Input& input) {
       if (input.type.rank() == rank) dropDim(input, 0);
-    }
+    });
   };
   while (reducer.attemptEdit(dropBatch)) {
   }
   const auto& inputs = reducer.best().inputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (size_t d = 0; i < inputs.size() && d < inputs[i].type.shape.size();) {
-      if (!reducer.attemptEdit([&](Graph& graph) { dropDim(graph.inputs[i], d); })) ++d;
+      const auto dropFromEveryCall = [&](Graph& graph) {
+        forEachInput(graph, [&](Input& input) {
+          if (input.name == inputs[i].name && d < input.type.shape.size()) dropDim(input, d);
+        });
+      };
+      if (!reducer.attemptEdit(dropFromEveryCall)) ++d;
     }
   }
 }

@@ -27,6 +27,11 @@ std::vector<std::string> removeNodes(Graph& graph, size_t first, size_t last) {
   return removed;
 }
 
+bool isWritten(const Graph& graph, const std::string& name) {
+  const auto writes = [&](const Node& node) { return node.mutates() && std::ranges::count(node.operands(), name) > 0; };
+  return std::ranges::any_of(graph.nodes, writes);
+}
+
 // The graph with inputs in place of these nodes, laid out as their results were. A sparse result cannot be one.
 std::optional<Graph> withInputsFor(const Reducer& reducer, size_t first, size_t last) {
   Graph graph = reducer.best();
@@ -41,27 +46,29 @@ std::optional<Graph> withInputsFor(const Reducer& reducer, size_t first, size_t 
     // Integers may be indices, which must stay in range whatever the failure is.
     if (reducer.valuesMatter() || !isFloat(tensor.type.dtype)) input.values = tensor.cells;
     if (tensor.strides != contiguousStrides(tensor.type.shape)) input.strides = tensor.strides;
-    input.requiresGrad = graph.backward && isFloat(tensor.type.dtype);
+    // A leaf that requires a gradient cannot be written to.
+    input.requiresGrad = graph.backward && isFloat(tensor.type.dtype) && !isWritten(graph, name);
   }
   return graph;
 }
 
-// Each node's users read its operand number `choice` instead, or its last if it has fewer.
 bool attemptBypass(Reducer& reducer, size_t first, size_t last, size_t choice) {
   Graph graph = reducer.best();
-  for (size_t i = last; i-- > first;) {
-    const std::vector<std::string> operands = graph.nodes[i].operands();
-    if (operands.empty()) continue;
-    for (const std::string& result : graph.nodes[i].results) {
-      replaceUses(graph, result, operands[std::min(choice, operands.size() - 1)]);
-    }
-    eraseRange(graph.nodes, i, i + 1);
-  }
+  for (size_t i = last; i-- > first;) bypassNode(graph, i, choice);
   removeDeadCode(graph);
   return reducer.attempt(std::move(graph));
 }
 
 }  // namespace
+
+void bypassNode(Graph& graph, size_t position, size_t choice) {
+  const std::vector<std::string> operands = graph.nodes[position].operands();
+  if (operands.empty()) return;
+  for (const std::string& result : graph.nodes[position].results) {
+    replaceUses(graph, result, operands[std::min(choice, operands.size() - 1)]);
+  }
+  eraseRange(graph.nodes, position, position + 1);
+}
 
 Graph firstNodes(Graph graph, size_t count) {
   removeNodes(graph, count, graph.nodes.size());
@@ -72,8 +79,27 @@ Graph firstNodes(Graph graph, size_t count) {
 
 void dropSettings(Reducer& reducer) {
   dropItems(reducer, &Graph::furtherCalls);
+  // A later call may fail by itself.
+  const auto dropFirstCall = [](Graph& graph) {
+    std::vector<std::vector<Input>> calls;
+    for (size_t call = 1; call < graph.callCount(); ++call) calls.push_back(graph.inputsOfCall(call));
+    graph.inputs = calls.front();
+    graph.furtherCalls.assign(calls.begin() + 1, calls.end());
+  };
+  while (!reducer.best().furtherCalls.empty() && reducer.attemptEdit(dropFirstCall)) {
+  }
   dropItems(reducer, &Graph::options);
   reducer.attemptEdit([](Graph& graph) { graph.backward = false; });
+  reducer.attemptEdit([](Graph& graph) { graph.gradMode = GradMode::Enabled; });
+  reducer.attemptEdit([](Graph& graph) { graph.autocast.reset(); });
+}
+
+void dropMutations(Reducer& reducer) {
+  for (size_t i = 0; i < reducer.best().nodes.size(); ++i) {
+    const Node& node = reducer.best().nodes[i];
+    if (!node.mutates() || node.isCustom() || !node.op.ends_with('_')) continue;
+    reducer.attemptEdit([&](Graph& graph) { graph.nodes[i].op.pop_back(); });
+  }
 }
 
 void dropOutputs(Reducer& reducer) {

@@ -56,7 +56,7 @@ std::optional<int64_t> positionAmong(std::span<const std::string_view> names, co
 struct Binder {
   const TensorsByName& tensors;
   bool inFloat64;
-  // Lets a number stand for a tensor, as Python does when no overload takes the number itself.
+  // Lets a number stand for a tensor, or for a list of open length, as Python does when no overload takes it itself.
   bool wrapsNumbers;
 
   std::optional<c10::IValue> tensor(const Arg& arg) const {
@@ -70,7 +70,7 @@ struct Binder {
   std::optional<c10::IValue> list(const Arg& arg, const c10::TypePtr& element, size_t fixedLength) const {
     const bool isSymInt = element->kind() == c10::TypeKind::SymIntType;
     c10::impl::GenericList result(isSymInt ? c10::TypePtr(c10::IntType::get()) : element);
-    if (!arg.is<Arg::List>() && !arg.is<int64_t>()) return std::nullopt;
+    if (!arg.is<Arg::List>() && (!arg.is<int64_t>() || fixedLength == 0)) return std::nullopt;
     for (const Arg& item : arg.is<Arg::List>() ? *arg.as<Arg::List>() : Arg::List(fixedLength, arg)) {
       const auto converted = convert(item, element, 1);
       if (!converted) return std::nullopt;
@@ -113,7 +113,7 @@ struct Binder {
                                     : std::ranges::find(node.args, parameter.name(), &NamedArg::keyword);
       std::optional<c10::IValue> value = parameter.default_value();
       if (given != node.args.end()) {
-        value = convert(given->arg, parameter.real_type(), parameter.N().value_or(1));
+        value = convert(given->arg, parameter.real_type(), parameter.N().value_or(wrapsNumbers ? 1 : 0));
         ++used;
       }
       if (!value) return std::nullopt;

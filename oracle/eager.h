@@ -29,7 +29,7 @@ class EagerSession {
 
   TensorType typeOf(const std::string& name) const;
   Tensor valueOf(const std::string& name) const;
-  bool requiresGrad(const std::string& name) const;
+  bool hasTensor(const std::string& name) const;
   // Zeros where no gradient arrived.
   Tensor gradientOf(const std::string& name) const;
 

@@ -177,7 +177,7 @@ Tensor EagerSession::valueOf(const std::string& name) const {
   return translatingErrors([&] { return toHost(state_->tensors.at(name)); });
 }
 
-bool EagerSession::requiresGrad(const std::string& name) const { return state_->tensors.at(name).requires_grad(); }
+bool EagerSession::hasTensor(const std::string& name) const { return state_->tensors.contains(name); }
 
 Tensor EagerSession::gradientOf(const std::string& name) const {
   const at::Tensor& tensor = state_->tensors.at(name);

@@ -28,8 +28,10 @@ std::string observedExpression(const Graph& graph, const Mismatch& mismatch) {
   switch (mismatch.kind) {
     case Kind::DType:
     case Kind::Shape: return fmt::format("{0}.dtype, {0}.shape, {0}.layout", tensor);
+    case Kind::Strides: return fmt::format("[stride for size, stride in zip({0}.shape, {0}.stride()) if size > 1]", tensor);
     case Kind::Aliasing:
-      return fmt::format("[{}.untyped_storage().data_ptr() == x.untyped_storage().data_ptr() for x in inputs]", tensor);
+      return fmt::format("[memory({}) == memory(other) for other in {}]", tensor,
+                         index == 0 ? "inputs" : fmt::format("[*inputs, *outputs[:{}]]", index));
     default: return tensor;
   }
 }
@@ -38,17 +40,13 @@ std::string assertionFor(const Mismatch& mismatch) {
   switch (mismatch.kind) {
     case Kind::DType:
     case Kind::Shape: return R"(assert actual == expected, f"eager {expected}, compiled {actual}")";
+    case Kind::Strides: return R"(assert actual == expected, f"strides: eager {expected}, compiled {actual}")";
     case Kind::Aliasing:
-      return R"(assert actual == expected, f"shares memory with each input: eager {expected}, compiled {actual}")";
+      return R"(assert actual == expected, f"shares memory with each other tensor: eager {expected}, compiled {actual}")";
     default:
       return fmt::format("torch.testing.assert_close(actual, expected, rtol={:g}, atol={:.3g}, equal_nan=True)",
                          mismatch.rtol, mismatch.atol);
   }
-}
-
-std::string backwardStatement(const Graph& graph) {
-  if (graph.outputs.size() == 1) return "outputs.sum().backward()";
-  return "sum(output.sum() for output in outputs if output.requires_grad).backward()";
 }
 
 PythonProgram torchRepro(const Bug& bug) {
@@ -56,13 +54,14 @@ PythonProgram torchRepro(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
   const bool compares = outcome.mismatch && !outcome.eagerRejects;
   const std::string observed = compares ? observedExpression(graph, *outcome.mismatch) : "outputs";
-  const bool needsObserver = graph.backward || observed != "outputs";
+  const bool needsObserver = observed != "outputs";
 
   Json calls;
   for (size_t call = 0; call < (compares ? outcome.mismatch->slot.call + 1 : graph.callCount()); ++call) {
     const auto invoke = [&](std::string_view function) {
-      return needsObserver ? fmt::format("observe({}, {}())", function, inputFunctionName(call))
-                           : fmt::format("{}(*{}())", function, inputFunctionName(call));
+      const std::string_view helper = needsObserver ? "observe" : "run";
+      return needsObserver || needsRunner(graph) ? fmt::format("{}({}, {}())", helper, function, inputFunctionName(call))
+                                                 : fmt::format("{}(*{}())", function, inputFunctionName(call));
     };
     calls.push_back({{"eager", invoke("program")}, {"compiled", invoke("compiled")}});
   }
@@ -75,7 +74,8 @@ PythonProgram torchRepro(const Bug& bug) {
        {"program", program.source},
        {"calls", calls},
        {"observed", when(needsObserver, observed)},
-       {"backward", when(graph.backward, backwardStatement(graph))},
+       {"has_runner", needsRunner(graph)},
+       {"compares_memory", compares && outcome.mismatch->kind == Kind::Aliasing},
        {"assertion", compares ? Json(assertionFor(*outcome.mismatch)) : Json(false)},
        {"time_limit", when(outcome.verdict == Verdict::Timeout, (2 * bug.target.timeoutSeconds) + kColdStartSeconds)},
        {"eager_at_fault", outcome.failure && outcome.stage() == kEagerStage},
