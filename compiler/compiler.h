@@ -11,6 +11,9 @@
 
 namespace tensift::compiler {
 
+// Whether it compiles the operator, at least in its common forms.
+bool hasRuleFor(std::string_view op);
+
 // A graph as a callable. It compiles on the first call, and again for a call that the compiled code does not cover.
 class CompiledFunction {
  public:

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "compiler/compiler.h"
 #include "compiler/errors.h"
 #include "compiler/passes.h"
 #include "compiler/rules.h"
@@ -8,7 +9,7 @@
 namespace tensift::compiler {
 namespace {
 
-const Decomposition& decompositionOf(const Node& node) {
+const std::unordered_map<std::string_view, Decomposition>& allRules() {
   static const auto kRules = [] {
     std::unordered_map<std::string_view, Decomposition> all;
     for (const Rules& rules : {pointwiseRules(), reductionRules(), movementRules(), productRules()}) {
@@ -16,8 +17,12 @@ const Decomposition& decompositionOf(const Node& node) {
     }
     return all;
   }();
-  const auto rule = kRules.find(node.baseName());
-  if (rule != kRules.end()) return rule->second;
+  return kRules;
+}
+
+const Decomposition& decompositionOf(const Node& node) {
+  const auto rule = allRules().find(node.baseName());
+  if (rule != allRules().end()) return rule->second;
   if (node.op.find("sparse") != std::string::npos) throw Unsupported("sparse tensors (" + node.op + ")");
   throw Unsupported("the operator " + node.op);
 }
@@ -40,6 +45,8 @@ void declineOddOperands(const Node& node, const std::vector<Input>& inputs) {
 }
 
 }  // namespace
+
+bool hasRuleFor(std::string_view op) { return allRules().contains(op); }
 
 PrimitiveGraph decompose(const Graph& graph, const std::vector<Input>& inputs, const std::vector<Sizes>& inputShapes,
                          const FaultSet& faults) {

@@ -200,7 +200,7 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   // Also makes sure that the result can be read at all.
   const Tensor value = session_->valueOf(node.results.front());
   if (!isNew || random_.chance(kKeepDegenerate)) return true;
-  if ((traitsOf(node) & kUnspecified) != 0) return false;
+  if ((traitsOf(node) & (kUnspecified | kHidesAlias)) != 0) return false;
   return (!value.cells.empty() || policy_.emptyExtents > 0) && (value.isFinite() || policy_.edgeValues > 0);
 }
 
@@ -226,8 +226,13 @@ Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
   returnUnusedResults(graph);
   removeUnusedDeclarations(graph);
   renumber(graph);
-  graph.backward = wantsBackward_ && std::ranges::none_of(graph.nodes, &Node::isCustom);
-  graph.backward = graph.backward && acceptsLastCall(graph);
+  if (graph.gradMode == GradMode::Enabled && std::ranges::any_of(graph.inputs, &Input::requiresGrad)) {
+    // A compiler differentiates ahead of time, whether or not anyone asks for the gradient.
+    graph.backward = true;
+    const bool isDifferentiable = std::ranges::none_of(graph.nodes, &Node::isCustom) && acceptsLastCall(graph);
+    for (Input& input : graph.inputs) input.requiresGrad &= isDifferentiable;
+    graph.backward = wantsBackward_ && isDifferentiable;
+  }
   for (size_t tries = 0; graph.callCount() < wantedCalls_ && tries < kTriesPerCall * wantedCalls_; ++tries) {
     graph.furtherCalls.push_back(sampleFurtherCall(random_, policy_, graph.inputs));
     if (!acceptsLastCall(graph)) graph.furtherCalls.pop_back();

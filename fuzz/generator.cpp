@@ -94,6 +94,7 @@ Graph generateProgram(Random& random, size_t operators, const TrialHook& onTrial
   std::vector<std::string> outputs;
   if (random.chance(0.25)) outputs.push_back(random.pick(builder.operands()).name);
   Graph graph = builder.finish(std::move(outputs));
+  if (random.chance(0.8)) shareRandomNumbers(graph);
   if (random.chance(kSpoilRate)) spoil(graph, random);
   return graph;
 }

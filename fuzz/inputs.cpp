@@ -91,7 +91,6 @@ void addContent(Random& random, Input& input, Content content) {
     case Content::Positive: input.range = {isReal ? 0.5 : 1, 5}; break;
     case Content::Probability: input.range = {isReal ? 0.02 : 0, isReal ? 0.98 : 2}; break;
     case Content::Sign: return fill(input, [&](int64_t) { return random.oneOf({-1.0, 1.0}); });
-    case Content::Offsets: return fill(input, [](int64_t i) { return static_cast<double>(i); });
     case Content::Ascending: return fill(input, [&](int64_t) { return last += random.oneOf({0.0, 0.5, 1.0, 1.25}); });
     case Content::PositiveDefinite:
       // Symmetric, with a diagonal that outweighs the rest of its row.

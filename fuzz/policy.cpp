@@ -4,6 +4,8 @@
 #include <array>
 #include <map>
 
+#include "compiler/compiler.h"
+
 namespace tensift {
 namespace {
 
@@ -54,6 +56,13 @@ Policy samplePolicy(Random& random, const Graph& graph) {
     for (const FamilyShare& share : kShares) {
       const int boost = isNarrow ? random.oneOf({0, 0, 0, 1, 5}) : 1;
       policy.families.insert(policy.families.end(), static_cast<size_t>(share.weight) * boost, rowsOf(share.name));
+    }
+  }
+  // The operators of the in-tree compiler are also the ones that models are mostly made of, and that fuse.
+  if (random.chance(0.3)) {
+    if (random.chance(0.7)) policy.families.clear();
+    for (const Operator& op : catalogue()) {
+      if (compiler::hasRuleFor(op.name)) policy.families.insert(policy.families.end(), 2, {&op, 1});
     }
   }
   const auto sometimes = [&](double share, double chance) { return random.chance(share) ? chance : 0; };

@@ -138,7 +138,6 @@ class Sampler {
     Shape shape = shapeOf(pattern);
     switch (param.content) {
       case Content::Mask: return tensorOf({DType::Bool, shape}, param.content);
-      case Content::Offsets: return tensorOf({DType::I64, shape}, param.content);
       case Content::DistinctIndex:
         return newInput(sampleIndices(random_, shape, extent(param.bound), pattern.starts_with('@') ? dim() : -1));
       case Content::Index:

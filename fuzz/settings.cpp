@@ -1,7 +1,9 @@
 #include "fuzz/settings.h"
 
+#include <algorithm>
 #include <array>
 
+#include "graph/catalogue.h"
 #include "graph/value_reader.h"
 
 namespace tensift {
@@ -16,7 +18,6 @@ struct Option {
 constexpr auto kInductorOptions = std::to_array<Option>({
     {"max_autotune", "true"},
     {"freezing", "true"},
-    {"fallback_random", "true"},
     {"emulate_precision_casts", "true"},
     {"memory_planning", "true"},
     {"aggressive_fusion", "true"},
@@ -56,6 +57,13 @@ void addInductorOptions(Random& random, Graph& graph) {
 }
 
 }  // namespace
+
+void shareRandomNumbers(Graph& graph) {
+  const auto draws = [](const Node& node) { return (traitsOf(node) & kRandom) != 0; };
+  if (std::ranges::any_of(graph.nodes, draws) && std::ranges::count(graph.options, "mode", &NamedArg::keyword) == 0) {
+    graph.options.push_back({"fallback_random", {true}});
+  }
+}
 
 Graph sampleSettings(Random& random) {
   Graph graph;

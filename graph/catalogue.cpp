@@ -26,6 +26,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kSearches, "searches"},
     {kReadsBits, "reads-bits"},
     {kReadsStorage, "reads-storage"},
+{kHidesAlias, "hides-alias"},
 });
 
 // Arguments that give an operator more to do, whichever it is.

@@ -42,6 +42,8 @@ enum Trait : unsigned {
   kReadsBits = 1U << 12U,
   // Sees the memory behind its operand.
   kReadsStorage = 1U << 13U,
+  // Returns an operand's memory although its schema says otherwise, so a compiler may take it for a copy.
+  kHidesAlias = 1U << 14U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

@@ -71,8 +71,6 @@ enum class Content {
   // Below `bound`; the same, and none twice along D.
   Index,
   DistinctIndex,
-  // 0, 1, 2, ...
-  Offsets,
 };
 
 struct Param {

@@ -23,13 +23,12 @@ const std::vector<Param> kWindow{size("k"), maybe(kFlag)};
 const std::vector<Param> kTriangle{size("i"), size("j"), maybe(kDiagonal)};
 const std::vector<Param> kSparseBlocks{kMatrix, several(2, "1, 2, 3")};
 constexpr Param kSparse = tensor("*", Sparse);
-constexpr Param kOffsets = tensor("r", Offsets);
 constexpr Param kCombine = oneOf("'sum', 'prod', 'mean', 'amax', 'amin'");
 
 const std::vector<Operator> kViewRows{
     {"view", kMethod, kReshape},
     {"reshape", kMethod, kReshape},
-    {"_unsafe_view", kAten, kReshape},
+    {"_unsafe_view", kAten, kReshape, Any, kHidesAlias},
     {"flatten", kMethod, {kSelf, maybe(kDim)}},
     {"unflatten", kMethod, {kSelf, kDim, {Role::Factors}}},
     {"ravel", kMethod, kUnary},
@@ -57,8 +56,8 @@ const std::vector<Operator> kViewRows{
     {"unbind", kMethod, {kSelf, kDim}, Any, kExact, kReturnsList},
     {"alias", kAten, kUnary},
     {"detach", kMethod, kUnary},
-    {"lift", kAten, kUnary},
-    {"set", kAten, {kSelf, tensor("*")}},
+    {"lift", kAten, kUnary, Any, kHidesAlias},
+    {"set", kAten, {kSelf, tensor("*")}, Any, kHidesAlias},
     {"contiguous", kMethod, {kSelf, maybe("memory_format", kMemoryFormat)}},
 };
 
@@ -122,7 +121,6 @@ const std::vector<Operator> kIndexingRows{
     {"nonzero_static", kTorch, {kSelf, named("size", size("k"))}, Any, kJumps},
     {"one_hot", kFunctional, {index("*", '5'), oneOf("5, 8")}, Integral},
     {"embedding", kTorch, {kMatrix, index("kl", 'i'), maybe(oneOf("-1, 0"))}, Any},
-    {"embedding_bag", kTorch, {kMatrix, index("4", 'i'), kOffsets, oneOf("false"), oneOf("0, 1")}, Float, kComposite},
 };
 
 const std::vector<Operator> kCreationRows{

@@ -43,8 +43,8 @@ BoundCall bindCall(const Node& node, const TensorsByName& tensors, bool inFloat6
 bool overlapsItself(const at::Tensor& tensor);
 bool overlap(const at::Tensor& a, const at::Tensor& b);
 
-// `overlapping` are the tensors that overlap themselves, and all views taken from those.
-bool writesThroughOverlap(const BoundCall& call, const std::vector<at::Tensor>& overlapping);
+// Whether it writes to a tensor that is unsafe to write to, or that overlaps another operand.
+bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const at::Tensor&)>& isUnsafeToWrite);
 // Whether the operands break a condition that the traits stand for.
 bool hasUnfitOperands(const BoundCall& call, unsigned traits);
 // One formula for a variance or a product overflows on the square of a huge operand, and another avoids it.

@@ -82,6 +82,11 @@ bool fillsItsStorage(const at::Tensor& tensor) {
   return tensor.has_storage() && tensor.is_contiguous() && tensor.storage().nbytes() == tensor.nbytes();
 }
 
+bool mixesDTypes(const BoundCall& call) {
+  const std::vector<at::Tensor> operands = tensorsIn(call.stack);
+  return operands.front().dtype() != operands.back().dtype();
+}
+
 bool holds(DType dtype, double value) {
   const DTypeInfo& type = info(dtype);
   if (type.category == Category::Integer) return std::trunc(value) >= type.lowest && value < type.highest + 1;
@@ -114,13 +119,13 @@ bool overlap(const at::Tensor& a, const at::Tensor& b) {
   });
 }
 
-bool writesThroughOverlap(const BoundCall& call, const std::vector<at::Tensor>& overlapping) {
+bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const at::Tensor&)>& isUnsafeToWrite) {
   // These change how a tensor sees its memory, and write none of it.
   if (call.op.hasTag(at::Tag::inplace_view)) return false;
   for (size_t i = 0; i < call.stack.size(); ++i) {
     if (!call.writes(i)) continue;
     for (const at::Tensor& written : tensorsIn(call.stack[i])) {
-      if (std::ranges::any_of(overlapping, [&](const at::Tensor& view) { return view.is_same(written); })) return true;
+      if (isUnsafeToWrite(written)) return true;
       const auto isInTheWay = [&](const at::Tensor& read) {
         return overlap(written, read) && !(call.op.hasTag(at::Tag::pointwise) && isSameView(written, read));
       };
@@ -137,7 +142,7 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
          (has(kReadsBits) && hasNan(call)) || (has(kSearches) && searchesUnsorted(call)) ||
          (has(kScatters) && scattersTwiceToOnePlace(call)) ||
-         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
+         (has(kHidesAlias) && mixesDTypes(call)) || (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
 }
 
 bool hasHugeOperand(const BoundCall& call) {

@@ -2,8 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ranges>
 
+#include "graph/catalogue.h"
 #include "oracle/compare_values.h"
 
 namespace tensift {
@@ -43,8 +45,13 @@ Outcome compareTypes(const Graph& graph, const Observation& want, const Observat
   return differ(graph, wanted.shape != given.shape ? Kind::Shape : Kind::DType, got.slot, formatType(wanted), formatType(given));
 }
 
+bool hidesAnAlias(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) { return (traitsOf(node) & kHidesAlias) != 0; });
+}
+
 Outcome compareAliases(const Graph& graph, const Observation& want, const Observation& got, Witness& /*unused*/) {
   if (!want.aliases || !got.aliases || *want.aliases == *got.aliases) return {};
+  if (hidesAnAlias(graph)) return {Verdict::Inconclusive, "aliasing differs beside an operator that hides an alias"};
   return differ(graph, Kind::Aliasing, got.slot, describeAliases(graph, *want.aliases), describeAliases(graph, *got.aliases));
 }
 
@@ -89,6 +96,9 @@ Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Wi
 
 Outcome judgeCompiledFailure(const Failure& failure, Witness& witness) {
   if (failure.declined) return {Verdict::Unsupported, "the compiler declines " + headline(failure)};
+  if (witness.refusesBackward()) {
+    return {Verdict::Unsupported, "the compiler differentiates ahead of time, and eager cannot differentiate this program either: " + describe(failure)};
+  }
   // An index or a divisor may be in range in one correct run, and not in another.
   const auto raises = [](const RunResult& rerun) { return rerun.failure.has_value(); };
   if (failure.stage == kCompiledStage && !raises(witness.baseline()) && witness.anyRerun(raises)) {

@@ -35,9 +35,9 @@ bool OpenValues::Entry::isOpen() const {
   return std::ranges::any_of(states, [](State state) { return state != State::Firm; });
 }
 
-void OpenValues::record(const std::string& key, const Node& node, Tensor value, unsigned traits,
+void OpenValues::record(const std::string& key, const Node& node, unsigned traits, std::vector<Tensor> operands, Tensor value,
                         const std::vector<bool>& undefined) {
-  Entry entry{&node, traits, {}, std::vector(value.cells.size(), State::Firm), value.cells, value.cells};
+  Entry entry{&node, traits, std::move(operands), {}, std::vector(value.cells.size(), State::Firm), value.cells, value.cells};
   for (size_t i = 0; i < undefined.size(); ++i) entry.states[i] = undefined[i] ? State::Undefined : State::Firm;
   entry.baseline = std::move(value);
   entries_.insert_or_assign(key, std::move(entry));
@@ -64,6 +64,21 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
       if (to > toNumber(dtype, entry.highest[i])) entry.highest[i] = value.cells[i];
     } else if ((entry.traits & kPole) != 0 && std::abs(to - from) > std::abs(from) / 2 && std::abs(from) > 1) {
       entry.states[i] = State::Undefined;
+    }
+  }
+}
+
+void OpenValues::spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  for (size_t k = 0; k < operands.size(); ++k) {
+    const std::vector<Cell>& before = entry.operands[k].cells;
+    const std::vector<Cell>& now = operands[k].cells;
+    if (before == now) continue;
+    const bool isAligned = isPointwise && before.size() == entry.states.size() && now.size() == before.size();
+    for (size_t i = 0; i < entry.states.size(); ++i) {
+      if (!isAligned || before[i] != now[i]) entry.states[i] = State::Undefined;
     }
   }
 }

@@ -14,11 +14,14 @@ namespace tensift {
 class OpenValues {
  public:
   // From the baseline run. `undefined` is empty, or has a flag for each cell.
-  void record(const std::string& key, const Node& node, Tensor value, unsigned traits, const std::vector<bool>& undefined);
+  void record(const std::string& key, const Node& node, unsigned traits, std::vector<Tensor> operands, Tensor value, const std::vector<bool>& undefined);
   // What the node does to memory is undefined, so nothing that the program computes can be relied on.
   void recordOverlappingWrite(const Node& node) { overlappingWrite_ = &node; }
   // From a perturbed run.
   void compare(const std::string& key, const Tensor& value);
+
+  // From a scrambled run, for an operator that jumps: no few trials can show what it makes of an operand that is open.
+  void spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise);
 
   const Node* overlappingWrite() const { return overlappingWrite_; }
   bool isOpen(const Node& node) const;
@@ -32,7 +35,8 @@ class OpenValues {
   struct Entry {
     const Node* node;
     unsigned traits;
-    Tensor baseline;
+    std::vector<Tensor> operands;
+ Tensor baseline;
     std::vector<State> states;
     // The extremes of an unstable cell.
     std::vector<Cell> lowest;

@@ -166,7 +166,7 @@ void EagerSession::backward(const std::vector<std::string>& outputs) {
       const at::Tensor sum = output.is_complex() ? at::real(output.sum()) : output.sum();
       total = total.defined() ? total.add(sum) : sum;
     }
-    if (!total.defined()) throw EagerError("'backward' needs an output that depends on an input with requires_grad");
+    if (!total.defined()) throw EagerError(kNothingToDifferentiate);
     total.backward();
   });
 }

@@ -95,6 +95,11 @@ void Stepper::noteOverlap(const at::Tensor& result, const std::vector<at::Tensor
   if (overlapsItself(result) || std::ranges::any_of(overlapping_, passesItOn)) overlapping_.push_back(result);
 }
 
+bool Stepper::isUnsafeToWrite(const at::Tensor& tensor) const {
+  return isViewOfAny(tensor, hiddenAliases_) ||
+         std::ranges::any_of(overlapping_, [&](const at::Tensor& view) { return view.is_same(tensor); });
+}
+
 void Stepper::copyOperands(BoundCall& call, bool disturbs) {
   const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
   const auto copyOf = [&](const at::Tensor& operand) {
@@ -141,12 +146,48 @@ void Stepper::disturbGradient(const at::Tensor& tensor) {
   });
 }
 
-void Stepper::scramble(const std::string& key, const at::Tensor& result) {
-  const OpenValues& open = *variation_.openValues;
+void Stepper::scramble(const Step& step, const std::string& key, const at::Tensor& result) {
+  OpenValues& open = *variation_.openValues;
+  if (step.has(kJumps)) open.spread(key, step.hostOperands, step.isPointwise);
   if (!open.isOpen(key)) return;
   changeInPlace(result, [&](Tensor& host) { open.scramble(key, host, variation_.seed, random_); });
   if (!result.requires_grad() || !open.hasUndefined(key)) return;
   result.register_hook([](const at::Tensor& gradient) { return gradient.defined() ? gradient.mul(NAN) : gradient; });
+}
+
+Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const Node& owner) const {
+  const Mode mode = variation_.mode;
+  Step step{owner, tensorsIn(call.stack), kExact, call.op.hasTag(at::Tag::pointwise)};
+  step.traits = traitsWith(node, call, step.operands);
+  const bool watchesJump = step.has(kJumps) && (mode == Mode::Baseline || mode == Mode::Scrambled);
+  if (watchesJump || (looksForHazards() && step.has(kCasts))) step.hostOperands = allOnHost(step.operands);
+  if (!looksForHazards()) return step;
+
+  if (writesThroughOverlap(call, [&](const at::Tensor& written) { return isUnsafeToWrite(written); })) meetOverlappingWrite(owner);
+  step.isUndefined = hasUnfitOperands(call, step.traits);
+  if (mode == Mode::Cautious && step.isUndefined) throw EagerError("PyTorch defines no result for these operands");
+  step.isUndefined |= mode == Mode::Baseline && (step.has(kUnspecified | kRandom) || (step.has(kComposite) && hasHugeOperand(call)));
+  return step;
+}
+
+void Stepper::treatResult(const Step& step, const std::string& key, const at::Tensor& result) {
+  const Mode mode = variation_.mode;
+  if (mode == Mode::Scrambled) scramble(step, key, result);
+  if (mode == Mode::Perturbed) {
+    const int64_t terms = termsPerElement(step.operands, result, step.isPointwise);
+    if (holdsFloats(result) && step.traits != kExact) {
+      changeInPlace(result, [&](Tensor& host) { perturbation_.disturbResult(host, step.traits, terms); });
+    }
+    disturbGradient(result);
+    if (variation_.openValues != nullptr) variation_.openValues->compare(key, toHost(result));
+  }
+  if (!looksForHazards()) return;
+  const TensorType type = typeOfTensor(result);
+  std::vector<bool> undefined = step.has(kCasts) ? undefinedCasts(step.hostOperands, type) : std::vector<bool>();
+  if (mode == Mode::Cautious && !undefined.empty()) throw EagerError("it casts a value that the type cannot hold");
+  if (variation_.openValues == nullptr) return;
+  if (step.isUndefined) undefined.assign(type.cellCount(), true);
+  variation_.openValues->record(key, step.owner, step.traits, step.hostOperands, toHost(result), undefined);
 }
 
 std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& tensors, const std::string& key,
@@ -157,43 +198,22 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     invoke(call);
     return tensorsIn(call.stack);
   }
-  const std::vector<at::Tensor> originals = tensorsIn(call.stack);
-  const unsigned traits = traitsWith(node, call, originals);
-  const auto has = [&](unsigned some) { return (traits & some) != 0; };
-
-  const bool looksForHazards = mode == Mode::Cautious || mode == Mode::Baseline;
-  if (looksForHazards && writesThroughOverlap(call, overlapping_)) meetOverlappingWrite(owner);
-  bool isUndefined = looksForHazards && hasUnfitOperands(call, traits);
-  if (isUndefined && mode == Mode::Cautious) throw EagerError("PyTorch defines no result for these operands");
-  isUndefined |= mode == Mode::Baseline && (has(kUnspecified | kRandom) || (has(kComposite) && hasHugeOperand(call)));
-  const std::vector<Tensor> castSources = looksForHazards && has(kCasts) ? allOnHost(originals) : std::vector<Tensor>();
-
+  const Step step = prepare(node, call, owner);
   // A tie decides where a gradient goes, also in an operator that shows no indices.
-  const bool tiesMatter = has(kTies) && std::ranges::any_of(originals, &at::Tensor::requires_grad);
-  if (mode > Mode::Plain) copyOperands(call, mode == Mode::Perturbed && (has(kComposite) || tiesMatter));
+  const bool tiesMatter = step.has(kTies) && std::ranges::any_of(step.operands, &at::Tensor::requires_grad);
+  if (mode > Mode::Plain && !step.has(kHidesAlias)) copyOperands(call, mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter));
   const BoundCall before = call;
   invoke(call);
   std::vector<at::Tensor> results = tensorsIn(call.stack);
-  if (mode == Mode::Perturbed && has(kTies)) breakTies(before, results);
+  if (mode == Mode::Perturbed && step.has(kTies)) breakTies(before, results);
 
   for (size_t i = 0; i < results.size(); ++i) {
     at::Tensor& result = results[i];
-    const std::string resultKey = fmt::format("{} {}", key, i);
-    if (looksForHazards) noteOverlap(result, originals);
+    if (looksForHazards()) noteOverlap(result, step.operands);
+    if (step.has(kHidesAlias)) hiddenAliases_.push_back(result);
     if (mode == Mode::Float64 && holdsFloats(result)) result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
-    if (call.isView() && isViewOfAny(result, originals) && !isUndefined && !has(kReadsStorage)) continue;
-    std::vector<bool> undefined = undefinedCasts(castSources, typeOfTensor(result));
-    if (mode == Mode::Cautious && !undefined.empty()) throw EagerError("it casts a value that the type cannot hold");
-    if (mode == Mode::Scrambled) scramble(resultKey, result);
-    if (mode == Mode::Perturbed && holdsFloats(result) && traits != kExact) {
-      const int64_t terms = termsPerElement(originals, result, call.op.hasTag(at::Tag::pointwise));
-      changeInPlace(result, [&](Tensor& host) { perturbation_.disturbResult(host, traits, terms); });
-    }
-    if (mode == Mode::Perturbed) disturbGradient(result);
-    if (variation_.openValues == nullptr) continue;
-    if (isUndefined) undefined.assign(typeOfTensor(result).cellCount(), true);
-    if (mode == Mode::Baseline) variation_.openValues->record(resultKey, owner, toHost(result), traits, undefined);
-    if (mode == Mode::Perturbed) variation_.openValues->compare(resultKey, toHost(result));
+    const bool isPlainView = call.isView() && isViewOfAny(result, step.operands) && !step.has(kReadsStorage);
+    if (!isPlainView) treatResult(step, fmt::format("{} {}", key, i), result);
   }
   return results;
 }

@@ -21,20 +21,39 @@ class Stepper {
  private:
   using Mode = Variation::Mode;
 
+  // What one step has learnt before its operator ran.
+  struct Step {
+    const Node& owner;
+    std::vector<at::Tensor> operands;
+    unsigned traits;
+    bool isPointwise;
+    bool isUndefined = false;
+    // The operands as they were, where the judge needs them.
+    std::vector<Tensor> hostOperands{};
+
+    bool has(unsigned some) const { return (traits & some) != 0; }
+  };
+
+  bool looksForHazards() const { return variation_.mode == Mode::Cautious || variation_.mode == Mode::Baseline; }
+  Step prepare(const Node& node, const BoundCall& call, const Node& owner) const;
+  void treatResult(const Step& step, const std::string& key, const at::Tensor& result);
   void invoke(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
   void copyOperands(BoundCall& call, bool disturbs);
   void breakTies(BoundCall call, std::vector<at::Tensor>& results);
   void disturbGradient(const at::Tensor& tensor);
-  void scramble(const std::string& key, const at::Tensor& result);
+  void scramble(const Step& step, const std::string& key, const at::Tensor& result);
   void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);
+  bool isUnsafeToWrite(const at::Tensor& tensor) const;
   DType precisionOf(DType dtype) const;
 
   Variation variation_;
   std::optional<DType> autocast_;
   Perturbation perturbation_;
   Random random_;
+  // The tensors that overlap themselves, and all views taken from those.
   std::vector<at::Tensor> overlapping_;
+  std::vector<at::Tensor> hiddenAliases_;
 };
 
 }  // namespace tensift

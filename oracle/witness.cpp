@@ -23,6 +23,14 @@ bool Witness::anyRerun(const std::function<bool(const RunResult&)>& test) {
   return false;
 }
 
+bool Witness::refusesBackward() const {
+  if (graph_.backward || std::ranges::none_of(graph_.inputs, &Input::requiresGrad)) return false;
+  Graph differentiated = graph_;
+  differentiated.backward = true;
+  const std::optional<Failure> failure = rerun_(differentiated, {}).failure;
+  return failure && failure->message != kNothingToDifferentiate && !rerun_(graph_, {}).failure;
+}
+
 std::vector<const Node*> Witness::nodesBehind(const Slot& slot) const {
   // A write can reach any value through a view, and a gradient passes through the whole graph.
   const bool dependsOnAll = graph_.mutates() || slot.role == Slot::Role::Gradient;

@@ -24,6 +24,9 @@ class Witness {
   // Whether some perturbed or scrambled run passes the test.
   bool anyRerun(const std::function<bool(const RunResult&)>& test);
 
+  // Whether the program has outputs that require a gradient, and would fail if it were asked for one.
+  bool refusesBackward() const;
+
   // The traits of all the operators that the slot's value depends on.
   unsigned traitsBehind(const Slot& slot) const;
   // The first of those operators whose result has elements with no one right value.

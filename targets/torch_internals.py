@@ -58,7 +58,8 @@ def root_cause(error: BaseException) -> BaseException:
 
 
 def is_open_refusal(error: BaseException) -> bool:
-    return isinstance(error, torch._dynamo.exc.Unsupported)
+    # The second is the answer to options that leave a product no kernel to choose from.
+    return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ == "NoValidChoicesError"
 
 
 class LineCoverage:
