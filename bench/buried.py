@@ -23,6 +23,8 @@ FILLERS = [
     ),
 ]
 BURIALS_TO_TRY = 20
+# The examples that fail on the default release.
+FAILING = ("permute_index_fill", "sparse_round_trip", "unfold_attention_roll")
 
 
 def bury(example: str, count: int, rng: random.Random) -> str:
@@ -69,7 +71,9 @@ def measure(example: Path, release: str, count: int, seed: int, folder: Path) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("examples", nargs="*", type=Path, default=sorted((ROOT / "examples").glob("*.graph")))
+    parser.add_argument(
+        "examples", nargs="*", type=Path, default=[ROOT / "examples" / f"{name}.graph" for name in FAILING]
+    )
     parser.add_argument("--torch", default="2.9.1")
     parser.add_argument("--operators", type=int, default=30)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])

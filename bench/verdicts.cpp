@@ -15,7 +15,8 @@
 namespace tensift {
 namespace {
 
-const Command kCommand{"verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend"}, nullptr};
+const Command kCommand{"verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend"},
+                       nullptr};
 
 struct Tally {
   uint64_t programs = 0;
@@ -28,7 +29,9 @@ struct Tally {
   void count(const Graph& graph, const Outcome& outcome) {
     ++programs;
     ++labels[outcome.label()];
-    if (outcome.verdict == Verdict::Invalid || outcome.eagerRejects || (outcome.failure && outcome.stage() == kEagerStage)) return;
+    if (outcome.verdict == Verdict::Invalid || outcome.eagerRejects ||
+        (outcome.failure && outcome.stage() == kEagerStage))
+      return;
     ++valid;
     inconclusive += outcome.verdict == Verdict::Inconclusive ? 1 : 0;
     for (const Node& node : graph.nodes) {
@@ -58,7 +61,8 @@ void measure(const Options& options) {
     const Graph graph = parseGraph(text);
     const Outcome outcome = target.run(graph);
     tally.count(graph, outcome);
-    if (target.spec().isTorch() || outcome.isBug()) fmt::print(stderr, "{} {}: {}\n", seed, outcome.label(), outcome.message);
+    if (target.spec().isTorch() || outcome.isBug())
+      fmt::print(stderr, "{} {}: {}\n", seed, outcome.label(), outcome.message);
     if (options.out.empty() || outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported) continue;
     writeFile(fs::path(options.out) / nameOf(outcome.verdict) / fmt::format("{}.graph", seed), text);
   }

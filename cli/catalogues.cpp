@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "compiler/faults.h"
@@ -35,18 +36,56 @@ int printRecords(const Document& records, bool asJson) {
   return kDone;
 }
 
+// What share of Inductor's own tables the generated programs arrive at.
+Document measureReach(Options options) {
+  options.target = kTorchTarget;
+  SupervisedTarget target(chooseTargets(options, false).front());
+  fmt::print(stderr, "tensift: asking Inductor what it lowers and decomposes\n");
+  const OperatorTables tables = target.operatorTables();
+  Document reach{{"operators", catalogue().size()}};
+  for (const char* name : {"lowerings", "decompositions"}) {
+    std::vector<std::string> missing;
+    std::ranges::set_difference(tables.at(name), tables.at("reached"), std::back_inserter(missing));
+    reach[name] = {
+        {"count", tables.at(name).size()}, {"reached", tables.at(name).size() - missing.size()}, {"missing", missing}};
+  }
+  reach["reached"] = tables.at("reached");
+  return reach;
+}
+
+void printReach(const Document& reach, bool namesTheMissing) {
+  fmt::print("{} operators. With their expansions and gradients they reach\n", catalogue().size());
+  for (const char* name : {"lowerings", "decompositions"}) {
+    const int reached = reach[name]["reached"];
+    const int count = reach[name]["count"];
+    fmt::print("  {} of Inductor's {} {} ({:.0f}%)\n", reached, count, name, 100.0 * reached / std::max(count, 1));
+    if (namesTheMissing)
+      fmt::print("  but not: {}\n", fmt::join(reach[name]["missing"].get<std::vector<std::string>>(), " "));
+  }
+}
+
 }  // namespace
 
 int opsCommand(const Options& options) {
+  if (options.reach) {
+    const Document reach = measureReach(options);
+    options.json ? printJson(reach) : printReach(reach, true);
+    return kDone;
+  }
   Document records;
   for (const Operator& op : catalogue()) {
     records.push_back({{"name", op.name},
                        {"python", fmt::format("{}{}", op.home == kMethod ? "Tensor" : "", op.python())},
- {"family", op.family},
+                       {"family", op.family},
                        {"dtypes", kDomainNames[static_cast<size_t>(op.domain)]},
                        {"traits", traitNames(op.traits)}});
   }
-  return printRecords(records, options.json);
+  printRecords(records, options.json);
+  if (options.json) return kDone;
+  fmt::print("\n");
+  std::fflush(stdout);
+  printReach(measureReach(options), false);
+  return kDone;
 }
 
 int faultsCommand(const Options& options) {

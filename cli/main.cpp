@@ -58,14 +58,16 @@ const std::vector<Command> kCommands{
     {"generate",
      "",
      "sample programs as the fuzzer would",
-     "Writes valid random programs.\n\n  tensift generate --count 100 --out samples --seed 1",
+     "Writes random programs, of which a few in a hundred are invalid on purpose.\n\n  tensift generate --count 100 "
+     "--out samples --seed 1",
      {"count", "size", "out", "seed"},
      generateCommand},
     {"ops",
      "",
      "the operators that the generator uses",
-     "Lists the catalogue. A .graph file may hold any other ATen operator too.",
-     {},
+     "Lists the catalogue, and says what share of Inductor's lowerings and decompositions it reaches, which\n"
+     "takes a few seconds. A .graph file may hold any other ATen operator too.",
+     {"reach", "torch", "python"},
      opsCommand},
     {"faults", "", "the faults that can be planted in builtin", "Lists what --fault takes.", {}, faultsCommand},
 };

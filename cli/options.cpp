@@ -45,6 +45,8 @@ const std::vector<OptionRow> kOptions{
     {"no-seeds", "", "start blind, without the shipped example programs", false,
      [](Options& o, Text) { o.noSeeds = true; }},
     {"fail-on-new", "", "exit with 1 if a new bug was found", false, [](Options& o, Text) { o.failOnNew = true; }},
+    {"reach", "", "only the share reached, with the operators that are missed", false,
+     [](Options& o, Text) { o.reach = true; }},
     {"count", "N", "how many programs (default: 10)", false,
      [](Options& o, Text v) { o.count = parseCount(v, 0, UINT64_MAX); }},
     {"size", "N", "operators in each (default: 8)", false, [](Options& o, Text v) { o.size = parseCount(v, 1, 1000); }},

@@ -35,6 +35,8 @@ struct Options {
   uint64_t count = 10;
   uint64_t size = 8;
   std::string out;
+
+  bool reach = false;
 };
 
 struct Command {

@@ -113,7 +113,8 @@ ProgramBuilder::Results ProgramBuilder::grow(const std::string& lead, Form form)
   const bool isSparse = typeOf(lead).sparse;
   const auto all = catalogue();
   for (int tries = 0; tries < kOperatorsPerLead * (isSparse ? 10 : 1); ++tries) {
-    if (Results results = grow(isSparse ? random_.pick(all) : policy_.pickOperator(random_), lead, form)) return results;
+    if (Results results = grow(isSparse ? random_.pick(all) : policy_.pickOperator(random_), lead, form))
+      return results;
   }
   return std::nullopt;
 }
@@ -127,7 +128,8 @@ ProgramBuilder::Results ProgramBuilder::attemptWithOut(Node node) {
   graph_.nodes.pop_back();
   const Operand& existing = random_.pick(operands_);
   const bool reuses = existing.type == type;
-  node.args.push_back({"out", {Ref{reuses ? existing.name : addInput(sampleInput(random_, policy_, {type.dtype, type.shape}))}}});
+  node.args.push_back(
+      {"out", {Ref{reuses ? existing.name : addInput(sampleInput(random_, policy_, {type.dtype, type.shape}))}}});
   return attempt(std::move(node), false);
 }
 
@@ -175,7 +177,8 @@ ProgramBuilder::Results ProgramBuilder::attempt(Node node, bool isNew) {
     return std::nullopt;
   }
   // Some in-place operators change the shape.
-  for (Operand& operand : mutates ? std::span(operands_) : std::span<Operand>()) operand.type = session_->typeOf(operand.name);
+  for (Operand& operand : mutates ? std::span(operands_) : std::span<Operand>())
+    operand.type = session_->typeOf(operand.name);
   for (const std::string& name : added.results) operands_.push_back({name, session_->typeOf(name)});
   return added.results;
 }

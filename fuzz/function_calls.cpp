@@ -16,9 +16,11 @@ constexpr size_t kMaxBodyNodes = 3;
 std::optional<Graph> sampleBody(ProgramBuilder& outer, const std::string& lead, Use use) {
   Random& random = outer.random();
   ProgramBuilder builder(random, functionPolicy(outer.policy()), {}, outer.onTrial(), random.between(1, kMaxBodyNodes));
-  const std::string first = builder.addInput({.name = "", .type = outer.typeOf(lead), .values = outer.valueOf(lead).cells});
+  const std::string first =
+      builder.addInput({.name = "", .type = outer.typeOf(lead), .values = outer.valueOf(lead).cells});
   std::string latest = first;
-  while (const auto results = use == Use::Mutating ? builder.grow(first, ProgramBuilder::Form::InPlace) : builder.grow(latest)) {
+  while (const auto results =
+             use == Use::Mutating ? builder.grow(first, ProgramBuilder::Form::InPlace) : builder.grow(latest)) {
     latest = results->front();
   }
   if (latest == first) return std::nullopt;
@@ -72,7 +74,8 @@ ProgramBuilder::Results growFunctionCall(ProgramBuilder& builder, const std::str
   }
   // The other branch stops earlier.
   const size_t steps = random.below(body->nodes.size());
-  const std::string other = builder.addFunction(functionOf(*body, steps == 0 ? first : body->nodes[steps - 1].results.front()));
+  const std::string other =
+      builder.addFunction(functionOf(*body, steps == 0 ? first : body->nodes[steps - 1].results.front()));
   node.op = kCond;
   node.args = {{"", {Ref{samplePredicate(builder)}}}, {"", {Symbol{name}}}, {"", {Symbol{other}}}, {"", {arguments}}};
   return builder.adopt(node);

@@ -22,7 +22,8 @@ std::vector<Input> sampleFurtherCall(Random& random, const Policy& policy, const
   }
   for (Input& input : inputs) {
     input.seed = random.below(1000);
-    if (input.isNumber && random.chance(0.7)) input = numberInput(input.name, sampleNumber(random, policy, input.type.dtype));
+    if (input.isNumber && random.chance(0.7))
+      input = numberInput(input.name, sampleNumber(random, policy, input.type.dtype));
   }
   return inputs;
 }

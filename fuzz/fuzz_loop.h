@@ -20,7 +20,8 @@ struct FuzzOrders {
   // Another backend would be handed them too, and may refuse them.
   bool takesInductorOptions = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus, takesInductorOptions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus,
+                                   takesInductorOptions)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

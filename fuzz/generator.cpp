@@ -33,7 +33,8 @@ Graph varied(Graph block, Random& random, const Policy& policy) {
   const DType dtype = sampleDType(random, policy, Domain::Float);
   for (Input& input : block.inputs) {
     if (!isFloat(input.type.dtype) || input.isNumber) continue;
-    Input fresh = sampleInput(random, policy, {dtype, input.type.shape}, input.range ? Content::Positive : Content::Like);
+    Input fresh =
+        sampleInput(random, policy, {dtype, input.type.shape}, input.range ? Content::Positive : Content::Like);
     fresh.name = input.name;
     input = std::move(fresh);
   }

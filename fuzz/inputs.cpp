@@ -45,8 +45,9 @@ Cell sampleSpecial(Random& random, DType dtype) {
   const double denormal = std::ldexp(1.0, type.minExponent - type.precision + 1);
   const double smallest = std::ldexp(1.0, type.minExponent);
   const double infinity = INFINITY;
-  return realCell(roundTo(dtype, random.oneOf<double>({NAN, NAN, NAN, infinity, -infinity, 0.0, 0.0, -0.0, -0.0, 1, -1, 0.1, denormal,
-                                                       -denormal, smallest, type.highest, type.lowest, 100, -100})));
+  return realCell(
+      roundTo(dtype, random.oneOf<double>({NAN, NAN, NAN, infinity, -infinity, 0.0, 0.0, -0.0, -0.0, 1, -1, 0.1,
+                                           denormal, -denormal, smallest, type.highest, type.lowest, 100, -100})));
 }
 
 // Few distinct values, so that ties and exact cancellations occur.
@@ -97,7 +98,8 @@ void addContent(Random& random, Input& input, Content content) {
       return fill(input, [&](int64_t i) {
         const int64_t row = i / side % side;
         const int64_t column = i % side;
-        return row == column ? static_cast<double>(side) + random.unit() : static_cast<double>(((row * column) + input.seed) % 7) / 8 - 0.375;
+        return row == column ? static_cast<double>(side) + random.unit()
+                             : static_cast<double>(((row * column) + input.seed) % 7) / 8 - 0.375;
       });
     default: break;
   }
@@ -108,7 +110,8 @@ void addContent(Random& random, Input& input, Content content) {
 int64_t sampleExtent(Random& random, const Policy& policy) {
   if (random.chance(policy.emptyExtents)) return 0;
   // Where Inductor starts to tile, to sum in chunks and to use threads.
-  if (policy.isLarge && random.chance(0.5)) return random.oneOf({63, 64, 65, 127, 128, 129, 257, 513, 1025, 4097, 8200});
+  if (policy.isLarge && random.chance(0.5))
+    return random.oneOf({63, 64, 65, 127, 128, 129, 257, 513, 1025, 4097, 8200});
   // Around the widths of vector registers.
   if (random.chance(0.18)) return random.oneOf({7, 8, 9, 15, 16, 17, 18, 31, 32, 33, 65});
   return random.oneOf({1, 2, 2, 3, 3, 4, 4, 5, 6});
@@ -117,7 +120,8 @@ int64_t sampleExtent(Random& random, const Policy& policy) {
 DType sampleOtherDType(Random& random) {
   const auto all = allDTypes();
   DType dtype = random.pick(all).dtype;
-  while (dtype == DType::C32 || ((isStorageOnly(dtype) || isComplex(dtype)) && random.chance(0.7))) dtype = random.pick(all).dtype;
+  while (dtype == DType::C32 || ((isStorageOnly(dtype) || isComplex(dtype)) && random.chance(0.7)))
+    dtype = random.pick(all).dtype;
   return dtype;
 }
 
@@ -138,7 +142,8 @@ TensorType sampleType(Random& random, const Policy& policy) {
 
 Arg sampleNumber(Random& random, const Policy& policy, DType dtype) {
   if (random.chance(policy.edgeValues / 3)) {
-    if (!isFloat(dtype)) return {random.oneOf<int64_t>({127, -128, 255, 256, 32767, INT32_MAX, INT32_MIN, 1LL << 40, 31, 64})};
+    if (!isFloat(dtype))
+      return {random.oneOf<int64_t>({127, -128, 255, 256, 32767, INT32_MAX, INT32_MIN, 1LL << 40, 31, 64})};
     return {random.oneOf<double>({NAN, INFINITY, -INFINITY, -0.0, 1e-40, 1e-8, 1e5, 1e30})};
   }
   if (random.chance(0.02)) return {random.chance(0.5)};
@@ -150,7 +155,8 @@ Input sampleInput(Random& random, const Policy& policy, TensorType type, Content
   Input input{"", std::move(type), static_cast<uint64_t>(random.below(1000))};
   const Shape& shape = input.type.shape;
   const DType dtype = input.type.dtype;
-  if (!shape.empty() && (content < Content::Ascending || content == Content::Mask) && random.chance(policy.oddLayouts)) {
+  if (!shape.empty() && (content < Content::Ascending || content == Content::Mask) &&
+      random.chance(policy.oddLayouts)) {
     input.strides = sampleStrides(random, shape);
     input.offset = random.oneOf({0, 0, 0, 1, 3});
   }

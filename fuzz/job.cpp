@@ -25,7 +25,13 @@ class Job {
         triage_(store_, target_, listener()),
         random_(plan.seed),
         // Running the torch corpus again would take a second or two for each program.
-        orders_{workdir.corpus(plan.target.name), 0, 0, plan.runsSeeds, !plan.target.isTorch(), plan.hasSiblings, plan.target.isTorch() && plan.target.settings.backend == CompileSettings().backend} {}
+        orders_{workdir.corpus(plan.target.name),
+                0,
+                0,
+                plan.runsSeeds,
+                !plan.target.isTorch(),
+                plan.hasSiblings,
+                plan.target.isTorch() && plan.target.settings.backend == CompileSettings().backend} {}
 
   void run() {
     if (plan_.rank == 0) triage_.resume();

@@ -26,14 +26,16 @@ void insertAfter(Replay& replay, const Node& node) {
 
 void insertBefore(Replay& replay, const Node& node) {
   if (const std::vector<std::string> operands = replay.tensorsOf(node); !operands.empty()) {
-    interpose(replay, replay.builder.random().pick(operands), [&](const std::string& lead) { return replay.builder.grow(lead); });
+    interpose(replay, replay.builder.random().pick(operands),
+              [&](const std::string& lead) { return replay.builder.grow(lead); });
   }
   replay.copy(node);
 }
 
 void insertFunctionCall(Replay& replay, const Node& node) {
   replay.copy(node);
-  interpose(replay, node.results.front(), [&](const std::string& lead) { return growFunctionCall(replay.builder, lead); });
+  interpose(replay, node.results.front(),
+            [&](const std::string& lead) { return growFunctionCall(replay.builder, lead); });
 }
 
 // Changes a value between its uses, which a compiler has to keep in order.
@@ -100,7 +102,8 @@ void resampleInput(Graph& graph, Random& random, Policy policy, const Change& ch
   Input& input = random.pick(graph.inputs);
   TensorType type = input.type;
   change(type, policy);
-  Input fresh = input.isNumber ? numberInput("", sampleNumber(random, policy, type.dtype)) : sampleInput(random, policy, type);
+  Input fresh =
+      input.isNumber ? numberInput("", sampleNumber(random, policy, type.dtype)) : sampleInput(random, policy, type);
   fresh.name = input.name;
   input = std::move(fresh);
 }
@@ -191,7 +194,8 @@ std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source
     }
   }
   // Now and then an output is forgotten, or they would only ever accumulate.
-  std::ranges::copy_if(source.outputs, std::back_inserter(replay.outputs), [&](const auto&) { return random.chance(0.8); });
+  std::ranges::copy_if(source.outputs, std::back_inserter(replay.outputs),
+                       [&](const auto&) { return random.chance(0.8); });
   std::vector<std::string> outputs;
   for (const std::string& name : replay.outputs) {
     const std::string value = replay.resolve(name);

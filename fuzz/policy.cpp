@@ -17,10 +17,30 @@ struct FamilyShare {
 };
 
 constexpr auto kShares = std::to_array<FamilyShare>({
-    {"arithmetic", 16, true}, {"transcendental", 4, true}, {"special", 3}, {"activation", 6, true}, {"logic", 6, true},
-    {"conversion", 5}, {"foreach", 1}, {"reduction", 9, true}, {"scan", 3, true}, {"sort", 3}, {"view", 12},
-    {"copy", 7, true}, {"indexing", 8}, {"creation", 3}, {"random", 1}, {"sparse", 1}, {"convolution", 3},
-    {"pooling", 3}, {"resampling", 4}, {"norm", 3}, {"loss", 3}, {"product", 6, true}, {"linalg", 2}, {"fft", 1},
+    {"arithmetic", 16, true},
+    {"transcendental", 4, true},
+    {"special", 3},
+    {"activation", 6, true},
+    {"logic", 6, true},
+    {"conversion", 5},
+    {"foreach", 1},
+    {"reduction", 9, true},
+    {"scan", 3, true},
+    {"sort", 3},
+    {"view", 12},
+    {"copy", 7, true},
+    {"indexing", 8},
+    {"creation", 3},
+    {"random", 1},
+    {"sparse", 1},
+    {"convolution", 3},
+    {"pooling", 3},
+    {"resampling", 4},
+    {"norm", 3},
+    {"loss", 3},
+    {"product", 6, true},
+    {"linalg", 2},
+    {"fft", 1},
 });
 
 std::span<const Operator> rowsOf(std::string_view family) {

@@ -14,7 +14,8 @@ std::string Replay::resolve(const std::string& name) {
     return standsFor_[name] = builder.addInput(std::move(copy));
   }
   Random& random = builder.random();
-  if (builder.operands().empty()) builder.addInput(sampleInput(random, builder.policy(), sampleType(random, builder.policy())));
+  if (builder.operands().empty())
+    builder.addInput(sampleInput(random, builder.policy(), sampleType(random, builder.policy())));
   return standsFor_[name] = random.pick(builder.operands()).name;
 }
 
@@ -29,7 +30,8 @@ Node Replay::resolved(Node node) {
   forEachRef(node, [&](Ref& ref) { ref.name = resolve(ref.name); });
   const std::vector<std::string> callees = node.callees();
   if (node.isCustom()) node.op = std::string(kCustomPrefix) + resolveFunction(callees.front());
-  for (size_t i = 0; node.op == kCond && i < callees.size(); ++i) node.args[1 + i].arg = {Symbol{resolveFunction(callees[i])}};
+  for (size_t i = 0; node.op == kCond && i < callees.size(); ++i)
+    node.args[1 + i].arg = {Symbol{resolveFunction(callees[i])}};
   return node;
 }
 

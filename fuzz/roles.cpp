@@ -27,7 +27,12 @@ const Arg::List& choicesOf(const Param& param) {
 class Sampler {
  public:
   Sampler(ProgramBuilder& builder, const Operator& op, const std::string& lead)
-      : builder_(builder), random_(builder.random()), policy_(builder.policy()), op_(op), lead_(lead), first_(builder.typeOf(lead)) {
+      : builder_(builder),
+        random_(builder.random()),
+        policy_(builder.policy()),
+        op_(op),
+        lead_(lead),
+        first_(builder.typeOf(lead)) {
     patterns_.match(leadPattern(op), first_.shape);
     patterns_.anchor(first_.shape, random_.below(rank()));
   }
@@ -46,7 +51,8 @@ class Sampler {
       case Role::Filter:
       case Role::TransposedFilter: return filter(param);
       case Role::Dim: return {spelled(dim(), rank())};
-      case Role::OtherDim: return {spelled((dim() + random_.between(1, rank() - 1)) % std::max<int64_t>(rank(), 1), rank())};
+      case Role::OtherDim:
+        return {spelled((dim() + random_.between(1, rank() - 1)) % std::max<int64_t>(rank(), 1), rank())};
       case Role::NewDim: return {spelled(random_.between(0, rank()), rank() + 1)};
       case Role::Dims: return someDims(random_.between(1, rank()));
       case Role::Permutation: return someDims(rank());
@@ -87,7 +93,9 @@ class Sampler {
   Shape shapeOf(std::string_view pattern) { return patterns_.sample(pattern, random_, policy_); }
   // From the front or from the back.
   int64_t spelled(int64_t index, int64_t count) { return random_.chance(0.25) ? index - count : index; }
-  DType dtypeBeside(double mixing) { return random_.chance(mixing * policy_.mixedDTypes) ? sampleOtherDType(random_) : first_.dtype; }
+  DType dtypeBeside(double mixing) {
+    return random_.chance(mixing * policy_.mixedDTypes) ? sampleOtherDType(random_) : first_.dtype;
+  }
   Arg newInput(Input input) { return {Ref{builder_.addInput(std::move(input))}}; }
 
   Arg number() {
@@ -142,7 +150,8 @@ class Sampler {
         return newInput(sampleIndices(random_, shape, extent(param.bound), pattern.starts_with('@') ? dim() : -1));
       case Content::Index:
         // Computed indices are worth a try, since eager checks their range.
-        if (auto found = existing([&](const TensorType& type) { return type == TensorType{DType::I64, shape}; })) return *found;
+        if (auto found = existing([&](const TensorType& type) { return type == TensorType{DType::I64, shape}; }))
+          return *found;
         return newInput(sampleIndices(random_, shape, extent(param.bound)));
       default: return tensorOf({dtypeBeside(0.25), shape}, param.content);
     }
@@ -159,13 +168,16 @@ class Sampler {
   Arg peer(Content content) {
     const auto broadcasts = [&](const TensorType& type) {
       const auto agree = [](int64_t a, int64_t b) { return a == b || a == 1 || b == 1; };
-      const bool isAffordable = type.shape == first_.shape || elementCount(type.shape) * extent('N') <= kSmallTensor * kSmallTensor;
+      const bool isAffordable =
+          type.shape == first_.shape || elementCount(type.shape) * extent('N') <= kSmallTensor * kSmallTensor;
       return content == Content::Like && isAffordable &&
-             std::equal(type.shape.rbegin(), type.shape.rbegin() + std::min(rank(), type.rank()), first_.shape.rbegin(), agree);
+             std::equal(type.shape.rbegin(), type.shape.rbegin() + std::min(rank(), type.rank()), first_.shape.rbegin(),
+                        agree);
     };
     if (auto found = existing(broadcasts)) return *found;
     const bool isCondition = op_.lead()->content == Content::Mask;
-    return newInput(sampleInput(random_, policy_, {isCondition ? sampleDType(random_, policy_) : dtypeBeside(1), shapeOf("~")}, content));
+    return newInput(sampleInput(random_, policy_,
+                                {isCondition ? sampleDType(random_, policy_) : dtypeBeside(1), shapeOf("~")}, content));
   }
 
   Arg listWithLead(bool extentsMayDiffer) {
@@ -201,7 +213,8 @@ class Sampler {
     const int64_t groups = extent('g');
     const int64_t perGroup = random_.oneOf({1, 2, 3, 4, 8});
     patterns_.bind('o', groups * perGroup);
-    Shape shape = param.role == Role::Filter ? Shape{groups * perGroup, extent('c') / groups} : Shape{extent('c'), perGroup};
+    Shape shape =
+        param.role == Role::Filter ? Shape{groups * perGroup, extent('c') / groups} : Shape{extent('c'), perGroup};
     std::ranges::copy(shapeOf(param.text), std::back_inserter(shape));
     return tensorOf({first_.dtype, shape});
   }
@@ -225,7 +238,8 @@ class Sampler {
 
   Arg widerShape() {
     Shape shape = first_.shape;
-    for (int64_t& size : shape) size = size == 1 ? sampleExtent(random_, policy_) % 34 : random_.oneOf({size, int64_t{-1}});
+    for (int64_t& size : shape)
+      size = size == 1 ? sampleExtent(random_, policy_) % 34 : random_.oneOf({size, int64_t{-1}});
     if (shape.empty() || random_.chance(0.5)) shape.insert(shape.begin(), random_.between(1, 3));
     return integerList(shape);
   }
@@ -284,7 +298,8 @@ bool fitsShapePatterns(const Node& node, const EagerSession& session) {
     const Param& param = op->params[i];
     const NamedArg* given = param.role == Role::Tensor ? argumentFor(node.args, param, i) : nullptr;
     const Ref* ref = given == nullptr ? nullptr : given->arg.as<Ref>();
-    if (ref != nullptr && session.hasTensor(ref->name) && !patterns.match(param.text, session.typeOf(ref->name).shape)) return false;
+    if (ref != nullptr && session.hasTensor(ref->name) && !patterns.match(param.text, session.typeOf(ref->name).shape))
+      return false;
   }
   return true;
 }

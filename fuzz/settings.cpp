@@ -72,7 +72,8 @@ Graph sampleSettings(Random& random) {
   if (mode > 0.88) graph.gradMode = random.oneOf({GradMode::NoGrad, GradMode::Inference});
   if (random.chance(0.04)) graph.autocast = random.oneOf({DType::BF16, DType::BF16, DType::F16});
   if (random.chance(0.1)) graph.furtherCalls.resize(random.oneOf({1, 1, 2}));
-  if (random.chance(graph.furtherCalls.empty() ? 0.06 : 0.4)) graph.options.push_back({"dynamic", {random.chance(0.9)}});
+  if (random.chance(graph.furtherCalls.empty() ? 0.06 : 0.4))
+    graph.options.push_back({"dynamic", {random.chance(0.9)}});
   if (random.chance(0.04)) graph.options.push_back({"fullgraph", {true}});
   if (random.chance(0.14)) addInductorOptions(random, graph);
   return graph;

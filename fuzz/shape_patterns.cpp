@@ -40,7 +40,8 @@ bool ShapePatterns::matchOne(std::string_view pattern, const Shape& shape) {
       if (batch_.value_or(batch) != batch) return false;
       batch_ = batch;
       next += batchRank;
-    } else if (const int64_t extent = *next++; extent != (isDigit(symbol) ? symbol - '0' : extents_.emplace(symbol, extent).first->second)) {
+    } else if (const int64_t extent = *next++;
+               extent != (isDigit(symbol) ? symbol - '0' : extents_.emplace(symbol, extent).first->second)) {
       return false;
     }
   }

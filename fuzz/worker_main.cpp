@@ -5,6 +5,7 @@
 
 #include "fuzz/fuzz_loop.h"
 #include "fuzz/generator.h"
+#include "fuzz/reach.h"
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "targets/local_targets.h"
@@ -46,6 +47,11 @@ class Server {
     const std::string task = request.at("do");
     if (task == "environment") return target(false).environment();
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, target(true), beacon_, channel_);
+    if (task == "tables") {
+      OperatorTables tables = inductorTables(spec_, beacon_, scratch_);
+      tables["reached"] = operatorsReached();
+      return tables;
+    }
     if (task == "generate") {
       Random random(request.at("seed"));
       beacon_.enter(kEagerStage);

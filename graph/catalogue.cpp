@@ -26,7 +26,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kSearches, "searches"},
     {kReadsBits, "reads-bits"},
     {kReadsStorage, "reads-storage"},
-{kHidesAlias, "hides-alias"},
+    {kHidesAlias, "hides-alias"},
 });
 
 // Arguments that give an operator more to do, whichever it is.
@@ -58,7 +58,8 @@ std::string Operator::python() const {
 std::span<const Operator> catalogue() {
   static const auto kRows = [] {
     std::vector<Operator> rows;
-    for (const auto families : {pointwiseFamilies, reductionFamilies, movementFamilies, networkFamilies, algebraFamilies}) {
+    for (const auto families :
+         {pointwiseFamilies, reductionFamilies, movementFamilies, networkFamilies, algebraFamilies}) {
       for (Family& family : families()) {
         for (Operator& row : family.rows) rows.emplace_back(std::move(row)).family = family.name;
       }

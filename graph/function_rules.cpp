@@ -66,8 +66,10 @@ std::string findCallFault(const Node& node, const Graph& graph) {
       for (const Function& other : graph.functions) known.push_back(other.name);
       return fmt::format("no function '{}' is defined above{}", name, suggestion(name, known));
     }
-    if (function->mutates() && !node.isCustom()) return fmt::format("a branch of cond cannot mutate, as '{}' does", name);
-    if (function->parameters.size() != functionArguments(node).size() || function->outputs.size() != node.results.size()) {
+    if (function->mutates() && !node.isCustom())
+      return fmt::format("a branch of cond cannot mutate, as '{}' does", name);
+    if (function->parameters.size() != functionArguments(node).size() ||
+        function->outputs.size() != node.results.size()) {
       return fmt::format("'{}' takes {} and returns {}", name, countOf(function->parameters.size(), "tensor"),
                          function->outputs.size());
     }

@@ -64,7 +64,8 @@ bool Graph::mutates() const { return std::ranges::any_of(nodes, &Node::mutates);
 bool Graph::defines(std::string_view name) const {
   const auto has = [&](const std::vector<std::string>& names) { return std::ranges::count(names, name) > 0; };
   const auto isInFunction = [&](const Function& function) {
-    return function.name == name || has(function.parameters) || std::ranges::any_of(function.nodes, has, &Node::results);
+    return function.name == name || has(function.parameters) ||
+           std::ranges::any_of(function.nodes, has, &Node::results);
   };
   return std::ranges::count(inputs, name, &Input::name) > 0 || std::ranges::any_of(nodes, has, &Node::results) ||
          std::ranges::any_of(functions, isInFunction);

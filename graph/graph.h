@@ -29,7 +29,8 @@ struct Symbol {
 // PyTorch's memory formats and layouts, each in the order of its own enumeration.
 inline constexpr auto kMemoryFormats = std::to_array<std::string_view>(
     {"torch.contiguous_format", "torch.preserve_format", "torch.channels_last", "torch.channels_last_3d"});
-inline constexpr auto kLayouts = std::to_array<std::string_view>({"torch.strided", "torch.sparse_coo", "torch.sparse_csr"});
+inline constexpr auto kLayouts =
+    std::to_array<std::string_view>({"torch.strided", "torch.sparse_coo", "torch.sparse_csr"});
 
 struct Arg {
   using List = std::vector<Arg>;

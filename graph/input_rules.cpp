@@ -62,7 +62,8 @@ std::string findSharingFault(const Input& input, const std::vector<Input>& callI
   if (owner->isNumber) return fmt::format("'{}' is a number, and has no storage", input.shares);
   if (!owner->shares.empty()) return fmt::format("share '{}', which owns that storage", owner->shares);
   if (owner->type.dtype != input.type.dtype) return fmt::format("'{}' has another dtype", input.shares);
-  if (input.values || input.range || !input.specials.empty()) return fmt::format("the values come from '{}'", input.shares);
+  if (input.values || input.range || !input.specials.empty())
+    return fmt::format("the values come from '{}'", input.shares);
   return "";
 }
 

@@ -93,7 +93,9 @@ struct Param {
 
 namespace params {
 
-constexpr Param tensor(std::string_view shape, Content content = Content::Like) { return {Role::Tensor, shape, content}; }
+constexpr Param tensor(std::string_view shape, Content content = Content::Like) {
+  return {Role::Tensor, shape, content};
+}
 constexpr Param tensors(std::string_view shapes) { return {Role::Tensors, shapes}; }
 constexpr Param index(std::string_view shape, char bound = 'D') { return {Role::Tensor, shape, Content::Index, bound}; }
 constexpr Param distinct(std::string_view shape, char bound = 'D') {

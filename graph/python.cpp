@@ -77,9 +77,9 @@ class Emitter {
           "torch.library.register_fake(\"custom::{0}\", {2}, lib=library)\n",
           overload, real, fake);
     };
-    std::string text =
-        fmt::format("library.define(\"{}({}) -> ({})\")\n", name, fmt::join(parameters, ", "), fmt::join(results, ", ")) +
-        implementation(name, body, function.mutates() ? "lambda *args: None" : body);
+    std::string text = fmt::format("library.define(\"{}({}) -> ({})\")\n", name, fmt::join(parameters, ", "),
+                                   fmt::join(results, ", ")) +
+                       implementation(name, body, function.mutates() ? "lambda *args: None" : body);
     if (!function.hasOutVariant) return text;
     text += fmt::format(
         "library.define(\"{}.out({}, *, Tensor(a!) out) -> ()\", tags=getattr(torch.Tag, \"out_variant\", ()))\n", name,

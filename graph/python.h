@@ -22,8 +22,8 @@ struct CompileSettings {
 bool needsRunner(const Graph& graph);
 
 // A module that defines `program`, `compiled`, for each call the function named by inputFunctionName, and if it needs
-// one the runner `run(function, inputs)`. The torch worker runs this text and a repro starts with it, so what ran is what gets reported. `program` returns a tuple only
-// when the graph has several outputs.
+// one the runner `run(function, inputs)`. The torch worker runs this text and a repro starts with it, so what ran is
+// what gets reported. `program` returns a tuple only when the graph has several outputs.
 PythonProgram emitPython(const Graph& graph, const CompileSettings& settings);
 
 std::string inputFunctionName(size_t call);

@@ -12,12 +12,13 @@ namespace tensift {
 namespace {
 
 const std::set<std::string_view> kKeywords{
-    "__debug__", "and",  "as",     "assert", "async",  "await", "break",    "class", "continue", "def",  "del",
-    "elif",      "else", "except", "finally", "for",   "from",  "global",   "if",    "import",   "in",   "is",
-    "lambda",    "nonlocal", "not", "or",    "pass",   "raise", "return",   "try",   "while",    "with", "yield"};
+    "__debug__", "and",      "as",     "assert",  "async", "await", "break",  "class", "continue", "def",  "del",
+    "elif",      "else",     "except", "finally", "for",   "from",  "global", "if",    "import",   "in",   "is",
+    "lambda",    "nonlocal", "not",    "or",      "pass",  "raise", "return", "try",   "while",    "with", "yield"};
 
 // The emitted functions need these for themselves.
-const std::set<std::string_view> kOwnNames{"F", "Path", "__file__", "bytearray", "complex", "inf", "nan", "out", "torch"};
+const std::set<std::string_view> kOwnNames{"F",   "Path", "__file__", "bytearray", "complex",
+                                           "inf", "nan",  "out",      "torch"};
 
 bool isReserved(std::string_view name) { return kKeywords.contains(name) || kOwnNames.contains(name); }
 

@@ -36,12 +36,21 @@ const std::vector<Operator> kProductRows{
     {"_int_mm", kTorch, {kMatrix, tensor("jk")}, Integral},
     {"linear", kFunctional, {tensor("*j"), tensor("kj"), maybe(tensor("k"))}, Float, kComposite},
     {"bilinear", kFunctional, {tensor("*i"), tensor("*j"), tensor("kij"), maybe(tensor("k"))}, Float, kSums},
-    {"einsum", kTorch, {oneOf("'bij,bjk->bik', 'bij,bjk->ki', 'bij,bjk->bjk', 'bij,bjk'"), tensors("bij,bjk")}, Numeric, kSums},
+    {"einsum",
+     kTorch,
+     {oneOf("'bij,bjk->bik', 'bij,bjk->ki', 'bij,bjk->bjk', 'bij,bjk'"), tensors("bij,bjk")},
+     Numeric,
+     kSums},
     {"tensordot", kAten, {tensor("*ij"), tensor("ijk"), oneOf("[-2, -1]"), oneOf("[0, 1]")}, Numeric, kComposite},
     {"linalg_multi_dot", kTorch, {tensors("ij,jk,kl")}, Numeric, kSums},
     {"linalg_vecdot", kTorch, {kSelf, tensor("*"), maybe("dim", kDim)}, Float, kComposite},
     {"linalg_cross", kTorch, {tensor("*3"), tensor("*3")}, Numeric, kComposite},
-    {"scaled_dot_product_attention", kFunctional, {tensor("*le"), tensor("*ke"), tensor("*ke|*kv"), maybe("attn_mask", orNone(tensor("lk", Mask))), maybe("is_causal", kFlag), maybe("scale", kPositive)}, Float, kSums},
+    {"scaled_dot_product_attention",
+     kFunctional,
+     {tensor("*le"), tensor("*ke"), tensor("*ke|*kv"), maybe("attn_mask", orNone(tensor("lk", Mask))),
+      maybe("is_causal", kFlag), maybe("scale", kPositive)},
+     Float,
+     kSums},
 };
 
 const std::vector<Operator> kLinalgRows{
@@ -52,7 +61,11 @@ const std::vector<Operator> kLinalgRows{
     {"linalg_slogdet", kTorch, {kSquares}, Float, kSolves | kJumps},
     {"logdet", kTorch, {kDefinite}, Float, kSolves},
     {"linalg_solve", kTorch, {kSquares, tensor("*nk")}, Float, kSolves},
-    {"linalg_solve_triangular", kTorch, {kSquares, tensor("*nk"), named("upper", kFlag), maybe("unitriangular", kFlag)}, Float, kSolves},
+    {"linalg_solve_triangular",
+     kTorch,
+     {kSquares, tensor("*nk"), named("upper", kFlag), maybe("unitriangular", kFlag)},
+     Float,
+     kSolves},
     {"linalg_cholesky", kTorch, {kDefinite, maybe("upper", kFlag)}, Float, kSolves},
     {"cholesky_solve", kTorch, {tensor("*nk"), kSquares, maybe(kFlag)}, Float, kSolves},
     {"cholesky_inverse", kTorch, {kSquares, maybe(kFlag)}, Float, kSolves},
@@ -90,6 +103,8 @@ const std::vector<Operator> kFourierRows{
 
 }  // namespace
 
-std::vector<Family> algebraFamilies() { return {{"product", kProductRows}, {"linalg", kLinalgRows}, {"fft", kFourierRows}}; }
+std::vector<Family> algebraFamilies() {
+  return {{"product", kProductRows}, {"linalg", kLinalgRows}, {"fft", kFourierRows}};
+}
 
 }  // namespace tensift

@@ -103,14 +103,22 @@ const std::vector<Operator> kIndexingRows{
     {"index_fill", kMethod, {kSelf, kDim, index("k"), orNumber(tensor(""))}},
     {"index_copy", kMethod, {kSelf, kDim, distinct("L"), tensor("@L")}, Any, kScatters},
     {"index_add", kMethod, {kSelf, kDim, index("k"), tensor("@k"), maybe("alpha", kNumber)}, Any, kComposite},
-    {"index_reduce", kMethod, {kSelf, kDim, index("k"), tensor("@k"), oneOf("'prod', 'mean', 'amax', 'amin'"), maybe("include_self", kFlag)}, Numeric, kComposite},
+    {"index_reduce",
+     kMethod,
+     {kSelf, kDim, index("k"), tensor("@k"), oneOf("'prod', 'mean', 'amax', 'amin'"), maybe("include_self", kFlag)},
+     Numeric,
+     kComposite},
     {"gather", kTorch, {kSelf, kDim, index("@k")}},
     {"take", kTorch, {kSelf, index("ij", 'N')}},
     {"take_along_dim", kTorch, {kSelf, index("@k"), kDim}},
     {"put", kMethod, {kSelf, distinct("r", 'N'), tensor("r"), maybe(kFlag)}, Any, kComposite | kScatters},
     {"scatter", kMethod, {kSelf, kDim, distinct("@L"), orNumber(tensor("@L"))}, Any, kScatters},
     {"scatter_add", kMethod, {kSelf, kDim, index("@k"), tensor("@k")}, Any, kComposite},
-    {"scatter_reduce", kMethod, {kSelf, kDim, index("@k"), tensor("@k"), kCombine, maybe("include_self", kFlag)}, Any, kComposite},
+    {"scatter_reduce",
+     kMethod,
+     {kSelf, kDim, index("@k"), tensor("@k"), kCombine, maybe("include_self", kFlag)},
+     Any,
+     kComposite},
     {"select_scatter", kTorch, {kSelf, tensor("-"), kDim, {Role::Position}}},
     {"slice_scatter", kTorch, {kSelf, tensor("@L"), kDim, oneOf("0, none"), size("L")}},
     {"diagonal_scatter", kTorch, {kMatrices, tensor("*M"), oneOf("0"), oneOf("-2"), oneOf("-1")}},
@@ -128,9 +136,17 @@ const std::vector<Operator> kCreationRows{
     {"ones", kTorch, kShaped},
     {"full", kTorch, {sizes("~"), kNumber, maybe("dtype", kDType)}},
     {"scalar_tensor", kTorch, {kNumber, maybe("dtype", kDType)}},
-    {"arange", kTorch, {oneOf("0, 0, 0, 1, -2, 0.5"), size("D"), maybe(oneOf("1, 1, 2, 0.5")), maybe("dtype", kDType)}, Any, kRounds},
+    {"arange",
+     kTorch,
+     {oneOf("0, 0, 0, 1, -2, 0.5"), size("D"), maybe(oneOf("1, 1, 2, 0.5")), maybe("dtype", kDType)},
+     Any,
+     kRounds},
     {"linspace", kTorch, {kNumber, kNumber, size("D"), maybe("dtype", oneOf("f16, bf16, f32, f64"))}, Any, kComposite},
-    {"logspace", kTorch, {oneOf("-1, 0, 0.5"), oneOf("0, 1, 2.0"), size("D"), maybe(oneOf("2.0, 10.0"))}, Any, kComposite},
+    {"logspace",
+     kTorch,
+     {oneOf("-1, 0, 0.5"), oneOf("0, 1, 2.0"), size("D"), maybe(oneOf("2.0, 10.0"))},
+     Any,
+     kComposite},
     {"eye", kTorch, {size("D"), maybe(size("k")), maybe("dtype", kDType)}},
     {"tril_indices", kTorch, kTriangle},
     {"triu_indices", kTorch, kTriangle},
@@ -180,7 +196,8 @@ const std::vector<Operator> kSparseRows{
 }  // namespace
 
 std::vector<Family> movementFamilies() {
-  return {{"view", kViewRows}, {"copy", kCopyRows}, {"indexing", kIndexingRows}, {"creation", kCreationRows}, {"random", kRandomRows}, {"sparse", kSparseRows}};
+  return {{"view", kViewRows},         {"copy", kCopyRows},     {"indexing", kIndexingRows},
+          {"creation", kCreationRows}, {"random", kRandomRows}, {"sparse", kSparseRows}};
 }
 
 }  // namespace tensift

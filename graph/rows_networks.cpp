@@ -24,16 +24,26 @@ constexpr Param dilations(int dims) { return several(dims, "1, 1, 1, 2"); }
 constexpr Param window(int dims) { return several(dims, "1, 2, 2, 3, 3, 6"); }
 
 std::vector<Param> convolution(int dims) {
-  return {kImages[dims], {Role::Filter, kWindows[dims]}, kBias, strides(dims), paddings(dims), dilations(dims), size("g")};
+  return {kImages[dims], {Role::Filter, kWindows[dims]}, kBias, strides(dims), paddings(dims), dilations(dims),
+          size("g")};
 }
 std::vector<Param> transposedConvolution(int dims) {
-  return {kImages[dims], {Role::TransposedFilter, kWindows[dims]}, kBias, strides(dims), several(dims, "0, 0, 1"), several(dims, "0, 0, 0, 1"), size("g"), maybe(dilations(dims))};
+  return {kImages[dims],
+          {Role::TransposedFilter, kWindows[dims]},
+          kBias,
+          strides(dims),
+          several(dims, "0, 0, 1"),
+          several(dims, "0, 0, 0, 1"),
+          size("g"),
+          maybe(dilations(dims))};
 }
 std::vector<Param> maxPool(int dims) {
-  return {kImages[dims], window(dims), maybe(strides(dims)), maybe(several(dims, "0, 0, 1")), maybe(dilations(dims)), maybe(kFlag)};
+  return {kImages[dims],          window(dims), maybe(strides(dims)), maybe(several(dims, "0, 0, 1")),
+          maybe(dilations(dims)), maybe(kFlag)};
 }
 std::vector<Param> averagePool(int dims) {
-  std::vector<Param> params{kImages[dims], window(dims), maybe(strides(dims)), maybe(several(dims, "0, 0, 1")), maybe(kFlag), maybe(kFlag)};
+  std::vector<Param> params{kImages[dims], window(dims), maybe(strides(dims)), maybe(several(dims, "0, 0, 1")),
+                            maybe(kFlag),  maybe(kFlag)};
   if (dims > 1) params.push_back(maybe(oneOf("1, 2, 5")));
   return params;
 }
@@ -42,7 +52,8 @@ std::vector<Param> interpolated(int dims) { return {kImages[dims], sizes(kOutput
 std::vector<Param> padded(int dims) { return {kImages[dims], several(2 * dims, "0, 0, 1, 1, 2, -1")}; }
 
 const std::vector<Param> kDistance{kSelf, tensor("*"), maybe(kReduction)};
-const std::vector<Param> kClassLoss{tensor("nc"), index("n", 'c'), orNone(tensor("c", Positive)), kReduction, maybe(oneOf("-100, 0"))};
+const std::vector<Param> kClassLoss{tensor("nc"), index("n", 'c'), orNone(tensor("c", Positive)), kReduction,
+                                    maybe(oneOf("-100, 0"))};
 
 const std::vector<Operator> kConvolutionRows{
     {"conv1d", kFunctional, convolution(1), Numeric, kComposite | kFiniteOnly},
@@ -51,9 +62,25 @@ const std::vector<Operator> kConvolutionRows{
     {"conv_transpose1d", kFunctional, transposedConvolution(1), Numeric, kComposite | kFiniteOnly},
     {"conv_transpose2d", kFunctional, transposedConvolution(2), Numeric, kComposite | kFiniteOnly},
     {"conv_transpose3d", kFunctional, transposedConvolution(3), Numeric, kComposite | kFiniteOnly},
-    {"convolution", kTorch, {kImages[2], {Role::Filter, "11"}, kBias, strides(2), paddings(2), dilations(2), oneOf("false"), oneOf("[0, 0]"), size("g")}, Numeric, kComposite | kFiniteOnly},
+    {"convolution",
+     kTorch,
+     {kImages[2],
+      {Role::Filter, "11"},
+      kBias,
+      strides(2),
+      paddings(2),
+      dilations(2),
+      oneOf("false"),
+      oneOf("[0, 0]"),
+      size("g")},
+     Numeric,
+     kComposite | kFiniteOnly},
     {"im2col", kAten, {kImages[2], sizes("rs"), dilations(2), paddings(2), strides(2)}, Float},
-    {"col2im", kAten, {tensor("n46"), oneOf("[3, 4], [4, 3]"), oneOf("[2, 2]"), oneOf("[1, 1]"), oneOf("[0, 0]"), oneOf("[1, 1]")}, Float, kComposite},
+    {"col2im",
+     kAten,
+     {tensor("n46"), oneOf("[3, 4], [4, 3]"), oneOf("[2, 2]"), oneOf("[1, 1]"), oneOf("[0, 0]"), oneOf("[1, 1]")},
+     Float,
+     kComposite},
 };
 
 const std::vector<Operator> kPoolingRows{
@@ -71,13 +98,19 @@ const std::vector<Operator> kPoolingRows{
     {"adaptive_max_pool1d", kAten, resized(1), Float, kPicks},
     {"adaptive_max_pool2d", kAten, resized(2), Float, kPicks},
     {"adaptive_max_pool3d", kAten, resized(3), Float, kPicks},
-    {"fractional_max_pool2d", kAten, {kImages[2], several(2, "1, 2"), sizes("rs"), tensor("nc2", Probability)}, Float, kPicks},
+    {"fractional_max_pool2d",
+     kAten,
+     {kImages[2], several(2, "1, 2"), sizes("rs"), tensor("nc2", Probability)},
+     Float,
+     kPicks},
     {"max_unpool2d", kAten, {tensor("nc22"), distinct("nc22", '9'), oneOf("[3, 3], [4, 5]")}, Float, kScatters},
 };
 
 const std::vector<Operator> kResamplingRows{
     {"constant_pad_nd", kTorch, {kSelf, {Role::Padding}, maybe(kNumber)}},
-    {"pad", kFunctional, {kImages[2], several(4, "0, 1, 1, 2"), oneOf("'circular', 'circular', 'reflect', 'replicate', 'constant'")}},
+    {"pad",
+     kFunctional,
+     {kImages[2], several(4, "0, 1, 1, 2"), oneOf("'circular', 'circular', 'reflect', 'replicate', 'constant'")}},
     {"reflection_pad1d", kAten, padded(1), Numeric},
     {"reflection_pad2d", kAten, padded(2), Numeric},
     {"reflection_pad3d", kAten, padded(3), Numeric},
@@ -95,18 +128,48 @@ const std::vector<Operator> kResamplingRows{
     {"upsample_bicubic2d", kAten, interpolated(2), Float, kComposite | kFiniteOnly},
     {"upsample_trilinear3d", kAten, interpolated(3), Float, kComposite | kFiniteOnly},
     {"_upsample_bilinear2d_aa", kAten, interpolated(2), Float, kComposite | kFiniteOnly},
-    {"grid_sampler_2d", kTorch, {kImages[2], tensor("nxy2"), oneOf("0, 1, 2"), oneOf("0, 1, 2"), kFlag}, Float, kComposite | kJumps | kFiniteOnly},
+    {"grid_sampler_2d",
+     kTorch,
+     {kImages[2], tensor("nxy2"), oneOf("0, 1, 2"), oneOf("0, 1, 2"), kFlag},
+     Float,
+     kComposite | kJumps | kFiniteOnly},
     {"affine_grid_generator", kTorch, {tensor("n23"), sizes("ncxy"), kFlag}, Float, kComposite | kFiniteOnly},
 };
 
 const std::vector<Operator> kNormRows{
-    {"layer_norm", kFunctional, {kSelf, sizes("T"), maybe(orNone(tensor("T"))), maybe(orNone(tensor("T"))), maybe(kEpsilon)}, Float, kComposite},
-    {"native_layer_norm", kTorch, {kSelf, sizes("T"), orNone(tensor("T")), orNone(tensor("T")), kEpsilon}, Float, kComposite},
+    {"layer_norm",
+     kFunctional,
+     {kSelf, sizes("T"), maybe(orNone(tensor("T"))), maybe(orNone(tensor("T"))), maybe(kEpsilon)},
+     Float,
+     kComposite},
+    {"native_layer_norm",
+     kTorch,
+     {kSelf, sizes("T"), orNone(tensor("T")), orNone(tensor("T")), kEpsilon},
+     Float,
+     kComposite},
     {"rms_norm", kFunctional, {kSelf, sizes("T"), orNone(tensor("T")), kEpsilon}, Float, kComposite},
-    {"group_norm", kTorch, {tensor("nc*"), size("g"), maybe(kPerChannel), maybe(kPerChannel), maybe(kEpsilon)}, Float, kComposite},
-    {"batch_norm", kTorch, {tensor("nc*"), kPerChannel, kPerChannel, tensor("c"), tensor("c", Positive), oneOf("false"), oneOf("0.1"), kEpsilon, oneOf("false")}, Float, kComposite},
-    {"native_batch_norm", kTorch, {tensor("nc*"), kPerChannel, kPerChannel, oneOf("none"), oneOf("none"), oneOf("true"), oneOf("0.1"), kEpsilon}, Float, kComposite},
-    {"instance_norm", kTorch, {tensor("ncl*"), kPerChannel, kPerChannel, oneOf("none"), oneOf("none"), oneOf("true"), oneOf("0.1"), kEpsilon, oneOf("false")}, Float, kComposite},
+    {"group_norm",
+     kTorch,
+     {tensor("nc*"), size("g"), maybe(kPerChannel), maybe(kPerChannel), maybe(kEpsilon)},
+     Float,
+     kComposite},
+    {"batch_norm",
+     kTorch,
+     {tensor("nc*"), kPerChannel, kPerChannel, tensor("c"), tensor("c", Positive), oneOf("false"), oneOf("0.1"),
+      kEpsilon, oneOf("false")},
+     Float,
+     kComposite},
+    {"native_batch_norm",
+     kTorch,
+     {tensor("nc*"), kPerChannel, kPerChannel, oneOf("none"), oneOf("none"), oneOf("true"), oneOf("0.1"), kEpsilon},
+     Float,
+     kComposite},
+    {"instance_norm",
+     kTorch,
+     {tensor("ncl*"), kPerChannel, kPerChannel, oneOf("none"), oneOf("none"), oneOf("true"), oneOf("0.1"), kEpsilon,
+      oneOf("false")},
+     Float,
+     kComposite},
     {"_weight_norm", kTorch, {kMatrix, tensor("i1"), oneOf("0")}, Float, kComposite | kPole},
     {"renorm", kTorch, {kMatrices, oneOf("1, 2, 3"), kDim, kPositive}, Float, kComposite},
 };
@@ -117,19 +180,61 @@ const std::vector<Operator> kLossRows{
     {"smooth_l1_loss", kAten, {kSelf, tensor("*"), maybe(kReduction), maybe(kMargin)}, Float, kComposite},
     {"huber_loss", kAten, {kSelf, tensor("*"), maybe(kReduction), maybe(kPositive)}, Float, kComposite},
     {"soft_margin_loss", kAten, {kSelf, tensor("*", Sign), maybe(kReduction)}, Float, kComposite},
-    {"kl_div", kTorch, {kSelf, tensor("*", Probability), maybe(kReduction), maybe("log_target", kFlag)}, Float, kComposite | kPole},
-    {"binary_cross_entropy", kAten, {tensor("*", Probability), tensor("*", Probability), maybe(orNone(tensor("*"))), maybe(kReduction)}, Float, kComposite | kPole},
-    {"binary_cross_entropy_with_logits", kAten, {kSelf, tensor("*", Probability), maybe(orNone(tensor("*"))), maybe(orNone(tensor("~", Positive))), maybe(kReduction)}, Float, kComposite},
-    {"poisson_nll_loss", kTorch, {kSelf, tensor("*", Positive), kFlag, kFlag, kEpsilon, kReduction}, Float, kComposite | kPole},
+    {"kl_div",
+     kTorch,
+     {kSelf, tensor("*", Probability), maybe(kReduction), maybe("log_target", kFlag)},
+     Float,
+     kComposite | kPole},
+    {"binary_cross_entropy",
+     kAten,
+     {tensor("*", Probability), tensor("*", Probability), maybe(orNone(tensor("*"))), maybe(kReduction)},
+     Float,
+     kComposite | kPole},
+    {"binary_cross_entropy_with_logits",
+     kAten,
+     {kSelf, tensor("*", Probability), maybe(orNone(tensor("*"))), maybe(orNone(tensor("~", Positive))),
+      maybe(kReduction)},
+     Float,
+     kComposite},
+    {"poisson_nll_loss",
+     kTorch,
+     {kSelf, tensor("*", Positive), kFlag, kFlag, kEpsilon, kReduction},
+     Float,
+     kComposite | kPole},
     {"nll_loss", kAten, kClassLoss, Float, kComposite},
-    {"nll_loss2d", kAten, {kImages[2], index("nhw", 'c'), orNone(tensor("c", Positive)), kReduction}, Float, kComposite},
-    {"cross_entropy_loss", kAten, {tensor("nc*"), index("n*", 'c'), orNone(tensor("c", Positive)), kReduction, maybe(oneOf("-100, 0")), maybe(oneOf("0.0, 0.1"))}, Float, kComposite},
-    {"multi_margin_loss", kAten, {tensor("nc"), index("n", 'c'), maybe(oneOf("1, 2")), maybe(kMargin)}, Float, kComposite},
+    {"nll_loss2d",
+     kAten,
+     {kImages[2], index("nhw", 'c'), orNone(tensor("c", Positive)), kReduction},
+     Float,
+     kComposite},
+    {"cross_entropy_loss",
+     kAten,
+     {tensor("nc*"), index("n*", 'c'), orNone(tensor("c", Positive)), kReduction, maybe(oneOf("-100, 0")),
+      maybe(oneOf("0.0, 0.1"))},
+     Float,
+     kComposite},
+    {"multi_margin_loss",
+     kAten,
+     {tensor("nc"), index("n", 'c'), maybe(oneOf("1, 2")), maybe(kMargin)},
+     Float,
+     kComposite},
     {"multilabel_margin_loss", kAten, {tensor("nc"), index("nc", 'c'), maybe(kReduction)}, Float, kComposite},
     {"hinge_embedding_loss", kTorch, {kSelf, tensor("*", Sign), maybe(kMargin), maybe(kReduction)}, Float, kComposite},
-    {"margin_ranking_loss", kTorch, {kSelf, tensor("*"), tensor("*", Sign), maybe(kMargin), maybe(kReduction)}, Float, kComposite},
-    {"cosine_embedding_loss", kTorch, {kMatrix, kMatrix, tensor("i", Sign), maybe(kMargin), maybe(kReduction)}, Float, kComposite},
-    {"triplet_margin_loss", kTorch, {kMatrix, kMatrix, kMatrix, maybe(kPositive), maybe(oneOf("1.0, 2.0"))}, Float, kComposite},
+    {"margin_ranking_loss",
+     kTorch,
+     {kSelf, tensor("*"), tensor("*", Sign), maybe(kMargin), maybe(kReduction)},
+     Float,
+     kComposite},
+    {"cosine_embedding_loss",
+     kTorch,
+     {kMatrix, kMatrix, tensor("i", Sign), maybe(kMargin), maybe(kReduction)},
+     Float,
+     kComposite},
+    {"triplet_margin_loss",
+     kTorch,
+     {kMatrix, kMatrix, kMatrix, maybe(kPositive), maybe(oneOf("1.0, 2.0"))},
+     Float,
+     kComposite},
     {"cosine_similarity", kFunctional, {kSelf, tensor("*"), kDim}, Float, kComposite | kPole},
     {"pairwise_distance", kFunctional, {kSelf, kPeer, maybe(oneOf("1.0, 2.0, 3.0"))}, Float, kComposite},
     {"cdist", kTorch, {kMatrices, tensor("*kj"), maybe(oneOf("1.0, 2.0, 3.0, inf"))}, Float, kComposite | kFiniteOnly},
@@ -139,7 +244,11 @@ const std::vector<Operator> kLossRows{
 }  // namespace
 
 std::vector<Family> networkFamilies() {
-  return {{"convolution", kConvolutionRows}, {"pooling", kPoolingRows}, {"resampling", kResamplingRows}, {"norm", kNormRows}, {"loss", kLossRows}};
+  return {{"convolution", kConvolutionRows},
+          {"pooling", kPoolingRows},
+          {"resampling", kResamplingRows},
+          {"norm", kNormRows},
+          {"loss", kLossRows}};
 }
 
 }  // namespace tensift

@@ -170,7 +170,11 @@ const std::vector<Operator> kLogicRows{
     {"le", kTorch, kArithmetic, Any, kJumps},
     {"gt", kTorch, kArithmetic, Any, kJumps},
     {"ge", kTorch, kArithmetic, Any, kJumps},
-    {"isclose", kTorch, {kSelf, tensor("~"), maybe(kProbability), maybe(kProbability), maybe(kFlag)}, Any, kComposite | kJumps},
+    {"isclose",
+     kTorch,
+     {kSelf, tensor("~"), maybe(kProbability), maybe(kProbability), maybe(kFlag)},
+     Any,
+     kComposite | kJumps},
     {"isin", kTorch, {kSelf, orNumber(tensor("k")), maybe("invert", kFlag)}, Numeric, kJumps},
     {"isnan", kTorch, kUnary, Any, kJumps},
     {"isinf", kTorch, kUnary, Any, kJumps},
@@ -208,7 +212,11 @@ const std::vector<Operator> kConversionRows{
     {"isreal", kTorch, kUnary, Complex, kJumps},
     {"view_as_real", kTorch, kUnary, Complex},
     {"view_as_complex", kTorch, {tensor("*2")}, Float},
-    {"fake_quantize_per_tensor_affine", kTorch, {kSelf, kPositive, oneOf("0, 2"), oneOf("0, -8"), oneOf("7, 255")}, Float, kComposite | kJumps | kFiniteOnly},
+    {"fake_quantize_per_tensor_affine",
+     kTorch,
+     {kSelf, kPositive, oneOf("0, 2"), oneOf("0, -8"), oneOf("7, 255")},
+     Float,
+     kComposite | kJumps | kFiniteOnly},
 };
 
 // What optimizers are made of.
@@ -227,15 +235,27 @@ const std::vector<Operator> kForeachRows{
     {"_foreach_maximum", kTorch, kEachPair, Numeric, kEitherZero, kReturnsList},
     {"_foreach_clamp_max", kTorch, kEachOrNumber, Numeric, kEitherZero, kReturnsList},
     {"_foreach_lerp", kTorch, {tensors("*,k"), tensors("*,k"), kNumber}, Float, kComposite, kReturnsList},
-    {"_foreach_addcmul", kTorch, {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)}, Numeric, kComposite, kReturnsList},
-    {"_foreach_addcdiv", kTorch, {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)}, Float, kSingular, kReturnsList},
+    {"_foreach_addcmul",
+     kTorch,
+     {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)},
+     Numeric,
+     kComposite,
+     kReturnsList},
+    {"_foreach_addcdiv",
+     kTorch,
+     {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)},
+     Float,
+     kSingular,
+     kReturnsList},
 };
 
 }  // namespace
 
 std::vector<Family> pointwiseFamilies() {
-  return {{"arithmetic", kArithmeticRows}, {"transcendental", kTranscendentalRows}, {"special", kSpecialRows},
-          {"activation", kActivationRows}, {"logic", kLogicRows}, {"conversion", kConversionRows}, {"foreach", kForeachRows}};
+  return {{"arithmetic", kArithmeticRows}, {"transcendental", kTranscendentalRows},
+          {"special", kSpecialRows},       {"activation", kActivationRows},
+          {"logic", kLogicRows},           {"conversion", kConversionRows},
+          {"foreach", kForeachRows}};
 }
 
 }  // namespace tensift

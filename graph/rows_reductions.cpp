@@ -14,8 +14,10 @@ const std::vector<Param> kOverDimsOrAll{kSelf, maybe(kDims), maybe(kFlag)};
 const std::vector<Param> kOverDimOrAll{kSelf, maybe(kDim), maybe(kFlag)};
 const std::vector<Param> kAccumulation{kSelf, maybe(kDims), maybe(kFlag), maybe("dtype", kDType)};
 const std::vector<Param> kSpread{kSelf, kDims, maybe(kFlag), maybe(kFlag)};
-const std::vector<Param> kCorrected{kSelf, orNone(kDims), maybe("correction", oneOf("0, 1, 2, 0.5")), maybe("keepdim", kFlag)};
-const std::vector<Param> kQuantile{kSelf, oneOf("0.0, 0.25, 0.5, 1.0"), maybe(kDim), maybe(kFlag), maybe("interpolation", oneOf("'linear', 'lower', 'higher', 'midpoint', 'nearest'"))};
+const std::vector<Param> kCorrected{kSelf, orNone(kDims), maybe("correction", oneOf("0, 1, 2, 0.5")),
+                                    maybe("keepdim", kFlag)};
+const std::vector<Param> kQuantile{kSelf, oneOf("0.0, 0.25, 0.5, 1.0"), maybe(kDim), maybe(kFlag),
+                                   maybe("interpolation", oneOf("'linear', 'lower', 'higher', 'midpoint', 'nearest'"))};
 constexpr Param kOrder = oneOf("0, 1, 2, 2, 3, 0.5, -1, inf, -inf");
 constexpr unsigned kPicks = kTies | kJumps | kEitherZero;
 
@@ -47,7 +49,7 @@ const std::vector<Operator> kReductionRows{
     {"dist", kTorch, {kSelf, kPeer, maybe(kOrder)}, Float, kComposite | kPole},
     {"trapezoid", kTorch, {kSelf, maybe("dim", kDim)}, Numeric, kComposite},
     {"histc", kTorch, {kSelf, size("k"), oneOf("-2, 0"), oneOf("1, 3")}, Float, kComposite | kJumps | kFiniteOnly},
-    
+
 };
 
 const std::vector<Operator> kScanRows{
@@ -65,7 +67,11 @@ const std::vector<Operator> kScanRows{
 
 const std::vector<Operator> kSortRows{
     {"sort", kTorch, {kSelf, maybe(kDim), maybe(kFlag)}, Any, kPicks},
-    {"argsort", kTorch, {kSelf, named("stable", kFlag), maybe("dim", kDim), maybe("descending", kFlag)}, Any, kTies | kJumps},
+    {"argsort",
+     kTorch,
+     {kSelf, named("stable", kFlag), maybe("dim", kDim), maybe("descending", kFlag)},
+     Any,
+     kTies | kJumps},
     {"msort", kTorch, {kSelf}, Any, kPicks},
     {"topk", kTorch, {kSelf, size("L"), kDim, maybe(kFlag)}, Numeric, kPicks},
     {"kthvalue", kTorch, {kSelf, size("L"), kDim, maybe(kFlag)}, Numeric, kPicks},
@@ -74,8 +80,16 @@ const std::vector<Operator> kSortRows{
     {"mode", kTorch, kOverDimOrAll, Any, kPicks | kFiniteOnly},
     {"quantile", kTorch, kQuantile, Float, kComposite},
     {"nanquantile", kTorch, kQuantile, Float, kComposite},
-    {"searchsorted", kTorch, {tensor("k", Ascending), orNumber(tensor("ij")), maybe("right", kFlag), maybe("out_int32", kFlag)}, Numeric, kJumps | kSearches},
-    {"bucketize", kTorch, {kSelf, tensor("k", Ascending), maybe("right", kFlag), maybe("out_int32", kFlag)}, Numeric, kJumps | kSearches},
+    {"searchsorted",
+     kTorch,
+     {tensor("k", Ascending), orNumber(tensor("ij")), maybe("right", kFlag), maybe("out_int32", kFlag)},
+     Numeric,
+     kJumps | kSearches},
+    {"bucketize",
+     kTorch,
+     {kSelf, tensor("k", Ascending), maybe("right", kFlag), maybe("out_int32", kFlag)},
+     Numeric,
+     kJumps | kSearches},
     {"bincount", kTorch, {index("k", '9'), maybe("minlength", oneOf("0, 12"))}, Integral},
     {"_unique2", kAten, {kSelf, oneOf("true"), kFlag, kFlag}, Any, kJumps | kEitherZero | kFiniteOnly},
     {"unique_consecutive", kAten, {kSelf, kFlag, kFlag}, Any, kJumps | kEitherZero},
@@ -83,6 +97,8 @@ const std::vector<Operator> kSortRows{
 
 }  // namespace
 
-std::vector<Family> reductionFamilies() { return {{"reduction", kReductionRows}, {"scan", kScanRows}, {"sort", kSortRows}}; }
+std::vector<Family> reductionFamilies() {
+  return {{"reduction", kReductionRows}, {"scan", kScanRows}, {"sort", kSortRows}};
+}
 
 }  // namespace tensift

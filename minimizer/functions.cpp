@@ -45,7 +45,8 @@ void dropUnusedParameter(Graph& graph, size_t parameter) {
   std::set<std::string> needing;
   for (Function& function : graph.functions) {
     editBody(function, [&](const Graph& body) {
-      const bool isDroppable = parameter < function.parameters.size() && !usedNames(body).contains(function.parameters[parameter]);
+      const bool isDroppable =
+          parameter < function.parameters.size() && !usedNames(body).contains(function.parameters[parameter]);
       if (!isDroppable) needing.insert(function.name);
     });
   }
@@ -76,7 +77,8 @@ void simplifyFunctions(Reducer& reducer) {
     reducer.attemptEdit([&](Graph& graph) { graph.functions[f].hasOutVariant = false; });
     for (size_t i = functions[f].nodes.size(); i-- > 0;) {
       if (i >= functions[f].nodes.size()) continue;
-      reducer.attemptEdit([&](Graph& graph) { editBody(graph.functions[f], [&](Graph& body) { bypassNode(body, i, 0); }); });
+      reducer.attemptEdit(
+          [&](Graph& graph) { editBody(graph.functions[f], [&](Graph& body) { bypassNode(body, i, 0); }); });
     }
     for (size_t parameter = functions[f].parameters.size(); parameter-- > 0 && f < functions.size();) {
       reducer.attemptEdit([&](Graph& graph) { dropUnusedParameter(graph, parameter); });

@@ -26,7 +26,8 @@ void retype(Input& input, DType dtype) {
   const DType old = std::exchange(input.type.dtype, dtype);
   const auto convert = [&](std::vector<Cell>& cells, size_t step) {
     std::vector<Cell> converted;
-    for (size_t i = 0; i < cells.size(); i += step) converted.push_back(realCell(roundTo(dtype, toNumber(old, cells[i]))));
+    for (size_t i = 0; i < cells.size(); i += step)
+      converted.push_back(realCell(roundTo(dtype, toNumber(old, cells[i]))));
     cells = std::move(converted);
   };
   if (!isFloat(dtype)) return;
@@ -62,7 +63,8 @@ void simplifyValues(Reducer& reducer) {
     input.specials.clear();
   });
   attemptOnInputs(reducer, [](Input& input) { input.specials.resize(std::min<size_t>(input.specials.size(), 1)); });
-  attemptOnInputs(reducer, [](Input& input) { eraseRange(input.specials, 0, std::min<size_t>(input.specials.size(), 1)); });
+  attemptOnInputs(reducer,
+                  [](Input& input) { eraseRange(input.specials, 0, std::min<size_t>(input.specials.size(), 1)); });
   // What must stay literal keeps only the elements that matter.
   constexpr size_t kMaxElementsToSift = 64;
   for (size_t i = 0; i < reducer.best().inputs.size(); ++i) {

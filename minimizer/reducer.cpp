@@ -44,11 +44,13 @@ bool isWellFormed(const Graph& graph) {
     const auto isFaulty = [&](const Input& input) { return !findInputFault(input, inputs).empty(); };
     if (std::ranges::any_of(inputs, isFaulty)) return false;
   }
-  const auto isReturnedNumber = [&](const Input& input) { return input.isNumber && std::ranges::count(graph.outputs, input.name) > 0; };
-  
+  const auto isReturnedNumber = [&](const Input& input) {
+    return input.isNumber && std::ranges::count(graph.outputs, input.name) > 0;
+  };
+
   const auto isFaultyFunction = [](const Function& function) { return !findFunctionFault(function).empty(); };
   return !graph.outputs.empty() && std::ranges::none_of(graph.inputs, isReturnedNumber) &&
-          std::ranges::none_of(graph.functions, isFaultyFunction);
+         std::ranges::none_of(graph.functions, isFaultyFunction);
 }
 
 }  // namespace
@@ -72,20 +74,15 @@ Complexity complexityOf(const Graph& graph) {
     nodes += std::ssize(function.nodes);
     settings += function.hasOutVariant ? 1 : 0;
   }
-  return {nodes,
-          settings,
-          std::ssize(graph.outputs),
-          std::ssize(graph.inputs),
-          extents,
-          arguments,
-          attributes};
+  return {nodes, settings, std::ssize(graph.outputs), std::ssize(graph.inputs), extents, arguments, attributes};
 }
 
 Reducer::Reducer(Graph graph, const Subject& subject)
     : subject_(subject), best_(std::move(graph)), values_(subject.evaluate(best_).value_or(Values{})) {}
 
 bool Reducer::attempt(Graph candidate) {
-  if (std::ranges::any_of(candidate.nodes, [&](const Node& node) { return !findCallFault(node, candidate).empty(); })) return false;
+  if (std::ranges::any_of(candidate.nodes, [&](const Node& node) { return !findCallFault(node, candidate).empty(); }))
+    return false;
   removeUnusedDeclarations(candidate);
   if (complexityOf(candidate) >= complexityOf(best_) || !isWellFormed(candidate)) return false;
   Graph anonymous = candidate;

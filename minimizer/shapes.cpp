@@ -90,7 +90,8 @@ void shrinkExtents(Reducer& reducer) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (size_t d = 0; i < inputs.size() && d < inputs[i].type.shape.size(); ++d) {
       const std::string chosen = inputs[i].name;
-      attemptShrink(reducer, inputs[i].type.shape[d], [&](const std::string& name, size_t dim) { return name == chosen && dim == d; });
+      attemptShrink(reducer, inputs[i].type.shape[d],
+                    [&](const std::string& name, size_t dim) { return name == chosen && dim == d; });
     }
   }
 }

@@ -96,7 +96,8 @@ bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor
   return refused <= Witness::kPerturbedRuns * 3 / 4;
 }
 
-void markWhatOpenValuesTouch(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
+void markWhatOpenValuesTouch(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline,
+                             Witness& witness) {
   for (size_t run = 0; run < Witness::kScrambledRuns; ++run) {
     const Tensor* varied = tensorIn(witness.scrambled(run), slot, baseline);
     for (Suspect& suspect : suspects) {
@@ -159,7 +160,8 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   if (baseline == nullptr || !measureNoise(suspects, slot, *baseline, witness)) {
     return inconclusive("the results differ, but LibTorch cannot run the program to tell whether rounding explains it");
   }
-  if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); })) return {};
+  if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); }))
+    return {};
 
   const auto countUnexplained = [&] { return std::ranges::count_if(suspects, std::not_fn(&Suspect::isExplained)); };
   const Node* open = witness.openOperatorBehind(slot);
@@ -172,7 +174,8 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   const Suspect& worst =
       *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
   Outcome outcome{Verdict::Mismatch,
-                  fmt::format("{} of {} {} differ; {}", countUnexplained(), eager.cells.size(), isComplex(dtype) ? "parts" : "elements",
+                  fmt::format("{} of {} {} differ; {}", countUnexplained(), eager.cells.size(),
+                              isComplex(dtype) ? "parts" : "elements",
                               describeElement(worst.index, eager, compiled, tensorIn(witness.float64(), slot, eager))),
                   {},
                   mismatchAt(slot, worst, suspects, tolerance)};

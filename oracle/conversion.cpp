@@ -11,10 +11,10 @@ namespace tensift {
 namespace {
 
 // In the order of DType.
-constexpr std::array kScalarTypes{at::kBool, at::kByte, at::kChar, at::kShort, at::kInt, at::kLong,
-                                  at::kUInt16, at::kUInt32, at::kUInt64, at::kHalf, at::kBFloat16, at::kFloat,
-                                  at::kDouble, at::kFloat8_e4m3fn, at::kFloat8_e5m2, at::kComplexHalf,
-                                  at::kComplexFloat, at::kComplexDouble};
+constexpr std::array kScalarTypes{
+    at::kBool,   at::kByte,          at::kChar,        at::kShort,       at::kInt,          at::kLong,
+    at::kUInt16, at::kUInt32,        at::kUInt64,      at::kHalf,        at::kBFloat16,     at::kFloat,
+    at::kDouble, at::kFloat8_e4m3fn, at::kFloat8_e5m2, at::kComplexHalf, at::kComplexFloat, at::kComplexDouble};
 
 // Borrows the cells.
 at::Tensor viewOf(const Tensor& host) {

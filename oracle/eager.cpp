@@ -56,8 +56,8 @@ Trace traceEager(const Graph& graph) {
     EagerSession session(graph);
     session.addInputs(graph.inputs);
     for (const Input& input : graph.inputs) {
- if (!input.isNumber) trace.values[input.name] = session.valueOf(input.name);
-}
+      if (!input.isNumber) trace.values[input.name] = session.valueOf(input.name);
+    }
     for (const Node& node : graph.nodes) {
       runNode(session, node);
       for (const std::string& name : node.results) trace.values[name] = session.valueOf(name);

@@ -12,7 +12,8 @@ namespace tensift {
 namespace {
 
 std::vector<int64_t> bytePositions(const at::Tensor& tensor) {
-  std::vector<int64_t> positions = storagePositions(tensor.sizes().vec(), tensor.strides().vec(), tensor.storage_offset());
+  std::vector<int64_t> positions =
+      storagePositions(tensor.sizes().vec(), tensor.strides().vec(), tensor.storage_offset());
   for (int64_t& position : positions) position *= tensor.element_size();
   std::ranges::sort(positions);
   return positions;
@@ -32,7 +33,6 @@ bool anyFloatOperand(const BoundCall& call, const Test& test) {
   });
 }
 
-
 bool hasNan(const BoundCall& call) {
   return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
 }
@@ -44,7 +44,8 @@ bool searchesUnsorted(const BoundCall& call) {
     const Tensor sequence = toHost(call.stack[*position].toTensor());
     const size_t length = sequence.type.shape.empty() ? 1 : sequence.type.shape.back();
     for (size_t i = 0; i < sequence.cells.size(); ++i) {
-      if (std::isnan(sequence.number(i)) || (i % length > 0 && sequence.number(i - 1) > sequence.number(i))) return true;
+      if (std::isnan(sequence.number(i)) || (i % length > 0 && sequence.number(i - 1) > sequence.number(i)))
+        return true;
     }
   }
   return false;
@@ -141,8 +142,8 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   const auto has = [&](Trait trait) { return (traits & trait) != 0; };
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
          (has(kReadsBits) && hasNan(call)) || (has(kSearches) && searchesUnsorted(call)) ||
-         (has(kScatters) && scattersTwiceToOnePlace(call)) ||
-         (has(kHidesAlias) && mixesDTypes(call)) || (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
+         (has(kScatters) && scattersTwiceToOnePlace(call)) || (has(kHidesAlias) && mixesDTypes(call)) ||
+         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
 }
 
 bool hasHugeOperand(const BoundCall& call) {

@@ -21,13 +21,18 @@ std::string describeSlot(const Graph& graph, const Slot& slot) {
 
 std::string describeAliases(const Graph& graph, const std::vector<size_t>& aliases) {
   const size_t inputs = graph.inputs.size();
-  const auto nameOf = [&](size_t index) { return index < inputs ? graph.inputs[index].name : graph.outputs[index - inputs]; };
+  const auto nameOf = [&](size_t index) {
+    return index < inputs ? graph.inputs[index].name : graph.outputs[index - inputs];
+  };
   if (aliases.empty()) return "has memory of its own";
   return fmt::format("shares memory with '{}'", fmt::join(aliases | std::views::transform(nameOf), "', '"));
 }
 
 Outcome differ(const Graph& graph, Kind kind, const Slot& slot, const std::string& eager, const std::string& compiled) {
-  return {Verdict::Mismatch, fmt::format("{}: eager {}, compiled {}", describeSlot(graph, slot), eager, compiled), {}, Mismatch{kind, slot}};
+  return {Verdict::Mismatch,
+          fmt::format("{}: eager {}, compiled {}", describeSlot(graph, slot), eager, compiled),
+          {},
+          Mismatch{kind, slot}};
 }
 
 Outcome compareTypes(const Graph& graph, const Observation& want, const Observation& got, Witness& witness) {
@@ -40,9 +45,11 @@ Outcome compareTypes(const Graph& graph, const Observation& want, const Observat
     return other != nullptr && baseline != nullptr && other->tensor.type.shape != baseline->tensor.type.shape;
   };
   if (wanted.dtype == given.dtype && witness.anyRerun(hasOtherShape)) {
-    return {Verdict::Inconclusive, describeSlot(graph, got.slot) + ": its shape depends on values that have no one right answer"};
+    return {Verdict::Inconclusive,
+            describeSlot(graph, got.slot) + ": its shape depends on values that have no one right answer"};
   }
-  return differ(graph, wanted.shape != given.shape ? Kind::Shape : Kind::DType, got.slot, formatType(wanted), formatType(given));
+  return differ(graph, wanted.shape != given.shape ? Kind::Shape : Kind::DType, got.slot, formatType(wanted),
+                formatType(given));
 }
 
 bool hidesAnAlias(const Graph& graph) {
@@ -52,13 +59,15 @@ bool hidesAnAlias(const Graph& graph) {
 Outcome compareAliases(const Graph& graph, const Observation& want, const Observation& got, Witness& /*unused*/) {
   if (!want.aliases || !got.aliases || *want.aliases == *got.aliases) return {};
   if (hidesAnAlias(graph)) return {Verdict::Inconclusive, "aliasing differs beside an operator that hides an alias"};
-  return differ(graph, Kind::Aliasing, got.slot, describeAliases(graph, *want.aliases), describeAliases(graph, *got.aliases));
+  return differ(graph, Kind::Aliasing, got.slot, describeAliases(graph, *want.aliases),
+                describeAliases(graph, *got.aliases));
 }
 
 Outcome compareElements(const Graph& graph, const Observation& want, const Observation& got, Witness& witness) {
   if (want.tensor.type != got.tensor.type) return {};
   Outcome outcome = compareValues(got.slot, want.tensor, got.tensor, witness);
-  if (outcome.verdict != Verdict::Ok) outcome.message = fmt::format("{}: {}", describeSlot(graph, got.slot), outcome.message);
+  if (outcome.verdict != Verdict::Ok)
+    outcome.message = fmt::format("{}: {}", describeSlot(graph, got.slot), outcome.message);
   return outcome;
 }
 
@@ -69,7 +78,8 @@ Outcome compareStrides(const Graph& graph, const Observation& want, const Observ
   if (got.slot.role != Slot::Role::Output || eager.type != compiled.type || eager.cells.empty()) return {};
   for (size_t d = 0; d < std::min(eager.strides.size(), compiled.strides.size()); ++d) {
     if (eager.type.shape[d] == 1 || eager.strides[d] == compiled.strides[d]) continue;
-    return differ(graph, Kind::Strides, got.slot, fmt::format("{} with strides {}", formatType(eager.type), eager.strides),
+    return differ(graph, Kind::Strides, got.slot,
+                  fmt::format("{} with strides {}", formatType(eager.type), eager.strides),
                   fmt::format("{}", compiled.strides));
   }
   return {};
@@ -78,9 +88,7 @@ Outcome compareStrides(const Graph& graph, const Observation& want, const Observ
 // The gravest first.
 constexpr std::array kComparisons{compareTypes, compareElements, compareAliases, compareStrides};
 
-bool isEagersOwnBug(const Failure& failure) {
-  return failure.processDied || isInternalAssertion(failure.message);
-}
+bool isEagersOwnBug(const Failure& failure) { return failure.processDied || isInternalAssertion(failure.message); }
 
 Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Witness& witness) {
   if (isEagersOwnBug(eager)) return judgeEagerFailure(eager);
@@ -91,13 +99,19 @@ Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Wi
   if (witness.baseline().failure && witness.anyRerun([](const RunResult& rerun) { return !rerun.failure; })) {
     return {Verdict::Inconclusive, "whether eager raises an error depends on values that have no one right answer"};
   }
-  return {Verdict::Mismatch, "the compiled program returns, where eager raises " + describe(eager), {}, Mismatch{Kind::SwallowedError}, true};
+  return {Verdict::Mismatch,
+          "the compiled program returns, where eager raises " + describe(eager),
+          {},
+          Mismatch{Kind::SwallowedError},
+          true};
 }
 
 Outcome judgeCompiledFailure(const Failure& failure, Witness& witness) {
   if (failure.declined) return {Verdict::Unsupported, "the compiler declines " + headline(failure)};
   if (witness.refusesBackward()) {
-    return {Verdict::Unsupported, "the compiler differentiates ahead of time, and eager cannot differentiate this program either: " + describe(failure)};
+    return {Verdict::Unsupported,
+            "the compiler differentiates ahead of time, and eager cannot differentiate this program either: " +
+                describe(failure)};
   }
   // An index or a divisor may be in range in one correct run, and not in another.
   const auto raises = [](const RunResult& rerun) { return rerun.failure.has_value(); };
@@ -135,7 +149,8 @@ Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compi
   Outcome outcome = compareRuns(graph, eager, compiled, witness);
   const bool isAccusation = outcome.isBug() && !(outcome.failure && outcome.failure->processDied) && !eager.failure;
   if (const Node* write = isAccusation ? witness.overlappingWrite() : nullptr) {
-    return {Verdict::Inconclusive, fmt::format("{} writes to memory that overlaps, which PyTorch leaves undefined", write->op)};
+    return {Verdict::Inconclusive,
+            fmt::format("{} writes to memory that overlaps, which PyTorch leaves undefined", write->op)};
   }
   return outcome;
 }

@@ -35,9 +35,10 @@ bool OpenValues::Entry::isOpen() const {
   return std::ranges::any_of(states, [](State state) { return state != State::Firm; });
 }
 
-void OpenValues::record(const std::string& key, const Node& node, unsigned traits, std::vector<Tensor> operands, Tensor value,
-                        const std::vector<bool>& undefined) {
-  Entry entry{&node, traits, std::move(operands), {}, std::vector(value.cells.size(), State::Firm), value.cells, value.cells};
+void OpenValues::record(const std::string& key, const Node& node, unsigned traits, std::vector<Tensor> operands,
+                        Tensor value, const std::vector<bool>& undefined) {
+  Entry entry{&node,       traits,     std::move(operands), {}, std::vector(value.cells.size(), State::Firm),
+              value.cells, value.cells};
   for (size_t i = 0; i < undefined.size(); ++i) entry.states[i] = undefined[i] ? State::Undefined : State::Firm;
   entry.baseline = std::move(value);
   entries_.insert_or_assign(key, std::move(entry));
@@ -48,9 +49,9 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
   if (found == entries_.end()) return;
   Entry& entry = found->second;
   if (value.type != entry.baseline.type) {
- std::ranges::fill(entry.states, State::Undefined);
- return;
-}
+    std::ranges::fill(entry.states, State::Undefined);
+    return;
+  }
   const DType dtype = value.type.dtype;
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const double from = entry.baseline.number(i);
@@ -84,7 +85,8 @@ void OpenValues::spread(const std::string& key, const std::vector<Tensor>& opera
 }
 
 bool OpenValues::isOpen(const Node& node) const {
-  return std::ranges::any_of(entries_, [&](const auto& item) { return item.second.node == &node && item.second.isOpen(); });
+  return std::ranges::any_of(entries_,
+                             [&](const auto& item) { return item.second.node == &node && item.second.isOpen(); });
 }
 
 bool OpenValues::isOpen(const std::string& key) const { return entries_.contains(key) && entries_.at(key).isOpen(); }

@@ -14,7 +14,8 @@ namespace tensift {
 class OpenValues {
  public:
   // From the baseline run. `undefined` is empty, or has a flag for each cell.
-  void record(const std::string& key, const Node& node, unsigned traits, std::vector<Tensor> operands, Tensor value, const std::vector<bool>& undefined);
+  void record(const std::string& key, const Node& node, unsigned traits, std::vector<Tensor> operands, Tensor value,
+              const std::vector<bool>& undefined);
   // What the node does to memory is undefined, so nothing that the program computes can be relied on.
   void recordOverlappingWrite(const Node& node) { overlappingWrite_ = &node; }
   // From a perturbed run.
@@ -36,7 +37,7 @@ class OpenValues {
     const Node* node;
     unsigned traits;
     std::vector<Tensor> operands;
- Tensor baseline;
+    Tensor baseline;
     std::vector<State> states;
     // The extremes of an unstable cell.
     std::vector<Cell> lowest;

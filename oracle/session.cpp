@@ -70,7 +70,8 @@ struct EagerSession::State {
 
   bool isTrue(const std::string& name) const {
     const auto number = std::ranges::find(numbers, name, &Input::name);
-    return number != numbers.end() ? toNumber(number->type.dtype, number->values->front()) != 0 : tensors.at(name).is_nonzero();
+    return number != numbers.end() ? toNumber(number->type.dtype, number->values->front()) != 0
+                                   : tensors.at(name).is_nonzero();
   }
 
   std::vector<at::Tensor> callFunction(const Node& node, const std::string& key) {
@@ -92,7 +93,8 @@ struct EagerSession::State {
     if (function.mutates()) return {arguments.front()};
     std::vector<at::Tensor> results;
     results.reserve(function.outputs.size());
-    for (const std::string& name : function.outputs) results.push_back(scope.at(name).clone(at::MemoryFormat::Contiguous));
+    for (const std::string& name : function.outputs)
+      results.push_back(scope.at(name).clone(at::MemoryFormat::Contiguous));
     return results;
   }
 
@@ -100,7 +102,8 @@ struct EagerSession::State {
                             const std::vector<at::Tensor>& written) {
     for (const at::Tensor& target : written) {
       if (function.mutates() && target.is_alias_of(arguments.front())) continue;
-      if (std::ranges::none_of(arguments, [&](const at::Tensor& argument) { return overlap(target, argument); })) continue;
+      if (std::ranges::none_of(arguments, [&](const at::Tensor& argument) { return overlap(target, argument); }))
+        continue;
       throw EagerError(fmt::format("'{}' writes to a parameter that it may only read", function.name));
     }
   }
@@ -138,7 +141,8 @@ void EagerSession::addInputs(const std::vector<Input>& inputs) {
       state_->numbers.push_back(input);
       continue;
     }
-    const at::Tensor view = storages[memory.storageOf[i]].as_strided(input.type.shape, input.layoutStrides(), input.offset);
+    const at::Tensor view =
+        storages[memory.storageOf[i]].as_strided(input.type.shape, input.layoutStrides(), input.offset);
     state_->stepper.admitInput(state_->tensors[input.name] = view.requires_grad_(input.requiresGrad));
   }
 }

@@ -163,10 +163,12 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   if (watchesJump || (looksForHazards() && step.has(kCasts))) step.hostOperands = allOnHost(step.operands);
   if (!looksForHazards()) return step;
 
-  if (writesThroughOverlap(call, [&](const at::Tensor& written) { return isUnsafeToWrite(written); })) meetOverlappingWrite(owner);
+  if (writesThroughOverlap(call, [&](const at::Tensor& written) { return isUnsafeToWrite(written); }))
+    meetOverlappingWrite(owner);
   step.isUndefined = hasUnfitOperands(call, step.traits);
   if (mode == Mode::Cautious && step.isUndefined) throw EagerError("PyTorch defines no result for these operands");
-  step.isUndefined |= mode == Mode::Baseline && (step.has(kUnspecified | kRandom) || (step.has(kComposite) && hasHugeOperand(call)));
+  step.isUndefined |=
+      mode == Mode::Baseline && (step.has(kUnspecified | kRandom) || (step.has(kComposite) && hasHugeOperand(call)));
   return step;
 }
 
@@ -201,7 +203,8 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   const Step step = prepare(node, call, owner);
   // A tie decides where a gradient goes, also in an operator that shows no indices.
   const bool tiesMatter = step.has(kTies) && std::ranges::any_of(step.operands, &at::Tensor::requires_grad);
-  if (mode > Mode::Plain && !step.has(kHidesAlias)) copyOperands(call, mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter));
+  if (mode > Mode::Plain && !step.has(kHidesAlias))
+    copyOperands(call, mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter));
   const BoundCall before = call;
   invoke(call);
   std::vector<at::Tensor> results = tensorsIn(call.stack);
@@ -211,7 +214,8 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     at::Tensor& result = results[i];
     if (looksForHazards()) noteOverlap(result, step.operands);
     if (step.has(kHidesAlias)) hiddenAliases_.push_back(result);
-    if (mode == Mode::Float64 && holdsFloats(result)) result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
+    if (mode == Mode::Float64 && holdsFloats(result))
+      result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
     const bool isPlainView = call.isView() && isViewOfAny(result, step.operands) && !step.has(kReadsStorage);
     if (!isPlainView) treatResult(step, fmt::format("{} {}", key, i), result);
   }

@@ -14,7 +14,8 @@ class Stepper {
   at::Tensor makeStorage(const Tensor& storage) const;
   void admitInput(const at::Tensor& input);
   // `key` tells this step from all others of the run, and `owner` is the node of the program that it is or is part of.
-  std::vector<at::Tensor> step(const Node& node, const TensorsByName& tensors, const std::string& key, const Node& owner);
+  std::vector<at::Tensor> step(const Node& node, const TensorsByName& tensors, const std::string& key,
+                               const Node& owner);
   // For a custom operator that writes to the first of these.
   void checkCustomWrite(const std::vector<at::Tensor>& arguments, const Node& owner) const;
 

@@ -31,7 +31,8 @@ struct Variation {
   OpenValues* openValues = nullptr;
 };
 
-inline constexpr const char* kNothingToDifferentiate = "'backward' needs an output that depends on an input with requires_grad";
+inline constexpr const char* kNothingToDifferentiate =
+    "'backward' needs an output that depends on an input with requires_grad";
 
 using Rerun = std::function<RunResult(const Graph&, Variation)>;
 

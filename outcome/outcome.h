@@ -16,8 +16,8 @@ inline constexpr auto kVerdictNames =
 
 // The last two are the lower classes.
 enum class Kind { Value, Gradient, DType, Shape, Aliasing, Mutation, SwallowedError, Strides };
-inline constexpr auto kKindNames =
-    std::to_array<std::string_view>({"value", "gradient", "dtype", "shape", "aliasing", "mutation", "swallowed-error", "strides"});
+inline constexpr auto kKindNames = std::to_array<std::string_view>(
+    {"value", "gradient", "dtype", "shape", "aliasing", "mutation", "swallowed-error", "strides"});
 
 inline std::string_view nameOf(Verdict verdict) { return kVerdictNames[static_cast<size_t>(verdict)]; }
 inline std::string_view nameOf(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
@@ -51,7 +51,9 @@ struct Outcome {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;
   }
   // 0 for wrong results, crashes and hangs; the lower classes follow.
-  int rank() const { return mismatch ? std::max(0, static_cast<int>(mismatch->kind) - static_cast<int>(Kind::Mutation)) : 0; }
+  int rank() const {
+    return mismatch ? std::max(0, static_cast<int>(mismatch->kind) - static_cast<int>(Kind::Mutation)) : 0;
+  }
   // Where the fault lies, as far as that is known.
   std::string stage() const;
   // "crash", "mismatch (value)".
@@ -62,7 +64,9 @@ struct Outcome {
 std::string describe(const Failure& failure);
 
 // Whether an error of eager's blames PyTorch itself, and not the program.
-inline bool isInternalAssertion(std::string_view message) { return message.find("INTERNAL ASSERT FAILED") != std::string_view::npos; }
+inline bool isInternalAssertion(std::string_view message) {
+  return message.find("INTERNAL ASSERT FAILED") != std::string_view::npos;
+}
 
 // The line of a message that says what went wrong.
 std::string headline(const Failure& failure);

@@ -28,7 +28,8 @@ std::string observedExpression(const Graph& graph, const Mismatch& mismatch) {
   switch (mismatch.kind) {
     case Kind::DType:
     case Kind::Shape: return fmt::format("{0}.dtype, {0}.shape, {0}.layout", tensor);
-    case Kind::Strides: return fmt::format("[stride for size, stride in zip({0}.shape, {0}.stride()) if size > 1]", tensor);
+    case Kind::Strides:
+      return fmt::format("[stride for size, stride in zip({0}.shape, {0}.stride()) if size > 1]", tensor);
     case Kind::Aliasing:
       return fmt::format("[memory({}) == memory(other) for other in {}]", tensor,
                          index == 0 ? "inputs" : fmt::format("[*inputs, *outputs[:{}]]", index));
@@ -60,8 +61,9 @@ PythonProgram torchRepro(const Bug& bug) {
   for (size_t call = 0; call < (compares ? outcome.mismatch->slot.call + 1 : graph.callCount()); ++call) {
     const auto invoke = [&](std::string_view function) {
       const std::string_view helper = needsObserver ? "observe" : "run";
-      return needsObserver || needsRunner(graph) ? fmt::format("{}({}, {}())", helper, function, inputFunctionName(call))
-                                                 : fmt::format("{}(*{}())", function, inputFunctionName(call));
+      return needsObserver || needsRunner(graph)
+                 ? fmt::format("{}({}, {}())", helper, function, inputFunctionName(call))
+                 : fmt::format("{}(*{}())", function, inputFunctionName(call));
     };
     calls.push_back({{"eager", invoke("program")}, {"compiled", invoke("compiled")}});
   }

@@ -56,7 +56,8 @@ class BuiltinTarget : public LocalTarget {
     return {graph, faults_, [&](std::string_view pass) { beacon_.enter(pass); }};
   }
 
-  std::vector<Tensor> runCall(const Graph& graph, size_t call, compiler::CompiledFunction& whole, std::string& fallback) {
+  std::vector<Tensor> runCall(const Graph& graph, size_t call, compiler::CompiledFunction& whole,
+                              std::string& fallback) {
     try {
       return whole(graph.inputsOfCall(call));
     } catch (const compiler::Unsupported& refusal) {
@@ -64,8 +65,9 @@ class BuiltinTarget : public LocalTarget {
       if (graph.backward || graph.autocast || graph.mutates()) throw;
       fallback = refusal.what();
     }
-    return runPiecewise(graph, call, [&](const Graph& piece) { return compile(piece)(piece.inputs); },
-                        [&] { beacon_.enter(kEagerStage); });
+    return runPiecewise(
+        graph, call, [&](const Graph& piece) { return compile(piece)(piece.inputs); },
+        [&] { beacon_.enter(kEagerStage); });
   }
 
   RunResult runCompiled(const Graph& graph) {
@@ -82,7 +84,9 @@ class BuiltinTarget : public LocalTarget {
     } catch (const compiler::Unsupported& error) {
       result.failure = {.type = "Unsupported", .message = error.what(), .declined = true};
     } catch (const EagerError& error) {
-      result.failure = {.type = "Unsupported", .message = fmt::format("a piece that eager rejects: {}", error.what()), .declined = true};
+      result.failure = {.type = "Unsupported",
+                        .message = fmt::format("a piece that eager rejects: {}", error.what()),
+                        .declined = true};
     } catch (const compiler::InternalError& error) {
       result.failure = {"AssertionError", fmt::format("expected that {}", error.what()), frameOf(error.location),
                         beacon_.stage()};

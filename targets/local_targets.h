@@ -14,4 +14,6 @@ std::unique_ptr<LocalTarget> makeBuiltinTarget(const TargetSpec& spec, Beacon& b
 std::unique_ptr<LocalTarget> makeTorchTarget(const TargetSpec& spec, Beacon& beacon, const fs::path& scratch,
                                              bool measuresCoverage);
 
+OperatorTables inductorTables(const TargetSpec& spec, Beacon& beacon, const fs::path& scratch);
+
 }  // namespace tensift

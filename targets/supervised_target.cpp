@@ -52,6 +52,8 @@ Trace SupervisedTarget::trace(const Graph& graph) {
 
 Environment SupervisedTarget::environment() { return insist<Environment>({{"do", "environment"}}); }
 
+OperatorTables SupervisedTarget::operatorTables() { return insist<OperatorTables>({{"do", "tables"}}); }
+
 void SupervisedTarget::check(const std::string& text) { insist<Json>({{"do", "check"}, {"graph", text}}); }
 
 std::string SupervisedTarget::generate(uint64_t seed, int operators) {

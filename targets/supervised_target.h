@@ -27,6 +27,9 @@ class SupervisedTarget : public Target {
   // If eager dies while the program is built, that is the program.
   std::string generate(uint64_t seed, int operators);
 
+  // Inductor's "lowerings" and "decompositions", and the operators that generated programs have "reached".
+  OperatorTables operatorTables();
+
   // Makes the next request start a fresh worker.
   void retire();
   const TargetSpec& spec() const { return spec_; }

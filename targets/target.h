@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "graph/graph.h"
@@ -8,6 +10,9 @@
 #include "outcome/target_spec.h"
 
 namespace tensift {
+
+// Lists of ATen operators, by what they are lists of.
+using OperatorTables = std::map<std::string, std::set<std::string>>;
 
 // A compiler under test.
 class Target {

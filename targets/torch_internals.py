@@ -3,6 +3,7 @@
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
@@ -46,6 +47,23 @@ def vector_isa() -> str:
 
     isa = pick_vec_isa()
     return str(isa) if isa else "none"
+
+
+def inductor_tables() -> dict[str, list[str]]:
+    """The ATen operators that Inductor has code of its own for. Overloads and in-place twins count once."""
+    from torch._inductor import decomposition, lowering
+
+    def names(table: Iterable[Any]) -> set[str]:
+        overloads = [op for op in table if isinstance(op, torch._ops.OpOverload) and op.namespace == "aten"]
+        # A shorthand for other operators is gone before Inductor looks.
+        key = torch._C.DispatchKey.CompositeImplicitAutograd
+        plain = {op.overloadpacket.__name__ for op in overloads if not op.has_kernel_for_dispatch_key(key)}
+        return {name if name.endswith("__") else name.removesuffix("_") for name in plain}
+
+    return {
+        "lowerings": sorted(names(set(lowering.lowerings) - set(lowering.fallbacks))),
+        "decompositions": sorted(names(decomposition.select_decomp_table())),
+    }
 
 
 def root_cause(error: BaseException) -> BaseException:

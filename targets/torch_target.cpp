@@ -54,9 +54,13 @@ class TorchTarget : public LocalTarget {
 
   std::vector<uint32_t> takeNewCoverage() override { return std::exchange(coverage_, {}); }
 
+  OperatorTables operatorTables() {
+    launch();
+    return askAtStart({{"tables", true}});
+  }
+
  private:
-  void start() {
-    if (python_) return;
+  void launch() {
     beacon_.rest();
     fs::remove_all(folder_);
     for (const auto& [path, content] : embeddedFiles()) {
@@ -78,17 +82,23 @@ class TorchTarget : public LocalTarget {
          {"PYTHONHASHSEED", "0"}},
         folder_ / "python.log"});
     programsRun_ = 0;
-    const auto reply = ask({{"backend", spec_.settings.backend},
-                            {"device", spec_.settings.device},
-                            {"coverage", measuresCoverage_},
-                            {"cache", folder_ / "kernels"}},
-                           std::chrono::steady_clock::now() + kStartLimit);
-    if (!reply) {
-      const std::string cause = python_->hasEnded() ? python_->death().trace : "it does not answer";
-      throw SetupError(fmt::format("{} cannot run torch.compile:\n{}", spec_.python, cause));
-    }
-    environment_ = reply->at("environment");
-    hasLineCoverage_ = reply->at("line_coverage");
+  }
+
+  Json askAtStart(const Json& request) {
+    if (auto reply = ask(request, std::chrono::steady_clock::now() + kStartLimit)) return *reply;
+    const std::string cause = python_->hasEnded() ? python_->death().trace : "it does not answer";
+    throw SetupError(fmt::format("{} cannot run torch.compile:\n{}", spec_.python, cause));
+  }
+
+  void start() {
+    if (python_) return;
+    launch();
+    const Json reply = askAtStart({{"backend", spec_.settings.backend},
+                                   {"device", spec_.settings.device},
+                                   {"coverage", measuresCoverage_},
+                                   {"cache", folder_ / "kernels"}});
+    environment_ = reply.at("environment");
+    hasLineCoverage_ = reply.at("line_coverage");
   }
 
   // Nothing if the interpreter has ended or the deadline has passed. Throws InputError if it refuses the request.
@@ -141,6 +151,10 @@ class TorchTarget : public LocalTarget {
 };
 
 }  // namespace
+
+OperatorTables inductorTables(const TargetSpec& spec, Beacon& beacon, const fs::path& scratch) {
+  return TorchTarget(spec, beacon, scratch, false).operatorTables();
+}
 
 std::unique_ptr<LocalTarget> makeTorchTarget(const TargetSpec& spec, Beacon& beacon, const fs::path& scratch,
                                              bool measuresCoverage) {

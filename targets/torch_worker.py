@@ -54,7 +54,9 @@ def shares_memory(a: Any, b: Any) -> bool:
     return bool(a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())
 
 
-def observe_call(module: types.ModuleType, function: Any, inputs: list[Any], call: int, backward: bool) -> list[Message]:
+def observe_call(
+    module: types.ModuleType, function: Any, inputs: list[Any], call: int, backward: bool
+) -> list[Message]:
     torch.manual_seed(0)
     returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
     outputs = returned if isinstance(returned, tuple) else (returned,)
@@ -135,6 +137,12 @@ def start(request: Message, coverage: torch_internals.LineCoverage) -> Message:
     return {"environment": environment, "line_coverage": request["coverage"] and coverage.start()}
 
 
+def answer(request: Message, coverage: torch_internals.LineCoverage) -> Message:
+    if "script" in request:
+        return run(request) | {"coverage": coverage.take()}
+    return torch_internals.inductor_tables() if "tables" in request else start(request, coverage)
+
+
 def main() -> None:
     faulthandler.enable()
     warnings.simplefilter("ignore")
@@ -144,7 +152,7 @@ def main() -> None:
     for line in channel.makefile("rb"):
         request = json.loads(line)
         try:
-            reply = run(request) | {"coverage": coverage.take()} if "script" in request else start(request, coverage)
+            reply = answer(request, coverage)
         except RefusalError as error:
             reply = {"refusal": str(error)}
         channel.sendall(json.dumps(reply).encode() + b"\n")

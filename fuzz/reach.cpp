@@ -1,0 +1,44 @@
+#include "fuzz/reach.h"
+
+#include "fuzz/inputs.h"
+#include "fuzz/roles.h"
+#include "oracle/dispatch_log.h"
+
+namespace tensift {
+namespace {
+
+constexpr int kTriesPerOperator = 12;
+
+}  // namespace
+
+std::optional<Graph> programAround(const Operator& op, Random& random, bool backward) {
+  Graph settings;
+  settings.backward = backward;
+  const Policy policy{
+      .families = {}, .dtypes = {DType::F32, DType::F32, sampleOtherDType(random)}, .gradients = backward ? 1.0 : 0.0};
+  ProgramBuilder builder(random, policy, settings, [](const Graph&) {}, 2);
+  ProgramBuilder::Results lead;
+  if (const std::optional<Input> input = sampleLead(random, policy, op)) {
+    lead = {builder.addInput(*input)};
+  } else {
+    const Operator& toSparse = *findOperator(random.oneOf({"to_sparse", "to_sparse_csr"}));
+    lead = builder.grow(toSparse, builder.addInput(*sampleLead(random, policy, toSparse)));
+  }
+  if (!lead || !builder.grow(op, lead->front())) return std::nullopt;
+  return builder.finish({});
+}
+
+std::set<std::string> operatorsReached() {
+  Random random(0);
+  std::vector<Graph> programs;
+  for (const Operator& op : catalogue()) {
+    for (int tries = 0; tries < kTriesPerOperator; ++tries) {
+      if (auto program = programAround(op, random, tries % 2 == 0)) programs.push_back(std::move(*program));
+    }
+  }
+  return operatorsDispatchedBy([&] {
+    for (const Graph& program : programs) runEager(program);
+  });
+}
+
+}  // namespace tensift
