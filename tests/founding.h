@@ -19,6 +19,9 @@ inline const std::vector<FoundingBug> kFoundingBugs{
     {"unfold_attention_roll", "simplify_and_reorder", 6, {"2.9.1", "2.10.0", "2.12.1"}},
 };
 
+// It needs out variants, which 2.9.1 does not know of.
+inline const FoundingBug kOutVariantBug{"custom_out_variant_dynamic", "", 1, {"2.12.1"}};
+
 class Founding : public InFolder {
  protected:
   void expectRightVerdict(const FoundingBug& bug, const std::string& release) const {

@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "corpus/store.h"
 #include "support/text.h"
 #include "tests/helpers.h"
 
@@ -73,10 +74,32 @@ TEST_F(Commands, GenerateWritesProgramsThatRun) {
 
 TEST_F(Commands, OpsAndFaultsListNames) {
   const Json ops = tensift("ops --json").json();
-  EXPECT_GE(ops.size(), 60);
+  EXPECT_GE(ops.size(), 400);
   EXPECT_EQ(ops[0]["name"], "abs");
   EXPECT_EQ(tensift("--json faults").json().size(), 3);
   EXPECT_THAT(tensift("faults").out, HasSubstr("roll-direction"));
+}
+
+TEST_F(Commands, OpsSaysHowMuchOfInductorIsReached) {
+  const Json reach = tensift("ops --reach --json").json();
+  for (const char* table : {"lowerings", "decompositions"}) {
+    const size_t count = reach[table]["count"];
+    EXPECT_GT(count, 100);
+    EXPECT_GT(reach[table]["reached"], count / 2);
+    EXPECT_EQ(reach[table]["reached"].get<size_t>() + reach[table]["missing"].size(), count);
+  }
+  EXPECT_THAT(reach["reached"].get<std::vector<std::string>>(), testing::IsSupersetOf({"addmm", "gelu_backward"}));
+}
+
+TEST_F(Commands, ListPutsTheLowerClassesLast) {
+  const Graph graph = graphOf("input x f32[2]\nreturn x");
+  Store store(Workdir(path("tensift-out")));
+  for (const Kind kind : {Kind::Strides, Kind::SwallowedError, Kind::Value}) {
+    store.save({std::string(nameOf(kind)), {}, {}, graph, {Verdict::Mismatch, "differs", {}, Mismatch{kind}}, 1});
+  }
+  std::vector<std::string> kinds;
+  for (const Json& bug : tensift("list --json").json()) kinds.push_back(bug["kind"]);
+  EXPECT_THAT(kinds, ElementsAre("value", "swallowed-error", "strides"));
 }
 
 TEST_F(Commands, EveryCommandHasHelp) {

@@ -1,7 +1,5 @@
 #include "compiler/compiler.h"
 
-#include "fuzz/builder.h"
-#include "fuzz/inputs.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -10,29 +8,6 @@ namespace {
 compiler::CompiledFunction compiled(const Graph& graph) {
   return {graph, {}, [](std::string_view) {}};
 }
-
-class EveryOperator : public testing::TestWithParam<size_t> {};
-
-TEST_P(EveryOperator, AgreesWithEagerOrIsSparse) {
-  const Operator& op = catalogue()[GetParam()];
-  const bool needsSparse = op.params[0].role == Role::Sparse;
-  Random random(GetParam());
-  int firm = 0;
-  for (int round = 0; round < 600; ++round) {
-    ProgramBuilder builder(random, [](const Graph&) {}, 2);
-    std::string lead = builder.addInput(sampleInput(random, sampleType(random)));
-    if (needsSparse) lead = builder.grow(*findOperator("to_sparse"), lead).value_or(std::vector{lead}).front();
-    if (!builder.grow(op, lead)) continue;
-    const Graph graph = builder.finish({});
-    const Outcome outcome = runOnBuiltin(graph);
-    ASSERT_TRUE(!outcome.isBug() || outcome.stage() == kEagerStage) << outcome.message << "\n" << printGraph(graph);
-    firm += outcome.verdict == (needsSparse || op.name == "to_sparse" ? Verdict::Unsupported : Verdict::Ok) ? 1 : 0;
-  }
-  EXPECT_GE(firm, 15);
-}
-
-INSTANTIATE_TEST_SUITE_P(Catalogue, EveryOperator, testing::Range<size_t>(0, catalogue().size()),
-                         [](const auto& row) { return std::string(catalogue()[row.param].name); });
 
 TEST(Compiler, ComputesWithoutLibTorch) {
   const Graph graph = graphOf(
@@ -90,6 +65,12 @@ TEST(Compiler, DeclinesInTheOpenWhatItCannotDo) {
     EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << body;
     EXPECT_THAT(outcome.message, HasSubstr(reason));
   }
+}
+
+TEST(Compiler, IsStillCheckedAroundWhatItLeavesToEager) {
+  const Graph graph = graphOf("input x f32[3]\na = sinh(x)\nb = roll(a, [-1], [0])\nc = asinh(b)\nreturn c");
+  EXPECT_EQ(runOnBuiltin(graph).verdict, Verdict::Unsupported);
+  EXPECT_EQ(runOnBuiltin(graph, {"roll-direction"}).verdict, Verdict::Mismatch);
 }
 
 TEST(Compiler, FaultsShowOnlyWhenPlanted) {

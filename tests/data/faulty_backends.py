@@ -35,6 +35,11 @@ def mutate(module, inputs):
     return outputs
 
 
+def merge(module, inputs):
+    outputs = module.forward(*inputs)
+    return [outputs[0]] * len(outputs)
+
+
 segfaults = backend(lambda module, inputs: ctypes.string_at(0))
 hangs = backend(lambda module, inputs: time.sleep(3600))
 swallows_errors = backend(swallow)
@@ -44,3 +49,5 @@ wrong_dtype = each_output(lambda output, inputs: output.double())
 wrong_shape = each_output(lambda output, inputs: output.unsqueeze(0))
 wrong_gradient = each_output(lambda output, inputs: 2 * output - output.detach())
 returns_input = each_output(lambda output, inputs: inputs[0].view(inputs[0].shape))
+wrong_strides = each_output(lambda output, inputs: torch.stack([output, output], -1)[..., 0])
+merges_outputs = backend(merge)

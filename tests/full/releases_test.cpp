@@ -6,6 +6,7 @@ namespace {
 TEST_F(Founding, EachFailsOnExactlyItsReleases) {
   for (const char* release : {"2.10.0", "2.12.1", "2.13.0"}) {
     for (const FoundingBug& bug : kFoundingBugs) expectRightVerdict(bug, release);
+    expectRightVerdict(kOutVariantBug, release);
   }
 }
 

@@ -9,21 +9,39 @@ namespace {
 constexpr std::string_view kEveryFeature = R"(tensift-graph 1
 option dynamic=true
 option cpp.simdlen=1
+with no_grad
+with autocast=bf16
+function twice(p) out_variant
+  q = add(p, p)
+  return q
+function bump_(p, by)
+  q = add_(p, by)
+  return p
 input x f32[2,3] seed=7 strides=[1,2] offset=1 requires_grad dynamic=[0]
 input view f32[2] shares=x offset=2
 input i i64[2] seed=3 range=[0,3]
 input edge f16[4] values=[nan, -inf, -0.0, 0.5]
 input flag bool[] values=[1]
+input z c64[2] values=[1.0, -2.0, 0.5, 0.0]
+input tiny f8e4m3[4] seed=2 special=[nan, 448.0]
+input huge u64[1] values=[18446744073709551615]
+input scale = 0.5
 a = add.Tensor(x, -1.5e-07, alpha=2)
 low, high = aminmax(a, dim=0)
 b = gelu(a, approximate="tanh")
 c = clamp(b, none, inf)
 d = to(c, bf16)
 e = cat([low, high, view], 0)
-return d, e
+f = custom.twice(e)
+g = custom.bump_(f, e)
+h = cond(flag, twice, twice, [g])
+k = mul(h, scale)
+m = clone(k, memory_format=torch.contiguous_format)
+return d, m
 backward
 call
 input x f32[4,3] seed=9 requires_grad
+input scale = 3
 )";
 
 TEST(GraphText, CanonicalTextIsUnchangedByReadingAndPrinting) {
@@ -44,7 +62,7 @@ TEST(GraphText, GeneratedProgramsSurviveTheRoundTrip) {
 
 TEST(GraphText, EveryFloatLiteralReadsBackExactly) {
   Random random(1);
-  for (const DType dtype : {DType::F16, DType::BF16, DType::F32, DType::F64}) {
+  for (const DType dtype : {DType::F8E5M2, DType::F16, DType::BF16, DType::F32, DType::F64}) {
     Graph graph{{}, {{"x", {dtype, {2000}}}}, {}, {"x"}, false, {}};
     auto& values = graph.inputs[0].values.emplace();
     while (values.size() < 2000) {
@@ -91,6 +109,18 @@ TEST(GraphText, ErrorsNameLineColumnAndCause) {
       {"input y u8[1] values=[256]", "3:22: value 1 does not fit u8"},
       {"input y i64[2] shares=x", "3:7: input 'y': 'x' has another dtype"},
       {"return x\ncall\ninput y f32[2]", "5:7: 'y' is not an input of the graph"},
+      {"input z c64[1] values=[1]", "3:7: input 'z': c64[1] holds 2 values (two for each element)"},
+      {"input s = x", "3:11: expected a number, true or false"},
+      {"input s = 1\nreturn s", "4:1: 's' is a number"},
+      {"input s = 1\nreturn x\ncall\ninput s f32[]", "6:7: 's' is a number in the first call"},
+      {"with autocast=f32", "3:15: expected bf16 or f16"},
+      {"with no_grad\nwith inference_mode", "4:6: the graph has a gradient mode already"},
+      {"y = custom.f(x)", "3:5: no function 'f' is defined above"},
+      {"function f(a)\n  return x", "4:10: 'x' is not defined"},
+      {"function f(a)\n  return a\ny = custom.f(x, x)", "5:5: 'f' takes 1 tensor and returns 1"},
+      {"function f(a)\n  return a\ny = cond(x, f, [x])", "5:5: cond is written"},
+      {"function f(a)\n  return a\ny = sin(f)", "5:5: only cond takes a function"},
+      {"function f_(a, b)\n  return b", "3:10: function 'f_': its name says that it writes to 'a'"},
       {"y = cat(" + std::string(100000, '['), "3:41: lists nest at most 32 deep"},
   };
   for (const auto& [body, expected] : cases) {
@@ -138,6 +168,11 @@ TEST(InputMemory, SharedInputsSeeTheSameStorage) {
   ASSERT_EQ(memory.storages.size(), 1);
   EXPECT_THAT(numbersOf(readInput(graph.inputs[0], memory.storages[0])), ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(numbersOf(readInput(graph.inputs[1], memory.storages[0])), ElementsAre(3, 2));
+}
+
+TEST(InputMemory, AQuarterOfTheValuesAreSpecial) {
+  const auto values = numbersOf(materialize(graphOf("input x i64[4000] special=[100]\nreturn x").inputs).storages[0]);
+  EXPECT_NEAR(std::ranges::count(values, 100), 1000, 100);
 }
 
 TEST(GraphEdit, DeadCodeGoesButMutationsStay) {

@@ -54,7 +54,9 @@ TEST(Minimizer, LeavesOnlyTheOperatorsThatAreNeeded) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     Random random(seed);
     const Graph graph = generateProgram(random, 30, [](const Graph&) {});
-    if (has(graph, "to_sparse")) continue;
+    // A sparse value cannot become an input, and a function's body counts as operators.
+    const auto isSparse = [](const Node& node) { return node.op.starts_with("to_sparse"); };
+    if (graph.nodes.size() < 30 || runEager(graph).failure || !graph.functions.empty() || std::ranges::any_of(graph.nodes, isSparse)) continue;
     const std::string first = graph.nodes[5].op;
     const std::string second = graph.nodes[20].op;
     Subject subject = subjectOf([&](const Graph& g) { return has(g, first) && has(g, second); });
@@ -92,6 +94,29 @@ TEST(Minimizer, DropsSettingsThatDoNotMatter) {
                         return has(g, "sin") && std::ranges::count(g.options, "dynamic", &NamedArg::keyword) > 0;
                       }),
             "option dynamic=true\ninput x f32[] seed=1\ny = sin(x)\nreturn y\n");
+}
+
+TEST(Minimizer, TakesOutFunctionsModesNumbersAndWrites) {
+  EXPECT_EQ(minimized("with no_grad\nwith autocast=bf16\nfunction f(a)\n b = exp(a)\n c = tanh(b)\n return c\nfunction g(a)\n return a\n"
+                      "input x f32[3] seed=1\ninput p bool[]\ny = cond(p, f, g, [x])\nreturn y",
+                      [](const Graph& g) { return printGraph(g).find("tanh(") != std::string::npos; }),
+            "input x f32[] seed=1\ny_c = tanh(x)\nreturn y_c\n");
+  EXPECT_EQ(minimized("input x c64[3] seed=1\ninput s = 2.5\ny = mul_(x, s)\nreturn y",
+                      [](const Graph& g) { return has(g, "mul_") || has(g, "mul"); }),
+            "input x f32[] seed=1\ny = mul(x, 0.0)\nreturn y\n");
+}
+
+TEST(Minimizer, ShrinksACustomOperatorThatIsNeeded) {
+  const Graph small = minimize(graphOf("function f(a, b) out_variant\n c = mul(a, b)\n d = sin(c)\n return d\n"
+                                       "input x f32[4,5]\ninput w f32[5]\ny = custom.f(x, w)\nz = exp(y)\nreturn z"),
+                               subjectOf([](const Graph& g) { return has(g, "custom.f"); }));
+  EXPECT_THAT(printGraph(small), HasSubstr("function f(a)\n  return a\ninput x f32[] "));
+}
+
+TEST(Minimizer, KeepsOnlyTheCallThatFails) {
+  const Predicate hasSeven = [](const Graph& g) { return has(g, "sin") && printGraph(g).find("[7]") != std::string::npos; };
+  EXPECT_EQ(minimized("input x f32[2] seed=1\ny = sin(x)\nreturn y\ncall\ninput x f32[7] seed=2\ncall\ninput x f32[3] seed=3", hasSeven),
+            "input x f32[7] seed=2\ny = sin(x)\nreturn y\n");
 }
 
 TEST(Minimizer, NamesTheFirstOperatorThatFails) {

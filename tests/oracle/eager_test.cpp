@@ -32,6 +32,14 @@ TEST(Eager, BindsArgumentsAsPythonWould) {
       {"v, y = max(x, 1)", "i64[2]", {1, 1}},
       {"top, y = split(x, 1)", "f32[1,2]", {3, 4}},
       {"y = div(x, 2, rounding_mode=\"floor\")", "f32[2,2]", {0, 1, 1, 2}},
+      {"top, y = tensor_split(x, 2)", "f32[1,2]", {3, 4}},
+      {"y = tensor_split(x, 1)", "f32[2,2]", {1, 2, 3, 4}},
+      {"input s = 3\ny = mul(x, s)", "f32[2,2]", {3, 6, 9, 12}},
+      {"y = view_as_complex(x)", "c64[2]", {1, 2, 3, 4}},
+      {"m = mul(x, 4.25)\ny = to(m, f8e4m3)", "f8e4m3[2,2]", {4, 8, 13, 16}},
+      {"with autocast=bf16\ny = mm(x, x)", "bf16[2,2]", {7, 10, 15, 22}},
+      {"input o f32[2,2]\nw = neg(x, out=o)\ny = alias(o)", "f32[2,2]", {-1, -2, -3, -4}},
+      {"y = to_sparse_csr(x)", "sparse f32[2,2]", {1, 2, 3, 4}},
       {"y = arange(3)", "i64[3]", {0, 1, 2}},
       {"s = to_sparse(x)\ny = _sparse_mm(s, x)", "f32[2,2]", {7, 10, 15, 22}},
       {"y = to_sparse(x)", "sparse f32[2,2]", {1, 2, 3, 4}},
@@ -62,6 +70,33 @@ TEST(Eager, WritesReachViewsAndSharedInputs) {
       std::string(kMatrix) + "input row f32[2] shares=x offset=2\nc = select(x, 1, 0)\nw = mul_(c, 10)\nreturn row"));
   EXPECT_THAT(numbersOf(result.find({Slot::Role::Output, 0, 0})->tensor), ElementsAre(30, 4));
   EXPECT_THAT(numbersOf(result.find({Slot::Role::InputAfter, 0, 0})->tensor), ElementsAre(10, 2, 30, 4));
+}
+
+TEST(Eager, CallsFunctions) {
+  const std::string functions =
+      "function minus(a)\n b = neg(a)\n return b\nfunction same(a)\n return a\n"
+      "function double_(a)\n b = mul_(a, 2)\n return a\nfunction sneaky(a)\n b = neg_(a)\n return b\n";
+  const auto valuesOf = [&](const std::string& lines) { return numbersOf(resultOf(functions + lines)); };
+  EXPECT_THAT(valuesOf("y = custom.minus(x)"), ElementsAre(-1, -2, -3, -4));
+  EXPECT_THAT(valuesOf("w = custom.double_(x)\ny = alias(x)"), ElementsAre(2, 4, 6, 8));
+  EXPECT_THAT(valuesOf("y = custom.same(x)\nw = zero_(x)"), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(valuesOf("p = any(x)\ny = cond(p, minus, same, [x])"), ElementsAre(-1, -2, -3, -4));
+  EXPECT_THAT(valuesOf("input p = false\ny = cond(p, minus, same, [x])"), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT([&] { valuesOf("y = custom.sneaky(x)"); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("a parameter that it may only read")));
+}
+
+TEST(Eager, CautiousRunRefusesWhatPyTorchLeavesUndefined) {
+  for (const char* lines : {
+           "m = mul(x, -100)\ny = to(m, u8)",
+           "input i i64[2] values=[0, 0]\ny = index_copy(x, 0, i, x)",
+           "input s f32[3] values=[3, 1, 2]\ny = bucketize(x, s)",
+           "f = flatten(x)\nu = unfold(f, 0, 2, 1)\ny = add_(u, 1)",
+       }) {
+    EXPECT_NO_THROW(resultOf(lines)) << lines;
+    EXPECT_THROW(resultOf(lines, {Variation::Mode::Cautious}), std::runtime_error) << lines;
+  }
+  EXPECT_NO_THROW(resultOf("input i i64[2] values=[1, 0]\ny = index_copy(x, 0, i, x)", {Variation::Mode::Cautious}));
 }
 
 TEST(Eager, DifferentiatesEveryCall) {

@@ -91,6 +91,50 @@ TEST(Judge, ExcusesUndefinedValuesButNotTheirNeighboursOrTypes) {
   EXPECT_EQ(verdictOf("input x f32[8]\ny = empty_like(x)\nreturn y", setTo({123})), Verdict::Inconclusive);
 }
 
+TEST(Judge, TakesAnyIndexOfATieButNoOther) {
+  const std::string tied = "input x f32[3] values=[2, 1, 2]\n";
+  EXPECT_EQ(verdictOf(tied + "v, y = max(x, 0)\nreturn y", setTo({2})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(tied + "v, y = sort(x)\nreturn y", setTo({1, 2, 0})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(tied + "y = argsort(x, stable=true)\nreturn y", setTo({1, 2, 0})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf("input x f32[3] values=[3, 1, 2]\ny = argmax(x)\nreturn y", setTo({2})), Verdict::Mismatch);
+}
+
+TEST(Judge, ExcusesAWriteOnlyWhereMemoryOverlaps) {
+  const auto written = [](const std::string& window) {
+    return "input x f32[4] values=[1, 2, 3, 4]\nu = unfold(x, 0, 2, " + window + ")\ny = add_(u, 1)\nreturn y";
+  };
+  EXPECT_EQ(verdictOf(written("1"), setTo({0})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(written("2"), setTo({0})), Verdict::Mismatch);
+}
+
+TEST(Judge, MeasuresAComplexPartAgainstTheWholeNumber) {
+  const std::string body = "input x c64[1] values=[1000, 0]\ny = mul(x, 2)\nreturn y";
+  EXPECT_EQ(verdictOf(body, setTo({2000, 1e-4})), Verdict::Ok);
+  EXPECT_EQ(verdictOf(body, setTo({2000, 2})), Verdict::Mismatch);
+}
+
+TEST(Judge, NamesTheKindOfWhatDiffers) {
+  const Graph graph = graphOf("input w f32[2,3] requires_grad\ninput x f32[2,3]\ny = sin(w)\nz = add_(x, 1)\nreturn y\nbackward");
+  const auto labelAfter = [&](const Slot& slot, const Tamper& tamper) {
+    const RunResult eager = runEager(graph);
+    RunResult compiled = eager;
+    tamper(std::ranges::find(compiled.observations, slot, &Observation::slot)->tensor);
+    return judge(graph, eager, compiled, runEager).label();
+  };
+  const Tamper transposeMemory = [](Tensor& tensor) { tensor.strides = {1, 2}; };
+  using enum Slot::Role;
+  EXPECT_EQ(labelAfter({Gradient, 0, 0}, scaleFirst(1.01)), "mismatch (gradient)");
+  EXPECT_EQ(labelAfter({InputAfter, 0, 1}, scaleFirst(1.01)), "mismatch (mutation)");
+  EXPECT_EQ(labelAfter({Output, 0, 0}, [](Tensor& tensor) { tensor.type.shape = {3, 2}; }), "mismatch (shape)");
+  EXPECT_EQ(labelAfter({Output, 0, 0}, transposeMemory), "mismatch (strides)");
+  const Tamper both = [&](Tensor& tensor) {
+    transposeMemory(tensor);
+    scaleFirst(2)(tensor);
+  };
+  EXPECT_EQ(labelAfter({Output, 0, 0}, both), "mismatch (value)");
+  EXPECT_EQ(verdictOf("input x f32[1,3]\ny = sin(x)\nreturn y", [](Tensor& t) { t.strides[0] = 7; }), Verdict::Ok);
+}
+
 TEST(Judge, NoticesNanAndTheSignOfZero) {
   EXPECT_EQ(verdictOf("input x f32[1] values=[nan]\ny = sum(x)\nreturn y", setTo({0})), Verdict::Mismatch);
   const std::string zero = "input x f32[1] values=[-0.0]\n";
@@ -131,13 +175,15 @@ TEST(Judge, CatchesAGrossErrorInNearlyEveryGeneratedProgram) {
   for (uint64_t seed = 0; seed < 400; ++seed) {
     Random random(seed);
     const Graph graph = generateProgram(random, 6, [](const Graph&) {});
-    const Tensor output = runEager(graph).observations.front().tensor;
+    const RunResult eager = runEager(graph);
+    if (eager.failure) continue;
+    const Tensor& output = eager.observations.front().tensor;
     if (output.cells.empty() || output.type.dtype != DType::F32 || !output.isFinite()) continue;
     ++tampered;
     caught += judgeTampered(graph, [](Tensor& t) { t.cells[0] = realCell((t.number(0) * 1.5) + 1); }).isBug() ? 1 : 0;
   }
   EXPECT_GT(tampered, 100);
-  EXPECT_GT(caught, 0.85 * tampered);
+  EXPECT_GT(caught, 0.9 * tampered);
 }
 
 }  // namespace

@@ -43,6 +43,8 @@ INSTANTIATE_TEST_SUITE_P(
         Case{"wrong_value", "input x f32[4,5]\na = sin(x)\nb = cos(a)\nc = exp(b)\nreturn a, c", "mismatch", "value"},
         Case{"wrong_dtype", kCosine, "mismatch", "dtype"}, Case{"wrong_shape", kCosine, "mismatch", "shape"},
         Case{"returns_input", kCosine, "mismatch", "aliasing"}, Case{"mutates_input", kCosine, "mismatch", "mutation"},
+        Case{"wrong_strides", "input x f32[2,3]\ny = cos(x)\nreturn y", "mismatch", "strides"},
+        Case{"merges_outputs", "input x f32[2]\ny = cos(x)\nz = cos(x)\nreturn y, z", "mismatch", "aliasing"},
         Case{"wrong_gradient", "input x f32[2] requires_grad\ny = cos(x)\nreturn y\nbackward", "mismatch", "gradient"},
         Case{"swallows_errors", "input x f32[2]\ninput i i64[1] values=[5]\nc = cos(x)\ny = gather(c, 0, i)\nreturn y",
              "mismatch", "swallowed-error"},

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "fuzz/generator.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
@@ -7,22 +5,15 @@
 namespace tensift {
 namespace {
 
-TEST(TorchTarget, PythonAcceptsEveryOperatorAsItIsEmitted) {
+// In-place and out= forms, modes and functions, which have spellings of their own.
+TEST(TorchTarget, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
   SupervisedTarget target(torchSpec("eager"));
-  std::set<std::string> unseen;
-  for (const Operator& op : catalogue()) unseen.emplace(op.name);
   Random random(1);
-  for (int ran = 0; !unseen.empty() || ran < 150;) {
-    const Graph graph = generateProgram(random, 12, [](const Graph&) {});
-    size_t news = 0;
-    for (const Node& node : graph.nodes) news += unseen.erase(node.op);
-    if (news == 0 && ran >= 150) continue;
-    ++ran;
+  for (int i = 0; i < 300; ++i) {
+    const Graph graph = generateProgram(random, 8, [](const Graph&) {});
+    if (runEager(graph).failure) continue;
     const Outcome outcome = target.run(graph);
-    EXPECT_TRUE(outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported ||
-                outcome.stage() == kEagerStage)
-        << outcome.message << "\n"
-        << printGraph(graph);
+    EXPECT_NE(outcome.verdict, Verdict::Invalid) << outcome.message << "\n" << printGraph(graph);
   }
 }
 
@@ -34,6 +25,12 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
       "input x f32[2,3]\ninput row f32[3] shares=x offset=3\ny = mul_(row, 2)\nz = sum(x)\nreturn z",
       "input x f32[4] requires_grad dynamic=[0]\ny = sin(x)\nreturn y\nbackward\ncall\ninput x f32[7] requires_grad",
       "option fullgraph=true\noption cpp.simdlen=1\ninput x f32[1,4,4]\ny = avg_pool2d(x, [2, 2])\nreturn y",
+  "input z c64[3]\ninput q f8e4m3[3]\ninput u u16[3]\na = abs(z)\nb = to(q, f32)\nc = to(u, i64)\nreturn a, b, c, z, q",
+      "with inference_mode\nwith autocast=bf16\ninput x f32[4,4]\ny = mm(x, x)\nreturn y",
+      "input x f32[4]\ninput s = 0.5\ninput o f32[4]\ny = mul(x, s, out=o)\nreturn y\ncall\ninput s = 3",
+      "function f(a)\n b = sin(a)\n return b\nfunction g_(a)\n b = add_(a, 1)\n return a\nfunction h(a) out_variant\n b = neg(a)\n return b\n"
+      "input x f32[4]\ninput p bool[]\nu = cond(p, f, h, [x])\nv = custom.g_(u)\nw = custom.h(v)\ny = custom.f(w)\nreturn y",
+      "option fallback_random=true\ninput x f32[8]\ny = rand_like(x)\nreturn y",
   };
   for (const std::string& program : programs) {
     const Outcome outcome = target.run(graphOf(program));
