@@ -42,8 +42,7 @@ bool swapTwo(const Graph& /*graph*/, Observation& result, Random& random) {
   if (tensor.cells.empty()) return false;
   const size_t first = random.below(tensor.cells.size());
   const double one = tensor.number(first);
-  const auto second =
-      pickCell(tensor, random, [&](double other) { return other != one && !(std::isnan(one) && std::isnan(other)); });
+  const auto second = pickCell(tensor, random, [&](double other) { return !isSameNumber(one, other); });
   if (second) std::swap(tensor.cells[first], tensor.cells[*second]);
   return second.has_value();
 }
@@ -67,12 +66,9 @@ bool loseMutation(const Graph& graph, Observation& result, Random& /*random*/) {
   const std::vector<Input> inputs = graph.inputsOfCall(result.slot.call);
   const InputMemory memory = materialize(inputs);
   const Tensor before = readInput(inputs[result.slot.index], memory.storages[memory.storageOf[result.slot.index]]);
-  const auto same = [&](size_t i) {
-    return before.number(i) == result.tensor.number(i) ||
-           (std::isnan(before.number(i)) && std::isnan(result.tensor.number(i)));
-  };
   bool differs = before.type != result.tensor.type;
-  for (size_t i = 0; !differs && i < before.cells.size(); ++i) differs = !same(i);
+  for (size_t i = 0; !differs && i < before.cells.size(); ++i)
+    differs = !isSameNumber(before.number(i), result.tensor.number(i));
   if (differs) result.tensor = before;
   return differs;
 }

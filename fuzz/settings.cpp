@@ -61,7 +61,7 @@ void addInductorOptions(Random& random, Graph& graph) {
 void shareRandomNumbers(Graph& graph) {
   const auto draws = [](const Node& node) { return (traitsOf(node) & kRandom) != 0; };
   if (std::ranges::any_of(graph.nodes, draws) && std::ranges::count(graph.options, "mode", &NamedArg::keyword) == 0) {
-    graph.options.push_back({"fallback_random", {true}});
+    graph.options.push_back({std::string(kSharedRandomOption), {true}});
   }
 }
 

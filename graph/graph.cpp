@@ -61,6 +61,11 @@ std::vector<Input> Graph::inputsOfCall(size_t call) const {
 
 bool Graph::mutates() const { return std::ranges::any_of(nodes, &Node::mutates); }
 
+bool Graph::sharesRandomNumbers() const {
+  const auto option = std::ranges::find(options, kSharedRandomOption, &NamedArg::keyword);
+  return option != options.end() && option->arg.is<bool>() && *option->arg.as<bool>();
+}
+
 bool Graph::defines(std::string_view name) const {
   const auto has = [&](const std::vector<std::string>& names) { return std::ranges::count(names, name) > 0; };
   const auto isInFunction = [&](const Function& function) {

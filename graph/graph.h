@@ -64,6 +64,7 @@ struct Position {
   int column = 0;
 };
 
+inline constexpr std::string_view kSharedRandomOption = "fallback_random";
 inline constexpr std::string_view kCond = "cond";
 inline constexpr std::string_view kCustomPrefix = "custom.";
 
@@ -145,6 +146,8 @@ struct Graph {
   size_t callCount() const { return furtherCalls.size() + 1; }
   std::vector<Input> inputsOfCall(size_t call) const;
   bool mutates() const;
+  // The compiler is asked to draw the random numbers that eager does.
+  bool sharesRandomNumbers() const;
   bool defines(std::string_view name) const;
   // Null if there is none of that name.
   const Function* findFunction(std::string_view name) const;

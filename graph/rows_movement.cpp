@@ -174,9 +174,9 @@ const std::vector<Operator> kRandomRows{
     {"randperm", kTorch, {size("D")}, Any, kRandom},
     {"rand_like", kTorch, kUnary, Float, kRandom},
     {"randn_like", kTorch, kUnary, Float, kRandom},
-    {"normal", kTorch, {kSelf, orNumber({Role::Peer, "", Positive})}, Float, kRandom},
+    {"normal", kTorch, {kSelf, orNumber({Role::Peer, "", Positive})}, Float, kRandom | kComposite},
     {"bernoulli", kTorch, {tensor("*", Probability)}, Float, kRandom},
-    {"dropout", kFunctional, {kSelf, kProbability, kFlag}, Float, kRandom},
+    {"dropout", kFunctional, {kSelf, kProbability, kFlag}, Float, kRandom | kComposite},
 };
 
 const std::vector<Operator> kSparseRows{

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -26,6 +27,7 @@ inline double toNumber(DType dtype, Cell cell) {
   if (dtype == DType::U64) return static_cast<double>(static_cast<uint64_t>(cell));
   return isFloat(dtype) ? asReal(cell) : static_cast<double>(cell);
 }
+inline bool isSameNumber(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 // The shortest spelling that reads back as the same element.
 std::string formatCell(DType dtype, Cell cell);
 

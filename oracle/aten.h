@@ -21,6 +21,8 @@ Tensor toHost(const at::Tensor& tensor);
 at::Tensor fromHost(const Tensor& host, DType dtype);
 // The defined ones, also inside lists.
 std::vector<at::Tensor> tensorsIn(c10::ArrayRef<c10::IValue> values);
+// Replaces the tensor, or each of a list.
+void replaceTensors(c10::IValue& value, const std::function<at::Tensor(const at::Tensor&)>& replacement);
 
 // binding.cpp
 
@@ -49,6 +51,11 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
 bool hasUnfitOperands(const BoundCall& call, unsigned traits);
 // One formula for a variance or a product overflows on the square of a huge operand, and another avoids it.
 bool hasHugeOperand(const BoundCall& call);
+bool hasInfiniteOrHugeOperand(const BoundCall& call);
+bool hasNanOperand(const BoundCall& call);
+// The same call on copies of its operands.
+BoundCall withHugeOperandsReplaced(BoundCall call, double replacement);
+
 // The cells of `result` that come from a float which its type cannot hold. Empty if there are none.
 std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result);
 

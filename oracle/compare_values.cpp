@@ -18,7 +18,7 @@ struct Tolerance {
   double atol = 0;
 };
 
-// Those of torch.testing.assert_close. PyTorch's maintainers take no report of a smaller difference.
+// Those of torch.testing.assert_close, at which PyTorch's maintainers want to see a difference.
 Tolerance defaultTolerance(DType dtype) {
   switch (dtype) {
     case DType::F16:
@@ -32,16 +32,23 @@ Tolerance defaultTolerance(DType dtype) {
   }
 }
 
-bool sameClass(double a, double b) {
-  return std::isfinite(a) ? std::isfinite(b) : a == b || (std::isnan(a) && std::isnan(b));
+// The absolute tolerance would hide any error in a small number, so it shrinks to leave half of the digits in view.
+// Near the denormals, which kernels may flush, it shrinks no further.
+double allowance(const Tolerance& tolerance, DType dtype, double magnitude) {
+  if (tolerance.atol == 0) return 0;
+  const double epsilon = lastPlace(dtype, 1);
+  const double scaled = std::max(std::sqrt(epsilon) * magnitude, std::ldexp(1 / epsilon, info(dtype).minExponent));
+  return std::min(tolerance.atol, scaled) + (tolerance.rtol * magnitude);
 }
+
+bool sameClass(double a, double b) { return std::isfinite(a) ? std::isfinite(b) : isSameNumber(a, b); }
 
 // An element on which the two sides differ, and what the reruns have shown about it.
 struct Suspect {
   size_t index;
   double eager;
   double compiled;
-  // What the default tolerance does not cover; infinite if one side is not finite.
+  // What the tolerance does not cover; infinite if one side is not finite.
   double excess;
   double noise = 0;
   // Some rerun was finite, or NaN, or that infinity, where the compiled result is and eager's is not.
@@ -65,7 +72,7 @@ std::vector<Suspect> findSuspects(const Tensor& eager, const Tensor& compiled, c
     if (eager.cells[i] == compiled.cells[i]) continue;
     const double want = eager.number(i);
     const double got = compiled.number(i);
-    double excess = std::abs(got - want) - tolerance.atol - (tolerance.rtol * eager.magnitude(i));
+    double excess = std::abs(got - want) - allowance(tolerance, eager.type.dtype, eager.magnitude(i));
     if (!std::isfinite(want) || !std::isfinite(got)) excess = sameClass(want, got) ? 0 : INFINITY;
     // Large integers can differ although their doubles do not.
     if (!isFloat(eager.type.dtype)) excess = std::max(excess, 1.0);
@@ -85,7 +92,10 @@ const Tensor* tensorIn(const RunResult& run, const Slot& slot, const Tensor& lik
 // Reruns until every suspect is explained or the reruns are used up. False if eager refused too many of them.
 bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
   size_t refused = 0;
-  for (size_t run = 0; run <= Witness::kPerturbedRuns && !std::ranges::all_of(suspects, &Suspect::isExplained); ++run) {
+  // In float64 a random operator draws other numbers.
+  const size_t first = (witness.traitsBehind(slot) & kRandom) != 0 ? 1 : 0;
+  for (size_t run = first; run <= Witness::kPerturbedRuns && !std::ranges::all_of(suspects, &Suspect::isExplained);
+       ++run) {
     const Tensor* varied = tensorIn(run == 0 ? witness.float64() : witness.perturbed(run - 1), slot, baseline);
     if (varied == nullptr) {
       ++refused;
@@ -140,9 +150,15 @@ Mismatch mismatchAt(const Slot& slot, const Suspect& worst, const std::vector<Su
   for (const Suspect& suspect : suspects) {
     if (std::isfinite(suspect.noise)) noise = std::max(noise, kSlack * suspect.noise);
   }
-  tolerance.atol = std::max(tolerance.atol, std::min(noise, worst.excess / 2));
+  const bool isFaint = tolerance.atol > 0 && std::abs(worst.compiled - worst.eager) <=
+                                                 tolerance.atol + (tolerance.rtol * std::abs(worst.eager));
+  const double atol = isFaint ? worst.excess / 2 : std::max(tolerance.atol, std::min(noise, worst.excess / 2));
   constexpr std::array kKindByRole{Kind::Value, Kind::Gradient, Kind::Mutation};
-  return {kKindByRole[static_cast<size_t>(slot.role)], slot, tolerance.rtol, tolerance.atol};
+  return {.kind = kKindByRole[static_cast<size_t>(slot.role)],
+          .slot = slot,
+          .rtol = tolerance.rtol,
+          .atol = atol,
+          .isFaint = isFaint};
 }
 
 }  // namespace
@@ -160,6 +176,10 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   if (baseline == nullptr || !measureNoise(suspects, slot, *baseline, witness)) {
     return inconclusive("the results differ, but LibTorch cannot run the program to tell whether rounding explains it");
   }
+  const bool isRandom = (traits & kRandom) != 0;
+  if (isRandom && !findSuspects(eager, *baseline, defaultTolerance(dtype)).empty()) {
+    return inconclusive("the results differ behind random numbers that LibTorch cannot draw again");
+  }
   if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); }))
     return {};
 
@@ -173,13 +193,15 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   }
   const Suspect& worst =
       *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
-  Outcome outcome{Verdict::Mismatch,
-                  fmt::format("{} of {} {} differ; {}", countUnexplained(), eager.cells.size(),
-                              isComplex(dtype) ? "parts" : "elements",
-                              describeElement(worst.index, eager, compiled, tensorIn(witness.float64(), slot, eager))),
-                  {},
-                  mismatchAt(slot, worst, suspects, tolerance)};
-  if (contradictsItself(tensorIn(witness.contiguous(), slot, eager), worst)) {
+  Outcome outcome{
+      Verdict::Mismatch,
+      fmt::format(
+          "{} of {} {} differ; {}", countUnexplained(), eager.cells.size(), isComplex(dtype) ? "parts" : "elements",
+          describeElement(worst.index, eager, compiled, isRandom ? nullptr : tensorIn(witness.float64(), slot, eager))),
+      {},
+      mismatchAt(slot, worst, suspects, tolerance)};
+  if (outcome.mismatch->isFaint) outcome.message += "; the numbers are too small for assert_close to notice by default";
+  if (!isRandom && contradictsItself(tensorIn(witness.contiguous(), slot, eager), worst)) {
     outcome.mismatch->eagerAtFault = true;
     outcome.message += "; eager is at fault, since LibTorch gives another result on contiguous copies of the operands";
   }

@@ -58,4 +58,12 @@ std::vector<at::Tensor> tensorsIn(c10::ArrayRef<c10::IValue> values) {
   return tensors;
 }
 
+void replaceTensors(c10::IValue& value, const std::function<at::Tensor(const at::Tensor&)>& replacement) {
+  if (value.isTensor()) value = replacement(value.toTensor());
+  if (!value.isTensorList()) return;
+  std::vector<at::Tensor> list = value.toTensorVector();
+  std::ranges::transform(list, list.begin(), replacement);
+  value = list;
+}
+
 }  // namespace tensift

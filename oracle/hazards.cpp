@@ -33,9 +33,11 @@ bool anyFloatOperand(const BoundCall& call, const Test& test) {
   });
 }
 
-bool hasNan(const BoundCall& call) {
-  return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
+bool isInfiniteOrHuge(double value, DType dtype) {
+  return std::abs(value) > std::sqrt(info(computeType(dtype)).highest) / 2;
 }
+
+bool isHuge(double value, DType dtype) { return std::isfinite(value) && isInfiniteOrHuge(value, dtype); }
 
 bool searchesUnsorted(const BoundCall& call) {
   for (const char* name : {"sorted_sequence", "boundaries"}) {
@@ -141,15 +143,30 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
 bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   const auto has = [&](Trait trait) { return (traits & trait) != 0; };
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
-         (has(kReadsBits) && hasNan(call)) || (has(kSearches) && searchesUnsorted(call)) ||
+         (has(kReadsBits) && hasNanOperand(call)) || (has(kSearches) && searchesUnsorted(call)) ||
          (has(kScatters) && scattersTwiceToOnePlace(call)) || (has(kHidesAlias) && mixesDTypes(call)) ||
          (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
 }
 
-bool hasHugeOperand(const BoundCall& call) {
-  return anyFloatOperand(call, [](double value, DType dtype) {
-    return std::isfinite(value) && std::abs(value) > std::sqrt(info(computeType(dtype)).highest) / 2;
-  });
+bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, isHuge); }
+
+bool hasInfiniteOrHugeOperand(const BoundCall& call) { return anyFloatOperand(call, isInfiniteOrHuge); }
+
+bool hasNanOperand(const BoundCall& call) {
+  return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
+}
+
+BoundCall withHugeOperandsReplaced(BoundCall call, double replacement) {
+  const auto copyOf = [&](const at::Tensor& operand) {
+    if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
+    Tensor host = toHost(operand);
+    const DType dtype = host.type.dtype;
+    std::ranges::replace_if(
+        host.cells, [&](Cell cell) { return isFloat(dtype) && isHuge(asReal(cell), dtype); }, realCell(replacement));
+    return operand.detach().clone().copy_(fromHost(host, dtype));
+  };
+  for (c10::IValue& value : call.stack) replaceTensors(value, copyOf);
+  return call;
 }
 
 std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result) {

@@ -6,7 +6,7 @@
 namespace tensift {
 
 // Decides whether a compiled run is a bug; docs/judge.md has the method. `rerun` is asked only when the two sides
-// differ by more than PyTorch's default tolerances.
+// differ by more than a tolerance.
 Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun);
 
 // The verdict when eager has failed and the compiler is not asked.

@@ -121,11 +121,11 @@ struct EagerSession::State {
 };
 
 EagerSession::EagerSession(const Graph& graph, Variation variation, size_t call)
-    : state_(new State{graph, call, Stepper(variation, graph.autocast)}) {
+    : state_(new State{graph, call, Stepper(variation, graph)}) {
   static std::once_flag prepared;
   std::call_once(prepared, prepareLibTorch);
   at::Generator generator = at::detail::getDefaultCPUGenerator();
-  generator.set_current_seed(variation.seed);
+  generator.set_current_seed(graph.sharesRandomNumbers() ? 0 : variation.seed);
 }
 
 EagerSession::~EagerSession() = default;

@@ -48,11 +48,19 @@ std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   return hosts;
 }
 
+void markDifferences(const Tensor& a, const Tensor& b, std::vector<bool>& marks) {
+  marks.resize(a.cells.size());
+  for (size_t i = 0; i < marks.size(); ++i) {
+    if (a.type != b.type || !isSameNumber(a.number(i), b.number(i))) marks[i] = true;
+  }
+}
+
 }  // namespace
 
-Stepper::Stepper(Variation variation, std::optional<DType> autocast)
+Stepper::Stepper(Variation variation, const Graph& graph)
     : variation_(variation),
-      autocast_(variation.mode == Mode::Float64 ? std::nullopt : autocast),
+      autocast_(variation.mode == Mode::Float64 ? std::nullopt : graph.autocast),
+      sharesRandomNumbers_(graph.sharesRandomNumbers()),
       perturbation_(variation.seed),
       random_(variation.seed) {}
 
@@ -110,14 +118,8 @@ void Stepper::copyOperands(BoundCall& call, bool disturbs) {
     return copy;
   };
   for (size_t i = 0; i < call.stack.size(); ++i) {
-    c10::IValue& value = call.stack[i];
     // What is viewed or written has to be the operand itself.
-    if (call.op.schema().arguments()[i].alias_info() != nullptr) continue;
-    if (value.isTensor()) value = copyOf(value.toTensor());
-    if (!value.isTensorList()) continue;
-    std::vector<at::Tensor> list = value.toTensorVector();
-    std::ranges::transform(list, list.begin(), copyOf);
-    value = list;
+    if (call.op.schema().arguments()[i].alias_info() == nullptr) replaceTensors(call.stack[i], copyOf);
   }
 }
 
@@ -155,31 +157,65 @@ void Stepper::scramble(const Step& step, const std::string& key, const at::Tenso
   result.register_hook([](const at::Tensor& gradient) { return gradient.defined() ? gradient.mul(NAN) : gradient; });
 }
 
+// A NaN shows where an operand reaches, and a 1 where it is the cause of a NaN.
+void Stepper::probeHugeOperands(Step& step, const BoundCall& call) const {
+  for (const double replacement : {double{NAN}, 1.0}) {
+    BoundCall probe = withHugeOperandsReplaced(call, replacement);
+    try {
+      invoke(probe);
+    } catch (const c10::Error&) {
+      step.isUndefined = true;
+      return;
+    }
+    step.withoutHuge.push_back(allOnHost(tensorsIn(probe.stack)));
+  }
+}
+
 Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const Node& owner) const {
   const Mode mode = variation_.mode;
   Step step{owner, tensorsIn(call.stack), kExact, call.op.hasTag(at::Tag::pointwise)};
   step.traits = traitsWith(node, call, step.operands);
   const bool watchesJump = step.has(kJumps) && (mode == Mode::Baseline || mode == Mode::Scrambled);
-  if (watchesJump || (looksForHazards() && step.has(kCasts))) step.hostOperands = allOnHost(step.operands);
+  const bool watchesCast = step.has(kCasts) && (looksForHazards() || mode == Mode::Perturbed);
+  if (watchesJump || watchesCast) step.hostOperands = allOnHost(step.operands);
+  if (mode == Mode::Perturbed && step.has(kComposite)) {
+    step.keepsNan = !hasInfiniteOrHugeOperand(call) && (step.isPointwise || hasNanOperand(call));
+  }
   if (!looksForHazards()) return step;
 
-  if (writesThroughOverlap(call, [&](const at::Tensor& written) { return isUnsafeToWrite(written); }))
+  if (writesThroughOverlap(call, [&](const at::Tensor& written) { return isUnsafeToWrite(written); })) {
     meetOverlappingWrite(owner);
+  }
   step.isUndefined = hasUnfitOperands(call, step.traits);
   if (mode == Mode::Cautious && step.isUndefined) throw EagerError("PyTorch defines no result for these operands");
-  step.isUndefined |=
-      mode == Mode::Baseline && (step.has(kUnspecified | kRandom) || (step.has(kComposite) && hasHugeOperand(call)));
+  if (mode != Mode::Baseline) return step;
+  const bool isHuge = step.has(kComposite) && hasHugeOperand(call);
+  // A probe would use up random numbers.
+  step.isUndefined |= step.has(kUnspecified) || (step.has(kRandom) && (isHuge || !sharesRandomNumbers_));
+  if (isHuge && !step.isUndefined) probeHugeOperands(step, call);
   return step;
 }
 
-void Stepper::treatResult(const Step& step, const std::string& key, const at::Tensor& result) {
+void Stepper::disturbResult(const Step& step, const at::Tensor& result) {
+  changeInPlace(result, [&](Tensor& host) {
+    const Tensor plain = host;
+    perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
+    for (size_t i = 0; i < host.cells.size(); ++i) {
+      const auto isCopiedFrom = [&](const Tensor& operand) {
+        return operand.cells.size() == plain.cells.size() && operand.number(i) == plain.number(i);
+      };
+      // A cast that loses nothing leaves no choice.
+      const bool isExact = !step.has(kComposite | kEitherZero) && std::ranges::any_of(step.hostOperands, isCopiedFrom);
+      if (isExact || (step.keepsNan && std::isnan(plain.number(i)))) host.cells[i] = plain.cells[i];
+    }
+  });
+}
+
+void Stepper::treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result) {
   const Mode mode = variation_.mode;
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
-    const int64_t terms = termsPerElement(step.operands, result, step.isPointwise);
-    if (holdsFloats(result) && step.traits != kExact) {
-      changeInPlace(result, [&](Tensor& host) { perturbation_.disturbResult(host, step.traits, terms); });
-    }
+    if (holdsFloats(result) && step.traits != kExact) disturbResult(step, result);
     disturbGradient(result);
     if (variation_.openValues != nullptr) variation_.openValues->compare(key, toHost(result));
   }
@@ -188,8 +224,10 @@ void Stepper::treatResult(const Step& step, const std::string& key, const at::Te
   std::vector<bool> undefined = step.has(kCasts) ? undefinedCasts(step.hostOperands, type) : std::vector<bool>();
   if (mode == Mode::Cautious && !undefined.empty()) throw EagerError("it casts a value that the type cannot hold");
   if (variation_.openValues == nullptr) return;
+  Tensor value = toHost(result);
   if (step.isUndefined) undefined.assign(type.cellCount(), true);
-  variation_.openValues->record(key, step.owner, step.traits, step.hostOperands, toHost(result), undefined);
+  for (const std::vector<Tensor>& probe : step.withoutHuge) markDifferences(value, probe.at(index), undefined);
+  variation_.openValues->record(key, step.owner, step.traits, step.hostOperands, std::move(value), undefined);
 }
 
 std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& tensors, const std::string& key,
@@ -217,7 +255,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     if (mode == Mode::Float64 && holdsFloats(result))
       result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
     const bool isPlainView = call.isView() && isViewOfAny(result, step.operands) && !step.has(kReadsStorage);
-    if (!isPlainView) treatResult(step, fmt::format("{} {}", key, i), result);
+    if (!isPlainView) treatResult(step, fmt::format("{} {}", key, i), i, result);
   }
   return results;
 }

@@ -9,7 +9,7 @@ namespace tensift {
 // Calls one ATen operator after another in the manner of one variation.
 class Stepper {
  public:
-  Stepper(Variation variation, std::optional<DType> autocast);
+  Stepper(Variation variation, const Graph& graph);
 
   at::Tensor makeStorage(const Tensor& storage) const;
   void admitInput(const at::Tensor& input);
@@ -31,13 +31,18 @@ class Stepper {
     bool isUndefined = false;
     // The operands as they were, where the judge needs them.
     std::vector<Tensor> hostOperands{};
+    // For each trial with other values in place of the huge operands, its results.
+    std::vector<std::vector<Tensor>> withoutHuge{};
+    bool keepsNan = false;
 
     bool has(unsigned some) const { return (traits & some) != 0; }
   };
 
   bool looksForHazards() const { return variation_.mode == Mode::Cautious || variation_.mode == Mode::Baseline; }
   Step prepare(const Node& node, const BoundCall& call, const Node& owner) const;
-  void treatResult(const Step& step, const std::string& key, const at::Tensor& result);
+  void probeHugeOperands(Step& step, const BoundCall& call) const;
+  void disturbResult(const Step& step, const at::Tensor& result);
+  void treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result);
   void invoke(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
   void copyOperands(BoundCall& call, bool disturbs);
@@ -50,6 +55,7 @@ class Stepper {
 
   Variation variation_;
   std::optional<DType> autocast_;
+  bool sharesRandomNumbers_;
   Perturbation perturbation_;
   Random random_;
   // The tensors that overlap themselves, and all views taken from those.

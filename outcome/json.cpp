@@ -59,11 +59,9 @@ void to_json(Json& json, const Outcome& outcome) {
   json = {{"verdict", nameOf(outcome.verdict)}, {"message", outcome.message}, {"eager_rejects", outcome.eagerRejects}};
   if (outcome.failure) json["failure"] = *outcome.failure;
   if (const auto& mismatch = outcome.mismatch) {
-    json["mismatch"] = {{"kind", nameOf(mismatch->kind)},
-                        {"slot", slotJson(mismatch->slot)},
-                        {"rtol", mismatch->rtol},
-                        {"atol", mismatch->atol},
-                        {"eager_at_fault", mismatch->eagerAtFault}};
+    json["mismatch"] = {
+        {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
+        {"atol", mismatch->atol},         {"eager_at_fault", mismatch->eagerAtFault}, {"faint", mismatch->isFaint}};
   }
 }
 
@@ -72,8 +70,12 @@ void from_json(const Json& json, Outcome& outcome) {
   if (json.contains("failure")) outcome.failure = json["failure"].get<Failure>();
   if (json.contains("mismatch")) {
     const Json& mismatch = json["mismatch"];
-    outcome.mismatch = {named<Kind>(kKindNames, mismatch.at("kind")), slotFrom(mismatch.at("slot")),
-                        mismatch.at("rtol"), mismatch.at("atol"), mismatch.at("eager_at_fault")};
+    outcome.mismatch = {named<Kind>(kKindNames, mismatch.at("kind")),
+                        slotFrom(mismatch.at("slot")),
+                        mismatch.at("rtol"),
+                        mismatch.at("atol"),
+                        mismatch.at("eager_at_fault"),
+                        mismatch.value("faint", false)};
   }
 }
 

@@ -34,6 +34,8 @@ struct Mismatch {
   double atol = 0;
   // Eager disagrees with itself: on contiguous copies of the same values it gives another result.
   bool eagerAtFault = false;
+  // The numbers are so small that the default tolerances of assert_close hide the error.
+  bool isFaint = false;
 };
 
 // The judgement on one program.
@@ -50,6 +52,7 @@ struct Outcome {
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;
   }
+  bool isFaint() const { return mismatch && mismatch->isFaint; }
   // 0 for wrong results, crashes and hangs; the lower classes follow.
   int rank() const {
     return mismatch ? std::max(0, static_cast<int>(mismatch->kind) - static_cast<int>(Kind::Mutation)) : 0;

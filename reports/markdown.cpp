@@ -64,6 +64,7 @@ std::string markdownReport(const Bug& bug) {
        {"data_files", textOrFalse(fmt::to_string(fmt::join(repro.dataFiles | std::views::keys, ", ")))},
        {"trace", textOrFalse(trace)},
        {"judged_numerically", isNumeric},
+       {"faint", outcome.isFaint()},
        {"graph", printGraph(bug.graph)},
        {"environment", environment},
        {"stage", textOrFalse(outcome.stage())},

@@ -34,7 +34,10 @@ class BuiltinTarget : public LocalTarget {
     if (eager.failure) return judgeEagerFailure(*eager.failure);
     const RunResult compiled = runCompiled(graph);
     beacon_.enter("judge");
-    return judge(graph, eager, compiled, runEager);
+    // This compiler ignores options, so the judge must not rely on what they promise.
+    Graph asCompiled = graph;
+    asCompiled.options.clear();
+    return judge(asCompiled, eager, compiled, runEager);
   }
 
   Environment environment() override { return {{"libtorch", libTorchVersion()}}; }

@@ -113,6 +113,7 @@ Bug Triage::reduce(Bug bug) {
     for (int attempt = 0; attempt < (bug.repeatRate < 1 ? kTries : 1); ++attempt) {
       const std::optional<Outcome> outcome = repeat(candidate, original);
       if (!outcome || outcome->eagerRejects != original.eagerRejects) continue;
+      if (outcome->isFaint() && !bug.outcome.isFaint()) continue;
       bug.outcome = *outcome;
       return true;
     }

@@ -58,7 +58,9 @@ TEST(Generator, ReachesEveryFeatureOfTheFormat) {
     if (type.dtype != DType::C32) features.push_back(" " + std::string(type.name) + "[");
   }
   for (const std::string& feature : features) {
-    const auto hasIt = [&](const Sample& sample) { return sample.isValid && sample.text.find(feature) != std::string::npos; };
+    const auto hasIt = [&](const Sample& sample) {
+      return sample.isValid && sample.text.find(feature) != std::string::npos;
+    };
     EXPECT_TRUE(std::ranges::any_of(samples(), hasIt)) << feature;
   }
 }

@@ -56,7 +56,9 @@ TEST(Minimizer, LeavesOnlyTheOperatorsThatAreNeeded) {
     const Graph graph = generateProgram(random, 30, [](const Graph&) {});
     // A sparse value cannot become an input, and a function's body counts as operators.
     const auto isSparse = [](const Node& node) { return node.op.starts_with("to_sparse"); };
-    if (graph.nodes.size() < 30 || runEager(graph).failure || !graph.functions.empty() || std::ranges::any_of(graph.nodes, isSparse)) continue;
+    if (graph.nodes.size() < 30 || runEager(graph).failure || !graph.functions.empty() ||
+        std::ranges::any_of(graph.nodes, isSparse))
+      continue;
     const std::string first = graph.nodes[5].op;
     const std::string second = graph.nodes[20].op;
     Subject subject = subjectOf([&](const Graph& g) { return has(g, first) && has(g, second); });
@@ -97,7 +99,8 @@ TEST(Minimizer, DropsSettingsThatDoNotMatter) {
 }
 
 TEST(Minimizer, TakesOutFunctionsModesNumbersAndWrites) {
-  EXPECT_EQ(minimized("with no_grad\nwith autocast=bf16\nfunction f(a)\n b = exp(a)\n c = tanh(b)\n return c\nfunction g(a)\n return a\n"
+  EXPECT_EQ(minimized("with no_grad\nwith autocast=bf16\nfunction f(a)\n b = exp(a)\n c = tanh(b)\n return c\nfunction "
+                      "g(a)\n return a\n"
                       "input x f32[3] seed=1\ninput p bool[]\ny = cond(p, f, g, [x])\nreturn y",
                       [](const Graph& g) { return printGraph(g).find("tanh(") != std::string::npos; }),
             "input x f32[] seed=1\ny_c = tanh(x)\nreturn y_c\n");
@@ -114,9 +117,13 @@ TEST(Minimizer, ShrinksACustomOperatorThatIsNeeded) {
 }
 
 TEST(Minimizer, KeepsOnlyTheCallThatFails) {
-  const Predicate hasSeven = [](const Graph& g) { return has(g, "sin") && printGraph(g).find("[7]") != std::string::npos; };
-  EXPECT_EQ(minimized("input x f32[2] seed=1\ny = sin(x)\nreturn y\ncall\ninput x f32[7] seed=2\ncall\ninput x f32[3] seed=3", hasSeven),
-            "input x f32[7] seed=2\ny = sin(x)\nreturn y\n");
+  const Predicate hasSeven = [](const Graph& g) {
+    return has(g, "sin") && printGraph(g).find("[7]") != std::string::npos;
+  };
+  EXPECT_EQ(
+      minimized("input x f32[2] seed=1\ny = sin(x)\nreturn y\ncall\ninput x f32[7] seed=2\ncall\ninput x f32[3] seed=3",
+                hasSeven),
+      "input x f32[7] seed=2\ny = sin(x)\nreturn y\n");
 }
 
 TEST(Minimizer, NamesTheFirstOperatorThatFails) {

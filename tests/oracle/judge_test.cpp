@@ -114,7 +114,8 @@ TEST(Judge, MeasuresAComplexPartAgainstTheWholeNumber) {
 }
 
 TEST(Judge, NamesTheKindOfWhatDiffers) {
-  const Graph graph = graphOf("input w f32[2,3] requires_grad\ninput x f32[2,3]\ny = sin(w)\nz = add_(x, 1)\nreturn y\nbackward");
+  const Graph graph =
+      graphOf("input w f32[2,3] requires_grad\ninput x f32[2,3]\ny = sin(w)\nz = add_(x, 1)\nreturn y\nbackward");
   const auto labelAfter = [&](const Slot& slot, const Tamper& tamper) {
     const RunResult eager = runEager(graph);
     RunResult compiled = eager;

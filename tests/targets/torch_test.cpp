@@ -25,11 +25,14 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
       "input x f32[2,3]\ninput row f32[3] shares=x offset=3\ny = mul_(row, 2)\nz = sum(x)\nreturn z",
       "input x f32[4] requires_grad dynamic=[0]\ny = sin(x)\nreturn y\nbackward\ncall\ninput x f32[7] requires_grad",
       "option fullgraph=true\noption cpp.simdlen=1\ninput x f32[1,4,4]\ny = avg_pool2d(x, [2, 2])\nreturn y",
-  "input z c64[3]\ninput q f8e4m3[3]\ninput u u16[3]\na = abs(z)\nb = to(q, f32)\nc = to(u, i64)\nreturn a, b, c, z, q",
+      "input z c64[3]\ninput q f8e4m3[3]\ninput u u16[3]\na = abs(z)\nb = to(q, f32)\nc = to(u, i64)\nreturn a, b, c, "
+      "z, q",
       "with inference_mode\nwith autocast=bf16\ninput x f32[4,4]\ny = mm(x, x)\nreturn y",
       "input x f32[4]\ninput s = 0.5\ninput o f32[4]\ny = mul(x, s, out=o)\nreturn y\ncall\ninput s = 3",
-      "function f(a)\n b = sin(a)\n return b\nfunction g_(a)\n b = add_(a, 1)\n return a\nfunction h(a) out_variant\n b = neg(a)\n return b\n"
-      "input x f32[4]\ninput p bool[]\nu = cond(p, f, h, [x])\nv = custom.g_(u)\nw = custom.h(v)\ny = custom.f(w)\nreturn y",
+      "function f(a)\n b = sin(a)\n return b\nfunction g_(a)\n b = add_(a, 1)\n return a\nfunction h(a) out_variant\n "
+      "b = neg(a)\n return b\n"
+      "input x f32[4]\ninput p bool[]\nu = cond(p, f, h, [x])\nv = custom.g_(u)\nw = custom.h(v)\ny = "
+      "custom.f(w)\nreturn y",
       "option fallback_random=true\ninput x f32[8]\ny = rand_like(x)\nreturn y",
   };
   for (const std::string& program : programs) {
