@@ -73,12 +73,29 @@ bool loseMutation(const Graph& graph, Observation& result, Random& /*random*/) {
   return differs;
 }
 
+// Whether the program uses uninitialised memory, or random numbers that a compiler may draw in its own way.
+bool isArbitrary(const Graph& graph) {
+  const unsigned traits = kUnspecified | (graph.sharesRandomNumbers() ? kExact : kRandom);
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) { return (traitsOf(node) & traits) != 0; });
+}
+
+struct Share {
+  int tried = 0;
+  int caught = 0;
+
+  void count(bool isCaught) {
+    ++tried;
+    caught += isCaught ? 1 : 0;
+  }
+  std::string text() const { return fmt::format("{:.1f}% of {}", 100.0 * caught / tried, tried); }
+};
+
 struct Injection {
   std::string_view name;
   bool (*inject)(const Graph&, Observation&, Random&);
   bool aimsAtInputs = false;
-  int tried = 0;
-  int caught = 0;
+  Share all{};
+  Share determined{};
 };
 
 void measure(const Options& options) {
@@ -100,16 +117,16 @@ void measure(const Options& options) {
       };
       if (std::ranges::none_of(compiled.observations, takesIt)) continue;
       const Outcome outcome = judge(graph, eager, compiled, runEager);
-      ++injection.tried;
-      injection.caught += outcome.verdict == Verdict::Mismatch ? 1 : 0;
+      injection.all.count(outcome.verdict == Verdict::Mismatch);
+      if (!isArbitrary(graph)) injection.determined.count(outcome.verdict == Verdict::Mismatch);
       if (outcome.verdict == Verdict::Mismatch || options.out.empty()) continue;
       writeFile(fs::path(options.out) / injection.name / fmt::format("{}.graph", seed),
                 fmt::format("# {}: {}\n{}", outcome.label(), outcome.message, printGraph(graph)));
     }
   }
-  fmt::print("| error | injected | caught |\n|---|---|---|\n");
+  fmt::print("| error | caught | caught, without programs whose result is arbitrary |\n|---|---|---|\n");
   for (const Injection& injection : injections) {
-    fmt::print("| {} | {} | {:.1f}% |\n", injection.name, injection.tried, 100.0 * injection.caught / injection.tried);
+    fmt::print("| {} | {} | {} |\n", injection.name, injection.all.text(), injection.determined.text());
   }
 }
 

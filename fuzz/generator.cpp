@@ -51,6 +51,21 @@ void startFromBlock(ProgramBuilder& builder, size_t operators) {
   replayWith(builder, source, mutator.atNode != nullptr && random.chance(0.7) ? mutator.atNode : nullptr);
 }
 
+Graph sampleProgram(Random& random, size_t operators, const TrialHook& onTrial) {
+  const Graph settings = sampleSettings(random);
+  ProgramBuilder builder(random, samplePolicy(random, settings), settings, onTrial, operators);
+  if (random.chance(kBlockRate)) startFromBlock(builder, operators);
+  while (!builder.isFull()) growSomewhere(builder);
+  if (builder.eagerBug() && random.chance(kEagerBugRate)) return *builder.eagerBug();
+  // A value that is used and returned as well keeps a compiler from fusing it away.
+  std::vector<std::string> outputs;
+  if (random.chance(0.25)) outputs.push_back(random.pick(builder.operands()).name);
+  Graph graph = builder.finish(std::move(outputs));
+  if (random.chance(0.8)) shareRandomNumbers(graph);
+  if (random.chance(kSpoilRate)) spoil(graph, random);
+  return graph;
+}
+
 }  // namespace
 
 const std::vector<Graph>& modelBlocks() {
@@ -86,18 +101,11 @@ void growSomewhere(ProgramBuilder& builder) {
 }
 
 Graph generateProgram(Random& random, size_t operators, const TrialHook& onTrial) {
-  const Graph settings = sampleSettings(random);
-  ProgramBuilder builder(random, samplePolicy(random, settings), settings, onTrial, operators);
-  if (random.chance(kBlockRate)) startFromBlock(builder, operators);
-  while (!builder.isFull()) growSomewhere(builder);
-  if (builder.eagerBug() && random.chance(kEagerBugRate)) return *builder.eagerBug();
-  // A value that is used and returned as well keeps a compiler from fusing it away.
-  std::vector<std::string> outputs;
-  if (random.chance(0.25)) outputs.push_back(random.pick(builder.operands()).name);
-  Graph graph = builder.finish(std::move(outputs));
-  if (random.chance(0.8)) shareRandomNumbers(graph);
-  if (random.chance(kSpoilRate)) spoil(graph, random);
-  return graph;
+  try {
+    return sampleProgram(random, operators, onTrial);
+  } catch (const EagerError&) {
+    return generateProgram(random, operators, onTrial);
+  }
 }
 
 }  // namespace tensift

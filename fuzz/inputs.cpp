@@ -45,9 +45,11 @@ Cell sampleSpecial(Random& random, DType dtype) {
   const double denormal = std::ldexp(1.0, type.minExponent - type.precision + 1);
   const double smallest = std::ldexp(1.0, type.minExponent);
   const double infinity = INFINITY;
-  return realCell(
-      roundTo(dtype, random.oneOf<double>({NAN, NAN, NAN, infinity, -infinity, 0.0, 0.0, -0.0, -0.0, 1, -1, 0.1,
-                                           denormal, -denormal, smallest, type.highest, type.lowest, 100, -100})));
+  const auto value = random.oneOf<double>({NAN, NAN, NAN, infinity, -infinity, 0.0, 0.0, -0.0, -0.0, 1, -1, 0.1,
+                                           denormal, -denormal, smallest, type.highest, type.lowest, 100, -100});
+  // The largest numbers overflow in whatever adds them up, after which there is nothing left to compare.
+  if (std::abs(value) == type.highest && random.chance(0.8)) return sampleSpecial(random, dtype);
+  return realCell(roundTo(dtype, value));
 }
 
 // Few distinct values, so that ties and exact cancellations occur.

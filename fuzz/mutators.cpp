@@ -143,10 +143,14 @@ void changeSettings(Graph& graph, Random& random, const Policy& /*unused*/) {
 
 Graph rebuild(const Graph& parent, const Policy& policy, Random& random, const TrialHook& onTrial,
               const std::function<void(Replay&, const Node&)>& atChosenNode) {
-  ProgramBuilder builder(random, policy, parent, onTrial, kMaxNodes);
-  std::vector<std::string> outputs = replayWith(builder, parent, atChosenNode);
-  while (builder.nodeCount() == 0) growSomewhere(builder);
-  return builder.finish(std::move(outputs));
+  try {
+    ProgramBuilder builder(random, policy, parent, onTrial, kMaxNodes);
+    std::vector<std::string> outputs = replayWith(builder, parent, atChosenNode);
+    while (builder.nodeCount() == 0) growSomewhere(builder);
+    return builder.finish(std::move(outputs));
+  } catch (const EagerError&) {
+    return generateProgram(random, std::clamp<size_t>(parent.nodes.size(), 1, kMaxNodes), onTrial);
+  }
 }
 
 // For a copy that is to stay what it was: only `shares` itself makes inputs alias.

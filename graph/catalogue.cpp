@@ -27,12 +27,13 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kReadsBits, "reads-bits"},
     {kReadsStorage, "reads-storage"},
     {kHidesAlias, "hides-alias"},
+    {kProportional, "proportional"},
 });
 
 // Arguments that give an operator more to do, whichever it is.
 constexpr auto kTraitsByKeyword = std::to_array<std::pair<std::string_view, unsigned>>({
     // A product inside, which may or may not be rounded on its own.
-    {"alpha", kComposite},
+    {"alpha", kComposite | kProportional},
     {"decimals", kComposite},
     {"rounding_mode", kJumps},
     {"dtype", kCasts},

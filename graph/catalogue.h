@@ -44,6 +44,8 @@ enum Trait : unsigned {
   kReadsStorage = 1U << 13U,
   // Returns an operand's memory although its schema says otherwise, so a compiler may take it for a copy.
   kHidesAlias = 1U << 14U,
+  // With kComposite: it only adds and multiplies its operands, so small ones give a small error.
+  kProportional = 1U << 15U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

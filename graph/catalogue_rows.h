@@ -11,6 +11,7 @@ struct Family {
 };
 
 constexpr bool kReturnsList = true;
+constexpr unsigned kAlgebraic = kComposite | kProportional;
 
 std::vector<Family> pointwiseFamilies();
 std::vector<Family> reductionFamilies();

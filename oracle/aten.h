@@ -49,14 +49,18 @@ bool overlap(const at::Tensor& a, const at::Tensor& b);
 bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const at::Tensor&)>& isUnsafeToWrite);
 // Whether the operands break a condition that the traits stand for.
 bool hasUnfitOperands(const BoundCall& call, unsigned traits);
-// One formula for a variance or a product overflows on the square of a huge operand, and another avoids it.
-bool hasHugeOperand(const BoundCall& call);
-bool hasInfiniteOrHugeOperand(const BoundCall& call);
-bool hasNanOperand(const BoundCall& call);
-// The same call on copies of its operands.
-BoundCall withHugeOperandsReplaced(BoundCall call, double replacement);
+bool hasInfiniteOperand(const BoundCall& call);
+bool anyFloatOperand(const BoundCall& call, const std::function<bool(double, DType)>& test);
 
 // The cells of `result` that come from a float which its type cannot hold. Empty if there are none.
 std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result);
+
+// overflow.cpp: one formula for a variance or a product overflows on the square of a huge operand, and another does
+// not.
+
+bool hasHugeOperand(const BoundCall& call);
+// For each result, the cells that a huge operand reaches. Empty if that cannot be told.
+std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call,
+                                                    const std::function<void(BoundCall&)>& invoke);
 
 }  // namespace tensift

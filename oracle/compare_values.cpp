@@ -11,7 +11,7 @@ namespace tensift {
 namespace {
 
 // How many times the largest movement seen in reruns the compiler may be off.
-constexpr double kSlack = 8;
+constexpr double kSlack = 4;
 
 struct Tolerance {
   double rtol = 0;

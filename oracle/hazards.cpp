@@ -24,20 +24,9 @@ bool isSameView(const at::Tensor& a, const at::Tensor& b) {
          a.strides() == b.strides();
 }
 
-template <typename Test>
-bool anyFloatOperand(const BoundCall& call, const Test& test) {
-  return std::ranges::any_of(tensorsIn(call.stack), [&](const at::Tensor& operand) {
-    if (!isFloat(typeOfTensor(operand).dtype)) return false;
-    const Tensor host = toHost(operand);
-    return std::ranges::any_of(host.cells, [&](Cell cell) { return test(asReal(cell), host.type.dtype); });
-  });
+bool hasNanOperand(const BoundCall& call) {
+  return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
 }
-
-bool isInfiniteOrHuge(double value, DType dtype) {
-  return std::abs(value) > std::sqrt(info(computeType(dtype)).highest) / 2;
-}
-
-bool isHuge(double value, DType dtype) { return std::isfinite(value) && isInfiniteOrHuge(value, dtype); }
 
 bool searchesUnsorted(const BoundCall& call) {
   for (const char* name : {"sorted_sequence", "boundaries"}) {
@@ -148,25 +137,16 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
          (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
 }
 
-bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, isHuge); }
-
-bool hasInfiniteOrHugeOperand(const BoundCall& call) { return anyFloatOperand(call, isInfiniteOrHuge); }
-
-bool hasNanOperand(const BoundCall& call) {
-  return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
+bool anyFloatOperand(const BoundCall& call, const std::function<bool(double, DType)>& test) {
+  return std::ranges::any_of(tensorsIn(call.stack), [&](const at::Tensor& operand) {
+    if (!isFloat(typeOfTensor(operand).dtype)) return false;
+    const Tensor host = toHost(operand);
+    return std::ranges::any_of(host.cells, [&](Cell cell) { return test(asReal(cell), host.type.dtype); });
+  });
 }
 
-BoundCall withHugeOperandsReplaced(BoundCall call, double replacement) {
-  const auto copyOf = [&](const at::Tensor& operand) {
-    if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
-    Tensor host = toHost(operand);
-    const DType dtype = host.type.dtype;
-    std::ranges::replace_if(
-        host.cells, [&](Cell cell) { return isFloat(dtype) && isHuge(asReal(cell), dtype); }, realCell(replacement));
-    return operand.detach().clone().copy_(fromHost(host, dtype));
-  };
-  for (c10::IValue& value : call.stack) replaceTensors(value, copyOf);
-  return call;
+bool hasInfiniteOperand(const BoundCall& call) {
+  return anyFloatOperand(call, [](double value, DType) { return std::isinf(value); });
 }
 
 std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result) {

@@ -44,7 +44,7 @@ void Perturbation::disturbResult(Tensor& result, unsigned traits, int64_t terms)
     const double magnitude = result.magnitude(i);
     if ((traits & (kRounds | kComposite)) != 0) value = nudged(value, dtype, magnitude);
     if (isComposite && terms >= kLongSum) value = nudged(value, computeType(dtype), magnitude, std::sqrt(terms));
-    if (isComposite && addsAbsoluteError_) {
+    if (isComposite && (traits & kProportional) == 0 && addsAbsoluteError_) {
       // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1.
       const double error = lastPlace(computeType(dtype), 1);
       value += choose({-error, 0, error});

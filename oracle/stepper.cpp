@@ -1,5 +1,6 @@
 #include "oracle/stepper.h"
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/autocast_mode.h>
 #include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
@@ -48,13 +49,6 @@ std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   return hosts;
 }
 
-void markDifferences(const Tensor& a, const Tensor& b, std::vector<bool>& marks) {
-  marks.resize(a.cells.size());
-  for (size_t i = 0; i < marks.size(); ++i) {
-    if (a.type != b.type || !isSameNumber(a.number(i), b.number(i))) marks[i] = true;
-  }
-}
-
 }  // namespace
 
 Stepper::Stepper(Variation variation, const Graph& graph)
@@ -74,7 +68,15 @@ void Stepper::admitInput(const at::Tensor& input) {
   if (variation_.mode == Mode::Perturbed) disturbGradient(input);
 }
 
-DType Stepper::precisionOf(DType dtype) const { return dtype == DType::F32 ? autocast_.value_or(dtype) : dtype; }
+bool Stepper::isLoweredByAutocast(BoundCall call) const {
+  if (!autocast_ || call.op.schema().is_mutable()) return false;
+  // The trial must not use up random numbers.
+  at::Generator generator = at::detail::getDefaultCPUGenerator();
+  const at::Tensor state = generator.get_state();
+  invoke(call);
+  generator.set_state(state);
+  return std::ranges::count(tensorsIn(call.stack), scalarTypeOf(*autocast_), &at::Tensor::scalar_type) > 0;
+}
 
 void Stepper::invoke(BoundCall& call) const {
   if (!autocast_) return call.op.callBoxed(call.stack);
@@ -110,11 +112,14 @@ bool Stepper::isUnsafeToWrite(const at::Tensor& tensor) const {
 
 void Stepper::copyOperands(BoundCall& call, bool disturbs) {
   const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
+  const bool isLowered = disturbs && isLoweredByAutocast(call);
   const auto copyOf = [&](const at::Tensor& operand) {
     if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
     at::Tensor copy = operand.clone(format);
     if (!disturbs || !holdsFloats(copy)) return copy;
-    changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precisionOf(host.type.dtype)); });
+    const DType precision = isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : typeOfTensor(copy).dtype;
+    changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision); });
+    if (isLowered) disturbGradient(copy, precision);
     return copy;
   };
   for (size_t i = 0; i < call.stack.size(); ++i) {
@@ -137,12 +142,12 @@ void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
 }
 
 // The formulas of a backward pass round too.
-void Stepper::disturbGradient(const at::Tensor& tensor) {
+void Stepper::disturbGradient(const at::Tensor& tensor, std::optional<DType> precision) {
   if (!tensor.requires_grad()) return;
-  tensor.register_hook([this](const at::Tensor& gradient) {
+  tensor.register_hook([this, precision](const at::Tensor& gradient) {
     if (!gradient.defined() || !gradient.has_storage()) return gradient;
     Tensor host = toHost(gradient);
-    if (autocast_) perturbation_.disturbOperand(host, precisionOf(host.type.dtype));
+    if (precision) perturbation_.disturbOperand(host, *precision);
     perturbation_.disturbResult(host, kComposite, 1);
     return fromHost(host, host.type.dtype);
   });
@@ -157,20 +162,6 @@ void Stepper::scramble(const Step& step, const std::string& key, const at::Tenso
   result.register_hook([](const at::Tensor& gradient) { return gradient.defined() ? gradient.mul(NAN) : gradient; });
 }
 
-// A NaN shows where an operand reaches, and a 1 where it is the cause of a NaN.
-void Stepper::probeHugeOperands(Step& step, const BoundCall& call) const {
-  for (const double replacement : {double{NAN}, 1.0}) {
-    BoundCall probe = withHugeOperandsReplaced(call, replacement);
-    try {
-      invoke(probe);
-    } catch (const c10::Error&) {
-      step.isUndefined = true;
-      return;
-    }
-    step.withoutHuge.push_back(allOnHost(tensorsIn(probe.stack)));
-  }
-}
-
 Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const Node& owner) const {
   const Mode mode = variation_.mode;
   Step step{owner, tensorsIn(call.stack), kExact, call.op.hasTag(at::Tag::pointwise)};
@@ -178,8 +169,10 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   const bool watchesJump = step.has(kJumps) && (mode == Mode::Baseline || mode == Mode::Scrambled);
   const bool watchesCast = step.has(kCasts) && (looksForHazards() || mode == Mode::Perturbed);
   if (watchesJump || watchesCast) step.hostOperands = allOnHost(step.operands);
-  if (mode == Mode::Perturbed && step.has(kComposite)) {
-    step.keepsNan = !hasInfiniteOrHugeOperand(call) && (step.isPointwise || hasNanOperand(call));
+  if (mode == Mode::Perturbed && step.has(kComposite) && !hasHugeOperand(call)) {
+    const bool hasInfinity = hasInfiniteOperand(call);
+    step.keepsNan = !step.isPointwise || !hasInfinity;
+    step.keepsInfinity = !step.isPointwise && hasInfinity && step.has(kProportional);
   }
   if (!looksForHazards()) return step;
 
@@ -192,7 +185,9 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   const bool isHuge = step.has(kComposite) && hasHugeOperand(call);
   // A probe would use up random numbers.
   step.isUndefined |= step.has(kUnspecified) || (step.has(kRandom) && (isHuge || !sharesRandomNumbers_));
-  if (isHuge && !step.isUndefined) probeHugeOperands(step, call);
+  if (!isHuge || step.isUndefined) return step;
+  step.overflows = cellsThatMayOverflow(call, [&](BoundCall& probe) { invoke(probe); });
+  step.isUndefined = step.overflows.empty();
   return step;
 }
 
@@ -206,7 +201,9 @@ void Stepper::disturbResult(const Step& step, const at::Tensor& result) {
       };
       // A cast that loses nothing leaves no choice.
       const bool isExact = !step.has(kComposite | kEitherZero) && std::ranges::any_of(step.hostOperands, isCopiedFrom);
-      if (isExact || (step.keepsNan && std::isnan(plain.number(i)))) host.cells[i] = plain.cells[i];
+      const bool staysNonFinite =
+          std::isnan(plain.number(i)) ? step.keepsNan : std::isinf(plain.number(i)) && step.keepsInfinity;
+      if (isExact || staysNonFinite) host.cells[i] = plain.cells[i];
     }
   });
 }
@@ -224,10 +221,11 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
   std::vector<bool> undefined = step.has(kCasts) ? undefinedCasts(step.hostOperands, type) : std::vector<bool>();
   if (mode == Mode::Cautious && !undefined.empty()) throw EagerError("it casts a value that the type cannot hold");
   if (variation_.openValues == nullptr) return;
-  Tensor value = toHost(result);
-  if (step.isUndefined) undefined.assign(type.cellCount(), true);
-  for (const std::vector<Tensor>& probe : step.withoutHuge) markDifferences(value, probe.at(index), undefined);
-  variation_.openValues->record(key, step.owner, step.traits, step.hostOperands, std::move(value), undefined);
+  undefined.resize(type.cellCount());
+  for (size_t i = 0; i < undefined.size(); ++i) {
+    if (step.isUndefined || (!step.overflows.empty() && step.overflows.at(index).at(i))) undefined[i] = true;
+  }
+  variation_.openValues->record(key, step.owner, step.traits, step.hostOperands, toHost(result), undefined);
 }
 
 std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& tensors, const std::string& key,
@@ -241,10 +239,17 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   const Step step = prepare(node, call, owner);
   // A tie decides where a gradient goes, also in an operator that shows no indices.
   const bool tiesMatter = step.has(kTies) && std::ranges::any_of(step.operands, &at::Tensor::requires_grad);
-  if (mode > Mode::Plain && !step.has(kHidesAlias))
-    copyOperands(call, mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter));
+  const bool disturbs = mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter);
+  const BoundCall undisturbed = call;
+  if (mode > Mode::Plain && !step.has(kHidesAlias)) copyOperands(call, disturbs);
   const BoundCall before = call;
-  invoke(call);
+  try {
+    invoke(call);
+  } catch (const c10::Error&) {
+    // The change stands for rounding inside, which comes after the operator has checked its operands.
+    if (!disturbs || call.op.schema().is_mutable()) throw;
+    invoke(call = undisturbed);
+  }
   std::vector<at::Tensor> results = tensorsIn(call.stack);
   if (mode == Mode::Perturbed && step.has(kTies)) breakTies(before, results);
 

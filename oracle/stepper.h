@@ -31,27 +31,29 @@ class Stepper {
     bool isUndefined = false;
     // The operands as they were, where the judge needs them.
     std::vector<Tensor> hostOperands{};
-    // For each trial with other values in place of the huge operands, its results.
-    std::vector<std::vector<Tensor>> withoutHuge{};
+    // For each result, the cells that one formula overflows on and another may not.
+    std::vector<std::vector<bool>> overflows{};
+    // No other formula would turn these into one another.
     bool keepsNan = false;
+    bool keepsInfinity = false;
 
     bool has(unsigned some) const { return (traits & some) != 0; }
   };
 
   bool looksForHazards() const { return variation_.mode == Mode::Cautious || variation_.mode == Mode::Baseline; }
   Step prepare(const Node& node, const BoundCall& call, const Node& owner) const;
-  void probeHugeOperands(Step& step, const BoundCall& call) const;
+
   void disturbResult(const Step& step, const at::Tensor& result);
   void treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result);
   void invoke(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
   void copyOperands(BoundCall& call, bool disturbs);
   void breakTies(BoundCall call, std::vector<at::Tensor>& results);
-  void disturbGradient(const at::Tensor& tensor);
+  void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {});
   void scramble(const Step& step, const std::string& key, const at::Tensor& result);
   void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);
   bool isUnsafeToWrite(const at::Tensor& tensor) const;
-  DType precisionOf(DType dtype) const;
+  bool isLoweredByAutocast(BoundCall call) const;
 
   Variation variation_;
   std::optional<DType> autocast_;

@@ -143,6 +143,43 @@ TEST(Judge, NoticesNanAndTheSignOfZero) {
   EXPECT_FALSE(judgeTampered(graphOf(zero + "a = relu(x)\ny = reciprocal(a)\nreturn y"), scaleFirst(-1)).isBug());
 }
 
+TEST(Judge, SeesAnErrorInASmallNumberAndSaysThatItIsFaint) {
+  const Graph graph = graphOf("input x f32[1] values=[0.001]\ny = mul(x, x)\nreturn y");
+  const Outcome outcome = judgeTampered(graph, scaleFirst(1.001));
+  ASSERT_TRUE(outcome.isFaint());
+  EXPECT_LT(outcome.mismatch->atol, 1e-9);
+  EXPECT_EQ(judgeTampered(graph, scaleFirst(1.0001)).verdict, Verdict::Ok);
+  EXPECT_FALSE(judgeTampered(graph, scaleFirst(100)).isFaint());
+  // A formula with a constant in it may cancel.
+  EXPECT_EQ(verdictOf("input x f32[1] values=[1e-6]\ny = expm1(x)\nreturn y", scaleFirst(0.95)), Verdict::Ok);
+}
+
+TEST(Judge, ComparesRandomNumbersOnlyWhenBothSidesShareThem) {
+  const std::string body = "input x f32[8]\ny = rand_like(x)\nreturn y";
+  EXPECT_EQ(verdictOf(body, scaleFirst(1.01)), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf("option fallback_random=true\n" + body, scaleFirst(1.01)), Verdict::Mismatch);
+}
+
+TEST(Judge, ExcusesAnOverflowOnlyWhereTheHugeNumberReaches) {
+  const auto spread = [](const std::string& values) {
+    return "input x f32[2,2] values=" + values + "\ny = std(x, [1])\nreturn y";
+  };
+  const Tamper infinite = [](Tensor& t) { t.cells[0] = realCell(INFINITY); };
+  EXPECT_EQ(verdictOf(spread("[1e30, 2, 3, 4]"), infinite), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(spread("[1, 2, 1e30, 4]"), infinite), Verdict::Mismatch);
+}
+
+TEST(Judge, ANanStaysOneThroughTheOperatorsBehindIt) {
+  EXPECT_EQ(verdictOf("input x f32[2] values=[nan, inf]\ns = sum(x)\ny = atan(s)\nreturn y", setTo({1.5707964})),
+            Verdict::Mismatch);
+}
+
+TEST(Judge, AllowsHalfPrecisionOnlyWhereAutocastLowersIt) {
+  const std::string start = "with autocast=bf16\ninput x f32[2,2] range=[1,2]\n";
+  EXPECT_EQ(verdictOf(start + "y = nanmean(x)\nreturn y", scaleFirst(1.001)), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf(start + "m = mm(x, x)\ny = add(m, x)\nreturn y", scaleFirst(1.001)), Verdict::Inconclusive);
+}
+
 TEST(Judge, BlamesEagerWhenItContradictsItself) {
   const Graph graph = graphOf("input x f32[3] range=[1,2]\ny = sin(x)\nreturn y");
   const RunResult right = runEager(graph);

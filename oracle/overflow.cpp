@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <cmath>
+
+#include "oracle/aten.h"
+
+namespace tensift {
+namespace {
+
+bool isHuge(double value, DType dtype) {
+  return std::isfinite(value) && std::abs(value) > std::sqrt(info(computeType(dtype)).highest) / 2;
+}
+
+using Invoke = std::function<void(BoundCall&)>;
+
+// The results on copies of the operands, with any `replacement` for each huge number. None if the call fails.
+std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, std::optional<double> replacement) {
+  const auto copyOf = [&](const at::Tensor& operand) {
+    if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
+    Tensor host = toHost(operand);
+    const DType dtype = host.type.dtype;
+    for (Cell& cell : host.cells) {
+      if (replacement && isFloat(dtype) && isHuge(asReal(cell), dtype)) cell = realCell(*replacement);
+    }
+    return fromHost(host, dtype);
+  };
+  for (c10::IValue& value : call.stack) replaceTensors(value, copyOf);
+  try {
+    invoke(call);
+  } catch (const c10::Error&) {
+    return {};
+  }
+  std::vector<Tensor> results;
+  std::ranges::transform(tensorsIn(call.stack), std::back_inserter(results), toHost);
+  return results;
+}
+
+}  // namespace
+
+bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, isHuge); }
+
+std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call, const Invoke& invoke) {
+  const std::vector<Tensor> results = probe(call, invoke, {});
+  std::vector<std::vector<bool>> marks(results.size());
+  // A NaN shows where an operand reaches, and a 1 where it is the cause of a NaN.
+  for (const double replacement : {double{NAN}, 1.0}) {
+    const std::vector<Tensor> others = probe(call, invoke, replacement);
+    for (size_t r = 0; r < results.size(); ++r) {
+      const bool fits = r < others.size() && others[r].type == results[r].type;
+      marks[r].resize(results[r].cells.size());
+      for (size_t i = 0; i < marks[r].size(); ++i) {
+        if (!fits || !isSameNumber(others[r].number(i), results[r].number(i))) marks[r][i] = true;
+      }
+    }
+  }
+  return marks;
+}
+
+}  // namespace tensift
