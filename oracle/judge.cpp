@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
+#include <set>
 
 #include "graph/catalogue.h"
 #include "oracle/compare_values.h"
@@ -21,11 +21,10 @@ std::string describeSlot(const Graph& graph, const Slot& slot) {
 
 std::string describeAliases(const Graph& graph, const std::vector<size_t>& aliases) {
   const size_t inputs = graph.inputs.size();
-  const auto nameOf = [&](size_t index) {
-    return index < inputs ? graph.inputs[index].name : graph.outputs[index - inputs];
-  };
-  if (aliases.empty()) return "has memory of its own";
-  return fmt::format("shares memory with '{}'", fmt::join(aliases | std::views::transform(nameOf), "', '"));
+  std::set<std::string> names;
+  for (const size_t index : aliases)
+    names.insert(index < inputs ? graph.inputs[index].name : graph.outputs[index - inputs]);
+  return names.empty() ? "has memory of its own" : fmt::format("shares memory with '{}'", fmt::join(names, "', '"));
 }
 
 Outcome differ(const Graph& graph, Kind kind, const Slot& slot, const std::string& eager, const std::string& compiled) {

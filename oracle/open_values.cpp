@@ -69,6 +69,16 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
   }
 }
 
+void OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || value.type != found->second.baseline.type) return;
+  for (size_t i = 0; i < value.cells.size(); ++i) {
+    const double from = found->second.baseline.number(i);
+    const double move = std::abs(value.number(i) - from);
+    if (std::isfinite(move) && from != 0 && move >= std::abs(from)) value.cells[i] = realCell(0);
+  }
+}
+
 void OpenValues::spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise) {
   const auto found = entries_.find(key);
   if (found == entries_.end()) return;

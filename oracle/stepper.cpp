@@ -191,7 +191,7 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   return step;
 }
 
-void Stepper::disturbResult(const Step& step, const at::Tensor& result) {
+void Stepper::disturbResult(const Step& step, const std::string& key, const at::Tensor& result) {
   changeInPlace(result, [&](Tensor& host) {
     const Tensor plain = host;
     perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
@@ -205,6 +205,9 @@ void Stepper::disturbResult(const Step& step, const at::Tensor& result) {
           std::isnan(plain.number(i)) ? step.keepsNan : std::isinf(plain.number(i)) && step.keepsInfinity;
       if (isExact || staysNonFinite) host.cells[i] = plain.cells[i];
     }
+    const bool mayCancel = step.has(kRounds | kComposite) && !step.has(kJumps | kPole | kRandom);
+    if (mayCancel && variation_.openValues != nullptr && variation_.seed % 4 == 2)
+      variation_.openValues->zeroWhatCancels(key, host);
   });
 }
 
@@ -212,7 +215,7 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
   const Mode mode = variation_.mode;
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
-    if (holdsFloats(result) && step.traits != kExact) disturbResult(step, result);
+    if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);
     disturbGradient(result);
     if (variation_.openValues != nullptr) variation_.openValues->compare(key, toHost(result));
   }

@@ -43,7 +43,7 @@ class Stepper {
   bool looksForHazards() const { return variation_.mode == Mode::Cautious || variation_.mode == Mode::Baseline; }
   Step prepare(const Node& node, const BoundCall& call, const Node& owner) const;
 
-  void disturbResult(const Step& step, const at::Tensor& result);
+  void disturbResult(const Step& step, const std::string& key, const at::Tensor& result);
   void treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result);
   void invoke(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;

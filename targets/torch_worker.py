@@ -78,10 +78,10 @@ def observe_call(
     return observations
 
 
-def load(script: str) -> types.ModuleType:
-    module = types.ModuleType("program")
+def load(script: str, side: str) -> types.ModuleType:
+    # Dynamo finds a function's globals through its module's name, and remembers the module across a reset.
+    module = types.ModuleType(f"{Path(script).stem}_{side}")
     module.__file__ = script
-    # Dynamo finds a function's globals through its module's name.
     sys.modules[module.__name__] = module
     try:
         exec(compile(Path(script).read_text(encoding="utf-8"), script, "exec"), module.__dict__)
@@ -93,7 +93,7 @@ def load(script: str) -> types.ModuleType:
 def run(request: Message) -> Message:
     is_eager = request["side"] == "eager"
     torch_internals.reset()
-    module = load(request["script"])
+    module = load(request["script"], request["side"])
     function = module.program if is_eager else module.compiled
     observations: list[Message] = []
     try:

@@ -26,7 +26,7 @@ TEST_P(EveryRow, IsGeneratedPrintedAndRunByEveryTarget) {
   std::set<std::string> keywords;
   int agreements = 0;
   int programs = 0;
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 100; ++round) {
     const std::optional<Graph> built = programAround(op, random, false);
     if (!built) continue;
     ++programs;

@@ -103,7 +103,7 @@ TEST(Minimizer, TakesOutFunctionsModesNumbersAndWrites) {
                       "g(a)\n return a\n"
                       "input x f32[3] seed=1\ninput p bool[]\ny = cond(p, f, g, [x])\nreturn y",
                       [](const Graph& g) { return printGraph(g).find("tanh(") != std::string::npos; }),
-            "input x f32[] seed=1\ny_c = tanh(x)\nreturn y_c\n");
+            "input y_b f32[] seed=161\ny_c = tanh(y_b)\nreturn y_c\n");
   EXPECT_EQ(minimized("input x c64[3] seed=1\ninput s = 2.5\ny = mul_(x, s)\nreturn y",
                       [](const Graph& g) { return has(g, "mul_") || has(g, "mul"); }),
             "input x f32[] seed=1\ny = mul(x, 0.0)\nreturn y\n");

@@ -33,6 +33,7 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
       "b = neg(a)\n return b\n"
       "input x f32[4]\ninput p bool[]\nu = cond(p, f, h, [x])\nv = custom.g_(u)\nw = custom.h(v)\ny = "
       "custom.f(w)\nreturn y",
+      "function f(a)\n b = gelu(a)\n return b\ninput x f32[4]\ninput p bool[]\ny = cond(p, f, f, [x])\nreturn y",
       "option fallback_random=true\ninput x f32[8]\ny = rand_like(x)\nreturn y",
   };
   for (const std::string& program : programs) {
