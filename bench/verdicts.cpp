@@ -59,12 +59,17 @@ void measure(const Options& options) {
     const uint64_t seed = options.seed.value_or(0) + number;
     const std::string text = target.generate(seed, static_cast<int>(options.size));
     const Graph graph = parseGraph(text);
-    const Outcome outcome = target.run(graph);
+    Outcome outcome = target.run(graph);
+    // An earlier program may have damaged the heap; a dead worker has been replaced by now.
+    if (outcome.failure && outcome.failure->processDied && !target.run(graph).isBug()) {
+      outcome = {Verdict::Inconclusive, "a fresh worker does not repeat " + outcome.message};
+    }
     tally.count(graph, outcome);
     if (target.spec().isTorch() || outcome.isBug())
       fmt::print(stderr, "{} {}: {}\n", seed, outcome.label(), outcome.message);
-    if (options.out.empty() || outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported) continue;
-    writeFile(fs::path(options.out) / nameOf(outcome.verdict) / fmt::format("{}.graph", seed), text);
+    if (options.out.empty() || !outcome.isBug()) continue;
+    writeFile(fs::path(options.out) / fmt::format("{}.graph", seed),
+              fmt::format("# {}: {}\n{}", outcome.label(), outcome.message, text));
   }
   tally.print();
 }

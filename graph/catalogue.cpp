@@ -28,6 +28,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kReadsStorage, "reads-storage"},
     {kHidesAlias, "hides-alias"},
     {kProportional, "proportional"},
+    {kNormalizes, "normalizes"},
 });
 
 // Arguments that give an operator more to do, whichever it is.

@@ -46,6 +46,8 @@ enum Trait : unsigned {
   kHidesAlias = 1U << 14U,
   // With kComposite: it only adds and multiplies its operands, so small ones give a small error.
   kProportional = 1U << 15U,
+  // Divides by a measure of its own operand, so an infinity there makes a NaN by any formula.
+  kNormalizes = 1U << 16U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

@@ -60,9 +60,9 @@ const std::vector<Operator> kScanRows{
     {"cummin", kTorch, kAlongDim, Any, kPicks},
     {"diff", kTorch, {kSelf, oneOf("1, 1, 2"), kDim}, Any, kAlgebraic},
     {"cumulative_trapezoid", kTorch, {kSelf, maybe("dim", kDim)}, Numeric, kAlgebraic},
-    {"softmax", kTorch, kRunning, Float, kComposite},
-    {"log_softmax", kTorch, kRunning, Float, kComposite},
-    {"_safe_softmax", kAten, kAlongDim, Float, kComposite},
+    {"softmax", kTorch, kRunning, Float, kComposite | kNormalizes},
+    {"log_softmax", kTorch, kRunning, Float, kComposite | kNormalizes},
+    {"_safe_softmax", kAten, kAlongDim, Float, kComposite | kNormalizes},
 };
 
 const std::vector<Operator> kSortRows{

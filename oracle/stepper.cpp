@@ -171,8 +171,8 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   if (watchesJump || watchesCast) step.hostOperands = allOnHost(step.operands);
   if (mode == Mode::Perturbed && step.has(kComposite) && !hasHugeOperand(call)) {
     const bool hasInfinity = hasInfiniteOperand(call);
-    step.keepsNan = !step.isPointwise || !hasInfinity;
-    step.keepsInfinity = !step.isPointwise && hasInfinity && step.has(kProportional);
+    step.keepsInfinity = hasInfinity && !step.isPointwise && step.has(kProportional);
+    step.keepsNan = !hasInfinity || step.keepsInfinity || step.has(kNormalizes);
   }
   if (!looksForHazards()) return step;
 

@@ -55,6 +55,8 @@ def inductor_tables() -> dict[str, list[str]]:
 
     def names(table: Iterable[Any]) -> set[str]:
         overloads = [op for op in table if isinstance(op, torch._ops.OpOverload) and op.namespace == "aten"]
+        # The others exist for TorchScript only.
+        overloads = [op for op in overloads if torch._C._dispatch_has_kernel(op.name())]
         # A shorthand for other operators is gone before Inductor looks.
         key = torch._C.DispatchKey.CompositeImplicitAutograd
         plain = {op.overloadpacket.__name__ for op in overloads if not op.has_kernel_for_dispatch_key(key)}

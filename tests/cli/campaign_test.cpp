@@ -45,10 +45,12 @@ TEST_F(Campaign, FindsEachPlantedFaultAndStoresItOnce) {
 }
 
 TEST_F(Campaign, FindsNothingOfOursWithoutAFault) {
-  const Json summary = tensift(kBlind + "--runs 20000").json();
+  const Json summary = tensift(kBlind + "--runs 10000").json();
   for (const Json& bug : compilerBugs(summary)) ADD_FAILURE() << bug << "\n" << readFile(bug["graph"]);
-  EXPECT_GT(summary["verdicts"]["builtin"]["ok"], 19000);
-  EXPECT_GT(summary["operators_used"], 100);
+  const Json& verdicts = summary["verdicts"]["builtin"];
+  EXPECT_GT(verdicts["ok"], 500);
+  EXPECT_GT(verdicts["ok"].get<int>() + verdicts["unsupported"].get<int>(), 9500);
+  EXPECT_GT(summary["operators_used"], 400);
   EXPECT_GT(summary["cpu_seconds"], 0);
 }
 

@@ -172,6 +172,9 @@ TEST(Judge, ExcusesAnOverflowOnlyWhereTheHugeNumberReaches) {
 TEST(Judge, ANanStaysOneThroughTheOperatorsBehindIt) {
   EXPECT_EQ(verdictOf("input x f32[2] values=[nan, inf]\ns = sum(x)\ny = atan(s)\nreturn y", setTo({1.5707964})),
             Verdict::Mismatch);
+  // A running mean meets its own infinity, and a sum does not.
+  EXPECT_EQ(verdictOf("input x f32[3] values=[-inf, 1, 2]\ns, y = std_mean(x)\nreturn y", setTo({-INFINITY})),
+            Verdict::Inconclusive);
 }
 
 TEST(Judge, AllowsHalfPrecisionOnlyWhereAutocastLowersIt) {
