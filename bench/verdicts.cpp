@@ -15,7 +15,7 @@
 namespace tensift {
 namespace {
 
-const Command kCommand{"verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend"},
+const Command kCommand{"verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend", "device"},
                        nullptr};
 
 struct Tally {

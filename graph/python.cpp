@@ -42,6 +42,8 @@ class Emitter {
     if (body.find("= F.") != std::string::npos) text += "import torch.nn.functional as F\n";
     if (settings_.device != "cpu") {
       text += fmt::format("\ntorch.set_default_device({})\n", pythonString(settings_.device));
+      // By default cuDNN computes float32 with ten bits, in some kernels and not in others.
+      if (body.find("conv") != std::string::npos) text += "torch.backends.cudnn.allow_tf32 = False\n";
     }
     if (const size_t colon = settings_.backend.find(':'); colon != std::string::npos) {
       text += fmt::format("from {} import {} as backend\n", settings_.backend.substr(0, colon),

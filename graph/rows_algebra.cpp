@@ -18,6 +18,7 @@ const std::vector<Param> kAlongSomeDims{tensor("*i"), maybe("dim", kDims), kScal
 constexpr unsigned kSums = kComposite | kFiniteOnly;
 constexpr unsigned kSolves = kSums | kPole;
 
+// clang-format off
 const std::vector<Operator> kProductRows{
     {"mm", kTorch, {kMatrix, tensor("jk")}, Numeric, kAlgebraic},
     {"bmm", kTorch, {tensor("bij"), tensor("bjk")}, Numeric, kAlgebraic},
@@ -36,20 +37,14 @@ const std::vector<Operator> kProductRows{
     {"_int_mm", kTorch, {kMatrix, tensor("jk")}, Integral},
     {"linear", kFunctional, {tensor("*j"), tensor("kj"), maybe(tensor("k"))}, Float, kAlgebraic},
     {"bilinear", kFunctional, {tensor("*i"), tensor("*j"), tensor("kij"), maybe(tensor("k"))}, Float, kSums},
-    {"einsum",
-     kTorch,
-     {oneOf("'bij,bjk->bik', 'bij,bjk->ki', 'bij,bjk->bjk', 'bij,bjk'"), tensors("bij,bjk")},
-     Numeric,
+    {"einsum", kTorch, {oneOf("'bij,bjk->bik', 'bij,bjk->ki', 'bij,bjk->bjk', 'bij,bjk'"), tensors("bij,bjk")}, Numeric,
      kSums},
     {"tensordot", kAten, {tensor("*ij"), tensor("ijk"), oneOf("[-2, -1]"), oneOf("[0, 1]")}, Numeric, kAlgebraic},
     {"linalg_multi_dot", kTorch, {tensors("ij,jk,kl")}, Numeric, kSums},
     {"linalg_vecdot", kTorch, {kSelf, tensor("*"), maybe("dim", kDim)}, Float, kAlgebraic},
     {"linalg_cross", kTorch, {tensor("*3"), tensor("*3")}, Numeric, kAlgebraic},
-    {"scaled_dot_product_attention",
-     kFunctional,
-     {tensor("*le"), tensor("*ke"), tensor("*ke|*kv"), maybe("attn_mask", orNone(tensor("lk", Mask))),
-      maybe("is_causal", kFlag), maybe("scale", kPositive)},
-     Float,
+    {"scaled_dot_product_attention", kFunctional, {tensor("*le"), tensor("*ke"), tensor("*ke|*kv"),
+     maybe("attn_mask", orNone(tensor("lk", Mask))), maybe("is_causal", kFlag), maybe("scale", kPositive)}, Float,
      kSums},
 };
 
@@ -61,11 +56,8 @@ const std::vector<Operator> kLinalgRows{
     {"linalg_slogdet", kTorch, {kSquares}, Float, kSolves | kJumps},
     {"logdet", kTorch, {kDefinite}, Float, kSolves},
     {"linalg_solve", kTorch, {kSquares, tensor("*nk")}, Float, kSolves},
-    {"linalg_solve_triangular",
-     kTorch,
-     {kSquares, tensor("*nk"), named("upper", kFlag), maybe("unitriangular", kFlag)},
-     Float,
-     kSolves},
+    {"linalg_solve_triangular", kTorch, {kSquares, tensor("*nk"), named("upper", kFlag), maybe("unitriangular", kFlag)},
+     Float, kSolves},
     {"linalg_cholesky", kTorch, {kDefinite, maybe("upper", kFlag)}, Float, kSolves},
     {"cholesky_solve", kTorch, {tensor("*nk"), kSquares, maybe(kFlag)}, Float, kSolves},
     {"cholesky_inverse", kTorch, {kSquares, maybe(kFlag)}, Float, kSolves},
@@ -100,6 +92,7 @@ const std::vector<Operator> kFourierRows{
     {"fft_ifftshift", kTorch, {tensor("*i"), maybe(kDims)}},
     {"fft_fftfreq", kTorch, {size("D"), maybe(kPositive)}, Any, kComposite},
 };
+// clang-format on
 
 }  // namespace
 

@@ -25,6 +25,7 @@ const std::vector<Param> kSparseBlocks{kMatrix, several(2, "1, 2, 3")};
 constexpr Param kSparse = tensor("*", Sparse);
 constexpr Param kCombine = oneOf("'sum', 'prod', 'mean', 'amax', 'amin'");
 
+// clang-format off
 const std::vector<Operator> kViewRows{
     {"view", kMethod, kReshape},
     {"reshape", kMethod, kReshape},
@@ -103,21 +104,15 @@ const std::vector<Operator> kIndexingRows{
     {"index_fill", kMethod, {kSelf, kDim, index("k"), orNumber(tensor(""))}},
     {"index_copy", kMethod, {kSelf, kDim, distinct("L"), tensor("@L")}, Any, kScatters},
     {"index_add", kMethod, {kSelf, kDim, index("k"), tensor("@k"), maybe("alpha", kNumber)}, Any, kAlgebraic},
-    {"index_reduce",
-     kMethod,
-     {kSelf, kDim, index("k"), tensor("@k"), oneOf("'prod', 'mean', 'amax', 'amin'"), maybe("include_self", kFlag)},
-     Numeric,
-     kAlgebraic},
+    {"index_reduce", kMethod, {kSelf, kDim, index("k"), tensor("@k"), oneOf("'prod', 'mean', 'amax', 'amin'"),
+     maybe("include_self", kFlag)}, Numeric, kAlgebraic},
     {"gather", kTorch, {kSelf, kDim, index("@k")}},
     {"take", kTorch, {kSelf, index("ij", 'N')}},
     {"take_along_dim", kTorch, {kSelf, index("@k"), kDim}},
     {"put", kMethod, {kSelf, distinct("r", 'N'), tensor("r"), maybe(kFlag)}, Any, kAlgebraic | kScatters},
     {"scatter", kMethod, {kSelf, kDim, distinct("@L"), orNumber(tensor("@L"))}, Any, kScatters},
     {"scatter_add", kMethod, {kSelf, kDim, index("@k"), tensor("@k")}, Any, kAlgebraic},
-    {"scatter_reduce",
-     kMethod,
-     {kSelf, kDim, index("@k"), tensor("@k"), kCombine, maybe("include_self", kFlag)},
-     Any,
+    {"scatter_reduce", kMethod, {kSelf, kDim, index("@k"), tensor("@k"), kCombine, maybe("include_self", kFlag)}, Any,
      kAlgebraic},
     {"select_scatter", kTorch, {kSelf, tensor("-"), kDim, {Role::Position}}},
     {"slice_scatter", kTorch, {kSelf, tensor("@L"), kDim, oneOf("0, none"), size("L")}},
@@ -136,16 +131,10 @@ const std::vector<Operator> kCreationRows{
     {"ones", kTorch, kShaped},
     {"full", kTorch, {sizes("~"), kNumber, maybe("dtype", kDType)}},
     {"scalar_tensor", kTorch, {kNumber, maybe("dtype", kDType)}},
-    {"arange",
-     kTorch,
-     {oneOf("0, 0, 0, 1, -2, 0.5"), size("D"), maybe(oneOf("1, 1, 2, 0.5")), maybe("dtype", kDType)},
-     Any,
-     kRounds},
+    {"arange", kTorch, {oneOf("0, 0, 0, 1, -2, 0.5"), size("D"), maybe(oneOf("1, 1, 2, 0.5")), maybe("dtype", kDType)},
+     Any, kRounds},
     {"linspace", kTorch, {kNumber, kNumber, size("D"), maybe("dtype", oneOf("f16, bf16, f32, f64"))}, Any, kComposite},
-    {"logspace",
-     kTorch,
-     {oneOf("-1, 0, 0.5"), oneOf("0, 1, 2.0"), size("D"), maybe(oneOf("2.0, 10.0"))},
-     Any,
+    {"logspace", kTorch, {oneOf("-1, 0, 0.5"), oneOf("0, 1, 2.0"), size("D"), maybe(oneOf("2.0, 10.0"))}, Any,
      kComposite},
     {"eye", kTorch, {size("D"), maybe(size("k")), maybe("dtype", kDType)}},
     {"tril_indices", kTorch, kTriangle},
@@ -192,6 +181,7 @@ const std::vector<Operator> kSparseRows{
     {"_sparse_mm", "torch.sparse.mm", {tensor("ij", Sparse), tensor("jk")}, Float, kComposite | kFiniteOnly},
     {"_sparse_sum", kAten, {kSparse, maybe(kDims)}, Float, kComposite},
 };
+// clang-format on
 
 }  // namespace
 

@@ -22,6 +22,7 @@ constexpr Param kExponent = oneOf("0, 1, 2, 3, -1, -2.0, -1.0, -0.5, 0.5, 1.5, 2
 constexpr Param kBound = orNone(kNumber);
 constexpr unsigned kSingular = kComposite | kPole;
 
+// clang-format off
 const std::vector<Operator> kArithmeticRows{
     {"abs", kTorch, kUnary, Numeric},
     {"neg", kTorch, kUnary, Numeric},
@@ -170,10 +171,7 @@ const std::vector<Operator> kLogicRows{
     {"le", kTorch, kArithmetic, Any, kJumps},
     {"gt", kTorch, kArithmetic, Any, kJumps},
     {"ge", kTorch, kArithmetic, Any, kJumps},
-    {"isclose",
-     kTorch,
-     {kSelf, tensor("~"), maybe(kProbability), maybe(kProbability), maybe(kFlag)},
-     Any,
+    {"isclose", kTorch, {kSelf, tensor("~"), maybe(kProbability), maybe(kProbability), maybe(kFlag)}, Any,
      kComposite | kJumps},
     {"isin", kTorch, {kSelf, orNumber(tensor("k")), maybe("invert", kFlag)}, Numeric, kJumps},
     {"isnan", kTorch, kUnary, Any, kJumps},
@@ -212,11 +210,8 @@ const std::vector<Operator> kConversionRows{
     {"isreal", kTorch, kUnary, Complex, kJumps},
     {"view_as_real", kTorch, kUnary, Complex},
     {"view_as_complex", kTorch, {tensor("*2")}, Float},
-    {"fake_quantize_per_tensor_affine",
-     kTorch,
-     {kSelf, kPositive, oneOf("0, 2"), oneOf("0, -8"), oneOf("7, 255")},
-     Float,
-     kComposite | kJumps | kFiniteOnly},
+    {"fake_quantize_per_tensor_affine", kTorch, {kSelf, kPositive, oneOf("0, 2"), oneOf("0, -8"), oneOf("7, 255")},
+     Float, kComposite | kJumps | kFiniteOnly},
 };
 
 // What optimizers are made of.
@@ -235,19 +230,12 @@ const std::vector<Operator> kForeachRows{
     {"_foreach_maximum", kTorch, kEachPair, Numeric, kEitherZero, kReturnsList},
     {"_foreach_clamp_max", kTorch, kEachOrNumber, Numeric, kEitherZero, kReturnsList},
     {"_foreach_lerp", kTorch, {tensors("*,k"), tensors("*,k"), kNumber}, Float, kComposite, kReturnsList},
-    {"_foreach_addcmul",
-     kTorch,
-     {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)},
-     Numeric,
-     kAlgebraic,
+    {"_foreach_addcmul", kTorch, {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)}, Numeric, kAlgebraic,
      kReturnsList},
-    {"_foreach_addcdiv",
-     kTorch,
-     {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)},
-     Float,
-     kAlgebraic | kPole,
-     kReturnsList},
+    {"_foreach_addcdiv", kTorch, {tensors("*,k"), tensors("*,k"), tensors("*,k"), maybe(kNumber)}, Float,
+     kAlgebraic | kPole, kReturnsList},
 };
+// clang-format on
 
 }  // namespace
 

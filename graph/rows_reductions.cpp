@@ -21,6 +21,7 @@ const std::vector<Param> kQuantile{kSelf, oneOf("0.0, 0.25, 0.5, 1.0"), maybe(kD
 constexpr Param kOrder = oneOf("0, 1, 2, 2, 3, 0.5, -1, inf, -inf");
 constexpr unsigned kPicks = kTies | kJumps | kEitherZero;
 
+// clang-format off
 const std::vector<Operator> kReductionRows{
     {"sum", kTorch, kAccumulation, Any, kAlgebraic},
     {"nansum", kTorch, kOverDimsOrAll, Any, kAlgebraic},
@@ -49,7 +50,6 @@ const std::vector<Operator> kReductionRows{
     {"dist", kTorch, {kSelf, kPeer, maybe(kOrder)}, Float, kAlgebraic | kPole},
     {"trapezoid", kTorch, {kSelf, maybe("dim", kDim)}, Numeric, kAlgebraic},
     {"histc", kTorch, {kSelf, size("k"), oneOf("-2, 0"), oneOf("1, 3")}, Float, kComposite | kJumps | kFiniteOnly},
-
 };
 
 const std::vector<Operator> kScanRows{
@@ -67,10 +67,7 @@ const std::vector<Operator> kScanRows{
 
 const std::vector<Operator> kSortRows{
     {"sort", kTorch, {kSelf, maybe(kDim), maybe(kFlag)}, Any, kPicks},
-    {"argsort",
-     kTorch,
-     {kSelf, named("stable", kFlag), maybe("dim", kDim), maybe("descending", kFlag)},
-     Any,
+    {"argsort", kTorch, {kSelf, named("stable", kFlag), maybe("dim", kDim), maybe("descending", kFlag)}, Any,
      kTies | kJumps},
     {"msort", kTorch, {kSelf}, Any, kPicks},
     {"topk", kTorch, {kSelf, size("L"), kDim, maybe(kFlag)}, Numeric, kPicks},
@@ -80,20 +77,15 @@ const std::vector<Operator> kSortRows{
     {"mode", kTorch, kOverDimOrAll, Any, kPicks | kFiniteOnly},
     {"quantile", kTorch, kQuantile, Float, kComposite},
     {"nanquantile", kTorch, kQuantile, Float, kComposite},
-    {"searchsorted",
-     kTorch,
-     {tensor("k", Ascending), orNumber(tensor("ij")), maybe("right", kFlag), maybe("out_int32", kFlag)},
-     Numeric,
-     kJumps | kSearches},
-    {"bucketize",
-     kTorch,
-     {kSelf, tensor("k", Ascending), maybe("right", kFlag), maybe("out_int32", kFlag)},
-     Numeric,
+    {"searchsorted", kTorch, {tensor("k", Ascending), orNumber(tensor("ij")), maybe("right", kFlag),
+     maybe("out_int32", kFlag)}, Numeric, kJumps | kSearches},
+    {"bucketize", kTorch, {kSelf, tensor("k", Ascending), maybe("right", kFlag), maybe("out_int32", kFlag)}, Numeric,
      kJumps | kSearches},
     {"bincount", kTorch, {index("k", '9'), maybe("minlength", oneOf("0, 12"))}, Integral},
     {"_unique2", kAten, {kSelf, oneOf("true"), kFlag, kFlag}, Any, kJumps | kEitherZero | kFiniteOnly},
     {"unique_consecutive", kAten, {kSelf, kFlag, kFlag}, Any, kJumps | kEitherZero},
 };
+// clang-format on
 
 }  // namespace
 

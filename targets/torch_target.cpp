@@ -136,6 +136,7 @@ class TorchTarget : public LocalTarget {
       return {death};
     }
     for (const Json& line : reply->at("coverage")) coverage_.push_back(line);
+    if (reply->value("spent", false)) python_.reset();
     return *reply;
   }
 

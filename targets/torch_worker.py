@@ -90,6 +90,15 @@ def load(script: str, side: str) -> types.ModuleType:
     return module
 
 
+def device_answers() -> bool:
+    """After an assertion in a kernel, a GPU refuses all further work from this process."""
+    try:
+        torch.ones(1).cpu()
+    except RuntimeError:
+        return False
+    return True
+
+
 def run(request: Message) -> Message:
     is_eager = request["side"] == "eager"
     torch_internals.reset()
@@ -102,7 +111,7 @@ def run(request: Message) -> Message:
     except RefusalError:
         raise
     except Exception as error:
-        return {"failure": torch_failures.describe(error, request["side"])}
+        return {"failure": torch_failures.describe(error, request["side"]), "spent": not device_answers()}
     finally:
         if hasattr(module, "library"):
             torch_internals.unregister(module.library)
