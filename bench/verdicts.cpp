@@ -15,8 +15,8 @@
 namespace tensift {
 namespace {
 
-const Command kCommand{"verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend", "device"},
-                       nullptr};
+const Command kCommand{
+    "verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend", "device"}, nullptr};
 
 struct Tally {
   uint64_t programs = 0;

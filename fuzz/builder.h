@@ -18,7 +18,7 @@ struct Operand {
 
 // Builds a program by executing it: a node stays only if eager accepts it and defines its result. It throws EagerError,
 // and is then of no further use, if an accepted node fails on being run again, as it can with other random numbers or
-// in a storage that has grown.
+// in a storage that has grown, and if it is given a vast input.
 class ProgramBuilder {
  public:
   using Results = std::optional<std::vector<std::string>>;

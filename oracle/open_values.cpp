@@ -56,12 +56,14 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const double from = entry.baseline.number(i);
     const double to = value.number(i);
-    if (entry.states[i] == State::Undefined || from == to || (!std::isfinite(from) && !std::isfinite(to))) continue;
+    // Large integers can differ although their doubles do not.
+    const bool isSame = isFloat(dtype) ? from == to : value.cells[i] == entry.baseline.cells[i];
+    if (entry.states[i] == State::Undefined || isSame || (!std::isfinite(from) && !std::isfinite(to))) continue;
     if (std::isfinite(from) != std::isfinite(to)) {
       entry.states[i] = State::Undefined;
     } else if (!isFloat(dtype) || ((entry.traits & kJumps) != 0 && leaps(from, to))) {
       entry.states[i] = State::Unstable;
-      if (to < toNumber(dtype, entry.lowest[i])) entry.lowest[i] = value.cells[i];
+      if (to <= toNumber(dtype, entry.lowest[i])) entry.lowest[i] = value.cells[i];
       if (to > toNumber(dtype, entry.highest[i])) entry.highest[i] = value.cells[i];
     } else if ((entry.traits & kPole) != 0 && std::abs(to - from) > std::abs(from) / 2 && std::abs(from) > 1) {
       entry.states[i] = State::Undefined;
@@ -75,7 +77,7 @@ void OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const double from = found->second.baseline.number(i);
     const double move = std::abs(value.number(i) - from);
-    if (std::isfinite(move) && from != 0 && move >= std::abs(from)) value.cells[i] = realCell(0);
+    if (std::isfinite(move) && move >= std::abs(from) / 2) value.cells[i] = realCell(0);
   }
 }
 
@@ -111,7 +113,10 @@ void OpenValues::scramble(const std::string& key, Tensor& value, uint64_t round,
   if (value.type != entry.baseline.type) return;
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const uint64_t choice = round < kRoundsInStep ? round : random.bits();
-    if (entry.states[i] == State::Unstable) value.cells[i] = choice % 2 == 0 ? entry.lowest[i] : entry.highest[i];
+    // What a scrambled operand has changed may lie beyond the extremes that were seen.
+    if (entry.states[i] == State::Unstable && value.cells[i] == entry.baseline.cells[i]) {
+      value.cells[i] = choice % 2 == 0 ? entry.lowest[i] : entry.highest[i];
+    }
     if (entry.states[i] == State::Undefined) value.cells[i] = anyCell(value.type.dtype, choice, random);
   }
 }

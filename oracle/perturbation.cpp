@@ -16,7 +16,7 @@ constexpr int64_t kLongSum = 64;
 
 // Gentle runs find what needs an exact tie, such as a difference of zero; harsh ones cover loose approximations.
 Perturbation::Perturbation(uint64_t seed)
-    : random_(seed), lastPlaces_(seed % 4 == 3 ? 3 : 1), addsAbsoluteError_(seed % 2 == 1) {}
+    : random_(seed), lastPlaces_(seed % 4 == 3 ? 3 : 1), addsAbsoluteError_(seed % 2 == 1), isBiased_(seed % 8 == 7) {}
 
 double Perturbation::nudged(double value, DType precision, double magnitude, double places) {
   if (magnitude == 0 || !std::isfinite(magnitude)) return value;
@@ -29,8 +29,11 @@ double Perturbation::choose(std::initializer_list<double> options) {
 }
 
 void Perturbation::disturbOperand(Tensor& operand, DType precision) {
+  // The errors of a long sum of equal numbers all have one sign, and do not average out.
+  const bool leansOneWay = isBiased_ && std::ssize(operand.cells) >= kLongSum;
   for (size_t i = 0; i < operand.cells.size(); ++i) {
-    const double value = nudged(operand.number(i), precision, operand.magnitude(i));
+    double value = nudged(operand.number(i), precision, operand.magnitude(i));
+    if (leansOneWay && std::isfinite(value)) value = operand.number(i) + std::abs(value - operand.number(i));
     operand.cells[i] = realCell(roundTo(operand.type.dtype, value));
   }
 }

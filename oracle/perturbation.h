@@ -26,6 +26,7 @@ class Perturbation {
   Random random_;
   int64_t lastPlaces_;
   bool addsAbsoluteError_;
+  bool isBiased_;
   // A kernel tends to make the same choice for every element of a result, so half the time we do too.
   std::optional<uint64_t> commonChoice_;
 };

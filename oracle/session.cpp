@@ -131,6 +131,10 @@ EagerSession::EagerSession(const Graph& graph, Variation variation, size_t call)
 EagerSession::~EagerSession() = default;
 
 void EagerSession::addInputs(const std::vector<Input>& inputs) {
+  const auto isVast = [](const Input& input) {
+    return std::max(elementCount(input.type.shape), storageExtent(input)) > kMaxCautiousElements;
+  };
+  if (state_->stepper.isCautious() && std::ranges::any_of(inputs, isVast)) throw EagerError("an input is too large");
   const InputMemory memory = materialize(inputs);
   std::vector<at::Tensor> storages;
   storages.reserve(memory.storages.size());

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "graph/catalogue.h"
+#include "oracle/allocation_limit.h"
 #include "oracle/eager.h"
 #include "oracle/open_values.h"
 
@@ -79,6 +80,7 @@ bool Stepper::isLoweredByAutocast(BoundCall call) const {
 }
 
 void Stepper::invoke(BoundCall& call) const {
+  const AllocationLimit limit(variation_.mode == Mode::Cautious ? kMaxCautiousElements * sizeof(Cell) : SIZE_MAX);
   if (!autocast_) return call.op.callBoxed(call.stack);
   at::autocast::set_autocast_cache_enabled(false);
   at::autocast::set_autocast_dtype(at::kCPU, scalarTypeOf(*autocast_));
@@ -205,7 +207,7 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
           std::isnan(plain.number(i)) ? step.keepsNan : std::isinf(plain.number(i)) && step.keepsInfinity;
       if (isExact || staysNonFinite) host.cells[i] = plain.cells[i];
     }
-    const bool mayCancel = step.has(kRounds | kComposite) && !step.has(kJumps | kPole | kRandom);
+    const bool mayCancel = step.has(kRounds | kComposite) && !step.has(kJumps | kRandom);
     if (mayCancel && variation_.openValues != nullptr && variation_.seed % 4 == 2)
       variation_.openValues->zeroWhatCancels(key, host);
   });
@@ -258,6 +260,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
 
   for (size_t i = 0; i < results.size(); ++i) {
     at::Tensor& result = results[i];
+    if (mode == Mode::Cautious && result.numel() > kMaxCautiousElements) throw EagerError("its result is too large");
     if (looksForHazards()) noteOverlap(result, step.operands);
     if (step.has(kHidesAlias)) hiddenAliases_.push_back(result);
     if (mode == Mode::Float64 && holdsFloats(result))

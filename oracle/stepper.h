@@ -11,6 +11,7 @@ class Stepper {
  public:
   Stepper(Variation variation, const Graph& graph);
 
+  bool isCautious() const { return variation_.mode == Variation::Mode::Cautious; }
   at::Tensor makeStorage(const Tensor& storage) const;
   void admitInput(const at::Tensor& input);
   // `key` tells this step from all others of the run, and `owner` is the node of the program that it is or is part of.

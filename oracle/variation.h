@@ -12,7 +12,7 @@ class OpenValues;
 // The ways in which eager can run a program. From those after Plain the judge learns what it may not rely on.
 struct Variation {
   enum class Mode {
-    // Like Plain, but it refuses a call whose result PyTorch leaves undefined. Programs are built this way.
+    // Like Plain, but it refuses a call whose result is undefined or vast. Programs are built this way.
     Cautious,
     Plain,
     // Gives each operator contiguous copies, so that it does not share a kernel's faults with strides.
@@ -30,6 +30,8 @@ struct Variation {
   // Baseline and Perturbed write to it, and Scrambled reads it.
   OpenValues* openValues = nullptr;
 };
+
+inline constexpr int64_t kMaxCautiousElements = 1 << 21;
 
 inline constexpr const char* kNothingToDifferentiate =
     "'backward' needs an output that depends on an input with requires_grad";

@@ -68,6 +68,11 @@ TEST_F(Campaign, GoesOnFromItsCorpus) {
   EXPECT_EQ(compilerBugs(deadly).size(), 1);
 }
 
+TEST_F(Campaign, OutlivesAProgramThatCannotBeCompared) {
+  writeGraph("tensift-out/corpus/builtin/vast", "input x f32[1]\ny = expand(x, [100000, 100000])\nreturn y");
+  EXPECT_EQ(tensift(kBlind + "--runs 50").json()["executions"]["builtin"], 50);
+}
+
 TEST_F(Campaign, FinishesWhatWasLeftUndone) {
   const TargetSpec target{.faults = {"roll-direction"}};
   const Graph graph = graphOf("input x f32[4,5]\na = sin(x)\nb = roll(a, [-1], [1])\nreturn b");

@@ -99,6 +99,15 @@ TEST(Eager, CautiousRunRefusesWhatPyTorchLeavesUndefined) {
   EXPECT_NO_THROW(resultOf("input i i64[2] values=[1, 0]\ny = index_copy(x, 0, i, x)", {Variation::Mode::Cautious}));
 }
 
+TEST(Eager, CautiousRunRefusesWhatWouldFillTheMemory) {
+  for (const char* lines :
+       {"y = repeat(x, [1000000, 1000000])", "y = expand(x, [1000000, 1000000, 2, 2])", "input y bool[4000,4000]"}) {
+    EXPECT_THAT([&] { resultOf(lines, {Variation::Mode::Cautious}); },
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr(" too ")));
+  }
+  EXPECT_EQ(resultOf("r = repeat(x, [2000, 1000])\ny = amax(r)").number(0), 4);
+}
+
 TEST(Eager, DifferentiatesEveryCall) {
   const RunResult result =
       runEager(graphOf("input x f32[2] values=[1, 2] requires_grad\ny = square(x)\nreturn y\nbackward\ncall\ninput x "
