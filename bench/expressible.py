@@ -8,6 +8,7 @@ import contextlib
 import multiprocessing
 import re
 import runpy
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,6 @@ def recording_compile(function: Callable[..., Any] | None = None, **settings: An
     needs.update(f"option {name}={str(value).lower()}" for name, value in (settings | options).items())
 
     def recorded(*args: Any, **kwargs: Any) -> Any:
-        needs.add("a compiled call")
         with Modes(), Operators():  # type: ignore[no-untyped-call]
             return function(*args, **kwargs)
 
@@ -67,9 +67,14 @@ def recording_compile(function: Callable[..., Any] | None = None, **settings: An
 
 
 def needs_of(script: Path) -> set[str]:
+    warnings.simplefilter("ignore")
     # A script's own check may fail, since nothing is really compiled.
     with mock.patch("torch.compile", recording_compile), contextlib.suppress(Exception):
         runpy.run_path(str(script), run_name="__main__")
+    # If this release's eager rejects the program, the script ends before it compiles. Then all that it runs counts.
+    if not needs:
+        with Modes(), Operators(), contextlib.suppress(Exception):  # type: ignore[no-untyped-call]
+            runpy.run_path(str(script), run_name="__main__")
     return needs
 
 
@@ -95,7 +100,7 @@ def main() -> None:
     print_heading("script", "needs what the generator lacks")
     expressible = 0
     for script, needed in zip(scripts, all_needs, strict=True):
-        lacking = sorted(needed - offers - {"a compiled call"}) if "a compiled call" in needed else ["(did not run)"]
+        lacking = sorted(needed - offers) if needed else ["(did not run)"]
         if lacking:
             print_row(script.name, ", ".join(lacking))
         expressible += not lacking
