@@ -32,7 +32,7 @@ def reset() -> None:
 
 def unregister(library: torch.library.Library) -> None:
     """So that the next program can define operators of the same names."""
-    library._destroy()  # type: ignore[no-untyped-call]
+    library._destroy()
 
 
 def fallback_reason() -> str:

@@ -20,7 +20,7 @@ inline const std::vector<FoundingBug> kFoundingBugs{
 };
 
 // It needs out variants, which 2.9.1 does not know of.
-inline const FoundingBug kOutVariantBug{"custom_out_variant_dynamic", "", 1, {"2.12.1"}};
+inline const FoundingBug kOutVariantBug{"custom_out_variant_dynamic", "ir.py:__init__", 1, {"2.12.1"}};
 
 class Founding : public InFolder {
  protected:
