@@ -132,7 +132,10 @@ EagerSession::~EagerSession() = default;
 
 void EagerSession::addInputs(const std::vector<Input>& inputs) {
   const auto isVast = [](const Input& input) {
-    return std::max(elementCount(input.type.shape), storageExtent(input)) > kMaxCautiousElements;
+    // Sizes count beside a 0 too, since a reduction can take the 0 away.
+    double elements = 1;
+    for (const int64_t extent : input.type.shape) elements *= static_cast<double>(std::max<int64_t>(extent, 1));
+    return std::max<double>(elements, storageExtent(input)) > kMaxCautiousElements;
   };
   if (state_->stepper.isCautious() && std::ranges::any_of(inputs, isVast)) throw EagerError("an input is too large");
   const InputMemory memory = materialize(inputs);

@@ -18,7 +18,8 @@ STAGE_BY_FOLDER = {
 }
 # Errors of every cause pass through these.
 CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/")
-DECLINING = re.compile(r"not (yet |currently )?supported|does not (yet |currently )?support", re.IGNORECASE)
+DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned", re.IGNORECASE)
+COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 
 def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
@@ -47,17 +48,22 @@ def trace_of(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(error), error, start))
 
 
+def says_unsupported(error: BaseException) -> bool:
+    """Any other "not supported" may come from an operator that only the compiler chose to call."""
+    speaks_for_compiler = isinstance(error, NotImplementedError) or COMPILER.search(str(error).split("\n")[0])
+    return bool(speaks_for_compiler and DECLINING.search(str(error)))
+
+
 def describe(error: BaseException, side: str) -> dict[str, Any]:
     cause = torch_internals.root_cause(error)
     frames = traceback.extract_tb(cause.__traceback__ or error.__traceback__)
     # A bare assert has no message, and its source line tells it from the others in its function.
     message = str(cause).strip() or (frames[-1].line if frames else None) or ""
-    says_unsupported = isinstance(cause, NotImplementedError) and DECLINING.search(message) is not None
     return {
         "type": type(cause).__name__,
         "message": message[:MAX_TEXT],
         "frame": innermost_frame(frames),
         "stage": stage_of(frames, side),
         "trace": trace_of(error)[-MAX_TEXT:],
-        "declined": says_unsupported or torch_internals.is_open_refusal(cause),
+        "declined": says_unsupported(cause) or torch_internals.is_open_refusal(cause),
     }

@@ -101,7 +101,7 @@ TEST(Eager, CautiousRunRefusesWhatPyTorchLeavesUndefined) {
 
 TEST(Eager, CautiousRunRefusesWhatWouldFillTheMemory) {
   for (const char* lines :
-       {"y = repeat(x, [1000000, 1000000])", "y = expand(x, [1000000, 1000000, 2, 2])", "input y bool[4000,4000]"}) {
+       {"y = repeat(x, [1000000, 1000000])", "y = expand(x, [1000000, 1000000, 2, 2])", "input y bool[4000,0,4000]"}) {
     EXPECT_THAT([&] { resultOf(lines, {Variation::Mode::Cautious}); },
                 testing::ThrowsMessage<std::runtime_error>(HasSubstr(" too ")));
   }

@@ -41,6 +41,8 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
     EXPECT_EQ(outcome.verdict, Verdict::Ok) << program << "\n" << outcome.message;
   }
   EXPECT_EQ(target.run(graphOf("input x f32[2]\ny = mm(x, x)\nreturn y")).verdict, Verdict::Invalid);
+  EXPECT_EQ(target.run(graphOf("input x f32[2,3]\nu = unfold(x, -1, 3, 2)\ny = ceil_(u)\nreturn y")).verdict,
+            Verdict::Unsupported);
   EXPECT_EQ(target.run(graphOf("input x f32[8]\ny = rand_like(x)\nreturn y")).verdict, Verdict::Inconclusive);
   EXPECT_THAT([&] { target.run(graphOf("option no_such_option=1\ninput x f32[2]\nreturn x")); },
               testing::ThrowsMessage<InputError>(HasSubstr("no_such_option")));
