@@ -54,12 +54,13 @@ struct Tally {
 
 void measure(const Options& options) {
   SupervisedTarget target(chooseTargets(options, false).front());
+  target.environment();
   Tally tally;
   for (uint64_t number = 0; number < options.runs.value_or(1000); ++number) {
     const uint64_t seed = options.seed.value_or(0) + number;
     const std::string text = target.generate(seed, static_cast<int>(options.size));
     const Graph graph = parseGraph(text);
-    Outcome outcome = target.run(graph);
+    Outcome outcome = runOrDecline(target, graph);
     // An earlier program may have damaged the heap; a dead worker has been replaced by now.
     if (outcome.failure && outcome.failure->processDied && !target.run(graph).isBug()) {
       outcome = {Verdict::Inconclusive, "a fresh worker does not repeat " + outcome.message};

@@ -10,6 +10,7 @@
 #include "graph/edit.h"
 #include "graph/input_rules.h"
 #include "outcome/outcome.h"
+#include "support/error.h"
 
 namespace tensift {
 namespace {
@@ -190,6 +191,9 @@ bool ProgramBuilder::runs(Node& node, bool isNew) {
     return isWorthKeeping(node, isNew);
   } catch (const EagerError& error) {
     if (isInternalAssertion(error.what())) eagerBug_ = graph_;
+    return false;
+  } catch (const InputError&) {
+    // Its result has a dtype that tensift cannot hold.
     return false;
   }
 }

@@ -47,6 +47,7 @@ class FuzzLoop {
   FuzzLoop(FuzzOrders orders, LocalTarget& target, Beacon& beacon, Channel& channel)
       : orders_(std::move(orders)), target_(target), beacon_(beacon), channel_(channel), random_(orders_.seed) {
     if (orders_.runsSeeds) seeds_ = seedPrograms();
+    target_.environment();
   }
 
   // The first inputs are empty, and a corpus file may be anything.
@@ -73,7 +74,7 @@ class FuzzLoop {
       return 0;
     }
     beacon_.showProgram(text);
-    const Outcome outcome = run(*graph);
+    const Outcome outcome = runOrDecline(target_, *graph);
     beacon_.rest();
     if (isProposal) beacon_.count(outcome.verdict);
     reportNews(*graph);
@@ -89,17 +90,6 @@ class FuzzLoop {
   }
 
  private:
-  // A program that this release refuses an option of, or that is too large to compare, must not end the campaign.
-  Outcome run(const Graph& graph) {
-    // What is wrong with the target itself is thrown here.
-    if (!std::exchange(hasStarted_, true)) target_.environment();
-    try {
-      return target_.run(graph);
-    } catch (const InputError& error) {
-      return {Verdict::Unsupported, error.what()};
-    }
-  }
-
   Graph next(const std::optional<Graph>& parent, std::string_view donorText) {
     if (!seeds_.empty()) {
       Graph seed = std::move(seeds_.back());
@@ -142,7 +132,6 @@ class FuzzLoop {
   size_t novelInputs_ = 0;
   // The input about to be tested comes from `propose`, not from the corpus folder.
   bool isProposal_ = false;
-  bool hasStarted_ = false;
 };
 
 // libFuzzer's callbacks take no context.

@@ -60,7 +60,7 @@ void Perturbation::disturbResult(Tensor& result, unsigned traits, int64_t terms)
   }
 }
 
-Tensor Perturbation::withTiesBroken(const Tensor& operand) {
+Tensor Perturbation::withTiesBroken(const Tensor& operand, double nanRank) {
   std::vector<size_t> order(operand.cells.size());
   std::iota(order.begin(), order.end(), 0);
   // Kernels prefer the first or the last, so those must come up however many there are.
@@ -70,8 +70,10 @@ Tensor Perturbation::withTiesBroken(const Tensor& operand) {
     std::ranges::reverse(order);
   }
   Tensor ranks{{DType::F64, operand.type.shape}, std::vector<Cell>(order.size(), realCell(NAN))};
-  std::erase_if(order, [&](size_t i) { return std::isnan(operand.number(i)); });
-  std::ranges::stable_sort(order, {}, [&](size_t i) { return operand.number(i); });
+  const auto isNan = [&](size_t i) { return std::isnan(operand.number(i)); };
+  if (std::isnan(nanRank)) std::erase_if(order, isNan);
+  std::ranges::stable_sort(
+      order, {}, [&](size_t i) { return isNan(i) ? std::pair(nanRank, 0.0) : std::pair(0.0, operand.number(i)); });
   for (size_t rank = 0; rank < order.size(); ++rank) ranks.cells[order[rank]] = realCell(static_cast<double>(rank));
   return ranks;
 }

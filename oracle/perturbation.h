@@ -16,8 +16,9 @@ class Perturbation {
   void disturbOperand(Tensor& operand, DType precision);
   // `terms` is how many numbers may have been added up for one element.
   void disturbResult(Tensor& result, unsigned traits, int64_t terms);
-  // Float64 values in the same order as the operand's, of which no two are equal.
-  Tensor withTiesBroken(const Tensor& operand);
+  // Float64 values in the same order as the operand's, of which no two are equal. NaNs come first if `nanRank` is
+  // negative, and last if it is positive; if it is NaN, they stay.
+  Tensor withTiesBroken(const Tensor& operand, double nanRank);
 
  private:
   double nudged(double value, DType precision, double magnitude, double places = 1);

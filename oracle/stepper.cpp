@@ -44,6 +44,12 @@ int64_t termsPerElement(const std::vector<at::Tensor>& operands, const at::Tenso
   return terms;
 }
 
+// A NaN wins a minimum as it does a maximum, sorts last, and is a case of its own to a median.
+double nanRankIn(std::string_view op) {
+  if (op.ends_with("median")) return NAN;
+  return op.ends_with("min") ? -1 : 1;
+}
+
 std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   std::vector<Tensor> hosts;
   std::ranges::transform(tensors, std::back_inserter(hosts), toHost);
@@ -138,7 +144,9 @@ void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
   for (c10::IValue& value : call.stack) {
     if (value.isTensor()) value = value.toTensor().detach().to(at::kDouble);
   }
-  call.stack.front() = fromHost(perturbation_.withTiesBroken(toHost(call.stack.front().toTensor())), DType::F64);
+  call.stack.front() =
+      fromHost(perturbation_.withTiesBroken(toHost(call.stack.front().toTensor()), nanRankIn(call.op.schema().name())),
+               DType::F64);
   call.op.callBoxed(call.stack);
   results.back().variable_data().copy_(call.stack.back().toTensor());
 }

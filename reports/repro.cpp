@@ -31,7 +31,7 @@ std::string observedExpression(const Graph& graph, const Mismatch& mismatch) {
     case Kind::Strides:
       return fmt::format("[stride for size, stride in zip({0}.shape, {0}.stride()) if size > 1]", tensor);
     case Kind::Aliasing:
-      return fmt::format("[memory({}) == memory(other) for other in {}]", tensor,
+      return fmt::format("[bool(addresses({}) & addresses(other)) for other in {}]", tensor,
                          index == 0 ? "inputs" : fmt::format("[*inputs, *outputs[:{}]]", index));
     default: return tensor;
   }

@@ -8,6 +8,7 @@
 #include "graph/graph.h"
 #include "outcome/outcome.h"
 #include "outcome/target_spec.h"
+#include "support/error.h"
 
 namespace tensift {
 
@@ -23,6 +24,16 @@ class Target {
   virtual Outcome run(const Graph& graph) = 0;
   virtual Environment environment() = 0;
 };
+
+// For generated programs: one with an option that this release refuses, or a tensor that cannot be compared, is no
+// reason to stop. Call `environment` first, so that what is wrong with the target itself is thrown there.
+inline Outcome runOrDecline(Target& target, const Graph& graph) {
+  try {
+    return target.run(graph);
+  } catch (const InputError& error) {
+    return {Verdict::Unsupported, error.what()};
+  }
+}
 
 // A target inside a worker, where it can also tell what parts of the compiler have run.
 class LocalTarget : public Target {

@@ -51,7 +51,17 @@ def encode(tensor: torch.Tensor) -> Message:
 def shares_memory(a: Any, b: Any) -> bool:
     if not all(isinstance(x, torch.Tensor) and x.layout == torch.strided and x.numel() > 0 for x in (a, b)):
         return False
-    return bool(a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())
+    if a.untyped_storage().data_ptr() != b.untyped_storage().data_ptr():
+        return False
+    # Apart from one another in one storage, they behave as if each had its own.
+    marks = torch.zeros(max(x.untyped_storage().nbytes() for x in (a, b)), dtype=torch.bool, device="cpu")
+
+    def bytes_of(x: torch.Tensor) -> torch.Tensor:
+        size = x.element_size()
+        return marks.as_strided([*x.shape, size], [*(size * step for step in x.stride()), 1], size * x.storage_offset())
+
+    bytes_of(a).fill_(True)
+    return bool(bytes_of(b).any())
 
 
 def observe_call(

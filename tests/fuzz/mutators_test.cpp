@@ -39,6 +39,7 @@ TEST(Mutators, LongLineagesStayValidAndSmall) {
   // A corpus folder may hold anything that parses.
   pool.push_back(graphOf("input x f32[2]\nreturn x"));
   pool.push_back(graphOf("input x f32[2]\nr = randn([3])\nbad = mm(x, r)\na, b = frexp(bad)\ny = sin(b)\nreturn y"));
+  pool.push_back(graphOf("input x bf16[2]\ny = complex(x, x)\nreturn y"));
   const auto all = mutators();
   for (int i = 0; i < 5000; ++i) {
     const Graph& parent = random.pick(pool);

@@ -96,6 +96,12 @@ TEST(Judge, TakesAnyIndexOfATieButNoOther) {
   EXPECT_EQ(verdictOf(tied + "v, y = max(x, 0)\nreturn y", setTo({2})), Verdict::Inconclusive);
   EXPECT_EQ(verdictOf(tied + "v, y = sort(x)\nreturn y", setTo({1, 2, 0})), Verdict::Inconclusive);
   EXPECT_EQ(verdictOf(tied + "y = argsort(x, stable=true)\nreturn y", setTo({1, 2, 0})), Verdict::Mismatch);
+  for (const std::string op : {"argmin", "argmax"}) {
+    EXPECT_EQ(verdictOf("input x f32[3] values=[nan, 1, nan]\ny = " + op + "(x)\nreturn y", setTo({2})),
+              Verdict::Inconclusive);
+    EXPECT_EQ(verdictOf("input x f32[3] values=[nan, 1, 1]\ny = " + op + "(x)\nreturn y", setTo({2})),
+              Verdict::Mismatch);
+  }
   EXPECT_EQ(verdictOf("input x f32[3] values=[3, 1, 2]\ny = argmax(x)\nreturn y", setTo({2})), Verdict::Mismatch);
 }
 

@@ -34,6 +34,8 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
       "input x f32[4]\ninput p bool[]\nu = cond(p, f, h, [x])\nv = custom.g_(u)\nw = custom.h(v)\ny = "
       "custom.f(w)\nreturn y",
       "function f(a)\n b = gelu(a)\n return b\ninput x f32[4]\ninput p bool[]\ny = cond(p, f, f, [x])\nreturn y",
+      "input x f32[4,6,2,5]\ninput m f32[4,2,3]\nd = diagonal(x, 2, 1, 3)\nb = logical_and(d, m)\ny, z = chunk(b, "
+      "2)\nreturn y, z",
       "option fallback_random=true\ninput x f32[8]\ny = rand_like(x)\nreturn y",
   };
   for (const std::string& program : programs) {
