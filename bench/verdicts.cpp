@@ -11,12 +11,15 @@
 #include "graph/catalogue.h"
 #include "graph/text.h"
 #include "support/files.h"
+#include "support/interrupt.h"
 
 namespace tensift {
 namespace {
 
 const Command kCommand{
     "verdicts", "", "", "", {"runs", "size", "seed", "out", "target", "torch", "python", "backend", "device"}, nullptr};
+
+constexpr size_t kMostOperatorsNamed = 20;
 
 struct Tally {
   uint64_t programs = 0;
@@ -46,16 +49,16 @@ struct Tally {
     for (const auto& [label, count] : labels) fmt::print("{:>9} {}\n", count, label);
     fmt::print("{} of {} operators in valid programs, the last of them in program {}\n", operators.size(),
                catalogue().size(), lastNewOperator);
+    if (catalogue().size() - operators.size() > kMostOperatorsNamed) return;
     for (const Operator& op : catalogue()) {
       if (!operators.contains(op.name)) fmt::print("never valid: {}\n", op.name);
     }
   }
 };
 
-void measure(const Options& options) {
+void measure(const Options& options, Tally& tally) {
   SupervisedTarget target(chooseTargets(options, false).front());
   target.environment();
-  Tally tally;
   for (uint64_t number = 0; number < options.runs.value_or(1000); ++number) {
     const uint64_t seed = options.seed.value_or(0) + number;
     const std::string text = target.generate(seed, static_cast<int>(options.size));
@@ -72,10 +75,17 @@ void measure(const Options& options) {
     writeFile(fs::path(options.out) / fmt::format("{}.graph", seed),
               fmt::format("# {}: {}\n{}", outcome.label(), outcome.message, text));
   }
-  tally.print();
 }
 
 }  // namespace
 }  // namespace tensift
 
-int main(int argc, char** argv) { tensift::measure(tensift::parseOptions(tensift::kCommand, {argv + 1, argv + argc})); }
+int main(int argc, char** argv) {
+  tensift::Tally tally;
+  try {
+    tensift::measure(tensift::parseOptions(tensift::kCommand, {argv + 1, argv + argc}), tally);
+  } catch (const tensift::Interrupted&) {
+    fmt::print("interrupted\n");
+  }
+  tally.print();
+}

@@ -79,6 +79,18 @@ bool mixesDTypes(const BoundCall& call) {
   return operands.front().dtype() != operands.back().dtype();
 }
 
+// Eager's fused attention does not check this, and reads past the shorter of the two.
+bool hasUnpairedKeys(const BoundCall& call) {
+  const auto key = call.op.schema().argumentIndexWithName("key");
+  const auto value = call.op.schema().argumentIndexWithName("value");
+  if (!key || !value || !call.stack[*key].isTensor() || !call.stack[*value].isTensor()) return false;
+  const auto count = [&](int position) {
+    const at::Tensor& tensor = call.stack[position].toTensor();
+    return tensor.dim() < 2 ? 0 : tensor.size(-2);
+  };
+  return count(*key) != count(*value);
+}
+
 bool holds(DType dtype, double value) {
   const DTypeInfo& type = info(dtype);
   if (type.category == Category::Integer) return std::trunc(value) >= type.lowest && value < type.highest + 1;
@@ -134,7 +146,7 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
          (has(kReadsBits) && hasNanOperand(call)) || (has(kSearches) && searchesUnsorted(call)) ||
          (has(kScatters) && scattersTwiceToOnePlace(call)) || (has(kHidesAlias) && mixesDTypes(call)) ||
-         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor()));
+         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) || hasUnpairedKeys(call);
 }
 
 bool anyFloatOperand(const BoundCall& call, const std::function<bool(double, DType)>& test) {

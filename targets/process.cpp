@@ -13,6 +13,7 @@
 #include <cstring>
 #include <fstream>
 #include <thread>
+#include <tuple>
 
 #include "support/error.h"
 
@@ -45,6 +46,8 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
   if (getppid() != parent) _exit(1);
   const rlimit noCoreFiles{0, 0};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
+  // A miscompiled program may eat all memory; the kernel should then end it, and not the campaign or the user's work.
+  std::ignore = write(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
   // Through a copy, since dup2 onto itself would leave the descriptor to be closed by exec.
   dup2(fcntl(socket, F_DUPFD_CLOEXEC, kChannelDescriptor + 1), kChannelDescriptor);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

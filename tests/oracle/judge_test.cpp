@@ -45,6 +45,14 @@ TEST(Judge, AllowsRoundingButNotATenthOfAPercent) {
   EXPECT_THAT(outcome.message, HasSubstr("float64"));
 }
 
+TEST(Judge, LeavesAttentionOpenIfKeysAndValuesDifferInNumber) {
+  const auto attention = [](const std::string& keys) {
+    return "input q f32[1,3,2]\ninput k f32[1," + keys + ",2]\ny = scaled_dot_product_attention(q, k, q)\nreturn y";
+  };
+  EXPECT_EQ(verdictOf(attention("3"), setTo({9})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf(attention("4"), setTo({9})), Verdict::Inconclusive);
+}
+
 TEST(Judge, DataMovementAndIntegersAreExact) {
   EXPECT_EQ(verdictOf("input x f32[4] range=[1,2]\ny = flip(x, [0])\nreturn y", scaleFirst(1 + 2e-7)),
             Verdict::Mismatch);
