@@ -134,13 +134,14 @@ const std::vector<Operator> kNormRows{
     {"renorm", kTorch, {kMatrices, oneOf("1, 2, 3"), kDim, kPositive}, Float, kComposite},
 };
 
+// In `torch`, a loss whose `reduction` is left out takes none, where its schema says the mean.
 const std::vector<Operator> kLossRows{
     {"mse_loss", kAten, kDistance, Float, kComposite},
     {"l1_loss", kAten, kDistance, Float, kComposite},
     {"smooth_l1_loss", kAten, {kSelf, tensor("*"), maybe(kReduction), maybe(kMargin)}, Float, kComposite},
     {"huber_loss", kAten, {kSelf, tensor("*"), maybe(kReduction), maybe(kPositive)}, Float, kComposite},
     {"soft_margin_loss", kAten, {kSelf, tensor("*", Sign), maybe(kReduction)}, Float, kComposite},
-    {"kl_div", kTorch, {kSelf, tensor("*", Probability), maybe(kReduction), maybe("log_target", kFlag)}, Float,
+    {"kl_div", kAten, {kSelf, tensor("*", Probability), maybe(kReduction), maybe("log_target", kFlag)}, Float,
      kComposite | kPole},
     {"binary_cross_entropy", kAten, {tensor("*", Probability), tensor("*", Probability), maybe(orNone(tensor("*"))),
      maybe(kReduction)}, Float, kComposite | kPole},
@@ -156,12 +157,12 @@ const std::vector<Operator> kLossRows{
     {"multi_margin_loss", kAten, {tensor("nc"), index("n", 'c'), maybe(oneOf("1, 2")), maybe(kMargin)}, Float,
      kComposite},
     {"multilabel_margin_loss", kAten, {tensor("nc"), index("nc", 'c'), maybe(kReduction)}, Float, kComposite},
-    {"hinge_embedding_loss", kTorch, {kSelf, tensor("*", Sign), maybe(kMargin), maybe(kReduction)}, Float, kComposite},
-    {"margin_ranking_loss", kTorch, {kSelf, tensor("*"), tensor("*", Sign), maybe(kMargin), maybe(kReduction)}, Float,
+    {"hinge_embedding_loss", kAten, {kSelf, tensor("*", Sign), maybe(kMargin), maybe(kReduction)}, Float, kComposite},
+    {"margin_ranking_loss", kAten, {kSelf, tensor("*"), tensor("*", Sign), maybe(kMargin), maybe(kReduction)}, Float,
      kComposite},
-    {"cosine_embedding_loss", kTorch, {kMatrix, kMatrix, tensor("i", Sign), maybe(kMargin), maybe(kReduction)}, Float,
+    {"cosine_embedding_loss", kAten, {kMatrix, kMatrix, tensor("i", Sign), maybe(kMargin), maybe(kReduction)}, Float,
      kComposite},
-    {"triplet_margin_loss", kTorch, {kMatrix, kMatrix, kMatrix, maybe(kPositive), maybe(oneOf("1.0, 2.0"))}, Float,
+    {"triplet_margin_loss", kAten, {kMatrix, kMatrix, kMatrix, maybe(kPositive), maybe(oneOf("1.0, 2.0"))}, Float,
      kComposite},
     {"cosine_similarity", kFunctional, {kSelf, tensor("*"), kDim}, Float, kComposite | kNormalizes | kPole},
     {"pairwise_distance", kFunctional, {kSelf, kPeer, maybe(oneOf("1.0, 2.0, 3.0"))}, Float, kComposite},

@@ -1,9 +1,14 @@
 #include "graph/catalogue.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "compiler/compiler.h"
 #include "fuzz/reach.h"
+#include "graph/python.h"
+#include "graph/python_text.h"
+#include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
 
@@ -53,6 +58,36 @@ TEST_P(EveryRow, IsGeneratedPrintedAndRunByEveryTarget) {
 
 INSTANTIATE_TEST_SUITE_P(Catalogue, EveryRow, testing::Range<size_t>(0, catalogue().size()),
                          [](const auto& row) { return "op_" + std::string(catalogue()[row.param].name); });
+
+using Spellings = InFolder;
+
+// The judge's reruns come from LibTorch, so Python's defaults must be those of the schemas.
+TEST_F(Spellings, GiveTheResultTypesThatLibTorchGives) {
+  Random random(1);
+  std::map<std::string, std::pair<Graph, Json>> expected;
+  for (const Operator& op : catalogue()) {
+    for (int round = 0; round < 8; ++round) {
+      const std::optional<Graph> graph = programAround(op, random, false);
+      if (!graph) continue;
+      Json types = Json::array();
+      for (const auto& [slot, tensor, aliases] : runEager(*graph).observations) {
+        if (slot.role == Slot::Role::Output)
+          types.push_back(Json::array({torchDType(tensor.type.dtype), tensor.type.shape}));
+      }
+      const std::string name = fmt::format("{}-{}", op.name, round);
+      const PythonProgram program = emitPython(*graph, {.backend = "eager"});
+      writeFile(path(name) / "program.py", program.source);
+      for (const auto& [file, content] : program.dataFiles) writeFile(path(name) / file, content);
+      expected.emplace(name, std::pair(*graph, types));
+    }
+  }
+  const Finished python = shell(fmt::format("{} {} .", shellQuote(torchSpec().python),
+                                            shellQuote(sourcePath("tests/data/result_types.py").string())));
+  ASSERT_EQ(python.status, 0) << python.err;
+  const Json actual = python.json();
+  ASSERT_GT(actual.size(), catalogue().size());
+  for (const auto& [name, program] : expected) EXPECT_EQ(actual.at(name), program.second) << printGraph(program.first);
+}
 
 TEST(Catalogue, HasEachOperatorOnce) {
   for (const Operator& op : catalogue()) EXPECT_EQ(findOperator(op.name), &op) << op.name;

@@ -37,12 +37,14 @@ TEST_P(Repro, FailsWhileTheBugIsThereAndPassesOnceItIsFixed) {
 
 const std::string kCosine = "input x f32[2]\ny = cos(x)\nreturn y";
 
+// 0.7390851 is its own cosine, so that only the aliasing is wrong.
 INSTANTIATE_TEST_SUITE_P(
     EveryKind, Repro,
     testing::Values(
         Case{"wrong_value", "input x f32[4,5]\na = sin(x)\nb = cos(a)\nc = exp(b)\nreturn a, c", "mismatch", "value"},
         Case{"wrong_dtype", kCosine, "mismatch", "dtype"}, Case{"wrong_shape", kCosine, "mismatch", "shape"},
-        Case{"returns_input", kCosine, "mismatch", "aliasing"}, Case{"mutates_input", kCosine, "mismatch", "mutation"},
+        Case{"returns_input", "input x f32[1] values=[0.7390851]\ny = cos(x)\nreturn y", "mismatch", "aliasing"},
+        Case{"mutates_input", kCosine, "mismatch", "mutation"},
         Case{"wrong_strides", "input x f32[2,3]\ny = cos(x)\nreturn y", "mismatch", "strides"},
         Case{"merges_outputs", "input x f32[2]\ny = cos(x)\nz = cos(x)\nreturn y, z", "mismatch", "aliasing"},
         Case{"wrong_gradient", "input x f32[2] requires_grad\ny = cos(x)\nreturn y\nbackward", "mismatch", "gradient"},
