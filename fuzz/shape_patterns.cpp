@@ -62,7 +62,7 @@ int64_t ShapePatterns::freshExtent(char letter, Random& random, const Policy& po
   if (letter == 'L') return random.between(random.chance(policy.emptyExtents) ? 0 : 1, extent('D', random, policy));
   if (letter != 'g') return std::min<int64_t>(sampleExtent(random, policy), lead_.empty() ? INT64_MAX : 129);
   const int64_t channels = extent('c', random, policy);
-  const int64_t groups = random.oneOf<int64_t>({1, 1, 2, 3, channels});
+  const auto groups = random.oneOf<int64_t>({1, 1, 2, 3, channels});
   return groups > 0 && channels % groups == 0 ? groups : 1;
 }
 

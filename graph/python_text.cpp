@@ -25,14 +25,14 @@ bool isReserved(std::string_view name) { return kKeywords.contains(name) || kOwn
 // The public function takes what the catalogue's row describes; anything more may only exist in ATen.
 std::string spellingOf(const Node& node) {
   if (node.op == kCond) return "torch.cond";
-  const std::string inAten = fmt::format("{}{}", kAten, node.op);
+  std::string inAten = fmt::format("{}{}", kAten, node.op);
   const Operator* row = findOperator(node.op);
   if (row == nullptr || node.op != node.baseName() || node.args.empty() || !node.args[0].keyword.empty() ||
       node.keyword("self") != nullptr ||
       std::ranges::count(node.args, "", &NamedArg::keyword) > std::ranges::count(row->params, "", &Param::keyword)) {
     return inAten;
   }
-  const std::string spelling = row->python();
+  std::string spelling = row->python();
   if (node.keyword("out") != nullptr) return row->home == kTorch ? spelling : inAten;
   const bool isInPlace = node.op != row->name;
   if (!isInPlace && row->home != kMethod) return spelling;

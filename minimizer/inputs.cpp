@@ -18,7 +18,9 @@ void attemptOnInputs(Reducer& reducer, const InputEdit& edit) {
     });
   };
   attemptOn("");
-  for (size_t i = 0; i < reducer.best().inputs.size(); ++i) attemptOn(std::string(reducer.best().inputs[i].name));
+  // A copy, since each gain replaces the graph.
+  const std::vector<Input> inputs = reducer.best().inputs;
+  for (const Input& input : inputs) attemptOn(input.name);
 }
 
 // Only to a float type, or from one integer type to another.

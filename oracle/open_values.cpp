@@ -59,13 +59,13 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
     // Large integers can differ although their doubles do not.
     const bool isSame = isFloat(dtype) ? from == to : value.cells[i] == entry.baseline.cells[i];
     if (entry.states[i] == State::Undefined || isSame || (!std::isfinite(from) && !std::isfinite(to))) continue;
-    if (std::isfinite(from) != std::isfinite(to)) {
-      entry.states[i] = State::Undefined;
-    } else if (!isFloat(dtype) || ((entry.traits & kJumps) != 0 && leaps(from, to))) {
+    const bool staysFinite = std::isfinite(from) && std::isfinite(to);
+    const bool blowsUp = (entry.traits & kPole) != 0 && std::abs(to - from) > std::abs(from) / 2 && std::abs(from) > 1;
+    if (staysFinite && (!isFloat(dtype) || ((entry.traits & kJumps) != 0 && leaps(from, to)))) {
       entry.states[i] = State::Unstable;
       if (to <= toNumber(dtype, entry.lowest[i])) entry.lowest[i] = value.cells[i];
       if (to > toNumber(dtype, entry.highest[i])) entry.highest[i] = value.cells[i];
-    } else if ((entry.traits & kPole) != 0 && std::abs(to - from) > std::abs(from) / 2 && std::abs(from) > 1) {
+    } else if (!staysFinite || blowsUp) {
       entry.states[i] = State::Undefined;
     }
   }

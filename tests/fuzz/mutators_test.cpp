@@ -40,7 +40,7 @@ TEST(Mutators, LongLineagesStayValidAndSmall) {
   pool.push_back(graphOf("input x f32[2]\nreturn x"));
   pool.push_back(graphOf("input x f32[2]\nr = randn([3])\nbad = mm(x, r)\na, b = frexp(bad)\ny = sin(b)\nreturn y"));
   pool.push_back(graphOf("input x bf16[2]\ny = complex(x, x)\nreturn y"));
-  const auto all = mutators();
+  const auto& all = mutators();
   for (int i = 0; i < 5000; ++i) {
     const Graph& parent = random.pick(pool);
     Graph child = random.chance(0.3) ? splice(parent, random.pick(pool), random, ignore)

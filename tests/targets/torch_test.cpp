@@ -19,6 +19,7 @@ TEST(TorchTarget, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
 
 TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
   SupervisedTarget target(torchSpec());
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long programs take several lines
   const std::vector<std::string> programs{
       "input lambda f32[3] values=[nan, -inf, 1]\ntorch = nan_to_num(lambda)\nF = gelu(torch)\nreturn F, torch",
       "input x f32[40,40] strides=[1,40]\ninput b bool[2000]\ninput e i8[0,2]\ny = neg(x)\nz = any(b)\nreturn y, z, e",
@@ -38,6 +39,7 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
       "2)\nreturn y, z",
       "option fallback_random=true\ninput x f32[8]\ny = rand_like(x)\nreturn y",
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& program : programs) {
     const Outcome outcome = target.run(graphOf(program));
     EXPECT_EQ(outcome.verdict, Verdict::Ok) << program << "\n" << outcome.message;
