@@ -50,6 +50,9 @@ double nanRankIn(std::string_view op) {
   return op.ends_with("min") ? -1 : 1;
 }
 
+// Its answer depends on how many elements are equal, which an operand without ties hides.
+bool countsTies(std::string_view op) { return op.ends_with("::mode"); }
+
 std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   std::vector<Tensor> hosts;
   std::ranges::transform(tensors, std::back_inserter(hosts), toHost);
@@ -141,6 +144,7 @@ void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
   const bool givesIndices = results.size() > 1 || call.op.schema().name().starts_with("aten::arg");
   const auto stable = call.op.schema().argumentIndexWithName("stable");
   if (!givesIndices || call.op.schema().is_mutable() || (stable && call.stack[*stable] == c10::IValue(true))) return;
+  if (countsTies(call.op.schema().name()) && variation_.seed % 4 != 3) return;
   for (c10::IValue& value : call.stack) {
     if (value.isTensor()) value = value.toTensor().detach().to(at::kDouble);
   }
