@@ -34,16 +34,22 @@ Outcome differ(const Graph& graph, Kind kind, const Slot& slot, const std::strin
           Mismatch{kind, slot}};
 }
 
+bool hasOpenShape(const Slot& slot, Witness& witness) {
+  const Observation* baseline = witness.baseline().find(slot);
+  // With another shape, a later operator may reject its operands, so that the run has no result to show.
+  const auto hasOtherShape = [&](const RunResult& rerun) {
+    const Observation* other = rerun.find(slot);
+    if (other == nullptr || baseline == nullptr) return witness.openOperatorBehind(slot) != nullptr;
+    return other->tensor.type.shape != baseline->tensor.type.shape;
+  };
+  return witness.anyRerun(hasOtherShape);
+}
+
 Outcome compareTypes(const Graph& graph, const Observation& want, const Observation& got, Witness& witness) {
   const TensorType& wanted = want.tensor.type;
   const TensorType& given = got.tensor.type;
   if (wanted == given) return {};
-  const auto hasOtherShape = [&](const RunResult& rerun) {
-    const Observation* other = rerun.find(want.slot);
-    const Observation* baseline = witness.baseline().find(want.slot);
-    return other != nullptr && baseline != nullptr && other->tensor.type.shape != baseline->tensor.type.shape;
-  };
-  if (wanted.dtype == given.dtype && witness.anyRerun(hasOtherShape)) {
+  if (wanted.dtype == given.dtype && hasOpenShape(want.slot, witness)) {
     return {Verdict::Inconclusive,
             describeSlot(graph, got.slot) + ": its shape depends on values that have no one right answer"};
   }

@@ -6,14 +6,22 @@
 namespace tensift {
 namespace {
 
-bool isHuge(double value, DType dtype) {
-  return std::isfinite(value) && std::abs(value) > std::sqrt(info(computeType(dtype)).highest) / 2;
+// Tells a number whose square overflows, alone or in a sum over its operand.
+auto hugeIn(const BoundCall& call) {
+  double terms = 1;
+  if (!call.op.hasTag(at::Tag::pointwise)) {
+    for (const at::Tensor& operand : tensorsIn(call.stack)) terms = std::max<double>(terms, operand.numel());
+  }
+  return [terms](double value, DType dtype) {
+    return std::isfinite(value) && std::abs(value) > std::sqrt(info(computeType(dtype)).highest / terms) / 2;
+  };
 }
 
 using Invoke = std::function<void(BoundCall&)>;
 
 // The results on copies of the operands, with any `replacement` for each huge number. None if the call fails.
 std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, std::optional<double> replacement) {
+  const auto isHuge = hugeIn(call);
   const auto copyOf = [&](const at::Tensor& operand) {
     if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
     Tensor host = toHost(operand);
@@ -36,7 +44,7 @@ std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, std::optional<do
 
 }  // namespace
 
-bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, isHuge); }
+bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, hugeIn(call)); }
 
 std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call, const Invoke& invoke) {
   const std::vector<Tensor> results = probe(call, invoke, {});

@@ -53,6 +53,16 @@ TEST(Judge, LeavesAttentionOpenIfKeysAndValuesDifferInNumber) {
   EXPECT_EQ(verdictOf(attention("4"), setTo({9})), Verdict::Inconclusive);
 }
 
+TEST(Judge, ExcusesAnOpenShapeThatNoRerunSurvives) {
+  const auto verdictBehind = [](const std::string& source) {
+    return verdictOf(
+        "input x f32[64] range=[1,2]\nr = " + source + "(x)\nn = nonzero(r)\ny = view(n, [8, 8])\nreturn y",
+        [](Tensor& y) { y.type.shape = {4, 16}; });
+  };
+  EXPECT_EQ(verdictBehind("ones_like"), Verdict::Mismatch);
+  EXPECT_EQ(verdictBehind("randn_like"), Verdict::Inconclusive);
+}
+
 TEST(Judge, DataMovementAndIntegersAreExact) {
   EXPECT_EQ(verdictOf("input x f32[4] range=[1,2]\ny = flip(x, [0])\nreturn y", scaleFirst(1 + 2e-7)),
             Verdict::Mismatch);
