@@ -148,10 +148,11 @@ bool contradictsItself(const Tensor* contiguous, const Suspect& worst) {
 Mismatch mismatchAt(const Slot& slot, const Suspect& worst, const std::vector<Suspect>& suspects, Tolerance tolerance) {
   double noise = 0;
   for (const Suspect& suspect : suspects) {
-    if (std::isfinite(suspect.noise)) noise = std::max(noise, kSlack * suspect.noise);
+    if (std::isfinite(kSlack * suspect.noise)) noise = std::max(noise, kSlack * suspect.noise);
   }
-  const bool isFaint = tolerance.atol > 0 && std::abs(worst.compiled - worst.eager) <=
-                                                 tolerance.atol + (tolerance.rtol * std::abs(worst.eager));
+  const bool isFaint =
+      tolerance.atol > 0 && std::isfinite(worst.excess) &&
+      std::abs(worst.compiled - worst.eager) <= tolerance.atol + (tolerance.rtol * std::abs(worst.eager));
   const double atol = isFaint ? worst.excess / 2 : std::max(tolerance.atol, std::min(noise, worst.excess / 2));
   constexpr std::array kKindByRole{Kind::Value, Kind::Gradient, Kind::Mutation};
   return {.kind = kKindByRole[static_cast<size_t>(slot.role)],

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fuzz/generator.h"
+#include "outcome/json.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -61,6 +62,19 @@ TEST(Judge, ExcusesAnOpenShapeThatNoRerunSurvives) {
   };
   EXPECT_EQ(verdictBehind("ones_like"), Verdict::Mismatch);
   EXPECT_EQ(verdictBehind("randn_like"), Verdict::Inconclusive);
+}
+
+TEST(Judge, GivesAUsableToleranceWhereOneSideIsNotFinite) {
+  const std::vector<std::pair<std::string, double>> cases{{"inf", 1}, {"inf", -INFINITY}, {"-inf", NAN},
+                                                          {"nan", 1}, {"1.0", INFINITY},  {"1e307", -1.7e308}};
+  for (const auto& [eager, compiled] : cases) {
+    const Graph graph = graphOf("input x f64[1] values=[" + eager + "]\ny = mul(x, 2.0)\nreturn y");
+    // As it travels from a worker.
+    const auto outcome = Json::parse(Json(judgeTampered(graph, setTo({compiled}))).dump()).get<Outcome>();
+    ASSERT_TRUE(outcome.mismatch) << eager;
+    EXPECT_FALSE(outcome.mismatch->isFaint) << eager;
+    EXPECT_TRUE(std::isfinite(outcome.mismatch->atol)) << eager;
+  }
 }
 
 TEST(Judge, DataMovementAndIntegersAreExact) {
