@@ -181,6 +181,10 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   if (isRandom && !findSuspects(eager, *baseline, defaultTolerance(dtype)).empty()) {
     return inconclusive("the results differ behind random numbers that LibTorch cannot draw again");
   }
+  // Reruns work on copies, which fill their storage even where the original does not.
+  if ((traits & kReadsStorage) != 0 && !findSuspects(eager, *baseline, defaultTolerance(dtype)).empty()) {
+    return inconclusive("the results differ behind an operator that reads storage outside its operand");
+  }
   if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); }))
     return {};
 

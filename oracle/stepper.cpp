@@ -53,6 +53,28 @@ double nanRankIn(std::string_view op) {
 // Its answer depends on how many elements are equal, which an operand without ties hides.
 bool countsTies(std::string_view op) { return op.ends_with("::mode"); }
 
+// A running product may underflow to zero before it meets an infinity, or not, depending on the order.
+bool multipliesInTurn(const BoundCall& call) {
+  const auto namesProduct = [](const c10::IValue& value) {
+    return value.isString() && (value.toStringRef() == "prod" || value.toStringRef() == "multiply");
+  };
+  return call.op.schema().name().ends_with("prod") || std::ranges::any_of(call.stack, namesProduct);
+}
+
+// Integer operands cannot be moved by a last place, so the rounding inside is put on the result instead.
+void addErrorOfLargest(Tensor& result, Random& random) {
+  double largest = 0;
+  for (size_t i = 0; i < result.cells.size(); ++i) {
+    if (std::isfinite(result.magnitude(i))) largest = std::max(largest, result.magnitude(i));
+  }
+  if (largest == 0) return;
+  const DType dtype = result.type.dtype;
+  const double error = lastPlace(computeType(dtype), largest);
+  for (size_t i = 0; i < result.cells.size(); ++i) {
+    result.cells[i] = realCell(roundTo(dtype, result.number(i) + random.oneOf({-error, 0.0, error})));
+  }
+}
+
 std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   std::vector<Tensor> hosts;
   std::ranges::transform(tensors, std::back_inserter(hosts), toHost);
@@ -185,7 +207,7 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   if (watchesJump || watchesCast) step.hostOperands = allOnHost(step.operands);
   if (mode == Mode::Perturbed && step.has(kComposite) && !hasHugeOperand(call)) {
     const bool hasInfinity = hasInfiniteOperand(call);
-    step.keepsInfinity = hasInfinity && !step.isPointwise && step.has(kProportional);
+    step.keepsInfinity = hasInfinity && !step.isPointwise && step.has(kProportional) && !multipliesInTurn(call);
     step.keepsNan = !hasInfinity || step.keepsInfinity || step.has(kNormalizes);
   }
   if (!looksForHazards()) return step;
@@ -209,6 +231,8 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
   changeInPlace(result, [&](Tensor& host) {
     const Tensor plain = host;
     perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
+    const bool computesOnIntegers = !step.operands.empty() && std::ranges::none_of(step.operands, holdsFloats);
+    if (computesOnIntegers && step.has(kComposite) && !step.isPointwise) addErrorOfLargest(host, random_);
     for (size_t i = 0; i < host.cells.size(); ++i) {
       const auto isCopiedFrom = [&](const Tensor& operand) {
         return operand.cells.size() == plain.cells.size() && operand.number(i) == plain.number(i);
