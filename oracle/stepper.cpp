@@ -251,6 +251,9 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
 
 void Stepper::treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result) {
   const Mode mode = variation_.mode;
+  // What the generator builds from a seed must not depend on what memory happened to hold.
+  if (mode == Mode::Cautious && step.has(kUnspecified))
+    changeInPlace(result, [](Tensor& host) { std::ranges::fill(host.cells, Cell{}); });
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
     if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);
