@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include "fuzz/generator.h"
 #include "support/text.h"
 #include "targets/local_targets.h"
 #include "targets/torch_release.h"
@@ -18,6 +19,28 @@ std::vector<double> numbersOf(const Tensor& tensor) {
 }
 
 fs::path sourcePath(const std::string& relative) { return fs::path(TENSIFT_SOURCE) / relative; }
+
+Graph buildSafely(const std::function<Graph(const TrialHook&)>& build) {
+  struct Unsafe : std::exception {};
+  // Between them, these cause nine in ten of LibTorch's deaths on generated programs.
+  const auto isUnsafe = [](const Node& node) {
+    return node.op.starts_with("index_reduce") || node.op == "_weight_norm";
+  };
+  const auto refuseUnsafe = [&](const Graph& trial) {
+    if (std::ranges::any_of(trial.nodes, isUnsafe)) throw Unsafe();
+  };
+  while (true) {
+    try {
+      return build(refuseUnsafe);
+    } catch (const Unsafe&) {
+      continue;
+    }
+  }
+}
+
+Graph sampleProgram(Random& random, size_t operators) {
+  return buildSafely([&](const TrialHook& hook) { return generateProgram(random, operators, hook); });
+}
 
 TargetSpec torchSpec(const std::string& backend) {
   return {"torch", {}, pythonForRelease(bundledRelease()), bundledRelease(), {backend}, 300};

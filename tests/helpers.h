@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/builder.h"
 #include "graph/text.h"
 #include "outcome/outcome.h"
 #include "outcome/target_spec.h"
@@ -27,6 +28,11 @@ std::vector<double> numbersOf(const Tensor& tensor);
 fs::path sourcePath(const std::string& relative);
 
 TargetSpec torchSpec(const std::string& backend = "inductor");
+
+// Tests run eager in their own process, which a bug of eager would end. These two try again until they have a program
+// without the operators that it is known to die of.
+Graph buildSafely(const std::function<Graph(const TrialHook&)>& build);
+Graph sampleProgram(Random& random, size_t operators);
 
 // On the builtin target, in this process.
 Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults = {});

@@ -1,13 +1,18 @@
 #include "fuzz/mutators.h"
 
 #include "corpus/seeds.h"
-#include "fuzz/generator.h"
 #include "tests/helpers.h"
 
 namespace tensift {
 namespace {
 
-void ignore(const Graph& /*trial*/) {}
+Graph spliceSafely(const Graph& parent, const Graph& donor, Random& random) {
+  return buildSafely([&](const TrialHook& hook) { return splice(parent, donor, random, hook); });
+}
+
+Graph mutateSafely(const Graph& parent, const Mutator& mutator, Random& random) {
+  return buildSafely([&](const TrialHook& hook) { return mutate(parent, mutator, random, hook); });
+}
 
 // Through its text, as it would reach a worker.
 testing::AssertionResult isValid(const Graph& graph) {
@@ -22,11 +27,11 @@ TEST(Mutators, EachGivesValidProgramsAndMostlyNewOnes) {
     Random random(2);
     int changed = 0;
     for (int i = 0; i < 300; ++i) {
-      const Graph parent = generateProgram(random, 6, ignore);
-      const Graph mutant = mutate(parent, mutator, random, ignore);
+      const Graph parent = sampleProgram(random, 6);
+      const Graph mutant = mutateSafely(parent, mutator, random);
       ASSERT_TRUE(isValid(mutant)) << mutator.name;
       const Mutator idle{"idle", nullptr, [](Graph&, Random&, const Policy&) {}};
-      changed += printGraph(mutant) != printGraph(mutate(parent, idle, random, ignore)) ? 1 : 0;
+      changed += printGraph(mutant) != printGraph(mutateSafely(parent, idle, random)) ? 1 : 0;
     }
     EXPECT_GT(changed, 90) << mutator.name;
   }
@@ -43,8 +48,8 @@ TEST(Mutators, LongLineagesStayValidAndSmall) {
   const auto& all = mutators();
   for (int i = 0; i < 5000; ++i) {
     const Graph& parent = random.pick(pool);
-    Graph child = random.chance(0.3) ? splice(parent, random.pick(pool), random, ignore)
-                                     : mutate(parent, random.pick(all), random, ignore);
+    Graph child = random.chance(0.3) ? spliceSafely(parent, random.pick(pool), random)
+                                     : mutateSafely(parent, random.pick(all), random);
     ASSERT_TRUE(isValid(child));
     ASSERT_LE(child.nodes.size(), 16);
     pool.push_back(std::move(child));
@@ -53,8 +58,8 @@ TEST(Mutators, LongLineagesStayValidAndSmall) {
 
 TEST(Mutators, SpliceJoinsOperatorsOfBothParents) {
   Random random(4);
-  const Graph child = splice(graphOf("input x f32[3]\na = sin(x)\nreturn a"),
-                             graphOf("input y f32[5,5]\nb = tanh(y)\nreturn b"), random, ignore);
+  const Graph child = spliceSafely(graphOf("input x f32[3]\na = sin(x)\nreturn a"),
+                                   graphOf("input y f32[5,5]\nb = tanh(y)\nreturn b"), random);
   EXPECT_THAT(printGraph(child), HasSubstr("input x0 f32[3] seed=1\nv0 = sin(x0)\nv1 = tanh(v0)\nreturn"));
 }
 

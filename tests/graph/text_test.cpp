@@ -1,4 +1,3 @@
-#include "fuzz/generator.h"
 #include "graph/edit.h"
 #include "graph/memory.h"
 #include "tests/helpers.h"
@@ -51,7 +50,7 @@ TEST(GraphText, CanonicalTextIsUnchangedByReadingAndPrinting) {
 TEST(GraphText, GeneratedProgramsSurviveTheRoundTrip) {
   for (uint64_t seed = 0; seed < 500; ++seed) {
     Random random(seed);
-    const Graph graph = generateProgram(random, 8, [](const Graph&) {});
+    const Graph graph = sampleProgram(random, 8);
     const Graph reread = parseGraph(printGraph(graph));
     ASSERT_EQ(printGraph(reread), printGraph(graph));
     const auto before = materialize(graph.inputs).storages;

@@ -1,6 +1,5 @@
 #include "minimizer/minimizer.h"
 
-#include "fuzz/generator.h"
 #include "minimizer/reducer.h"
 #include "tests/helpers.h"
 
@@ -26,7 +25,7 @@ TEST(Minimizer, KeepsAWrongValueAndEndsAtOneSmallOperator) {
   const Predicate fails = [](const Graph& graph) { return runOnBuiltin(graph, {"roll-direction"}).isBug(); };
   Random random(1);
   for (int found = 0; found < 20;) {
-    const Graph graph = generateProgram(random, 25, [](const Graph&) {});
+    const Graph graph = sampleProgram(random, 25);
     if (!has(graph, "roll") || !fails(graph) || runOnBuiltin(graph).isBug()) continue;
     ++found;
     const Graph small = minimize(graph, subjectOf(fails));
@@ -41,7 +40,7 @@ TEST(Minimizer, KeepsACrashThatNeedsOperatorsTogether) {
   const Predicate fails = [](const Graph& g) { return runOnBuiltin(g, {"constant-index"}).verdict == Verdict::Crash; };
   Random random(2);
   for (int found = 0; found < 20;) {
-    const Graph graph = generateProgram(random, 25, [](const Graph&) {});
+    const Graph graph = sampleProgram(random, 25);
     if (!fails(graph)) continue;
     ++found;
     const Graph small = minimize(graph, subjectOf(fails, false));
@@ -53,7 +52,7 @@ TEST(Minimizer, KeepsACrashThatNeedsOperatorsTogether) {
 TEST(Minimizer, LeavesOnlyTheOperatorsThatAreNeeded) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     Random random(seed);
-    const Graph graph = generateProgram(random, 30, [](const Graph&) {});
+    const Graph graph = sampleProgram(random, 30);
     // A sparse value cannot become an input, and a function's body counts as operators.
     const auto isSparse = [](const Node& node) { return node.op.starts_with("to_sparse"); };
     if (graph.nodes.size() < 30 || runEager(graph).failure || !graph.functions.empty() ||

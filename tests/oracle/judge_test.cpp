@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "fuzz/generator.h"
 #include "outcome/json.h"
 #include "tests/helpers.h"
 
@@ -253,7 +252,7 @@ TEST(Judge, CatchesAGrossErrorInNearlyEveryGeneratedProgram) {
   int caught = 0;
   for (uint64_t seed = 0; seed < 400; ++seed) {
     Random random(seed);
-    const Graph graph = generateProgram(random, 6, [](const Graph&) {});
+    const Graph graph = sampleProgram(random, 6);
     const RunResult eager = runEager(graph);
     if (eager.failure) continue;
     const Tensor& output = eager.observations.front().tensor;

@@ -1,4 +1,3 @@
-#include "fuzz/generator.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
 
@@ -10,7 +9,7 @@ TEST(TorchTarget, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
   SupervisedTarget target(torchSpec("eager"));
   Random random(1);
   for (int i = 0; i < 300; ++i) {
-    const Graph graph = generateProgram(random, 8, [](const Graph&) {});
+    const Graph graph = sampleProgram(random, 8);
     if (runEager(graph).failure) continue;
     const Outcome outcome = target.run(graph);
     EXPECT_NE(outcome.verdict, Verdict::Invalid) << outcome.message << "\n" << printGraph(graph);
