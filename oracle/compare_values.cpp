@@ -178,12 +178,10 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
     return inconclusive("the results differ, but LibTorch cannot run the program to tell whether rounding explains it");
   }
   const bool isRandom = (traits & kRandom) != 0;
-  if (isRandom && !findSuspects(eager, *baseline, defaultTolerance(dtype)).empty()) {
-    return inconclusive("the results differ behind random numbers that LibTorch cannot draw again");
-  }
-  // Reruns work on copies, which fill their storage even where the original does not.
-  if ((traits & kReadsStorage) != 0 && !findSuspects(eager, *baseline, defaultTolerance(dtype)).empty()) {
-    return inconclusive("the results differ behind an operator that reads storage outside its operand");
+  // Reruns may draw other numbers, and their copies fill their storage even where the original does not.
+  if ((traits & (kRandom | kReadsStorage)) != 0 && !findSuspects(eager, *baseline, defaultTolerance(dtype)).empty()) {
+    return inconclusive(isRandom ? "the results differ behind random numbers that LibTorch cannot draw again"
+                                 : "the results differ behind an operator that reads storage outside its operand");
   }
   if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); }))
     return {};
