@@ -42,12 +42,13 @@ add_folder(targets compiler oracle)
 add_folder(minimizer graph)
 add_folder(corpus outcome SQLiteCpp)
 add_folder(reports corpus pantor::inja)
-add_folder(triage targets minimizer reports)
+add_folder(capture targets)
+add_folder(triage capture minimizer reports)
 add_folder(fuzz triage)
 add_folder(cli fuzz Boost::program_options)
 
 target_compile_options(compiler PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
-embed_files(support scripts/conda-env targets/*.py reports/templates/* examples/*.graph fuzz/blocks/*.graph)
+embed_files(support scripts/conda-env targets/*.py capture/*.py reports/templates/* examples/*.graph fuzz/blocks/*.graph)
 set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
              TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")
 

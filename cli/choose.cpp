@@ -9,6 +9,7 @@
 #include "support/files.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "targets/sandbox.h"
 #include "targets/torch_release.h"
 
 namespace tensift {
@@ -16,6 +17,7 @@ namespace {
 
 constexpr double kBuiltinTimeoutSeconds = 10;
 constexpr double kTorchTimeoutSeconds = 120;
+constexpr double kScriptTimeoutSeconds = 300;
 constexpr std::string_view kInterpreter = "interpreter";
 
 // The first option that only the torch target can follow.
@@ -39,6 +41,13 @@ TargetSpec torchSpec(const Options& options) {
   if (!options.backend.empty() && options.backend != kInterpreter) spec.settings.backend = options.backend;
   if (!options.device.empty()) spec.settings.device = options.device;
   return spec;
+}
+
+bool choosesSandbox(const Options& options) {
+  if (options.noSandbox) return false;
+  if (canSandbox()) return true;
+  fmt::print(stderr, "tensift: this system allows no sandbox (Landlock), so the script runs with all of your rights\n");
+  return false;
 }
 
 }  // namespace
@@ -68,6 +77,36 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBot
   if (usesBuiltin) targets.push_back(builtinSpec(options));
   if (usesTorch) targets.push_back(torchSpec(options));
   return targets;
+}
+
+TargetSpec chooseScriptTarget(const Options& options) {
+  if (options.target == kBuiltinTarget) throw InputError("a script runs on the torch target, not builtin");
+  const bool isSandboxed = choosesSandbox(options);
+  Options onTorch = options;
+  if (options.target.empty()) onTorch.target = kTorchTarget;
+  // A script chooses its own device.
+  onTorch.device.clear();
+  onTorch.timeoutSeconds = options.timeoutSeconds.value_or(kScriptTimeoutSeconds);
+  TargetSpec spec = chooseTargets(onTorch, false).front();
+  spec.isSandboxed = isSandboxed;
+  return spec;
+}
+
+TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
+  Options merged = options;
+  const TargetSpec& own = bug.target;
+  if (options.target.empty()) merged.target = torchOnlyOption(options).empty() ? own.name : kTorchTarget;
+  if (merged.target == own.name) {
+    if (options.faults.empty()) merged.faults = own.faults;
+    if (options.torch.empty() && options.python.empty()) (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
+    if (options.backend.empty() && own.isTorch()) merged.backend = own.settings.backend;
+    if (options.device.empty()) merged.device = own.settings.device;
+    merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);
+  }
+  if (bug.script && merged.target != kTorchTarget) throw InputError("a script runs on the torch target, not builtin");
+  TargetSpec spec = chooseTargets(merged, false).front();
+  spec.isSandboxed = own.isSandboxed && spec.isTorch() && choosesSandbox(options);
+  return spec;
 }
 
 std::string targetArguments(const Options& options) {

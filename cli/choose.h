@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "corpus/bug.h"
 #include "targets/supervised_target.h"
 
 // From options to the things that they name.
@@ -8,6 +9,12 @@ namespace tensift {
 
 // Installs a PyTorch release if one is asked for, and from then on turns Ctrl-C into an interrupt.
 std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth);
+
+// The torch target, in a sandbox unless the user or the system rules that out.
+TargetSpec chooseScriptTarget(const Options& options);
+
+// The bug's own, unless the options name another.
+TargetSpec chooseTargetOf(const Bug& bug, const Options& options);
 
 // The options that chose them, as the user gave them, each after a space.
 std::string targetArguments(const Options& options);

@@ -8,6 +8,8 @@ enum ExitStatus { kDone = 0, kSawBug = 1, kBadInput = 2, kSetupFailed = 3, kInte
 
 int fuzzCommand(const Options& options);
 int runCommand(const Options& options);
+int triageCommand(const Options& options);
+int bisectCommand(const Options& options);
 int minimizeCommand(const Options& options);
 int listCommand(const Options& options);
 int showCommand(const Options& options);

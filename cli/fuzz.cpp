@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-#include <sched.h>
 #include <sys/resource.h>
 
 #include <ranges>
@@ -9,16 +8,11 @@
 #include "cli/output.h"
 #include "cli/status_line.h"
 #include "fuzz/campaign.h"
+#include "support/cores.h"
 #include "support/text.h"
 
 namespace tensift {
 namespace {
-
-// Those that we may run on, which under a batch system are fewer than the machine has.
-size_t usableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 double cpuSeconds() {
   double seconds = 0;

@@ -29,14 +29,33 @@ const std::vector<Command> kCommands{
      "  tensift run examples/unfold_attention_roll.graph --torch 2.9.1",
      {"target", "torch", "python", "backend", "device", "fault", "timeout"},
      runCommand},
+    {"triage",
+     "FILE",
+     "from a script or a pasted report to a minimal, bisected report",
+     "Finds the program in a Python script, a notebook or the text of an issue (- is standard input), runs it\n"
+     "in a sandbox, and compares each call of a compiled function with eager. A bug is minimized, bisected,\n"
+     "and stored with a repro and a report. What follows -- goes to the script.\n\n"
+     "  tensift triage issue.md --torch 2.9.1\n"
+     "  tensift triage train.py --python .venv/bin/python --timeout 2m -- --batch-size 8",
+     {"torch", "python", "backend", "timeout", "no-sandbox", "keep-weights", "versions", "jobs", "workdir"},
+     triageCommand, true},
     {"minimize",
      "FILE.graph",
      "shrink a failing program and store its report",
      "Reduces the program while it fails the same way, and stores it with a repro and a report. The file\n"
      "itself stays as it is. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift minimize big.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "timeout", "workdir"},
+     {"target", "torch", "python", "backend", "device", "fault", "timeout", "jobs", "workdir"},
      minimizeCommand},
+    {"bisect",
+     "ID|FILE",
+     "the stage at fault, a workaround, the releases affected",
+     "Finds the first stage of the compiler that shows the bug, and a setting that makes it go away. A stored\n"
+     "bug runs on its own target, and its report is brought up to date; for a graph or a script nothing is stored.\n\n"
+     "  tensift bisect 3f2a --versions 2.9.1,2.12.1,2.14.1\n"
+     "  tensift bisect examples/permute_index_fill.graph --torch 2.9.1",
+     {"target", "torch", "python", "backend", "device", "fault", "timeout", "no-sandbox", "versions", "workdir"},
+     bisectCommand, true},
     {"list",
      "",
      "the stored bugs, as a table",
@@ -80,7 +99,7 @@ std::string overview() {
     text += fmt::format("  {:<21}{}\n", fmt::format("{} {}", command.name, command.operand), command.summary);
   }
   return text +
-         "\nStart with 'tensift fuzz --time 2m'. 'tensift COMMAND --help' lists a command's options.\n"
+         "\nStart with 'tensift fuzz --time 2m' or 'tensift triage script.py'.\n" "'tensift COMMAND --help' lists a command's options.\n"
          "Exit status: 0 done, 1 run saw a bug, 2 bad input or usage, 3 the set-up failed.\n";
 }
 

@@ -3,7 +3,7 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/status_line.h"
+#include "cli/progress.h"
 #include "support/text.h"
 #include "triage/triage.h"
 
@@ -19,14 +19,6 @@ int printNoBug(const Options& options, const Outcome& outcome, const TargetSpec&
   return kDone;
 }
 
-std::optional<Bug> minimizeShowingProgress(Store& store, SupervisedTarget& target, const Graph& graph,
-                                           const Outcome& outcome) {
-  StatusLine status;
-  status.announce(fmt::format("{}: {}", outcome.label(), outcome.message));
-  Triage triage(store, target, {.onActivity = [&](const std::string& activity) { status.show({activity}); }});
-  return triage.minimizeAndStore(graph, outcome);
-}
-
 }  // namespace
 
 int minimizeCommand(const Options& options) {
@@ -36,7 +28,10 @@ int minimizeCommand(const Options& options) {
   if (!outcome.isBug()) return printNoBug(options, outcome, target.spec());
 
   Store store{Workdir(options.workdir)};
-  std::optional<Bug> bug = minimizeShowingProgress(store, target, graph, outcome);
+  TriageProgress progress;
+  progress.listener().onFailure(outcome);
+  std::optional<Bug> bug = Triage(store, target, progress.listener(), {options.jobs.value_or(0)}).minimizeAndStore(graph, outcome);
+  progress.finish();
   if (!bug) {
     const Outcome unrepeatable{Verdict::Inconclusive, "a fresh worker did not repeat " + outcome.message};
     return printNoBug(options, unrepeatable, target.spec());
@@ -44,7 +39,9 @@ int minimizeCommand(const Options& options) {
   // The store may have kept a smaller graph of the same bug, which came from another program.
   bug->opsBefore = std::ssize(graph.nodes);
   if (options.json) {
-    printJson(bugJson(*bug, store.workdir()));
+    Document json = bugJson(*bug, store.workdir());
+ json.update(progress.costJson());
+ printJson(json);
   } else {
     printBug(*bug, store.workdir());
   }

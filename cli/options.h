@@ -37,6 +37,12 @@ struct Options {
   std::string out;
 
   bool reach = false;
+
+  // What follows "--".
+  std::vector<std::string> scriptArguments;
+  bool noSandbox = false;
+  bool keepsWeights = false;
+  std::vector<std::string> versions;
 };
 
 struct Command {
@@ -49,6 +55,8 @@ struct Command {
   std::vector<std::string_view> options;
   // Returns the exit status.
   int (*run)(const Options&);
+  // Then what follows "--" is for the script.
+  bool runsScripts = false;
 };
 
 // Throws InputError.

@@ -9,7 +9,6 @@
 
 #include "cli/options.h"
 #include "graph/text.h"
-#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -22,8 +21,16 @@ std::string shown(const fs::path& path) {
   return shellQuote((relative.string().starts_with("..") ? path : relative).string());
 }
 
-std::string operatorsOf(const Graph& graph) {
-  return fmt::to_string(fmt::join(graph.nodes | std::views::transform(&Node::op), " "));
+void printField(std::string_view name, const std::string& value) {
+  if (!value.empty()) fmt::print("{:<12}{}\n", name, printable(value));
+}
+
+Document variantsJson(const std::vector<Variant>& variants, const char* nameField) {
+  Document json = Document::array();
+  for (const Variant& variant : variants) {
+    json.push_back({{nameField, variant.name}, {"verdict", nameOf(variant.verdict)}, {"same_failure", variant.failsAlike}});
+  }
+  return json;
 }
 
 }  // namespace
@@ -38,6 +45,21 @@ Document findingJson(const Outcome& outcome, const std::string& signature, const
   return json;
 }
 
+Document bisectionJson(const Bisection& bisection) {
+  Document json = Document::object();
+  const auto add = [&](const char* name, const std::string& value) {
+    if (!value.empty()) json[name] = value;
+  };
+  add("first_stage", bisection.stage);
+  add("culprit", bisection.culprit);
+  add("workaround", bisection.workaround);
+  if (!bisection.ablation.empty()) json["ablation"] = variantsJson(bisection.ablation, "setting");
+  if (!bisection.releases.empty()) json["releases"] = variantsJson(bisection.releases, "version");
+  add("first_bad", bisection.firstBad());
+  add("first_fixed", bisection.firstFixed());
+  return json;
+}
+
 Document bugJson(const Bug& bug, const Workdir& workdir) {
   const BugFiles files = workdir.bug(bug.id());
   Document json{{"id", bug.id()}};
@@ -45,7 +67,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   json.update({{"hits", bug.hits},
                {"repeat_rate", bug.repeatRate},
                {"ops_before", bug.opsBefore},
-               {"ops_after", bug.graph.nodes.size()},
+               {"ops_after", bug.operators().size()},
                {"minimized", bug.reduced},
                {"environment", bug.environment},
                {"first_seen", bug.firstSeen},
@@ -54,6 +76,10 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
                {"repro", files.repro},
                {"report", files.report}});
   if (bug.target.isTorch()) json["python"] = bug.target.python;
+  if (bug.script) json.erase("graph");
+  if (bug.repro.fails) json["repro_fails"] = *bug.repro.fails;
+  if (!json.contains("stage") && !bug.bisection.stage.empty()) json["stage"] = bug.bisection.stage;
+  json.update(bisectionJson(bug.bisection));
   return json;
 }
 
@@ -94,33 +120,51 @@ void printBugTable(const std::vector<Bug>& bugs) {
   for (const Bug& bug : bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.name;
     rows.push_back({bug.id(), culprit, bug.outcome.label(), std::to_string(bug.hits),
-                    fmt::format("{}{}", bug.graph.nodes.size(), bug.reduced ? "" : "*"),
-                    abbreviate(operatorsOf(bug.graph), kOperatorsInTable), abbreviate(bug.outcome.message, 120)});
+                    fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
+                    abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable), abbreviate(printable(bug.outcome.message), 120)});
   }
   printTable(rows);
   if (!std::ranges::all_of(bugs, &Bug::reduced)) {
-    fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
+    fmt::print("* not fully minimized yet; the next campaign on that target goes on with it, or triage its script again\n");
   }
 }
 
-void printBug(const Bug& bug, const Workdir& workdir) {
+void printBisection(const Bisection& bisection, bool withAblation) {
+  printField("stage", bisection.stage + (bisection.culprit.empty() ? "" : fmt::format(" ({})", bisection.culprit)));
+  if (!bisection.workaround.empty()) printField("workaround", fmt::format("torch.compile(..., {})", bisection.workaround));
+  const auto printVariants = [](std::string_view name, const std::vector<Variant>& variants) {
+    for (const Variant& variant : variants) printField(std::exchange(name, ""), fmt::format("{}: {}", variant.name, variant.result()));
+  };
+  if (withAblation) printVariants("ablation", bisection.ablation);
+  printVariants("releases", bisection.releases);
+  printField("first bad", bisection.firstBad());
+  printField("first fixed", bisection.firstFixed());
+}
+
+void printNotes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) printField("note", note);
+}
+
+void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes) {
   const BugFiles files = workdir.bug(bug.id());
   const auto version = bug.environment.find("torch");
   fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.name,
-             version == bug.environment.end() ? "" : " " + version->second, bug.outcome.message, printGraph(bug.graph));
-  const auto field = [](std::string_view name, const std::string& value) { fmt::print("{:<11}{}\n", name, value); };
-  field("signature", bug.signature);
-  if (!bug.outcome.stage().empty()) field("stage", bug.outcome.stage());
-  field("operators", fmt::format("{}, from {}{}", bug.graph.nodes.size(), bug.opsBefore,
+             version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
+             bug.script ? bug.script->source : printGraph(bug.graph));
+  printField("signature", bug.signature);
+  printBisection(bug.bisection.stage.empty() ? Bisection{bug.outcome.stage()} : bug.bisection, false);
+  printField("operators", fmt::format("{}, from {}{}", bug.operators().size(), bug.opsBefore,
                                  bug.reduced ? "" : " (not fully minimized yet)"));
-  field("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"), bug.firstSeen,
+  printField("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"), bug.firstSeen,
                             100 * bug.repeatRate));
-  field("graph", shown(files.graph));
-  field("repro", shown(files.repro));
-  field("report", shown(files.report));
+  if (!bug.script) printField("graph", shown(files.graph));
+  printField("repro", shown(files.repro) + (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
+  printField("report", shown(files.report));
+  printNotes(notes);
+  const std::string again = bug.script ? "triage " + shown(files.repro) : "run " + shown(files.graph);
   printNextSteps(
       {{fmt::format("{} {}", bug.target.isTorch() ? shellQuote(bug.target.python) : "python3", shown(files.repro)), ""},
-       {commandLine(fmt::format("run {} {}", shown(files.graph), bug.target.options())), ""},
+       {commandLine(fmt::format("{} {}", again, bug.target.options())), ""},
        {commandLine("report " + bug.id(), workdir), ""}});
 }
 

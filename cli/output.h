@@ -6,6 +6,7 @@
 #include "corpus/bug.h"
 #include "corpus/workdir.h"
 #include "support/json.h"
+#include "support/text.h"
 
 // How findings look, to programs and to people.
 namespace tensift {
@@ -16,13 +17,16 @@ void printJson(const Document& document);
 
 // The signature is empty unless the outcome is a bug.
 Document findingJson(const Outcome& outcome, const std::string& signature, const TargetSpec& target);
+Document bisectionJson(const Bisection& bisection);
 Document bugJson(const Bug& bug, const Workdir& workdir);
 Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir);
 
 // The first row is the heading. On a terminal too narrow for a row, its last cell gets a line of its own.
 void printTable(const std::vector<std::vector<std::string>>& rows);
 void printBugTable(const std::vector<Bug>& bugs);
-void printBug(const Bug& bug, const Workdir& workdir);
+void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes = {});
+void printBisection(const Bisection& bisection, bool withAblation);
+void printNotes(const std::vector<std::string>& notes);
 
 // A line that the user can type: the program as they called it, and --workdir where it is needed.
 std::string commandLine(const std::string& arguments, const Workdir& workdir);

@@ -11,8 +11,8 @@ constexpr int64_t kSymbolic = -1;
 
 }  // namespace
 
-CompiledFunction::CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass)
-    : graph_(graph), faults_(faults), onPass_(std::move(onPass)) {}
+CompiledFunction::CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass, std::string skippedPass)
+    : graph_(graph), faults_(faults), onPass_(std::move(onPass)), skippedPass_(std::move(skippedPass)) {}
 
 std::vector<Tensor> CompiledFunction::operator()(const std::vector<Input>& inputs) {
   if (!covers(inputs)) compile(inputs);
@@ -40,7 +40,7 @@ void CompiledFunction::compile(const std::vector<Input>& inputs) {
   onPass_("lower");
   program_ = lower(primitives);
   onPass_("fuse");
-  fuse(program_, faults_);
+  if (skippedPass_ != "fuse") fuse(program_, faults_);
   ++compilations_;
 }
 

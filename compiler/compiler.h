@@ -14,11 +14,14 @@ namespace tensift::compiler {
 // Whether it compiles the operator, at least in its common forms.
 bool hasRuleFor(std::string_view op);
 
+// The passes that a program can do without.
+inline constexpr auto kOptionalPasses = std::to_array<std::string_view>({"fuse"});
+
 // A graph as a callable. It compiles on the first call, and again for a call that the compiled code does not cover.
 class CompiledFunction {
  public:
   // `onPass` hears the name of each pass as it starts.
-  CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass);
+  CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass, std::string skippedPass = "");
 
   // The inputs must be ones that eager accepts. Throws Unsupported or InternalError.
   std::vector<Tensor> operator()(const std::vector<Input>& inputs);
@@ -34,6 +37,7 @@ class CompiledFunction {
   const Graph& graph_;
   FaultSet faults_;
   std::function<void(std::string_view)> onPass_;
+  std::string skippedPass_;
   int compilations_ = 0;
   // What the program was compiled for, with -1 for each symbolic size.
   std::vector<TensorType> signature_;

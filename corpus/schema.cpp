@@ -37,6 +37,9 @@ CREATE TABLE pending (
   outcome TEXT NOT NULL,  -- JSON
   graph   TEXT NOT NULL
 );
+)",
+R"(
+ALTER TABLE bugs ADD COLUMN details TEXT NOT NULL DEFAULT '{}';  -- JSON: a script, the bisection, the repro
 )"};
 
 int number(SQLite::Database& database, const char* query) { return database.execAndGet(query).getInt(); }

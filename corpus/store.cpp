@@ -30,11 +30,31 @@ std::string toColumn(const T& value) {
   return dumpJson(Json(value));
 }
 
+Json detailsOf(const Bug& bug) {
+  Json details{{"bisection", bug.bisection}, {"repro", bug.repro.source}, {"repro_draws_inputs", bug.repro.drawsInputs}, {"collect_env", bug.collectedEnvironment}};
+  if (bug.repro.fails) details["repro_fails"] = *bug.repro.fails;
+  if (bug.script) details.update({{"script", *bug.script}, {"operators", bug.scriptOperators}});
+  return details;
+}
+
+void addDetails(Bug& bug, const Json& details) {
+  bug.bisection = details.value("bisection", Bisection{});
+  bug.repro = {details.value("repro", ""), details.value("repro_draws_inputs", false)};
+  bug.collectedEnvironment = details.value("collect_env", "");
+  if (details.contains("repro_fails")) bug.repro.fails = details["repro_fails"].get<bool>();
+  if (details.contains("script")) bug.script = details["script"].get<Script>();
+  bug.scriptOperators = details.value("operators", std::vector<std::string>());
+}
+
+// What came from a stranger's script must not wait for a campaign that has no sandbox.
+std::string queueOf(const TargetSpec& target) { return target.options() + (target.isSandboxed ? " (sandboxed)" : ""); }
+
 Bug bugFrom(const SQLite::Statement& row) {
-  return {row.getColumn("signature").getString(),
+  const std::string graph = row.getColumn("graph").getString();
+  Bug bug{row.getColumn("signature").getString(),
           fromColumn<TargetSpec>(row, "target"),
           fromColumn<Environment>(row, "environment"),
-          parseGraph(row.getColumn("graph").getString()),
+          graph.empty() ? Graph{} : parseGraph(graph),
           fromColumn<Outcome>(row, "outcome"),
           row.getColumn("ops_before").getInt64(),
           row.getColumn("repeat_rate").getDouble(),
@@ -42,6 +62,8 @@ Bug bugFrom(const SQLite::Statement& row) {
           row.getColumn("hits").getInt64(),
           row.getColumn("first_seen").getString(),
           row.getColumn("last_seen").getString()};
+  addDetails(bug, fromColumn<Json>(row, "details"));
+  return bug;
 }
 
 }  // namespace
@@ -85,12 +107,13 @@ Bug Store::findById(const std::string& id) const {
 
 void Store::save(const Bug& bug) {
   execute(*database_, R"(
-    INSERT INTO bugs (signature, id, target, environment, outcome, graph, ops_before, repeat_rate, reduced)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+    INSERT INTO bugs (signature, id, target, environment, outcome, graph, ops_before, repeat_rate, reduced, details)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
     ON CONFLICT (signature) DO UPDATE
-    SET (target, environment, outcome, graph, ops_before, repeat_rate, reduced) = (?3, ?4, ?5, ?6, ?7, ?8, ?9))",
+    SET (target, environment, outcome, graph, ops_before, repeat_rate, reduced, details) =
+        (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10))",
           bug.signature, bug.id(), toColumn(bug.target), toColumn(bug.environment), toColumn(bug.outcome),
-          printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0);
+          bug.script ? "" : printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0, dumpJson(detailsOf(bug)));
 }
 
 bool Store::countHit(const std::string& signature) {
@@ -109,7 +132,7 @@ void Store::merge(const std::string& fromSignature, const std::string& intoSigna
 }
 
 PendingFinding Store::addPending(const TargetSpec& target, const Graph& graph, const Outcome& outcome) {
-  execute(*database_, "INSERT INTO pending (target, outcome, graph) VALUES (?, ?, ?)", target.options(),
+  execute(*database_, "INSERT INTO pending (target, outcome, graph) VALUES (?, ?, ?)", queueOf(target),
           toColumn(outcome), printGraph(graph));
   return {database_->getLastInsertRowid(), graph, outcome};
 }
@@ -118,7 +141,7 @@ void Store::removePending(int64_t row) { execute(*database_, "DELETE FROM pendin
 
 std::vector<PendingFinding> Store::pending(const TargetSpec& target) const {
   SQLite::Statement query(*database_, "SELECT * FROM pending WHERE target = ? ORDER BY row");
-  query.bind(1, target.options());
+  query.bind(1, queueOf(target));
   std::vector<PendingFinding> found;
   while (query.executeStep()) {
     found.push_back({query.getColumn("row").getInt64(), parseGraph(query.getColumn("graph").getString()),

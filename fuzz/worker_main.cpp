@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "capture/script_session.h"
 #include "fuzz/fuzz_loop.h"
 #include "fuzz/generator.h"
 #include "fuzz/reach.h"
+#include "graph/imitation.h"
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "targets/local_targets.h"
@@ -47,8 +49,11 @@ class Server {
     const std::string task = request.at("do");
     if (task == "environment") return target(false).environment();
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, target(true), beacon_, channel_);
+    if (task == "python") return python(false).call(request.at("function").get<std::string>(), request.at("arguments"));
+    if (task == "script") return watchScript(python(false), beacon_, request);
+    if (task == "fresh") return runInFreshInterpreter(python(false), request);
     if (task == "tables") {
-      OperatorTables tables = inductorTables(spec_, beacon_, scratch_);
+      OperatorTables tables = python(false).insist({{"tables", true}});
       tables["reached"] = operatorsReached();
       return tables;
     }
@@ -59,18 +64,25 @@ class Server {
       return printGraph(generateProgram(random, request.at("operators"), onTrial));
     }
     const Graph graph = parseGraph(request.at("graph").get<std::string>());
-    if (task == "run") return target(false).run(graph);
+    if (task == "run") return target(false).run(graph, request.at("probe"));
     if (task == "trace") {
       beacon_.enter(kEagerStage);
-      return traceEager(graph);
+      Trace trace = traceEager(graph);
+      for (auto& entry : trace.values) abridge(entry.second);
+      return trace;
     }
     checkOperatorsExist(graph);
     return {};
   }
 
+  TorchInterpreter& python(bool measuresCoverage) {
+    if (!python_) python_.emplace(spec_, scratch_, measuresCoverage);
+    return *python_;
+  }
+
   LocalTarget& target(bool measuresCoverage) {
     if (!target_) {
-      target_ = spec_.isTorch() ? makeTorchTarget(spec_, beacon_, scratch_, measuresCoverage)
+      target_ = spec_.isTorch() ? makeTorchTarget(python(measuresCoverage), beacon_)
                                 : makeBuiltinTarget(spec_, beacon_);
     }
     return *target_;
@@ -80,6 +92,7 @@ class Server {
   TargetSpec spec_;
   Beacon beacon_;
   Channel channel_{kChannelDescriptor};
+  std::optional<TorchInterpreter> python_;
   std::unique_ptr<LocalTarget> target_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 class Emitter {
  public:
-  Emitter(const Graph& graph, const CompileSettings& settings) : graph_(graph), settings_(settings), python_(graph) {}
+  Emitter(const Graph& graph, const CompileSettings& settings, const PythonStyle& style) : graph_(graph), settings_(settings), style_(style), python_(graph) {}
 
   PythonProgram emit() const {
     PythonProgram program;
@@ -23,10 +23,11 @@ class Emitter {
     blocks.push_back(fmt::format("def program({}):\n{}    return {}\n", python_.inputVariables(),
                                  python_.statements(graph_.nodes), python_.variables(graph_.outputs)));
     for (size_t call = 0; call < graph_.callCount(); ++call) {
-      blocks.push_back(emitInputFunction(graph_, call, settings_.device, program.dataFiles));
+      blocks.push_back(emitInputFunction(graph_, call, settings_.device, style_, program.dataFiles));
     }
     if (needsRunner(graph_)) blocks.push_back(runner());
-    blocks.push_back(fmt::format("compiled = torch.compile({})\n", compileArguments()));
+    // Two blank lines stand only around a definition.
+    (style_.isFlat ? blocks.back() += "\n" : blocks.emplace_back()) += fmt::format("compiled = torch.compile({})\n", compileArguments());
     const std::string body = fmt::to_string(fmt::join(blocks, "\n\n"));
     program.source = preamble(body, !program.dataFiles.empty()) + "\n\n" + body;
     return program;
@@ -139,6 +140,7 @@ class Emitter {
 
   const Graph& graph_;
   const CompileSettings& settings_;
+  const PythonStyle& style_;
   PythonText python_;
 };
 
@@ -146,9 +148,11 @@ class Emitter {
 
 bool needsRunner(const Graph& graph) { return graph.backward || graph.autocast || graph.gradMode != GradMode::Enabled; }
 
-PythonProgram emitPython(const Graph& graph, const CompileSettings& settings) {
-  return Emitter(graph, settings).emit();
+PythonProgram emitPython(const Graph& graph, const CompileSettings& settings, const PythonStyle& style) {
+  return Emitter(graph, settings, style).emit();
 }
+
+std::string inputVariables(const Graph& graph) { return PythonText(graph).inputVariables(); }
 
 std::string inputFunctionName(size_t call) {
   return call == 0 ? "make_inputs" : fmt::format("make_inputs_{}", call + 1);

@@ -18,13 +18,24 @@ struct CompileSettings {
   std::string device = "cpu";
 };
 
+// How a repro may depart from what the worker runs, to read better.
+struct PythonStyle {
+  // The inputs of the one call are plain variables, and no function makes them.
+  bool isFlat = false;
+  // Float inputs of more cells than this come from PyTorch's generator, with other values than the graph's.
+  size_t drawsAbove = SIZE_MAX;
+};
+
 // Whether a call takes more than `function(*inputs)`: a context around it, or a backward pass after it.
 bool needsRunner(const Graph& graph);
 
 // A module that defines `program`, `compiled`, for each call the function named by inputFunctionName, and if it needs
 // one the runner `run(function, inputs)`. The torch worker runs this text and a repro starts with it, so what ran is
 // what gets reported. `program` returns a tuple only when the graph has several outputs.
-PythonProgram emitPython(const Graph& graph, const CompileSettings& settings);
+PythonProgram emitPython(const Graph& graph, const CompileSettings& settings, const PythonStyle& style = {});
+
+// "x, gain".
+std::string inputVariables(const Graph& graph);
 
 std::string inputFunctionName(size_t call);
 

@@ -33,7 +33,7 @@ class PythonText {
 std::string torchDType(DType dtype);
 
 // The function that makes the inputs of one call. What is too large to spell goes into `dataFiles`.
-std::string emitInputFunction(const Graph& graph, size_t call, const std::string& device,
+std::string emitInputFunction(const Graph& graph, size_t call, const std::string& device, const PythonStyle& style,
                               std::map<std::string, std::string>& dataFiles);
 
 }  // namespace tensift

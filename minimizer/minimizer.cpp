@@ -3,6 +3,7 @@
 #include <array>
 
 #include "minimizer/passes.h"
+#include "minimizer/run_ahead.h"
 
 namespace tensift {
 namespace {
@@ -20,7 +21,7 @@ Graph minimize(Graph graph, const Subject& subject) {
   Reducer reducer(std::move(graph), subject);
   for (int before = -1; before != reducer.gains();) {
     before = reducer.gains();
-    for (const auto pass : kPasses) pass(reducer);
+    for (const auto pass : kPasses) subject.width > 1 ? runAhead(pass, reducer, subject) : pass(reducer);
   }
   return reducer.best();
 }

@@ -19,6 +19,10 @@ struct Subject {
   std::function<void(const Graph&)> onGain = [](const Graph&) {};
   // False for a failure that comes before any value is computed, which spares the attempts to preserve them.
   bool valuesMatter = true;
+  // With a width above 1, this takes the place of `stillFails`, for up to that many graphs at once. The result is the
+  // same for every width.
+  size_t width = 1;
+  std::function<std::vector<bool>(const std::vector<Graph>&)> whichStillFail{};
 };
 
 // A graph that still fails, from which no one operator can be deleted, bypassed or turned into an input, and in which

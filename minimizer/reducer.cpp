@@ -78,7 +78,7 @@ Complexity complexityOf(const Graph& graph) {
 }
 
 Reducer::Reducer(Graph graph, const Subject& subject)
-    : subject_(subject), best_(std::move(graph)), values_(subject.evaluate(best_).value_or(Values{})) {}
+    : subject_(&subject), best_(std::move(graph)), values_(subject.evaluate(best_).value_or(Values{})) {}
 
 bool Reducer::attempt(Graph candidate) {
   if (std::ranges::any_of(candidate.nodes, [&](const Node& node) { return !findCallFault(node, candidate).empty(); }))
@@ -88,12 +88,12 @@ bool Reducer::attempt(Graph candidate) {
   Graph anonymous = candidate;
   renumber(anonymous);
   if (!tried_.insert(stableHash(printGraph(anonymous))).second) return false;
-  std::optional<Values> values = subject_.evaluate(candidate);
-  if (!values || !subject_.stillFails(candidate)) return false;
+  std::optional<Values> values = subject_->evaluate(candidate);
+  if (!values || !subject_->stillFails(candidate)) return false;
   best_ = std::move(candidate);
   values_ = std::move(*values);
   ++gains_;
-  subject_.onGain(best_);
+  subject_->onGain(best_);
   return true;
 }
 

@@ -31,10 +31,11 @@ class Reducer {
   }
 
   int gains() const { return gains_; }
-  bool valuesMatter() const { return subject_.valuesMatter; }
+  bool valuesMatter() const { return subject_->valuesMatter; }
+  void askInstead(const Subject& subject) { subject_ = &subject; }
 
  private:
-  const Subject& subject_;
+  const Subject* subject_;
   Graph best_;
   Values values_;
   std::unordered_set<uint64_t> tried_;

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "graph/edit.h"
+#include "graph/imitation.h"
 #include "minimizer/passes.h"
 
 namespace tensift {
@@ -29,6 +30,7 @@ std::vector<Graph> startingPoints(const Reducer& reducer) {
   if (!reducer.valuesMatter()) return graphs;
   for (Input& input : graphs.emplace_back(reducer.best()).inputs) {
     if (!input.shares.empty() || !reducer.values().contains(input.name)) continue;
+    if (isAbridged(reducer.values().at(input.name))) continue;
     input.values = reducer.values().at(input.name).cells;
     input.range.reset();
     input.specials.clear();

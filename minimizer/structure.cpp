@@ -1,4 +1,5 @@
 #include "graph/edit.h"
+#include "graph/imitation.h"
 #include "minimizer/passes.h"
 #include "support/text.h"
 
@@ -44,7 +45,11 @@ std::optional<Graph> withInputsFor(const Reducer& reducer, size_t first, size_t 
     const Tensor& tensor = value->second;
     Input& input = graph.inputs.emplace_back(name, tensor.type, stableHash(name) % 1000);
     // Integers may be indices, which must stay in range whatever the failure is.
-    if (reducer.valuesMatter() || !isFloat(tensor.type.dtype)) input.values = tensor.cells;
+    if (isAbridged(tensor)) {
+      imitate(input, tensor.cells);
+    } else if (reducer.valuesMatter() || !isFloat(tensor.type.dtype)) {
+      input.values = tensor.cells;
+    }
     if (tensor.strides != contiguousStrides(tensor.type.shape)) input.strides = tensor.strides;
     // A leaf that requires a gradient cannot be written to.
     input.requiresGrad = graph.backward && isFloat(tensor.type.dtype) && !isWritten(graph, name);

@@ -196,13 +196,17 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   }
   const Suspect& worst =
       *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
+  const Tensor* reference = isRandom ? nullptr : tensorIn(witness.float64(), slot, eager);
   Outcome outcome{
       Verdict::Mismatch,
       fmt::format(
           "{} of {} {} differ; {}", countUnexplained(), eager.cells.size(), isComplex(dtype) ? "parts" : "elements",
-          describeElement(worst.index, eager, compiled, isRandom ? nullptr : tensorIn(witness.float64(), slot, eager))),
+          describeElement(worst.index, eager, compiled, reference)),
       {},
       mismatchAt(slot, worst, suspects, tolerance)};
+  if (reference != nullptr && isFloat(dtype)) {
+    outcome.mismatch->evidence = {worst.eager, worst.compiled, reference->number(worst.index)};
+  }
   if (outcome.mismatch->isFaint) outcome.message += "; the numbers are too small for assert_close to notice by default";
   if (!isRandom && contradictsItself(tensorIn(witness.contiguous(), slot, eager), worst)) {
     outcome.mismatch->eagerAtFault = true;

@@ -1,7 +1,10 @@
 #include "outcome/json.h"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
+
+#include "support/files.h"
 
 namespace tensift {
 namespace {
@@ -23,6 +26,14 @@ Slot slotFrom(const Json& json) {
   return {named<Slot::Role>(kRoleNames, json.at("role")), json.at("call"), json.at("index")};
 }
 
+std::vector<Cell> cellsFrom(const Json& tensor) {
+  if (tensor.contains("cells")) return tensor["cells"];
+  const std::string bytes = readFile(tensor.at("cells_file").get<std::string>());
+  std::vector<Cell> cells(bytes.size() / sizeof(Cell));
+  std::memcpy(cells.data(), bytes.data(), cells.size() * sizeof(Cell));
+  return cells;
+}
+
 }  // namespace
 
 void to_json(Json& json, const Tensor& tensor) {
@@ -35,7 +46,7 @@ void to_json(Json& json, const Tensor& tensor) {
 
 void from_json(const Json& json, Tensor& tensor) {
   tensor = {{parseDType(json.at("dtype").get<std::string>()).value(), json.at("shape"), json.at("sparse")},
-            json.at("cells"),
+            cellsFrom(json),
             json.value("strides", Shape{})};
 }
 
@@ -58,15 +69,21 @@ void from_json(const Json& json, Failure& failure) {
 void to_json(Json& json, const Outcome& outcome) {
   json = {{"verdict", nameOf(outcome.verdict)}, {"message", outcome.message}, {"eager_rejects", outcome.eagerRejects}};
   if (outcome.failure) json["failure"] = *outcome.failure;
+  if (!outcome.steps.empty()) json["steps"] = outcome.steps;
   if (const auto& mismatch = outcome.mismatch) {
     json["mismatch"] = {
         {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
         {"atol", mismatch->atol},         {"eager_at_fault", mismatch->eagerAtFault}, {"faint", mismatch->isFaint}};
+    // As cells, because JSON has no NaN.
+    for (size_t i = 0; mismatch->evidence && i < mismatch->evidence->size(); ++i) {
+      json["mismatch"]["evidence"].push_back(realCell((*mismatch->evidence)[i]));
+    }
   }
 }
 
 void from_json(const Json& json, Outcome& outcome) {
   outcome = {named<Verdict>(kVerdictNames, json.at("verdict")), json.at("message"), {}, {}, json.at("eager_rejects")};
+  outcome.steps = json.value("steps", std::vector<std::string>());
   if (json.contains("failure")) outcome.failure = json["failure"].get<Failure>();
   if (json.contains("mismatch")) {
     const Json& mismatch = json["mismatch"];
@@ -76,7 +93,40 @@ void from_json(const Json& json, Outcome& outcome) {
                         mismatch.at("atol"),
                         mismatch.at("eager_at_fault"),
                         mismatch.value("faint", false)};
+    if (const auto cells = mismatch.find("evidence"); cells != mismatch.end()) {
+      outcome.mismatch->evidence = {asReal(cells->at(0)), asReal(cells->at(1)), asReal(cells->at(2))};
+    }
   }
+}
+
+void to_json(Json& json, const Variant& variant) {
+  json = {{"name", variant.name}, {"verdict", nameOf(variant.verdict)}, {"fails_alike", variant.failsAlike}};
+}
+
+void from_json(const Json& json, Variant& variant) {
+  variant = {json.at("name"), named<Verdict>(kVerdictNames, json.at("verdict")), json.at("fails_alike")};
+}
+
+void to_json(Json& json, const Bisection& bisection) {
+  json = {{"stage", bisection.stage}, {"culprit", bisection.culprit}, {"workaround", bisection.workaround}, {"ablation", bisection.ablation}, {"releases", bisection.releases}};
+}
+
+void from_json(const Json& json, Bisection& bisection) {
+  bisection = {json.at("stage"), json.at("culprit"), json.at("workaround"), json.at("ablation"), json.at("releases")};
+}
+
+void to_json(Json& json, const Probe& probe) {
+  json = {{"depth", probe.depth}, {"without", probe.without}, {"keywords", probe.keywords}};
+}
+
+void from_json(const Json& json, Probe& probe) { probe = {json.at("depth"), json.at("without"), json.at("keywords")}; }
+
+void to_json(Json& json, const Script& script) {
+  json = {{"source", script.source}, {"origin", script.origin}, {"directory", script.directory}, {"arguments", script.arguments}};
+}
+
+void from_json(const Json& json, Script& script) {
+  script = {json.at("source"), json.at("origin"), json.at("directory"), json.at("arguments")};
 }
 
 void to_json(Json& json, const Trace& trace) {

@@ -36,6 +36,8 @@ struct Mismatch {
   bool eagerAtFault = false;
   // The numbers are so small that the default tolerances of assert_close hide the error.
   bool isFaint = false;
+  // The worst element in eager, compiled and in a float64 run, if it is a real number and there was such a run.
+  std::optional<std::array<double, 3>> evidence{};
 };
 
 // The judgement on one program.
@@ -48,6 +50,8 @@ struct Outcome {
   std::optional<Mismatch> mismatch{};
   // The bug is in how the compiler treats a program for which eager raises an error.
   bool eagerRejects = false;
+  // What the compiler went through, if a probe has looked: "decomposition gelu", "pass remove_noop_ops".
+  std::vector<std::string> steps{};
 
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;

@@ -46,6 +46,13 @@ std::string failureKey(const Outcome& outcome) {
   return masked.empty() ? key : fmt::format("{}: {}", key, masked);
 }
 
+bool isSameFailure(const Outcome& a, const Outcome& b) {
+  const auto damagesHeap = [](const Outcome& outcome) {
+    return outcome.stage() == kCompiledStage && (outcome.failure->type == "SIGSEGV" || outcome.failure->type == "SIGABRT");
+  };
+  return failureKey(a) == failureKey(b) || (damagesHeap(a) && damagesHeap(b));
+}
+
 bool needsCulprit(const Outcome& outcome) {
   return outcome.isBug() && (!outcome.failure || outcome.failure->frame.empty());
 }

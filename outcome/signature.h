@@ -14,6 +14,9 @@ std::string maskMessage(std::string_view message);
 // What must stay the same while a program is reduced.
 std::string failureKey(const Outcome& outcome);
 
+// The same key; or two deaths of the kinds that a damaged heap gives in turn.
+bool isSameFailure(const Outcome& a, const Outcome& b);
+
 // An error with a frame identifies itself. Every other bug needs the first operator at which it shows.
 bool needsCulprit(const Outcome& outcome);
 

@@ -22,7 +22,8 @@ void to_json(Json& json, const TargetSpec& spec) {
           {"release", spec.release},
           {"backend", spec.settings.backend},
           {"device", spec.settings.device},
-          {"timeout", spec.timeoutSeconds}};
+          {"timeout", spec.timeoutSeconds},
+{"sandboxed", spec.isSandboxed}};
 }
 
 void from_json(const Json& json, TargetSpec& spec) {
@@ -31,7 +32,8 @@ void from_json(const Json& json, TargetSpec& spec) {
           json.at("python"),
           json.at("release"),
           {json.at("backend"), json.at("device")},
-          json.at("timeout")};
+          json.at("timeout"),
+json.value("sandboxed", false)};
 }
 
 }  // namespace tensift

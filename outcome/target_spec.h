@@ -25,6 +25,8 @@ struct TargetSpec {
   CompileSettings settings{};
   // For one program.
   double timeoutSeconds = 10;
+  // For a stranger's script, and for all that is made of it.
+  bool isSandboxed = false;
 
   bool isTorch() const { return name == kTorchTarget; }
   // The command-line options that choose this target.

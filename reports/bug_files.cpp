@@ -7,7 +7,7 @@ BugFiles writeBugFiles(const Workdir& workdir, const Bug& bug) {
   BugFiles files = workdir.bug(bug.id());
   const PythonProgram repro = reproScript(bug);
   for (const auto& [name, content] : repro.dataFiles) writeFile(files.folder / name, content);
-  writeFile(files.graph, printGraph(bug.graph));
+  if (!bug.script) writeFile(files.graph, printGraph(bug.graph));
   writeFile(files.repro, repro.source);
   writeFile(files.report, markdownReport(bug));
   // The data of an earlier, larger graph.

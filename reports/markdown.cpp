@@ -1,10 +1,12 @@
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <ranges>
 
 #include "graph/text.h"
+#include "reports/privacy.h"
 #include "reports/reports.h"
 #include "reports/template.h"
 #include "support/text.h"
@@ -13,25 +15,58 @@ namespace tensift {
 namespace {
 
 constexpr size_t kOperatorsInTitle = 6;
+constexpr size_t kFramesThatMatter = 6;
+constexpr size_t kMessageLinesThatMatter = 12;
+
+// By Kind.
+constexpr auto kSymptoms = std::to_array<std::string_view>({"wrong values", "wrong gradient", "wrong dtype", "wrong shape",
+    "wrong aliasing", "wrong mutation of an input", "missing error", "wrong strides"});
+
+// For a heading or a table, where a fence cannot protect it.
+std::string asText(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("\\`*[]<>|&@#!").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c == '\n' || c == '\r' ? ' ' : c;
+  }
+  return escaped;
+}
+
+std::string asCode(std::string text) {
+  std::erase_if(text, [](char c) { return c == '`' || c == '\n' || c == '\r' || c == '|'; });
+  return "`" + text + "`";
+}
 
 std::string titleOf(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
-  const auto ops = bug.graph.nodes | std::views::transform(&Node::op) | std::views::take(kOperatorsInTitle);
-  return fmt::format("{} for `{}{}`", outcome.failure ? outcome.failure->type : outcome.label(), fmt::join(ops, " → "),
-                     bug.graph.nodes.size() > kOperatorsInTitle ? " → ..." : "");
+  const std::vector<std::string> operators = bug.operators();
+  const std::string symptom = outcome.failure ? asText(outcome.failure->type) : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
+  if (operators.empty()) return symptom;
+  return fmt::format("{} for {}", symptom, asCode(fmt::format("{}{}", fmt::join(operators | std::views::take(kOperatorsInTitle), " → "),
+                     operators.size() > kOperatorsInTitle ? " → ..." : "")));
 }
 
-std::string leadOf(const Bug& bug, std::string_view compiler) {
-  const Outcome& outcome = bug.outcome;
+std::string expectationOf(const Outcome& outcome, std::string_view compiler) {
   if (outcome.stage() == kEagerStage) {
-    return fmt::format("PyTorch {} this program in eager mode.",
-                       outcome.failure ? "fails on" : "gives a wrong result for");
+    return outcome.failure ? "eager mode returns, or raises an ordinary error." : "eager mode gives one result, whatever the layout of the operands.";
   }
-  if (outcome.eagerRejects) return fmt::format("Eager rejects this program with an error, and {} does not.", compiler);
-  if (outcome.verdict == Verdict::Mismatch)
-    return fmt::format("With {} this program gives another result than in eager mode.", compiler);
-  return fmt::format("This program runs in eager mode, and {} with {}.",
-                     outcome.verdict == Verdict::Timeout ? "hangs" : "fails", compiler);
+  if (outcome.eagerRejects) return fmt::format("eager mode rejects this program with an error, and so should {}.", compiler);
+  if (outcome.mismatch) return fmt::format("with {} this program gives what it gives in eager mode.", compiler);
+  return fmt::format("this program runs in eager mode, so with {} it should run too, or be declined in the open.", compiler);
+}
+
+// The innermost frames and the start of the message. Empty if the trace is no Python traceback.
+std::string trimmed(const std::string& trace) {
+  std::vector<std::string> lines;
+  boost::split(lines, trace, [](char c) { return c == '\n'; });
+  std::erase_if(lines, [](const std::string& line) { return line.find_first_not_of(" ^~") == std::string::npos; });
+  const auto start = std::ranges::find(lines | std::views::reverse, "Traceback (most recent call last):").base();
+  if (start == lines.begin()) return "";
+  const auto message = std::find_if(start, lines.end(), [](const std::string& line) { return !line.starts_with(' '); });
+  auto first = message;
+  for (size_t frames = 0; first != start && frames < kFramesThatMatter;) frames += (--first)->starts_with("  File ") ? 1 : 0;
+  const auto last = message + std::min<ptrdiff_t>(kMessageLinesThatMatter, lines.end() - message);
+  return fmt::format("{}{}", first == start ? "" : "  ...\n", fmt::join(first, last, "\n"));
 }
 
 // Longer than any run of backticks in the text, so that an error message cannot end its own block.
@@ -41,38 +76,73 @@ std::string fenceFor(std::string_view text) {
   return fence;
 }
 
+Json textOrFalse(const std::string& text) { return text.empty() ? Json(false) : Json(text); }
+
+Json evidenceOf(const Outcome& outcome) {
+  if (!outcome.mismatch || !outcome.mismatch->evidence) return false;
+  const auto [eager, compiled, reference] = *outcome.mismatch->evidence;
+  const auto errorOf = [&](double value) {
+    const double error = isSameNumber(value, reference) ? 0 : std::abs(value - reference);
+    return std::isnan(error) ? INFINITY : error;
+  };
+  const auto row = [&](double value) { return fmt::format("{:.9g} | {:.3g}", value, errorOf(value)); };
+  return {{"eager", row(eager)}, {"compiled", row(compiled)}, {"reference", fmt::format("{:.9g}", reference)},
+          {"sides_with_eager", errorOf(eager) < errorOf(compiled)}};
+}
+
+Json rowsOf(const std::vector<Variant>& variants) {
+  Json rows = Json::array();
+  for (const Variant& variant : variants) rows.push_back({{"name", variant.name}, {"result", variant.result()}});
+  return rows;
+}
+
+Json environmentOf(const Bug& bug) {
+  Environment environment = bug.environment;
+  if (bug.target.isTorch()) environment["backend"] = bug.target.settings.backend;
+  if (!bug.target.faults.empty()) environment["planted faults"] = fmt::to_string(fmt::join(bug.target.faults, ", "));
+  for (auto& entry : environment) entry.second = asText(entry.second);
+  return environment;
+}
+
 }  // namespace
 
 std::string markdownReport(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
+  const Bisection& bisection = bug.bisection;
   const PythonProgram repro = reproScript(bug);
   const std::string trace = outcome.failure ? boost::trim_copy(outcome.failure->trace) : "";
+  const std::string graph = bug.script ? "" : printGraph(bug.graph);
   const std::string_view compiler = bug.target.isTorch() ? "torch.compile" : "tensift's own compiler";
-  const auto textOrFalse = [](const std::string& text) { return text.empty() ? Json(false) : Json(text); };
-  Environment environment = bug.environment;
-  if (bug.target.isTorch()) environment["backend"] = bug.target.settings.backend;
-  if (!bug.target.faults.empty()) environment["planted faults"] = fmt::to_string(fmt::join(bug.target.faults, ", "));
-  const bool isNumeric =
-      outcome.mismatch && (outcome.mismatch->kind == Kind::Value || outcome.mismatch->kind == Kind::Gradient);
-  return renderTemplate(
+  const std::string stage = bisection.stage.empty() ? outcome.stage() : bisection.stage;
+  constexpr size_t kMaxGraphBytes = 4000;
+  return withoutPrivatePaths(renderTemplate(
       "report.inja",
       {{"title", fmt::format("{}: {}", outcome.stage() == kEagerStage ? kEagerStage : compiler, titleOf(bug))},
-       {"lead", leadOf(bug, compiler)},
+       {"expected", expectationOf(outcome, compiler)},
        {"message", outcome.message},
-       {"fence", fenceFor(trace + repro.source + outcome.message)},
+       {"fence", fenceFor(trace + repro.source + outcome.message + graph + bug.collectedEnvironment)},
        {"repro", repro.source},
+       {"repro_was_run", bug.repro.fails.has_value()},
+       {"repro_fails", bug.repro.fails.value_or(true)},
+       {"is_script", bug.script.has_value()},
        {"data_files", textOrFalse(fmt::to_string(fmt::join(repro.dataFiles | std::views::keys, ", ")))},
+       {"error", textOrFalse(trimmed(trace))},
        {"trace", textOrFalse(trace)},
-       {"judged_numerically", isNumeric},
+       {"evidence", evidenceOf(outcome)},
        {"faint", outcome.isFaint()},
-       {"graph", printGraph(bug.graph)},
-       {"environment", environment},
-       {"stage", textOrFalse(outcome.stage())},
+       {"stage", stage.empty() ? Json(false) : Json(asCode(stage))},
+       {"culprit", bisection.culprit.empty() ? Json(false) : Json(asCode(bisection.culprit))},
+       {"workaround", textOrFalse(bisection.workaround)},
+       {"ablation", rowsOf(bisection.ablation)},
+       {"releases", rowsOf(bisection.releases)},
+       {"graph", textOrFalse(graph.size() <= kMaxGraphBytes ? graph : "")},
+       {"environment", environmentOf(bug)},
+       {"collected_environment", textOrFalse(boost::trim_copy(bug.collectedEnvironment))},
        {"ops_before", bug.opsBefore},
-       {"ops_after", bug.graph.nodes.size()},
+       {"ops_after", bug.operators().size()},
        {"reduced", bug.reduced},
        {"repeat_percent", std::lround(100 * bug.repeatRate)},
-       {"id", bug.id()}});
+       {"id", bug.id()}}));
 }
 
 }  // namespace tensift

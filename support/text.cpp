@@ -36,6 +36,11 @@ std::string abbreviate(std::string_view text, size_t width) {
   return fmt::format("{}...", text.substr(0, kept));
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return text;
+}
+
 std::string countOf(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -27,7 +27,8 @@ class BuiltinTarget : public LocalTarget {
  public:
   BuiltinTarget(const TargetSpec& spec, Beacon& beacon) : faults_(spec.faults), beacon_(beacon) {}
 
-  Outcome run(const Graph& graph) override {
+  Outcome run(const Graph& graph, const Probe& probe) override {
+    skippedPass_ = probe.without;
     beacon_.enter(kEagerStage);
     const RunResult eager = runEager(graph);
     // The compiler checks no arguments, so what it does with an invalid program means nothing.
@@ -56,7 +57,7 @@ class BuiltinTarget : public LocalTarget {
 
  private:
   compiler::CompiledFunction compile(const Graph& graph) {
-    return {graph, faults_, [&](std::string_view pass) { beacon_.enter(pass); }};
+    return {graph, faults_, [&](std::string_view pass) { beacon_.enter(pass); }, skippedPass_};
   }
 
   std::vector<Tensor> runCall(const Graph& graph, size_t call, compiler::CompiledFunction& whole,
@@ -101,6 +102,7 @@ class BuiltinTarget : public LocalTarget {
 
   compiler::FaultSet faults_;
   Beacon& beacon_;
+  std::string skippedPass_;
   std::vector<uint8_t> reported_;
 };
 

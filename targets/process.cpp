@@ -16,6 +16,7 @@
 #include <tuple>
 
 #include "support/error.h"
+#include "targets/sandbox.h"
 
 namespace tensift {
 namespace {
@@ -40,7 +41,7 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 }
 
 // Runs between fork and exec of a threaded process, so it must not allocate.
-[[noreturn]] void become(const Launch& launch, char** command, char** environment, int socket, pid_t parent) {
+[[noreturn]] void become(const Launch& launch, char** command, char** environment, int socket, pid_t parent, const Sandbox* sandbox) {
   if (launch.ownGroup) setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
@@ -54,7 +55,7 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
   if (!launch.log.empty())
     dup2(open(launch.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  execvpe(command[0], command, environment);
+  if (sandbox == nullptr || sandbox->enter()) execvpe(command[0], command, environment);
   dprintf(STDERR_FILENO, "cannot run %s: %s\n", command[0], strerrordesc_np(errno));
   _exit(127);
 }
@@ -81,10 +82,11 @@ Process::Process(const Launch& launch) : ownGroup_(launch.ownGroup), log_(launch
   std::vector<std::string> environment = environmentWith(launch.environment);
   std::vector<char*> commandPointers = pointersTo(command);
   std::vector<char*> environmentPointers = pointersTo(environment);
+  const auto sandbox = launch.confinedTo.empty() ? nullptr : std::make_unique<Sandbox>(launch.confinedTo);
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) throw SetupError(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));
-  if (pid_ == 0) become(launch, commandPointers.data(), environmentPointers.data(), ends[1], parent);
+  if (pid_ == 0) become(launch, commandPointers.data(), environmentPointers.data(), ends[1], parent, sandbox.get());
   // Here too, or the group might not exist yet when we come to end it.
   if (ownGroup_) setpgid(pid_, pid_);
 }

@@ -21,6 +21,8 @@ struct Launch {
   fs::path log{};
   // Then Ctrl-C does not reach it, and ending it ends all that it has started.
   bool ownGroup = false;
+  // If given, it runs in a sandbox and can write only here.
+  fs::path confinedTo{};
 };
 
 // A child with a channel to it. It ends with this object, and with the thread that made it however that one ends.

@@ -2,21 +2,38 @@
 
 #include "graph/text.h"
 #include "outcome/json.h"
+#include "targets/torch_interpreter.h"
 #include "targets/worker.h"
 
 namespace tensift {
+namespace {
+
+Json runRequest(const Graph& graph, const Probe& probe) { return {{"do", "run"}, {"graph", printGraph(graph)}, {"probe", probe}}; }
+
+}  // namespace
 
 SupervisedTarget::SupervisedTarget(TargetSpec spec) : spec_(std::move(spec)) {}
 
 SupervisedTarget::~SupervisedTarget() = default;
 
-void SupervisedTarget::retire() { worker_.reset(); }
+void SupervisedTarget::fillLastingCache() const {
+  if (!spec_.isSandboxed || fs::exists(lastingInductorCache(spec_) / "warm-up")) return;
+  TargetSpec trusted = spec_;
+  trusted.isSandboxed = false;
+  SupervisedTarget(trusted).environment();
+}
+
+void SupervisedTarget::retire() {
+ worker_.reset();
+ isRunStarted_ = false;
+}
 
 template <typename Reply>
 std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double timeoutSeconds) {
+  if (!worker_) fillLastingCache();
   // Held here while it works, so that an interrupt leaves no worker with an answer that nobody read.
   std::unique_ptr<Worker> worker = worker_ ? std::move(worker_) : std::make_unique<Worker>(spec_);
-  worker->send(request);
+  if (!std::exchange(isRunStarted_, false)) worker->send(request);
   std::optional<Worker::Event> event;
   while (!event) event = worker->poll(timeoutSeconds);
   if (const auto* ending = std::get_if<Outcome>(&*event)) {
@@ -36,8 +53,20 @@ Reply SupervisedTarget::insist(const Json& request) {
   return std::get<0>(std::move(answer));
 }
 
-Outcome SupervisedTarget::run(const Graph& graph) {
-  const Json request{{"do", "run"}, {"graph", printGraph(graph)}};
+std::variant<Json, Outcome> SupervisedTarget::request(const Json& request) { return ask<Json>(request, INFINITY); }
+
+Json SupervisedTarget::callPython(std::string_view function, const Json& arguments) {
+  return insist<Json>({{"do", "python"}, {"function", function}, {"arguments", arguments}});
+}
+
+void SupervisedTarget::startRun(const Graph& graph, const Probe& probe) {
+  if (!worker_) worker_ = std::make_unique<Worker>(spec_);
+  worker_->send(runRequest(graph, probe));
+  isRunStarted_ = true;
+}
+
+Outcome SupervisedTarget::run(const Graph& graph, const Probe& probe) {
+  const Json request = runRequest(graph, probe);
   const auto attempt = [&](double timeoutSeconds) {
     return std::visit(std::identity(), ask<Outcome>(request, timeoutSeconds));
   };

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "outcome/target_spec.h"
+#include "support/json.h"
 #include "targets/target.h"
 
 namespace tensift {
@@ -17,7 +18,10 @@ class SupervisedTarget : public Target {
   ~SupervisedTarget() override;
 
   // A hang counts only if it happens again with twice the time.
-  Outcome run(const Graph& graph) override;
+  Outcome run(const Graph& graph, const Probe& probe) override;
+  using Target::run;
+  // Sets the worker going. The next request must be `run` with the same arguments, which waits for the result.
+  void startRun(const Graph& graph, const Probe& probe);
   Environment environment() override;
 
   // These use the worker's LibTorch alone.
@@ -30,19 +34,27 @@ class SupervisedTarget : public Target {
   // Inductor's "lowerings" and "decompositions", and the operators that generated programs have "reached".
   OperatorTables operatorTables();
 
+  // For work that keeps to time limits of its own. Gives the reply, or what ended the worker.
+  std::variant<Json, Outcome> request(const Json& request);
+  // Calls "module.function" in the worker's Python.
+  Json callPython(std::string_view function, const Json& arguments = Json::object());
+
   // Makes the next request start a fresh worker.
   void retire();
   const TargetSpec& spec() const { return spec_; }
 
  private:
+  // A sandboxed worker cannot, and each would take twice as long to start.
+  void fillLastingCache() const;
   // The reply, or what ended the worker.
   template <typename Reply>
-  std::variant<Reply, Outcome> ask(const nlohmann::json& request, double timeoutSeconds);
+  std::variant<Reply, Outcome> ask(const Json& request, double timeoutSeconds);
   template <typename Reply>
-  Reply insist(const nlohmann::json& request);
+  Reply insist(const Json& request);
 
   TargetSpec spec_;
   std::unique_ptr<Worker> worker_;
+  bool isRunStarted_ = false;
   // What the last worker to die was building.
   std::string lastProgram_;
 };

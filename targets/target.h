@@ -7,6 +7,7 @@
 
 #include "graph/graph.h"
 #include "outcome/outcome.h"
+#include "outcome/probe.h"
 #include "outcome/target_spec.h"
 #include "support/error.h"
 
@@ -21,7 +22,8 @@ class Target {
   virtual ~Target() = default;
 
   // Runs the program eagerly and compiled, and judges the two.
-  virtual Outcome run(const Graph& graph) = 0;
+  virtual Outcome run(const Graph& graph, const Probe& probe) = 0;
+  Outcome run(const Graph& graph) { return run(graph, {}); }
   virtual Environment environment() = 0;
 };
 

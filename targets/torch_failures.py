@@ -1,5 +1,6 @@
 """Turns an exception into the fields by which tensift tells one failure from another."""
 
+import os
 import re
 import traceback
 from typing import Any
@@ -8,6 +9,7 @@ import torch_internals
 from torch_internals import PACKAGE
 
 MAX_TEXT = 20_000
+OWN_FILES = os.path.dirname(__file__) + os.sep
 
 STAGE_BY_FOLDER = {
     "_inductor": "inductor",
@@ -43,7 +45,7 @@ def stage_of(frames: list[traceback.FrameSummary], side: str) -> str:
 def trace_of(error: BaseException) -> str:
     """As a repro would print it, without the worker's own frames."""
     start = error.__traceback__
-    while start is not None and start.tb_frame.f_globals.get("__name__") == "__main__":
+    while start is not None and start.tb_frame.f_code.co_filename.startswith(OWN_FILES):
         start = start.tb_next
     return "".join(traceback.format_exception(type(error), error, start))
 

@@ -1,16 +1,20 @@
 """Everything that the worker needs of PyTorch's private modules."""
 
+import copy
 import os
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from types import CodeType
-from typing import Any
+from typing import Any, cast
+from unittest import mock
 
 import torch
 import torch._dynamo
 from torch._dynamo.eval_frame import skip_code
 from torch._dynamo.utils import counters
+from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 
 PACKAGE = os.path.dirname(torch.__file__) + os.sep
 COMPILER_FOLDERS = tuple(PACKAGE + name + os.sep for name in ("_dynamo", "_functorch", "_decomp", "_inductor"))
@@ -35,10 +39,16 @@ def unregister(library: torch.library.Library) -> None:
     library._destroy()
 
 
+def take_graph_break() -> str:
+    for reason in [*counters.pop("graph_break", ()), *counters.pop("unimplemented", ())]:
+        return str(reason).strip().splitlines()[0]
+    return ""
+
+
 def fallback_reason() -> str:
     """Why some of the program that just ran was not compiled; empty if all of it was."""
-    for reason in [*counters["graph_break"], *counters["unimplemented"]]:
-        return str(reason).strip().splitlines()[0]
+    if reason := take_graph_break():
+        return reason
     return "" if counters["stats"]["unique_graphs"] > 0 else "Dynamo captured no graph"
 
 
@@ -66,6 +76,103 @@ def inductor_tables() -> dict[str, list[str]]:
         "lowerings": sorted(names(set(lowering.lowerings) - set(lowering.fallbacks))),
         "decompositions": sorted(names(decomposition.select_decomp_table())),
     }
+
+
+def inductor_settings() -> dict[str, Any]:
+    from torch._inductor import config
+
+    return {name: value for name, value in config.get_config_copy().items() if isinstance(value, bool | int | float | str)}
+
+
+def options_of_mode(mode: str | None) -> dict[str, Any]:
+    from torch._inductor import list_mode_options
+
+    return dict(list_mode_options(mode or "default"))
+
+
+def dynamic_dims(tensor: torch.Tensor) -> list[int]:
+    marks = ("_dynamo_dynamic_indices", "_dynamo_weak_dynamic_indices", "_dynamo_unbacked_indices")
+    return sorted({dim % max(tensor.dim(), 1) for mark in marks for dim in getattr(tensor, mark, ())})
+
+
+def whole_operators() -> AbstractContextManager[Any]:
+    """Autograd is what takes a shorthand such as layer_norm apart, so without it a dispatch mode sees the whole."""
+    return cast(AbstractContextManager[Any], torch._C._AutoDispatchBelowAutograd())
+
+
+def written_arguments(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    given = {parameter.name: value for parameter, value in zip(op._schema.arguments, args, strict=False)} | kwargs
+    return [given.get(p.name) for p in op._schema.arguments if p.alias_info is not None and p.alias_info.is_write]
+
+
+def without_defaults(op: Any, args: Sequence[Any]) -> list[Any]:
+    kept = list(args)
+    for parameter in reversed(op._schema.arguments[: len(args)]):
+        if not parameter.has_default_value() or repr(kept[-1]) != repr(parameter.default_value):
+            break
+        kept.pop()
+    return kept
+
+
+def exempt_from_compiling(function: Callable[..., Any]) -> None:
+    skip_code(function.__code__)
+
+
+def replacing_optimize(replace: Callable[[Any], Any]) -> AbstractContextManager[Any]:
+    """The older spelling of torch.compile."""
+    return mock.patch.object(torch._dynamo, "optimize", replace(torch._dynamo.optimize))
+
+
+def choosing_steps(is_skipped: Callable[[str, str], bool]) -> AbstractContextManager[Any]:
+    """The compiler asks before each decomposition, graph pass and lowering, and gives its family and name."""
+    from torch._inductor.compiler_bisector import CompilerBisector
+
+    def disable(backend: str, family: str, describe: Callable[[], str] | None = None) -> bool:
+        return describe is not None and is_skipped(family, describe())
+
+    return mock.patch.object(CompilerBisector, "disable_subsystem", disable)
+
+
+class DepthReached(BaseException):
+    """No Exception, which Inductor would wrap."""
+
+
+@contextmanager
+def stopping_after(depth: str) -> Iterator[None]:
+    """Inductor stops there, and an FX graph runs in place of generated code."""
+    from torch._inductor import compile_fx
+    from torch._inductor.graph import GraphLowering
+
+    compile_graph = compile_fx._compile_fx_inner
+
+    def stop(lowering: Any, *inputs: Any) -> None:
+        if depth == "scheduling":
+            lowering.init_wrapper_code()
+            lowering._update_scheduler()
+        if depth == "codegen":
+            lowering.codegen_with_cpp_wrapper() if lowering.cpp_wrapper else lowering.codegen()
+        raise DepthReached
+
+    def compile_partly(module: Any, *args: Any, **kwargs: Any) -> Any:
+        untouched = torch.fx.GraphModule(module, copy.deepcopy(module.graph)).forward
+        if depth != "decomposition":
+            with suppress(DepthReached):
+                return compile_graph(module, *args, **kwargs)
+
+        def call(inputs: list[Any]) -> Any:
+            try:
+                return (module.forward if depth == "passes" else untouched)(*inputs)
+            except Exception as error:
+                raise NotImplementedError(f"running this graph without lowering it is not supported: {error}") from None
+
+        call._boxed_call = True  # type: ignore[attr-defined]
+        return call
+
+    with (
+        mock.patch.object(compile_fx, "_compile_fx_inner", compile_partly),
+        mock.patch.object(GraphLowering, "run" if depth == "passes" else "compile_to_module", stop),
+    ):
+        yield
 
 
 def root_cause(error: BaseException) -> BaseException:

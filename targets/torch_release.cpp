@@ -15,10 +15,14 @@ namespace tensift {
 
 std::string bundledRelease() { return TENSIFT_TORCH_VERSION; }
 
-std::string pythonForRelease(const std::string& release) {
+void checkReleaseName(const std::string& release) {
   if (!std::regex_match(release, std::regex(R"(\d+\.\d+(\.\d+)?)"))) {
     throw InputError(fmt::format("'{}' is not a PyTorch release such as 2.9.1", release));
   }
+}
+
+std::string pythonForRelease(const std::string& release) {
+  checkReleaseName(release);
   if (release == bundledRelease()) return TENSIFT_PYTHON;
   const fs::path prefix = cacheFolder() / ("torch-" + release);
   if (!fs::exists(prefix / ".ready")) {

@@ -7,6 +7,9 @@ namespace tensift {
 // The release that tensift's own environment has.
 std::string bundledRelease();
 
+// Throws InputError unless it looks like one.
+void checkReleaseName(const std::string& release);
+
 // The interpreter of that PyTorch release, which is installed from conda-forge the first time.
 std::string pythonForRelease(const std::string& release);
 

@@ -15,53 +15,10 @@ from typing import Any
 import torch
 import torch_failures
 import torch_internals
-
-Message = dict[str, Any]
+import torch_probes
+from torch_tensors import Message, RefusalError, observation, observe_outputs
 
 CHANNEL_DESCRIPTOR = 3
-COMPARABLE = {
-    *("bool", "uint8", "int8", "int16", "int32", "int64", "uint16", "uint32", "uint64"),
-    *("float16", "bfloat16", "float32", "float64", "float8_e4m3fn", "float8_e5m2"),
-    *("complex32", "complex64", "complex128"),
-}
-
-
-class RefusalError(Exception):
-    """The request is at fault, not PyTorch."""
-
-
-def cells_of(tensor: torch.Tensor) -> Any:
-    dense = (tensor.to_dense() if tensor.layout != torch.strided else tensor).cpu()
-    wide = torch.complex128 if dense.is_complex() else torch.float64 if dense.is_floating_point() else torch.int64
-    flat = torch.empty(dense.numel(), dtype=wide, device="cpu")
-    flat.view(dense.shape).copy_(dense)
-    # Floats travel as the bits of a double, because JSON has no NaN.
-    return flat.view(torch.int64).tolist() if flat.numel() > 0 else []
-
-
-def encode(tensor: torch.Tensor) -> Message:
-    dtype = str(tensor.dtype).removeprefix("torch.")
-    if dtype not in COMPARABLE:
-        raise RefusalError(f"the program returns a tensor of {dtype}, a dtype that tensift cannot compare")
-    sparse = tensor.layout != torch.strided
-    layout = {"shape": list(tensor.shape), "sparse": sparse, "strides": [] if sparse else list(tensor.stride())}
-    return {"dtype": dtype, "cells": cells_of(tensor.detach())} | layout
-
-
-def shares_memory(a: Any, b: Any) -> bool:
-    if not all(isinstance(x, torch.Tensor) and x.layout == torch.strided and x.numel() > 0 for x in (a, b)):
-        return False
-    if a.untyped_storage().data_ptr() != b.untyped_storage().data_ptr():
-        return False
-    # Apart from one another in one storage, they behave as if each had its own.
-    marks = torch.zeros(max(x.untyped_storage().nbytes() for x in (a, b)), dtype=torch.bool, device="cpu")
-
-    def bytes_of(x: torch.Tensor) -> torch.Tensor:
-        size = x.element_size()
-        return marks.as_strided([*x.shape, size], [*(size * step for step in x.stride()), 1], size * x.storage_offset())
-
-    bytes_of(a).fill_(True)
-    return bool(bytes_of(b).any())
 
 
 def observe_call(
@@ -69,22 +26,13 @@ def observe_call(
 ) -> list[Message]:
     torch.manual_seed(0)
     returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
-    outputs = returned if isinstance(returned, tuple) else (returned,)
-
-    def observation(role: str, index: int, tensor: torch.Tensor) -> Message:
-        return {"role": role, "call": call, "index": index, "tensor": encode(tensor)}
-
-    observations = [
-        observation("output", index, output)
-        | {"aliases": [i for i, x in enumerate([*inputs, *outputs[:index]]) if shares_memory(output, x)]}
-        for index, output in enumerate(outputs)
-    ]
+    observations = observe_outputs(list(returned) if isinstance(returned, tuple) else [returned], inputs, call)
     for index, x in enumerate(inputs):
         if not isinstance(x, torch.Tensor):
             continue
-        observations.append(observation("input", index, x))
+        observations.append(observation("input", index, x, call))
         if backward and x.requires_grad and x.is_leaf:
-            observations.append(observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad))
+            observations.append(observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad, call))
     return observations
 
 
@@ -157,8 +105,12 @@ def start(request: Message, coverage: torch_internals.LineCoverage) -> Message:
 
 
 def answer(request: Message, coverage: torch_internals.LineCoverage) -> Message:
+    if "service" in request:
+        module, function = request["service"].split(".")
+        return {"result": getattr(importlib.import_module(module), function)(**request["arguments"])}
     if "script" in request:
-        return run(request) | {"coverage": coverage.take()}
+        with torch_probes.probing(request["probe"]) as steps:
+            return run(request) | {"coverage": coverage.take(), "steps": steps}
     return torch_internals.inductor_tables() if "tables" in request else start(request, coverage)
 
 

@@ -16,7 +16,8 @@ Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
   return {{program, scratch, dumpJson(Json(spec))},
           {{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}},
           scratch / "worker.log",
-          true};
+          true,
+ spec.isSandboxed ? scratch : fs::path()};
 }
 
 void throwIfError(const Json& message) {

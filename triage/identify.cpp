@@ -6,8 +6,13 @@
 namespace tensift {
 
 std::string identify(SupervisedTarget& target, const Graph& graph, const Outcome& outcome) {
-  const auto fails = [&](const Graph& start) { return failureKey(target.run(start)) == failureKey(outcome); };
+  const auto fails = [&](const Graph& start) { return isSameFailure(target.run(start), outcome); };
   return signatureOf(target.spec().name, outcome, needsCulprit(outcome) ? firstFailingOperator(graph, fails) : "");
+}
+
+std::string identify(const Outcome& outcome, const std::vector<std::string>& operators) {
+  const std::string culprit = operators.empty() ? "a script" : "a script with " + operators.back();
+  return signatureOf(kTorchTarget, outcome, needsCulprit(outcome) ? culprit : "");
 }
 
 }  // namespace tensift

@@ -2,26 +2,47 @@
 
 #include <fmt/format.h>
 
-#include "minimizer/minimizer.h"
+#include "graph/edit.h"
+#include "graph/text.h"
 #include "reports/reports.h"
+#include "support/cores.h"
 #include "support/text.h"
+#include "triage/bisect.h"
+#include "triage/graph_reduction.h"
 #include "triage/identify.h"
+#include "triage/repro_check.h"
+#include "triage/script_reduction.h"
 
 namespace tensift {
 namespace {
 
-// Heap corruption shows only now and then.
-constexpr int kTries = 3;
+// A further worker takes ten seconds to start, which only a large graph earns back.
+constexpr size_t kLargeGraph = 50;
+constexpr size_t kMaxUsefulJobs = 4;
 
-// Eager's answer to a program, without what depends on its sizes and names.
-std::string eagersAnswer(const Trace& trace) {
-  return trace.failure ? failureKey(failedWith(Verdict::Invalid, *trace.failure)) : "";
+// For as long as the operator at fault is not known.
+std::string provisionalSignature(const Bug& bug) {
+  const std::string program = bugId(bug.script ? bug.script->source : printGraph(bug.graph));
+  return signatureOf(bug.target.name, bug.outcome, needsCulprit(bug.outcome) ? "program " + program : "");
+}
+
+// Any graph is simpler than a script.
+std::pair<bool, size_t> sizeOf(const Bug& bug) {
+  return {bug.script.has_value(), bug.script ? std::ranges::count(bug.script->source, '\n') : bug.graph.nodes.size()};
 }
 
 }  // namespace
 
-Triage::Triage(Store& store, SupervisedTarget& target, TriageListener listener)
-    : store_(store), target_(target), listener_(std::move(listener)) {}
+void saveBisection(Store& store, const Bug& bug) {
+  std::optional<Bug> stored = store.findBySignature(bug.signature);
+  if (!stored) return;
+  stored->bisection = bug.bisection;
+  writeBugFiles(store.workdir(), *stored);
+  store.save(*stored);
+}
+
+Triage::Triage(Store& store, SupervisedTarget& target, TriageListener listener, TriageManner manner)
+    : store_(store), target_(target), listener_(std::move(listener)), manner_(manner) {}
 
 void Triage::submit(const Graph& graph, const Outcome& outcome) {
   if (!needsCulprit(outcome) && store_.countHit(identify(target_, graph, outcome))) return;
@@ -30,10 +51,15 @@ void Triage::submit(const Graph& graph, const Outcome& outcome) {
 }
 
 void Triage::resume() {
-  for (const Bug& bug : store_.bugs()) {
-    if (bug.reduced || bug.target.options() != target_.spec().options()) continue;
-    // Where it has stopped failing, the graph stays as it is.
-    if (repeat(bug.graph, bug.outcome)) reduce(bug);
+  for (Bug& bug : store_.bugs()) {
+    const bool isOurs = bug.target.options() == target_.spec().options() && !bug.target.isSandboxed && !bug.script;
+    // Where it has stopped failing, the bug stays as it is.
+    if (!isOurs || (bug.reduced && !bug.bisection.stage.empty()) || !repeats(bug)) continue;
+    if (bug.reduced) {
+      explain(bug);
+    } else {
+      reduce(bug);
+    }
   }
   const std::vector<PendingFinding> stored = store_.pending(target_.spec());
   pending_.assign(stored.begin(), stored.end());
@@ -41,10 +67,18 @@ void Triage::resume() {
 }
 
 std::optional<Bug> Triage::minimizeAndStore(const Graph& graph, const Outcome& outcome) {
-  std::optional<Bug> bug = confirm(graph, outcome, identify(target_, graph, outcome));
-  if (bug) bug = reduce(*bug);
+  return finish({.target = target_.spec(), .graph = graph, .outcome = outcome});
+}
+
+std::optional<Bug> Triage::minimizeAndStore(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators) {
+  return finish({.target = target_.spec(), .outcome = outcome, .script = script, .scriptOperators = operators});
+}
+
+std::optional<Bug> Triage::finish(Bug bug) {
+  bug.signature = provisionalSignature(bug);
+  std::optional<Bug> stored = confirm(bug) ? std::optional(reduce(bug)) : std::nullopt;
   workOffPending();
-  return bug;
+  return stored;
 }
 
 void Triage::workOffPending() {
@@ -52,83 +86,78 @@ void Triage::workOffPending() {
     const PendingFinding finding = std::move(pending_.front());
     pending_.pop_front();
     listener_.onActivity("confirming a " + finding.outcome.label());
-    const std::string signature = identify(target_, finding.graph, finding.outcome);
-    std::optional<Bug> bug;
-    if (!store_.countHit(signature)) bug = confirm(finding.graph, finding.outcome, signature);
+    Bug bug{.signature = identify(target_, finding.graph, finding.outcome), .target = target_.spec(), .graph = finding.graph, .outcome = finding.outcome};
+    const bool isKnown = store_.countHit(bug.signature);
+    if (!isKnown) target_.retire();
+    const bool isConfirmed = !isKnown && confirm(bug);
     store_.removePending(finding.row);
-    if (bug) reduce(*bug);
+    if (isConfirmed) reduce(bug);
   }
   metOnTheWay_.clear();
 }
 
-std::optional<Outcome> Triage::repeat(const Graph& graph, const Outcome& original) {
-  Outcome outcome = target_.run(graph);
-  const std::string key = failureKey(outcome);
-  if (key == failureKey(original)) return outcome;
-  if (outcome.isBug() && metOnTheWay_.insert(key).second) {
-    pending_.push_back(store_.addPending(target_.spec(), graph, outcome));
-  }
-  return std::nullopt;
+void Triage::queue(const Graph& graph, const Outcome& outcome) {
+  if (manner_.isCaptured && outcome.rank() > 0) return;
+  if (metOnTheWay_.insert(failureKey(outcome)).second) pending_.push_back(store_.addPending(target_.spec(), graph, outcome));
 }
 
-std::optional<Bug> Triage::confirm(const Graph& graph, const Outcome& outcome, std::string signature) {
-  target_.retire();
+bool Triage::repeats(const Bug& bug) {
+  const Outcome outcome = runBug(target_, bug);
+  if (isSameFailure(outcome, bug.outcome)) return true;
+  if (outcome.isBug() && !bug.script) queue(bug.graph, outcome);
+  return false;
+}
+
+bool Triage::confirm(Bug& bug) {
+  listener_.onActivity("confirming a " + bug.outcome.label());
   // A hang has been tried twice already, and each try takes its whole limit.
-  const int tries = outcome.verdict == Verdict::Timeout ? 1 : kTries;
-  int repeats = 0;
-  for (int attempt = 0; attempt < tries; ++attempt) repeats += repeat(graph, outcome) ? 1 : 0;
-  if (repeats == 0) {
+  const int tries = bug.outcome.verdict == Verdict::Timeout ? 1 : kTriesOfAFlakyBug;
+  int failures = 0;
+  for (int attempt = 0; attempt < tries; ++attempt) failures += repeats(bug) ? 1 : 0;
+  if (failures == 0) {
     listener_.onUnrepeatable();
-    return std::nullopt;
+    return false;
   }
-  Bug bug{std::move(signature),
-          target_.spec(),
-          target_.environment(),
-          graph,
-          outcome,
-          std::ssize(graph.nodes),
-          static_cast<double>(repeats) / tries};
+  bug.environment = target_.environment();
+  bug.opsBefore = std::ssize(bug.operators());
+  bug.repeatRate = static_cast<double>(failures) / tries;
   keep(bug);
   store_.countHit(bug.signature);
-  return bug;
+  return true;
 }
 
-Bug Triage::reduce(Bug bug) {
+void Triage::shrink(Bug& bug) {
   const auto announce = [&] {
-    listener_.onActivity(fmt::format("minimizing a {}: {} of {}", bug.outcome.label(), bug.graph.nodes.size(),
-                                     countOf(bug.opsBefore, "operator")));
+    listener_.onActivity(fmt::format("minimizing a {}: {}", bug.outcome.label(),
+        bug.script ? countOf(sizeOf(bug).second, "line") : fmt::format("{} of {}", bug.graph.nodes.size(), countOf(bug.opsBefore, "operator"))));
   };
-  announce();
-  const Outcome original = bug.outcome;
-  const std::string answer = eagersAnswer(target_.trace(bug.graph));
-  // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
-  const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
-  Subject subject;
-  subject.valuesMatter = needsCulprit(original) || original.stage() == kEagerStage;
-  subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
-    Trace trace = target_.trace(candidate);
-    return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
-  };
-  subject.stillFails = [&](const Graph& candidate) {
-    for (int attempt = 0; attempt < (bug.repeatRate < 1 ? kTries : 1); ++attempt) {
-      const std::optional<Outcome> outcome = repeat(candidate, original);
-      if (!outcome || outcome->eagerRejects != original.eagerRejects) continue;
-      if (outcome->isFaint() && !bug.outcome.isFaint()) continue;
-      bug.outcome = *outcome;
-      return true;
-    }
-    return false;
-  };
-  subject.onGain = [&](const Graph& simpler) {
-    bug.graph = simpler;
+  const auto onGain = [&] {
     keep(bug);
     announce();
   };
-  minimize(bug.graph, subject);
+  announce();
+  const auto start = std::chrono::steady_clock::now();
+  int runs = 0;
+  if (!bug.script) {
+    const size_t fitting = bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
+    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, {onGain, std::bind_front(&Triage::queue, this)});
+  } else if (bug.target.isSandboxed) {
+    runs = reduceScript(target_, bug, onGain);
+  }
+  listener_.onReduced({runs, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
+  if (!manner_.isCaptured || bug.script) return;
+  Bug renamed = bug;
+  renumber(renamed.graph);
+  // The message names an output.
+  if (bug.outcome.mismatch) renamed.outcome = target_.run(renamed.graph);
+  if (isSameFailure(renamed.outcome, bug.outcome)) bug = renamed;
+}
 
-  // Only the minimal graph says for certain which operator is at fault.
+Bug Triage::reduce(Bug bug) {
+  shrink(bug);
+  // Only the minimal program says for certain which operator is at fault.
   const Bug provisional = store_.findBySignature(bug.signature).value_or(bug);
-  bug.signature = identify(target_, bug.graph, bug.outcome);
+  bug.signature = bug.script ? identify(bug.outcome, bug.scriptOperators) : identify(target_, bug.graph, bug.outcome);
   const std::optional<Bug> twin = store_.findBySignature(bug.signature);
   bug.reduced = true;
   keep(bug);
@@ -140,14 +169,26 @@ Bug Triage::reduce(Bug bug) {
   }
   Bug stored = store_.findBySignature(bug.signature).value();
   if (!twin || !twin->reduced) listener_.onNewBug(stored);
+  if (stored.bisection.stage.empty() && Json(stored.target) == Json(target_.spec())) explain(stored);
   return stored;
+}
+
+void Triage::explain(Bug& bug) {
+  listener_.onActivity("running the repro in a fresh interpreter");
+  bug.repro = chooseRepro(target_, bug);
+  keep(bug);
+  listener_.onActivity("bisecting a " + bug.outcome.label());
+  bug.bisection = bisect(target_, bug);
+  if (bug.target.isTorch() && collectedEnvironment_.empty()) {
+    collectedEnvironment_ = target_.callPython("services.collect_environment");
+  }
+  bug.collectedEnvironment = collectedEnvironment_;
+  keep(bug);
 }
 
 void Triage::keep(const Bug& bug) {
   const std::optional<Bug> stored = store_.findBySignature(bug.signature);
-  const bool isWorse =
-      stored && stored->reduced && (!bug.reduced || bug.graph.nodes.size() > stored->graph.nodes.size());
-  if (isWorse) return;
+  if (stored && stored->reduced && (!bug.reduced || sizeOf(bug) > sizeOf(*stored))) return;
   // The files first, so that no stored bug is without them.
   writeBugFiles(store_.workdir(), bug);
   store_.save(bug);

@@ -9,6 +9,11 @@
 
 namespace tensift {
 
+struct ReductionCost {
+  int runs = 0;
+  double seconds = 0;
+};
+
 struct TriageListener {
   // What is being done, in a few words.
   std::function<void(const std::string&)> onActivity = [](const std::string&) {};
@@ -16,33 +21,55 @@ struct TriageListener {
   std::function<void(const Bug&)> onNewBug = [](const Bug&) {};
   // A fresh worker did not repeat a finding.
   std::function<void()> onUnrepeatable = [] {};
+  // The failure that was asked about, before anything is done to it.
+  std::function<void(const Outcome&)> onFailure = [](const Outcome&) {};
+  std::function<void(const ReductionCost&)> onReduced = [](const ReductionCost&) {};
 };
 
-// What every failure goes through: confirm, minimize, store, report. Each step is in the store before the next
+struct TriageManner {
+  // Workers for one reduction. Zero leaves it to the size of the graph.
+  size_t jobs = 1;
+  // The program was captured from a script. Then its names mean nothing, and somebody is waiting for the answer, so
+  // bugs of the lower classes that are met on the way are let go.
+  bool isCaptured = false;
+};
+
+// Into the store and the report, if the store still has the bug.
+void saveBisection(Store& store, const Bug& bug);
+
+// What every failure goes through: confirm, minimize, bisect, store, report. Each step is in the store before the next
 // begins, so an interrupt loses nothing.
 class Triage {
  public:
-  Triage(Store& store, SupervisedTarget& target, TriageListener listener);
+  Triage(Store& store, SupervisedTarget& target, TriageListener listener, TriageManner manner = {});
 
   // For a campaign's findings, of which most only repeat a stored bug.
   void submit(const Graph& graph, const Outcome& outcome);
   // Finishes what an earlier campaign on the same target left undone.
   void resume();
-  // Minimizes even if the bug is known. Gives the bug as stored; nothing if it does not repeat.
+  // Both minimize even if the bug is known, and take the target's worker for fresh. They give the bug as stored, or
+  // nothing if it does not repeat.
   std::optional<Bug> minimizeAndStore(const Graph& graph, const Outcome& outcome);
+  std::optional<Bug> minimizeAndStore(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators);
 
  private:
   void workOffPending();
-  std::optional<Bug> confirm(const Graph& graph, const Outcome& outcome, std::string signature);
+  std::optional<Bug> finish(Bug bug);
+  bool confirm(Bug& bug);
   Bug reduce(Bug bug);
-  // The outcome, if it is the same failure as `original`. Another bug is queued.
-  std::optional<Outcome> repeat(const Graph& graph, const Outcome& original);
+  void shrink(Bug& bug);
+  void explain(Bug& bug);
+  // Whether it fails the same way. Another bug is queued.
+  bool repeats(const Bug& bug);
+  void queue(const Graph& graph, const Outcome& outcome);
   void keep(const Bug& bug);
 
   Store& store_;
   SupervisedTarget& target_;
   TriageListener listener_;
+  TriageManner manner_;
   std::deque<PendingFinding> pending_;
+  std::string collectedEnvironment_;
   // Each other failure is queued once until the queue is empty, so that two cannot queue each other for ever.
   std::set<std::string> metOnTheWay_;
 };

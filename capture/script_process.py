@@ -1,0 +1,111 @@
+"""The process in which a user's script runs. It tells what happens as lines of JSON."""
+
+import contextlib
+import faulthandler
+import gc
+import json
+import os
+import random
+import sys
+import traceback
+import types
+from pathlib import Path
+from typing import Any
+
+# A slip in a long loop would otherwise go on for ever.
+MAX_SLIPS = 200
+
+
+def settle(orders: dict[str, Any]) -> None:
+    log = os.open(orders["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    for descriptor in (1, 2):
+        os.dup2(log, descriptor)
+    faulthandler.enable()
+    os.chdir(orders["directory"])
+    sys.dont_write_bytecode = True
+    sys.path[:1] = [*filter(None, [orders["modules"]]), sys.path[0]]
+    # What is older than the script holds none of its tensors.
+    gc.freeze()
+
+
+def forget_own_modules(folder: str) -> None:
+    """A project may have modules of the same names. Ours stay loaded, and hold on to one another."""
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and os.path.dirname(getattr(module, "__file__", None) or "") == folder:
+            del sys.modules[name]
+
+
+def run(orders: dict[str, Any], events: int) -> None:
+    settle(orders)
+    os.environ.update(orders["environment"])
+    import on_cpu
+    import past_slips
+    import torch
+    import torch_failures
+    import torch_probes
+    from torch_worker import find_backend
+    from watcher import Watcher
+
+    def tell(event: dict[str, Any]) -> None:
+        text = (json.dumps(event | {"steps": steps, "on_cpu": rewritten}) + "\n").encode()
+        while text and os.getpid() == process:
+            text = text[os.write(events, text) :]
+
+    def on_slip(line: int) -> None:
+        error = sys.exc_info()[1]
+        assert error is not None
+        slips.append(line)
+        is_exit = isinstance(error, SystemExit)
+        # An exit before anything was compiled is a guard, such as one for a GPU.
+        if (is_exit and watcher.watched) or len(slips) > MAX_SLIPS:
+            raise error
+        traceback.print_exception(error)
+        if slips.count(line) == 1:
+            tell({"event": "slip", "line": line, "failure": torch_failures.describe(error, "compiled")})
+
+    process = os.getpid()
+    slips: list[int] = []
+    rewritten: list[str] = []
+    script = orders["script"]
+    sys.argv = [orders["origin"] or script, *map(on_cpu.rewrite_argument, orders["arguments"])]
+    if orders["modules"]:
+        on_cpu.rewrite_modules(os.path.join(orders["modules"], ""), rewritten)
+    load_in_one_process(torch)
+    backend = None if orders["backend_name"] == "inductor" else find_backend(orders["backend_name"])
+    module = types.ModuleType("__main__")
+    module.__dict__.update({"__file__": orders["origin"] or script, past_slips.ON_SLIP: on_slip})
+    with torch_probes.probing(orders["probe"]) as steps:
+        watcher = Watcher(orders | {"backend": backend}, tell)
+        watcher.install()
+        forget_own_modules(os.path.dirname(__file__))
+        own_main, sys.modules["__main__"] = sys.modules["__main__"], module
+        seed_everything(torch)
+        with contextlib.suppress(Exception, SystemExit):
+            source = Path(script).read_text(encoding="utf-8")
+            exec(compile(past_slips.forgiving(source), script, "exec"), module.__dict__)
+        sys.modules["__main__"] = own_main
+        # A heap that compiled code has damaged shows when its tensors are freed.
+        module.__dict__.clear()
+        gc.collect()
+
+
+def seed_everything(torch: Any) -> None:
+    random.seed(0)
+    torch.manual_seed(0)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
+
+
+def load_in_one_process(torch: Any) -> None:
+    """Loader workers need shared memory and sockets, which the sandbox denies."""
+    plain_iter = torch.utils.data.DataLoader.__iter__
+
+    def iterate(loader: Any) -> Any:
+        loader.num_workers, loader.timeout = 0, 0
+        return plain_iter(loader)
+
+    torch.utils.data.DataLoader.__iter__ = iterate
+
+
+if __name__ == "__main__":
+    run(json.loads(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,124 @@
+"""Starts a script in a process of its own, and passes on what that tells."""
+
+import ast
+import json
+import os
+import re
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import isolation
+import script_process
+import torch_internals
+from torch_tensors import Message
+
+CHANNEL_DESCRIPTOR = 3
+LAST_WORDS = 4000
+READ_AT_IMPORT = re.compile(r"TORCH|ATEN_|MKL|DNN|CUDA_|TRITON")
+ONLY_TALKS = re.compile(r"LOG|VERBOSE|DEBUG|TRACE|CACHE|VISIBLE|BLOCKING")
+
+
+def environment_set_by(source: str) -> dict[str, str]:
+    """PyTorch reads these when it is imported, which is before the script runs."""
+    settings = {}
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Assign([ast.Subscript(where, ast.Constant(str(name)))], ast.Constant(str(value))):
+                settings[name] = ast.unparse(where), value
+            case ast.Call(ast.Attribute(where, "setdefault"), [ast.Constant(str(name)), ast.Constant(str(value))]):
+                settings[name] = ast.unparse(where), value
+    return {
+        name: value
+        for name, (where, value) in settings.items()
+        if where.endswith("environ") and READ_AT_IMPORT.search(name) and not ONLY_TALKS.search(name)
+    }
+
+
+def last_words(log: Path) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - LAST_WORDS))
+        return file.read().decode(errors="replace")
+
+
+class Run:
+    def __init__(self, orders: Message, seconds: float) -> None:
+        self.log = Path(orders["log"])
+        self.log.touch()
+        self.deadline = time.monotonic() + seconds
+        self.pending = bytearray()
+        self.status: int | None = None
+        self.events, writer = os.pipe()
+        torch_internals.reset()
+        # A fork of this warm interpreter saves the ten seconds of an import and a first compile.
+        if isolation.can_fork() and not orders["environment"]:
+            self.child = os.fork()
+            if self.child == 0:
+                os.close(CHANNEL_DESCRIPTOR)
+                isolation.live_as_child(lambda: script_process.run(orders, writer))
+        else:
+            os.set_inheritable(writer, True)
+            command = [sys.executable, script_process.__file__, json.dumps(orders), str(writer)]
+            self.child = os.posix_spawn(sys.executable, command, os.environ)
+        os.close(writer)
+
+    def next_event(self) -> Message:
+        while b"\n" not in self.pending:
+            if self.status is None and (waited := os.waitpid(self.child, os.WNOHANG))[0] != 0:
+                self.status = os.waitstatus_to_exitcode(waited[1])
+            chunk = os.read(self.events, 1 << 20) if select.select([self.events], [], [], 0.05)[0] else b""
+            self.pending += chunk
+            if not chunk and self.status is not None:
+                death = isolation.death(self.status, last_words(self.log)) | {"stage": "compiled"}
+                return {"event": "end", "status": self.status, "failure": death}
+            if not chunk and time.monotonic() > self.deadline:
+                return {"event": "deadline"}
+            time.sleep(0 if chunk else 0.002)
+        line, _, self.pending = self.pending.partition(b"\n")
+        return dict(json.loads(line))
+
+    def stop(self) -> None:
+        if self.status is None:
+            os.kill(self.child, signal.SIGKILL)
+            os.waitpid(self.child, 0)
+        os.close(self.events)
+
+
+runs: list[Run] = []
+
+
+def start(orders: Message, seconds: float) -> None:
+    environment = environment_set_by(Path(orders["script"]).read_text(encoding="utf-8"))
+    runs.append(Run(orders | {"environment": environment}, seconds))
+
+
+def next_event() -> Message:
+    return runs[-1].next_event()
+
+
+def stop() -> None:
+    runs.pop().stop()
+
+
+def run_fresh(script: str, arguments: list[str], directory: str, modules: str, compiles: bool, seconds: float) -> Message:
+    """As a person would run it. The status is null if it had to be stopped."""
+    log = Path(script).with_suffix(".log")
+    environment = {"PYTHONPATH": os.pathsep.join(filter(None, [modules, os.environ.get("PYTHONPATH")]))}
+    if not compiles:
+        environment["TORCHDYNAMO_DISABLE"] = "1"
+    with log.open("wb") as output:
+        try:
+            status: int | None = subprocess.run(
+                [sys.executable, "-B", script, *arguments],
+                cwd=directory,
+                env=os.environ | environment,
+                stdout=output,
+                stderr=output,
+                timeout=seconds,
+            ).returncode
+        except subprocess.TimeoutExpired:
+            status = None
+    return {"status": status, "output": log.read_bytes()[-100 * LAST_WORDS :].decode(errors="replace")}

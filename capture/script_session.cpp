@@ -1,0 +1,220 @@
+#include "capture/script_session.h"
+
+#include <fmt/ranges.h>
+
+#include <csignal>
+#include <set>
+
+#include "capture/portable_graphs.h"
+#include "graph/text.h"
+#include "outcome/json.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kCallsInSequence = 4;
+constexpr size_t kMaxSlipNotes = 8;
+// Importing PyTorch and compiling for the first time.
+constexpr double kColdStartSeconds = 120;
+const std::set<int> kFaultSignals{SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL};
+
+// In a sandbox the script gets a folder of links, so that it finds its data and can still write files of its own.
+fs::path workingDirectory(const TargetSpec& spec, const Script& script, const fs::path& folder) {
+  const bool exists = fs::is_directory(script.directory);
+  if (exists && !spec.isSandboxed) return script.directory;
+  const fs::path directory = folder / "directory";
+  fs::create_directories(directory);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(script.directory, ignored)) {
+    fs::create_symlink(entry, directory / entry.path().filename(), ignored);
+  }
+  return directory;
+}
+
+int gravityOf(const Outcome& outcome) {
+  using enum Verdict;
+  constexpr std::array kHarmless{Invalid, Ok, Unsupported, Inconclusive};
+  return outcome.isBug() ? 10 - outcome.rank() : std::ranges::find(kHarmless, outcome.verdict) - kHarmless.begin();
+}
+
+class Session {
+ public:
+  Session(TorchInterpreter& python, Beacon& beacon, const Json& request)
+      : python_(python), beacon_(beacon), request_(request), script_(request.at("script")) {}
+
+  Json watch() {
+    python_.warmUp();
+    const fs::path& folder = python_.newProgramFolder();
+    writeFile(folder / "script.py", script_.source);
+    orders_ = {{"script", folder / "script.py"},
+               {"origin", script_.origin},
+               {"modules", fs::path(script_.origin).parent_path()},
+               {"directory", workingDirectory(python_.spec(), script_, folder)},
+               {"arguments", script_.arguments},
+               {"folder", folder},
+               {"log", folder / "script.log"},
+               {"backend_name", python_.spec().settings.backend},
+               {"probe", request_.at("probe")},
+               {"backward", false}};
+    runOnce();
+    // A death in the backward pass has been blamed on a forward call so far.
+    if (!callsWithBackward_.empty() && (!isSettled() || diedBetweenCalls_)) {
+      orders_["backward"] = true;
+      calls_.clear();
+      runOnce();
+    }
+    if (!outcome_) outcome_ = verdictWithoutCalls();
+    outcome_->steps = steps_;
+    for (const auto& [line, cause] : slips_) {
+      if (notes_.size() < kMaxSlipNotes) notes_.push_back(fmt::format("went on past line {}, which raised {}", line, cause));
+    }
+    if (!modulesOnCpu_.empty()) notes_.push_back(fmt::format("cuda in {} was tried on the CPU", fmt::join(modulesOnCpu_, ", ")));
+    if (!ending_.empty() && outcome_->verdict != Verdict::Invalid) notes_.push_back(ending_);
+    reply_["outcome"] = *outcome_;
+    reply_["notes"] = notes_;
+    return reply_;
+  }
+
+ private:
+  bool isSettled() const { return outcome_ && outcome_->isBug() && outcome_->rank() == 0; }
+
+  void runOnce() {
+    python_.call("script_runner.start", {{"orders", orders_}, {"seconds", python_.spec().timeoutSeconds}});
+    while (goesOnAfter(python_.call("script_runner.next_event"))) {
+    }
+    python_.call("script_runner.stop");
+  }
+
+  bool goesOnAfter(Json event) {
+    const std::string kind = event.at("event");
+    steps_ = event.value("steps", steps_);
+    modulesOnCpu_ = event.value("on_cpu", modulesOnCpu_);
+    if (kind == "eager") begin(std::move(event));
+    else if (kind == "backward") callsWithBackward_.insert(event.at("call").get<int>());
+    else if (kind == "slip") noteSlip(event);
+    else if (kind == "compiled") return finish(event.at("result"));
+    else {
+      kind == "end" ? end(event) : passDeadline();
+      return false;
+    }
+    return true;
+  }
+
+  void begin(Json event) {
+    if (!calls_.empty() && calls_.back().event["site"] != event.at("site")) calls_.clear();
+    // The first call is what a later one is compiled again for.
+    if (calls_.size() == kCallsInSequence) calls_.erase(calls_.begin() + 1);
+    calls_.emplace_back(std::move(event));
+    compiledSince_ = Clock::now();
+  }
+
+  bool finish(const Json& compiled) {
+    compiledSince_.reset();
+    beacon_.enter("judge");
+    const Outcome outcome = calls_.back().judgeAgainst(compiled);
+    beacon_.rest();
+    weigh(outcome);
+    if (orders_["backward"]) return !(outcome.isBug() && outcome.rank() == 0) && ++backwardsJudged_ < callsWithBackward_.size();
+    return !isSettled();
+  }
+
+  void noteSlip(const Json& event) {
+    const Failure failure = event.at("failure");
+    const std::string line = headline(failure);
+    // Where a compiled call has raised, the verdict says so.
+    const bool isTheBug = outcome_ && outcome_->isBug() && outcome_->failure && headline(*outcome_->failure) == line;
+    if (!isTheBug) slips_.emplace(event.at("line"), failure.type + (line.empty() ? "" : ": " + abbreviate(line, 160)));
+  }
+
+  void end(const Json& event) {
+    const int status = event.at("status");
+    const Failure death = event.at("failure");
+    if (compiledSince_ && status != -SIGKILL) return weigh(calls_.back().judgeAgainst(death));
+    if (status == 0) return;
+    ending_ = fmt::format("the script's process ended with {}", death.type);
+    // Compiled code that writes out of bounds is noticed later.
+    if (kFaultSignals.contains(-status) && !calls_.empty() && !isSettled()) {
+      weigh(calls_.back().judgeAgainst(death));
+      diedBetweenCalls_ = true;
+    }
+  }
+
+  void passDeadline() {
+    const double limit = python_.spec().timeoutSeconds;
+    ending_ = fmt::format("the script was stopped after {:g} s; --timeout gives it longer", limit);
+    if (!compiledSince_) return;
+    const Failure hang{"Timeout", fmt::format("no answer within {:g} s", limit), "", std::string(kCompiledStage)};
+    const bool hangs = std::chrono::duration<double>(Clock::now() - *compiledSince_).count() > limit / 2;
+    if (hangs && !calls_.back().event["result"].contains("failure")) weigh(failedWith(Verdict::Timeout, hang));
+  }
+
+  void weigh(const Outcome& outcome) {
+    const bool explainsDeath = diedBetweenCalls_ && outcome.isBug();
+    if (outcome_ && gravityOf(outcome) <= gravityOf(*outcome_) && !explainsDeath) return;
+    outcome_ = outcome;
+    if (!outcome.isBug()) return;
+    const WatchedCall& call = calls_.back();
+    for (const char* field : {"position", "backend", "device"}) reply_[field] = call.event.at(field);
+    reply_["operators"] = call.event["trace"].is_null() ? Json::array() : call.event["trace"].at("operators");
+    reply_["graphs"] = Json::array();
+    if (!request_.at("graphs")) return;
+    for (const Graph& graph : portableGraphs(calls_, request_.at("weights"))) reply_["graphs"].push_back(printGraph(graph));
+  }
+
+  Outcome verdictWithoutCalls() const {
+    if (ending_.starts_with("the script was stopped")) {
+      return {Verdict::Inconclusive, "no call of a compiled function had finished when the time was up"};
+    }
+    std::string message = "the script calls no compiled function";
+    if (!slips_.empty()) message += fmt::format("; line {} raised {}", slips_.begin()->first, slips_.begin()->second);
+    return {Verdict::Invalid, ending_.empty() ? message : fmt::format("{}; {}", message, ending_)};
+  }
+
+  TorchInterpreter& python_;
+  Beacon& beacon_;
+  const Json& request_;
+  Script script_;
+  Json orders_;
+
+  // The latest ones of one compiled function.
+  std::deque<WatchedCall> calls_;
+  // Set while the compiled side of the last of them runs.
+  std::optional<Clock::time_point> compiledSince_;
+  std::set<int> callsWithBackward_;
+  size_t backwardsJudged_ = 0;
+  bool diedBetweenCalls_ = false;
+
+  std::optional<Outcome> outcome_;
+  Json reply_;
+  std::map<int, std::string> slips_;
+  std::string ending_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> steps_;
+  std::vector<std::string> modulesOnCpu_;
+};
+
+}  // namespace
+
+Json watchScript(TorchInterpreter& python, Beacon& beacon, const Json& request) {
+  return Session(python, beacon, request).watch();
+}
+
+Json runInFreshInterpreter(TorchInterpreter& python, const Json& request) {
+  python.warmUp();
+  const Script place = request.at("place");
+  const fs::path& folder = python.newProgramFolder();
+  for (const fs::directory_entry& file : fs::directory_iterator(request.at("folder").get<std::string>())) {
+    fs::create_symlink(file, folder / file.path().filename());
+  }
+  return python.call("script_runner.run_fresh", {{"script", folder / "repro.py"},
+                                                 {"arguments", place.arguments},
+                                                 {"directory", workingDirectory(python.spec(), place, folder)},
+                                                 {"modules", fs::path(place.origin).parent_path()},
+                                                 {"compiles", request.at("compiles")},
+                                                 {"seconds", (2 * python.spec().timeoutSeconds) + kColdStartSeconds}});
+}
+
+}  // namespace tensift

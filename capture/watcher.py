@@ -1,0 +1,186 @@
+"""Stands in for torch.compile, and tells of each call of a compiled function. It judges nothing."""
+
+import functools
+import inspect
+import itertools
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch_failures
+import torch_internals
+import trace_text
+from leaves import leaves, tensors_in
+from torch_tensors import Message, encode
+from watched_call import WatchedCall
+
+# A loop calls the same code again and again. Past these counts, only a call that raises is looked at.
+CALLS_OF_A_SMALL_FUNCTION = 20
+CALLS_OF_A_LARGE_FUNCTION = 2
+LARGE = 1 << 18
+CALLS_IN_ALL = 200
+
+
+def signature_of(args: Any, kwargs: Any) -> str:
+    def spell(leaf: Any) -> object:
+        if isinstance(leaf, torch.Tensor) and not leaf.is_nested:
+            return leaf.dtype, leaf.shape, leaf.requires_grad
+        return leaf if isinstance(leaf, bool | str) else type(leaf)
+
+    return repr([torch.is_grad_enabled(), *(spell(leaf) for _, leaf in leaves([args, kwargs]))])
+
+
+def position_in(script: str) -> list[int]:
+    """The first and last line and column of the call that the script is making, as far as Python knows them."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename != script:
+        frame = frame.f_back
+    if frame is None:
+        return []
+    positions = getattr(inspect.getframeinfo(frame, 0), "positions", None)
+    return [frame.f_lineno] if positions is None or None in positions else list(positions)
+
+
+class Watcher:
+    def __init__(self, orders: Message, tell: Callable[[Message], None]) -> None:
+        self.orders, self.tell = orders, tell
+        self.default_settings = torch_internals.inductor_settings()
+        self.sites = itertools.count()
+        self.calls = itertools.count()
+        self.watched: Counter[tuple[int, str]] = Counter()
+        self.large_sites: set[int] = set()
+        self.is_busy = False
+
+    def is_watching(self) -> bool:
+        return not (torch.compiler.is_compiling() or self.is_busy)
+
+    def is_called_by_user(self) -> bool:
+        """PyTorch compiles for itself too, as in torch.cond."""
+        caller = sys._getframe(2).f_code
+        is_inner = caller.co_filename.startswith((torch_internals.PACKAGE, torch_failures.OWN_FILES))
+        return not is_inner or caller.co_name == "compile"
+
+    def install(self) -> None:
+        plain_compile = torch.compile
+
+        def watching_compile(model: Any = None, **keywords: Any) -> Any:
+            if not self.is_watching() or not self.is_called_by_user():
+                return plain_compile(model, **keywords)
+            if self.orders["backend"] is not None and keywords.get("backend", "inductor") == "inductor":
+                keywords["backend"] = self.orders["backend"]
+
+            def decorate(model: Any) -> Any:
+                return self.wrap(model, plain_compile(model, **keywords), keywords)
+
+            return decorate if model is None else decorate(model)
+
+        def watching_optimize(optimize: Any) -> Any:
+            def redirect(backend: Any = "inductor", nopython: bool = False, **keywords: Any) -> Any:
+                if not self.is_watching() or not self.is_called_by_user() or sys._getframe(1).f_code.co_name == "compile":
+                    return optimize(backend=backend, nopython=nopython, **keywords)
+                given = {"backend": backend, "fullgraph": nopython, "dynamic": keywords.get("dynamic")}
+                return lambda model: self.wrap(model, plain_compile(model, **given), given)
+
+            return redirect
+
+        torch.compile = watching_compile
+        torch_internals.replacing_optimize(watching_optimize).__enter__()
+
+    def wrap(self, model: Any, compiled: Any, keywords: dict[str, Any]) -> Any:
+        if compiled is model or isinstance(model, type):
+            return compiled
+        is_module = isinstance(compiled, torch.nn.Module)
+        run = compiled.forward if is_module else compiled
+        site = next(self.sites)
+
+        def watching(*args: Any, **kwargs: Any) -> Any:
+            if not self.is_watching():
+                return run(*args, **kwargs)
+            self.is_busy = True
+            try:
+                return self.call(site, model, functools.partial(run, *args, **kwargs), keywords)
+            finally:
+                self.is_busy = False
+
+        torch_internals.exempt_from_compiling(watching)
+        if not is_module:
+            # Without its attributes, by which Dynamo would look through the wrapper.
+            return functools.update_wrapper(watching, compiled, updated=())
+        compiled.forward = watching
+        return compiled
+
+    def call(self, site: int, model: Any, run: "functools.partial[Any]", keywords: dict[str, Any]) -> Any:
+        number = next(self.calls)
+        key = site, signature_of(run.args, run.keywords)
+        limit = CALLS_OF_A_LARGE_FUNCTION if site in self.large_sites else CALLS_OF_A_SMALL_FUNCTION
+        cotangents = self.saved_cotangents(number)
+        is_due = self.watched[key] < limit and self.watched.total() < CALLS_IN_ALL
+        if cotangents or (is_due and not self.orders["backward"]):
+            self.watched[key] += 1
+            return self.watch(number, site, model, run, keywords, cotangents)
+        try:
+            return run()
+        except Exception as error:
+            if not self.orders["backward"] and self.watched.total() < 2 * CALLS_IN_ALL:
+                self.watched[key] += 1
+                self.announce(WatchedCall(model, run.args, run.keywords), site, keywords, {})
+                self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+            raise
+
+    def announce(self, call: WatchedCall, site: int, keywords: dict[str, Any], cotangents: dict[int, Any]) -> None:
+        trace = call.trace(trace_text.settings_lines(keywords, self.default_settings))
+        if call.elements > LARGE:
+            self.large_sites.add(site)
+        backend = keywords.get("backend", "inductor")
+        self.tell(
+            {
+                "event": "eager",
+                "site": site,
+                "position": position_in(self.orders["script"]),
+                "backend": self.orders["backend_name"] if backend is self.orders["backend"] else backend if isinstance(backend, str) else "",
+                "device": next((x.device.type for x in call.outer.values() if x.device.type != "cpu"), "cpu"),
+                "trace": trace,
+                "inputs": list(call.outer),
+                "weights": call.weights(),
+                "cotangents": [[index, encode(x)] for index, x in cotangents.items()],
+                "result": call.gradients(call.run_eagerly, cotangents, "eager") if cotangents else call.eager(),
+            }
+        )
+
+    def watch(
+        self,
+        number: int,
+        site: int,
+        model: Any,
+        run: "functools.partial[Any]",
+        keywords: dict[str, Any],
+        cotangents: dict[int, torch.Tensor],
+    ) -> Any:
+        call = WatchedCall(model, run.args, run.keywords)
+        self.announce(call, site, keywords, cotangents)
+        try:
+            result = run()
+        except Exception as error:
+            self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+            raise
+        if cotangents:
+            self.tell({"event": "compiled", "result": call.gradients(lambda: result, cotangents, "compiled")})
+            return result
+        self.tell({"event": "compiled", "result": call.compiled(result)})
+        for index, output in enumerate(tensors_in(result)):
+            if output.grad_fn is not None:
+                output.register_hook(functools.partial(self.save_cotangent, number, index))
+        return result
+
+    def save_cotangent(self, call: int, output: int, gradient: torch.Tensor | None) -> None:
+        """By now eager's state at the call is gone, so a second run of the script compares the gradients."""
+        if gradient is not None:
+            torch.save(gradient.detach(), Path(self.orders["folder"], f"cotangent-{call}-{output}.pt"))
+            self.tell({"event": "backward", "call": call})
+
+    def saved_cotangents(self, call: int) -> dict[int, torch.Tensor]:
+        files = Path(self.orders["folder"]).glob(f"cotangent-{call}-*.pt") if self.orders["backward"] else ()
+        return {int(file.stem.rpartition("-")[2]): torch.load(file) for file in sorted(files)}

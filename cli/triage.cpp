@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include "cli/choose.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "support/text.h"
+#include "triage/script_triage.h"
+
+namespace tensift {
+namespace {
+
+// What the reporter's text says, beside what we saw.
+std::vector<std::string> comparisonWithReport(const Reading& reading, const Outcome& outcome, const std::string& ourVersion) {
+  std::vector<std::string> notes;
+  if (const std::optional<bool> isSame = isReportedFailure(reading, outcome)) {
+    notes.push_back(*isSame ? "this is the same failure as in the report"
+                            : fmt::format("the report shows {}: {}", outcome.isBug() ? "another failure" : "a failure that did not happen here", describe(*reading.error)));
+  }
+  if (reading.version.empty()) return notes;
+  const bool isOurs = ourVersion.starts_with(reading.version);
+  notes.push_back(fmt::format("the reporter had PyTorch {}, {}", reading.version, isOurs ? "as here" : "and this is " + ourVersion));
+  return notes;
+}
+
+void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target, const Workdir& workdir, const TriageProgress& progress) {
+  Document json = finding.bug ? bugJson(*finding.bug, workdir) : findingJson(finding.outcome, "", target);
+  json["notes"] = finding.notes;
+  json["sandboxed"] = target.isSandboxed;
+  if (!reading.version.empty()) json["reported_version"] = reading.version;
+  if (const auto isSame = isReportedFailure(reading, finding.outcome)) json["same_as_reported"] = *isSame;
+  if (finding.bug) json.update(progress.costJson());
+  printJson(json);
+}
+
+}  // namespace
+
+int triageCommand(const Options& options) {
+  SupervisedTarget target(chooseScriptTarget(options));
+  const Reading reading = readScript(target, options.operand, options.scriptArguments);
+  const Workdir workdir(options.workdir);
+  std::optional<Store> store;
+  TriageProgress progress;
+  progress.show("starting PyTorch");
+  const std::string version = target.environment().at("torch");
+  ScriptFinding finding = triageScript(target, reading.script, {options.keepsWeights, options.jobs.value_or(0)},
+      [&]() -> Store& { return store ? *store : store.emplace(workdir); }, progress.listener());
+  if (finding.bug && !options.versions.empty()) {
+    finding.bug->bisection.releases = progress.tryReleases(*finding.bug, options.versions);
+    saveBisection(*store, *finding.bug);
+  }
+  progress.finish();
+
+  finding.notes.insert(finding.notes.begin(), reading.notes.begin(), reading.notes.end());
+  std::ranges::copy(comparisonWithReport(reading, finding.outcome, version), std::back_inserter(finding.notes));
+  for (const std::string& id : progress.otherBugs(finding.bug)) finding.notes.push_back("another bug was met on the way, and stored as " + id);
+  if (options.json) {
+    printFindingJson(finding, reading, target.spec(), workdir, progress);
+  } else if (finding.bug) {
+    printBug(*finding.bug, workdir, finding.notes);
+  } else {
+    fmt::print("{}: {}\n", finding.outcome.label(), printable(finding.outcome.message));
+    printNotes(finding.notes);
+    const bool isRelease = reading.version.find_first_not_of("0123456789.") == std::string::npos;
+    if (isRelease && !version.starts_with(reading.version)) {
+      printNextSteps({{commandLine(fmt::format("triage {} --torch {}", shellQuote(options.operand), reading.version), workdir), "try the reporter's release"}});
+    }
+  }
+  return kDone;
+}
+
+}  // namespace tensift

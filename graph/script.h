@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tensift {
+
+// A Python program that uses torch.compile, with what it needs of the place that it came from.
+struct Script {
+  std::string source;
+  // The file that it was read from, beside which it finds its modules. Empty for standard input.
+  std::string origin{};
+  std::string directory{};
+  std::vector<std::string> arguments{};
+};
+
+}  // namespace tensift

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "outcome/outcome.h"
+
+namespace tensift {
+
+// A bug's program under another setting, or on another release.
+struct Variant {
+  std::string name;
+  Verdict verdict = Verdict::Ok;
+  bool failsAlike = false;
+
+  // "fails", "passes", "crash of another kind", "invalid".
+  std::string result() const;
+};
+
+// Where a bug lies. All is empty until it has been bisected.
+struct Bisection {
+  // The first stage at fault, and if one was singled out, the step in it.
+  std::string stage{};
+  std::string culprit{};
+  // Keywords of torch.compile, in Python, with which the bug is gone.
+  std::string workaround{};
+  std::vector<Variant> ablation{};
+  // The oldest first.
+  std::vector<Variant> releases{};
+
+  // Each is empty if there is none among the releases.
+  std::string firstBad() const;
+  std::string firstFixed() const;
+};
+
+}  // namespace tensift

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tensift {
+
+// How far Inductor goes before an FX graph runs in place of generated code, from the cheapest on.
+inline constexpr std::string_view kDecompositionDepth = "decomposition";
+inline constexpr std::string_view kPassesDepth = "passes";
+inline constexpr std::string_view kLoweringDepth = "lowering";
+inline constexpr std::string_view kSchedulingDepth = "scheduling";
+inline constexpr std::string_view kCodegenDepth = "codegen";
+
+// A change to the compiler for one run, which saves time or shows what is at fault. By default there is none.
+struct Probe {
+  std::string depth{};
+  // A step to leave out: one of an outcome's `steps`, or a pass of builtin.
+  std::string without{};
+  // A JSON object of keywords for torch.compile, which win over the program's own.
+  std::string keywords{};
+};
+
+}  // namespace tensift

@@ -1,0 +1,45 @@
+#include "reports/privacy.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <boost/regex.hpp>
+
+namespace tensift {
+namespace {
+
+std::string literal(const std::string& text) {
+  static const boost::regex kSpecial(R"([^\w/])");
+  return boost::regex_replace(text, kSpecial, R"(\\$&)");
+}
+
+std::vector<std::pair<boost::regex, std::string>> replacements() {
+  std::vector<std::pair<std::string, std::string>> rows{
+      {R"((File ")[^"\n]{0,1000}/(site|dist)-packages/)", "$1"},
+      {R"((?<![\w/])/[^\s"':]{0,1000}/(site|dist)-packages/)", ""},
+      {R"((File ")/[^"\n]{0,1000}/(torch/[^"\n]+"))", "$1$2"},
+      {R"((File ")/[^"\n]{0,1000}/)", "$1"},
+      {R"((?<![\w/])/[^\s"':]{0,1000}/tensift-\w{6}/)", ""},
+      {R"(\btorchinductor_[\w.-]+)", "torchinductor"},
+  };
+  const passwd* account = getpwuid(getuid());
+  for (const char* home : {std::getenv("HOME"), account != nullptr ? account->pw_dir : nullptr}) {
+    if (home != nullptr && std::string_view(home).size() > 1) rows.emplace_back(literal(home) + R"((?![\w.-]))", "~");
+  }
+  rows.emplace_back(R"((/home/|/Users/|\b[A-Za-z]:\\+Users\\+)[^\s/\\"']+)", "~");
+  for (const char* name : {std::getenv("USER"), account != nullptr ? account->pw_name : nullptr}) {
+    if (name != nullptr && *name != '\0') rows.emplace_back("(?<=/)" + literal(name) + R"((?![\w.-]))", "user");
+  }
+  return {rows.begin(), rows.end()};
+}
+
+}  // namespace
+
+std::string withoutPrivatePaths(const std::string& text) {
+  static const auto kReplacements = replacements();
+  std::string result = text;
+  for (const auto& [pattern, replacement] : kReplacements) result = boost::regex_replace(result, pattern, replacement);
+  return result;
+}
+
+}  // namespace tensift

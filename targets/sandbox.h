@@ -1,0 +1,33 @@
+#pragma once
+
+#include <linux/filter.h>
+
+#include <vector>
+
+#include "support/files.h"
+
+namespace tensift {
+
+// Whether the kernel has Landlock and seccomp, and lets us use them.
+bool canSandbox();
+
+// Confines a process and all that it starts: no sockets, no writes outside one folder, half of the machine's memory.
+class Sandbox {
+ public:
+  explicit Sandbox(const fs::path& writable);
+  Sandbox(const Sandbox&) = delete;
+  Sandbox& operator=(const Sandbox&) = delete;
+  ~Sandbox();
+
+  // For the calling process, for good. It does not allocate, so it may run between fork and exec.
+  bool enter() const;
+
+ private:
+  void allow(const fs::path& path, uint64_t access) const;
+
+  int ruleset_;
+  std::vector<sock_filter> filter_;
+  uint64_t memoryLimit_;
+};
+
+}  // namespace tensift

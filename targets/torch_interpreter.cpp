@@ -1,0 +1,117 @@
+#include "targets/torch_interpreter.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "support/embedded.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+constexpr std::chrono::minutes kStartLimit(15);
+
+// The same files under another name, where new ones can be added.
+void linkTree(const fs::path& from, const fs::path& to) {
+  fs::create_directories(to);
+  // Another worker may be at work there.
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(from, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name == "locks" || name.starts_with("tmp")) continue;
+    if (entry.is_directory(ignored)) {
+      linkTree(entry, to / name);
+    } else {
+      fs::create_symlink(entry, to / name, ignored);
+    }
+  }
+}
+
+std::optional<Json> exchange(Process& python, const Json& request, std::chrono::steady_clock::time_point deadline) {
+  python.channel().send(request);
+  while (true) {
+    const bool isOver = python.hasEnded() || std::chrono::steady_clock::now() > deadline;
+    std::optional<Json> reply = python.receive(std::chrono::milliseconds(100));
+    if (reply && reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
+    if (reply || isOver) return reply;
+  }
+}
+
+}  // namespace
+
+fs::path lastingInductorCache(const TargetSpec& spec) {
+  return cacheFolder() / "inductor" / fmt::format("{:016x}", stableHash(spec.python));
+}
+
+TorchInterpreter::TorchInterpreter(TargetSpec spec, const fs::path& scratch, bool measuresCoverage)
+    : spec_(std::move(spec)),
+      folder_(scratch / "python"),
+      programFolder_(scratch / "program"),
+      measuresCoverage_(measuresCoverage) {}
+
+void TorchInterpreter::launch() {
+  fs::remove_all(folder_);
+  for (const auto& [path, content] : embeddedFiles()) {
+    if (path.ends_with(".py")) writeFile(folder_ / fs::path(path).filename(), content);
+  }
+  fs::path lasting = lastingInductorCache(spec_);
+  // A stranger's code may read what trusted workers load, and not write it.
+  if (spec_.isSandboxed) linkTree(std::exchange(lasting, folder_ / "lasting"), folder_ / "lasting");
+  fs::create_directories(lasting);
+  linkTree(lasting / "warm-up", folder_ / "kernels");
+  const char* path = std::getenv("PATH");
+  process_ = std::make_unique<Process>(Launch{
+      {spec_.python, folder_ / "torch_worker.py"},
+      // Without its environment's own g++ on PATH, Inductor may silently emit scalar code.
+      {{"PATH", fmt::format("{}:{}", fs::path(spec_.python).parent_path().string(), path == nullptr ? "" : path)},
+       {"TMPDIR", lasting},
+       {"TENSIFT_PROGRAM_FOLDER", programFolder_},
+       {"TORCHINDUCTOR_CACHE_DIR", lasting / "warm-up"},
+       {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
+       {"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
+       {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"},
+       // Or a mere look for a GPU would rule out a fork.
+       {"PYTORCH_NVML_BASED_CUDA_CHECK", "1"},
+       {"PYTHONHASHSEED", "0"}},
+      folder_ / "python.log"});
+  greeting_ = nullptr;
+}
+
+const Json& TorchInterpreter::warmUp() {
+  if (process_ && !greeting_.is_null()) return greeting_;
+  greeting_ = insist({{"backend", spec_.settings.backend},
+                      {"device", spec_.settings.device},
+                      {"coverage", measuresCoverage_},
+                      {"cache", folder_ / "kernels"}});
+  return greeting_;
+}
+
+// The supervisor watches for a hang.
+std::optional<Json> TorchInterpreter::ask(const Json& request) {
+  if (!process_) launch();
+  return exchange(*process_, request, std::chrono::steady_clock::time_point::max());
+}
+
+Json TorchInterpreter::insist(const Json& request) {
+  if (!process_) launch();
+  if (auto reply = exchange(*process_, request, std::chrono::steady_clock::now() + kStartLimit)) return *reply;
+  const std::string cause = process_->hasEnded() ? takeDeath().trace : "it does not answer";
+  throw SetupError(fmt::format("{} cannot run torch.compile:\n{}", spec_.python, cause));
+}
+
+Json TorchInterpreter::call(std::string_view function, const Json& arguments) {
+  if (auto reply = ask({{"service", function}, {"arguments", arguments}})) return std::move(reply->at("result"));
+  throw SetupError(fmt::format("{} failed in {}:\n{}", spec_.python, function, takeDeath().trace));
+}
+
+Failure TorchInterpreter::takeDeath() { return std::exchange(process_, nullptr)->death(); }
+
+const fs::path& TorchInterpreter::newProgramFolder() const {
+  fs::remove_all(programFolder_);
+  fs::create_directories(programFolder_);
+  return programFolder_;
+}
+
+}  // namespace tensift

@@ -1,0 +1,59 @@
+"""Runs torch.compile with a part of it changed or left out, to save time or to find the part at fault."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest import mock
+
+import torch
+import torch_internals
+from torch_tensors import Message
+
+FAMILY_NAMES = {"decomposition": "decomposition", "lowerings": "lowering"}
+
+
+def overridden(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of torch.compile, which takes a mode or options but not both."""
+    keywords = given | changes
+    if "backend" in changes:
+        return {name: value for name, value in keywords.items() if name not in ("mode", "options")}
+    if "mode" in changes or "options" in changes:
+        of_mode = torch_internals.options_of_mode(keywords.pop("mode", None))
+        keywords["options"] = of_mode | (given.get("options") or {}) | changes.get("options", {})
+    return keywords
+
+
+def step_name(family: str, description: str) -> str:
+    """ "decomposition index_fill", "pass remove_noop_ops", "lowering add"."""
+    if family not in FAMILY_NAMES:
+        return f"pass {description}"
+    operator = re.search(r"op='\w+\.(\w+)'", description)
+    # A lowering is described by its node, whose name is the operator's and a number.
+    return f"{FAMILY_NAMES[family]} {operator[1] if operator else re.sub(r'(_default)?(_[0-9]+)?$', '', description)}"
+
+
+@contextmanager
+def probing(probe: Message) -> Iterator[list[str]]:
+    """Gives a list that fills with the names of the steps that the compiler takes, if the probe looks at steps."""
+    steps: list[str] = []
+    plain_compile = torch.compile
+
+    def compile_changed(model: Any = None, **given: Any) -> Any:
+        return plain_compile(model, **overridden(given, json.loads(probe["keywords"])))
+
+    def is_skipped(family: str, description: str) -> bool:
+        name = step_name(family, description)
+        if name not in steps:
+            steps.append(name)
+        return name == probe["without"] or (probe["depth"] == "decomposition" and name.startswith("pass "))
+
+    with ExitStack() as patches:
+        if probe["keywords"]:
+            patches.enter_context(mock.patch.object(torch, "compile", compile_changed))
+        if probe["depth"] or probe["without"]:
+            patches.enter_context(torch_internals.choosing_steps(is_skipped))
+        if probe["depth"]:
+            patches.enter_context(torch_internals.stopping_after(probe["depth"]))
+        yield steps

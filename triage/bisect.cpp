@@ -1,0 +1,237 @@
+#include "triage/bisect.h"
+
+#include <fmt/format.h>
+
+#include "capture/capture.h"
+#include "compiler/compiler.h"
+#include "graph/text.h"
+#include "targets/torch_release.h"
+
+namespace tensift {
+namespace {
+
+constexpr size_t kMaxStepsAtFullDepth = 12;
+
+struct Rung {
+  std::string_view stage;
+  // One of these two.
+  std::string_view backend;
+  std::string_view depth;
+  // The family of steps in which to look for the culprit.
+  std::string_view steps;
+};
+
+// Each does all that the one before it does.
+constexpr auto kLadder = std::to_array<Rung>({
+    {"dynamo", "eager", "", ""},
+    {"aot_autograd", "aot_eager", "", ""},
+    {"decomposition", "", kDecompositionDepth, "decomposition "},
+    {"inductor_pass", "", kPassesDepth, "pass "},
+    {"lowering", "", kLoweringDepth, "lowering "},
+    {"scheduling", "", kSchedulingDepth, ""},
+    {"generated_code", "", kCodegenDepth, ""},
+});
+
+struct Remedy {
+  std::string_view option;
+  std::string_view json;
+  std::string_view python;
+  // What is at fault if it cures a bug that only generated code shows.
+  std::string_view stage;
+  // It only undoes what a program has asked for.
+  bool undoes = false;
+};
+
+constexpr auto kRemedies = std::to_array<Remedy>({
+    {"max_autotune", "false", "False", "lowering", true},
+    {"freezing", "false", "False", "inductor_pass", true},
+    {"cpp_wrapper", "false", "False", "generated_code", true},
+    {"pattern_matcher", "false", "False", "inductor_pass"},
+    {"joint_graph_constant_folding", "false", "False", "inductor_pass"},
+    {"cpp.simdlen", "1", "1", "generated_code"},
+    {"max_fusion_size", "1", "1", "scheduling"},
+    {"inplace_buffers", "false", "False", "scheduling"},
+    {"allow_buffer_reuse", "false", "False", "scheduling"},
+    {"layout_optimization", "false", "False", "lowering"},
+    {"comprehensive_padding", "false", "False", "lowering"},
+});
+
+// What PyTorch's form for compile bugs asks for, as keyword and value. The backends go from the most to the least.
+constexpr auto kAblation = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"dynamic", "false"},
+    {"dynamic", "true"},
+    {"mode", R"("reduce-overhead")"},
+    {"mode", R"("max-autotune")"},
+    {"backend", R"("aot_eager_decomp_partition")"},
+    {"backend", R"("aot_eager")"},
+    {"backend", R"("eager")"},
+});
+
+Probe withKeyword(std::string_view keyword, std::string_view json) {
+  return {.keywords = fmt::format(R"({{"{}": {}}})", keyword, json)};
+}
+
+bool usesInductor(const Bug& bug) { return bug.target.isTorch() && bug.target.settings.backend == CompileSettings().backend; }
+
+// Short of full depth an FX graph runs, which shows what Inductor's passes did to values but no later step.
+bool canShow(std::string_view depth, const Outcome& outcome) {
+  return outcome.failure || depth == kDecompositionDepth || depth == kPassesDepth;
+}
+
+class Bisector {
+ public:
+  Bisector(SupervisedTarget& target, const Bug& bug) : target_(target), bug_(bug) {}
+
+  Bisection bisect() {
+    if (bug_.outcome.stage() == kEagerStage) return {std::string(kEagerStage)};
+    if (!bug_.target.isTorch()) return bisectBuiltin();
+    // Each try of a hang takes its whole limit.
+    const bool isCheap = bug_.outcome.verdict != Verdict::Timeout;
+    ablate(isCheap);
+    if (usesInductor(bug_)) {
+      climb();
+      if (isCheap) findRemedy();
+      if (found_.stage.empty()) blameLowering(isCheap);
+    } else {
+      const bool isDynamo = found_.ablation.back().failsAlike;
+      found_.stage = isDynamo ? "dynamo" : bug_.target.settings.backend.starts_with("aot_") ? "aot_autograd" : "backend";
+    }
+    takeWorkaroundFromAblation();
+    return found_;
+  }
+
+ private:
+  const Outcome& run(const Probe& probe) {
+    const auto [entry, isNew] = outcomes_.try_emplace(probe.depth + "\n" + probe.without + "\n" + probe.keywords);
+    for (int attempt = 0; isNew && attempt < bug_.tries(); ++attempt) {
+      entry->second = runBug(target_, bug_, probe);
+      if (entry->second.isBug()) break;
+    }
+    return entry->second;
+  }
+
+  bool fails(const Probe& probe) { return isSameFailure(run(probe), bug_.outcome); }
+
+  bool isCure(Verdict verdict) const {
+    return bug_.outcome.eagerRejects ? verdict == Verdict::Invalid : verdict == Verdict::Ok;
+  }
+  bool cures(const Probe& probe) { return isCure(run(probe).verdict); }
+
+  Bisection bisectBuiltin() {
+    for (const std::string_view pass : compiler::kOptionalPasses) {
+      if (!run({.without = std::string(pass)}).isBug()) return {std::string(pass)};
+    }
+    if (bug_.outcome.failure) return {bug_.outcome.stage()};
+    // With no optimization to blame, the operator's own rule is wrong.
+    return {"decompose", bug_.graph.nodes.empty() ? "" : bug_.graph.nodes.back().op};
+  }
+
+  void ablate(bool isCheap) {
+    found_.ablation.push_back({"as in the repro", bug_.outcome.verdict, true});
+    for (const auto& [keyword, json] : kAblation) {
+      if (keyword != "backend" && (!isCheap || !usesInductor(bug_))) continue;
+      if (!usesInductor(bug_) && json != R"("eager")") continue;
+      std::string python(json);
+      python[0] = static_cast<char>(std::toupper(python[0]));
+      const Probe probe = withKeyword(keyword, json);
+      found_.ablation.push_back({fmt::format("{}={}", keyword, python), run(probe).verdict, fails(probe)});
+    }
+  }
+
+  std::string culpritAmong(const std::vector<std::string>& steps, std::string_view family, Probe probe, size_t limit) {
+    for (const std::string& step : steps) {
+      if (!step.starts_with(family) || limit == 0) continue;
+      --limit;
+      probe.without = step;
+      if (cures(probe)) return step.substr(family.size());
+    }
+    return "";
+  }
+
+  void climb() {
+    for (const Rung& rung : kLadder) {
+      const Probe probe = rung.depth.empty() ? withKeyword("backend", fmt::format("{:?}", rung.backend)) : Probe{std::string(rung.depth)};
+      if ((!rung.depth.empty() && !canShow(rung.depth, bug_.outcome)) || !fails(probe)) continue;
+      found_.stage = rung.stage;
+      if (!rung.steps.empty()) found_.culprit = culpritAmong(run(probe).steps, rung.steps, probe, SIZE_MAX);
+      return;
+    }
+  }
+
+  void findRemedy() {
+    if (found_.stage == "dynamo" || found_.stage == "aot_autograd" || found_.stage == "decomposition") return;
+    const std::string text = bug_.script ? bug_.script->source : printGraph(bug_.graph);
+    for (const Remedy& remedy : kRemedies) {
+      if (remedy.undoes && text.find(remedy.option.substr(remedy.option.find('_') + 1)) == std::string::npos) continue;
+      if (!cures(withKeyword("options", fmt::format(R"({{"{}": {}}})", remedy.option, remedy.json)))) continue;
+      found_.workaround = fmt::format(R"(options={{"{}": {}}})", remedy.option, remedy.python);
+      if (found_.stage.empty()) found_.stage = bug_.outcome.failure ? "generated_code" : remedy.stage;
+      return;
+    }
+  }
+
+  void blameLowering(bool isCheap) {
+    if (isCheap && !bug_.outcome.failure) {
+      found_.culprit = culpritAmong(run({std::string(kLoweringDepth)}).steps, "lowering ", {}, kMaxStepsAtFullDepth);
+    }
+    found_.stage = found_.culprit.empty() ? "generated_code" : "lowering";
+  }
+
+  void takeWorkaroundFromAblation() {
+    const auto cure = std::ranges::find_if(found_.ablation, [&](const Variant& variant) { return isCure(variant.verdict); });
+    if (found_.workaround.empty() && cure != found_.ablation.end()) found_.workaround = cure->name;
+    if (found_.workaround.empty() && !run(withKeyword("disable", "true")).isBug()) found_.workaround = "disable=True";
+  }
+
+  SupervisedTarget& target_;
+  const Bug& bug_;
+  std::map<std::string, Outcome> outcomes_;
+  Bisection found_;
+};
+
+}  // namespace
+
+Outcome runBug(SupervisedTarget& target, const Bug& bug, const Probe& probe) {
+  try {
+    return bug.script ? runScript(target, *bug.script, probe).outcome : target.run(bug.graph, probe);
+  } catch (const InputError& error) {
+    return {Verdict::Invalid, error.what()};
+  }
+}
+
+Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
+  const bool needsKernels = bug.outcome.stage() == kCompiledStage;
+  if (!usesInductor(bug) || needsKernels) return {};
+  for (const std::string_view depth : {kDecompositionDepth, kPassesDepth, kCodegenDepth}) {
+    Probe probe{std::string(depth)};
+    if (canShow(depth, bug.outcome) && isSameFailure(runBug(target, bug, probe), bug.outcome)) return probe;
+  }
+  return {};
+}
+
+Bisection bisect(SupervisedTarget& target, const Bug& bug) { return Bisector(target, bug).bisect(); }
+
+std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releases,
+                                 const std::function<void(const std::string&)>& onRelease) {
+  std::ranges::sort(releases, [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  std::vector<Variant> variants;
+  for (const std::string& release : releases) {
+    onRelease(release);
+    TargetSpec spec = bug.target;
+    spec.release = release;
+    spec.python = pythonForRelease(release);
+    SupervisedTarget target(spec);
+    target.environment();
+    Outcome outcome;
+    for (int attempt = 0; attempt < bug.tries() && !outcome.isBug(); ++attempt) {
+      outcome = runBug(target, bug);
+    }
+    // Between releases a function moves or a message is reworded, and the bug stays.
+    const bool isKin = outcome.failure && bug.outcome.failure && outcome.isBug() &&
+                       outcome.failure->type == bug.outcome.failure->type && outcome.stage() == bug.outcome.stage();
+    variants.push_back({release, outcome.verdict, isKin || isSameFailure(outcome, bug.outcome)});
+  }
+  return variants;
+}
+
+}  // namespace tensift

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "corpus/bug.h"
+#include "targets/supervised_target.h"
+
+namespace tensift {
+
+// Runs the bug's graph or script. What the target refuses is `invalid`.
+Outcome runBug(SupervisedTarget& target, const Bug& bug, const Probe& probe = {});
+
+// The least that the compiler must do for the bug to show.
+Probe cheapestProbe(SupervisedTarget& target, const Bug& bug);
+
+// All but the releases.
+Bisection bisect(SupervisedTarget& target, const Bug& bug);
+
+// Installs those that are missing.
+std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releases,
+                                 const std::function<void(const std::string&)>& onRelease);
+
+}  // namespace tensift

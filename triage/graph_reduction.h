@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "corpus/bug.h"
+#include "targets/supervised_target.h"
+
+namespace tensift {
+
+struct ReductionHooks {
+  // The bug has a simpler program.
+  std::function<void()> onGain;
+  // A candidate fails in another way.
+  std::function<void(const Graph&, const Outcome&)> onOtherBug;
+};
+
+// Minimizes the bug's graph at the cheapest depth that shows it, on `jobs` workers. Gives the number of compiler runs.
+int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, const ReductionHooks& hooks);
+
+}  // namespace tensift

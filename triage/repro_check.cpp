@@ -1,0 +1,72 @@
+#include "triage/repro_check.h"
+
+#include <fmt/format.h>
+
+#include "capture/capture.h"
+#include "reports/reports.h"
+
+namespace tensift {
+namespace {
+
+
+bool showsTheBug(const FreshRun& run, const Outcome& outcome) {
+  if (outcome.verdict == Verdict::Timeout) return run.status != 0;
+  if (!run.status || *run.status == 0) return false;
+  if (outcome.failure && outcome.failure->processDied) return *run.status < 0 || outcome.failure->type.starts_with("exit");
+  return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;
+}
+
+bool fails(SupervisedTarget& target, const Bug& bug) {
+  const bool isDeath = bug.outcome.failure && bug.outcome.failure->processDied;
+  for (int attempt = 0; attempt < (isDeath ? kTriesOfAFlakyBug : bug.tries()); ++attempt) {
+    if (showsTheBug(runFresh(target, reproScript(bug), bug.script.value_or(Script{})), bug.outcome)) return true;
+  }
+  return false;
+}
+
+// The rows of CHECKS in capture/script_repro.py that may show it. A crash needs none.
+std::vector<std::string> checksFor(const Outcome& outcome) {
+  if (outcome.eagerRejects) return {std::string(nameOf(Kind::SwallowedError))};
+  if (!outcome.mismatch) return {""};
+  const Kind kind = outcome.mismatch->kind;
+  const std::string name(nameOf(kind));
+  if (kind == Kind::Value) return {name, "plain"};
+  if (kind == Kind::Mutation) return {name, "state"};
+  return {name};
+}
+
+Repro chooseForScript(SupervisedTarget& target, Bug bug) {
+  const std::vector<int> position = runScript(target, *bug.script).position;
+  const auto& mismatch = bug.outcome.mismatch;
+  const std::string tolerances = mismatch && mismatch->atol > 0 ? fmt::format(", rtol={:g}, atol={:.3g}", mismatch->rtol, mismatch->atol) : "";
+  const auto write = [&](const std::string& check) -> std::string {
+    return target.callPython("script_repro.repro", {{"source", bug.script->source}, {"position", position}, {"kind", check},
+                                                    {"tolerances", tolerances}, {"backend", target.spec().settings.backend}});
+  };
+  for (const std::string& check : checksFor(bug.outcome)) {
+    bug.repro.source = write(check);
+    if (bug.outcome.verdict == Verdict::Timeout) return bug.repro;
+    if (!fails(target, bug)) continue;
+    // A check calls the function twice, so it may fail on one that keeps state, with no compiler at all.
+    const bool isSound = bug.outcome.stage() == kEagerStage || runFresh(target, reproScript(bug), *bug.script, false).status == 0;
+    if (isSound) return {.source = bug.repro.source, .fails = true};
+  }
+  return {.source = write(""), .fails = false};
+}
+
+}  // namespace
+
+Repro chooseRepro(SupervisedTarget& target, const Bug& bug) {
+  if (bug.script) return chooseForScript(target, bug);
+  // The repro for builtin calls tensift, and that of a hang would wait for minutes.
+  if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
+  Bug trial = bug;
+  trial.repro = {};
+  const std::string faithful = reproScript(trial).source;
+  trial.repro.drawsInputs = true;
+  if (reproScript(trial).source != faithful && fails(target, trial)) return {.drawsInputs = true, .fails = true};
+  trial.repro.drawsInputs = false;
+  return {.fails = fails(target, trial)};
+}
+
+}  // namespace tensift

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "corpus/bug.h"
+#include "targets/supervised_target.h"
+
+namespace tensift {
+
+// Minimizes the bug's script, by statement and then by expression. Gives the number of its runs. The target has to be
+// sandboxed: with a line less, a harmless script may delete what it never meant to.
+int reduceScript(SupervisedTarget& target, Bug& bug, const std::function<void()>& onGain);
+
+}  // namespace tensift

@@ -1,0 +1,99 @@
+#include "triage/script_triage.h"
+
+#include <fmt/format.h>
+
+#include "targets/sandbox.h"
+
+namespace tensift {
+namespace {
+
+class ScriptTriage {
+ public:
+  ScriptTriage(SupervisedTarget& target, const Script& script, const ScriptOrders& orders, const TriageListener& listener)
+      : target_(target), script_(script), orders_(orders), listener_(listener) {}
+
+  ScriptFinding run(const std::function<Store&()>& store) {
+    listener_.onActivity("running the script");
+    capture_ = runScript(target_, script_, {}, orders_.keepsWeights ? GraphsWanted::WithWeights : GraphsWanted::WithoutWeights);
+    ScriptFinding finding{capture_.outcome, {}, capture_.notes};
+    if (!capture_.outcome.isBug()) return finding;
+    listener_.onFailure(capture_.outcome);
+    finding.bug = asGraph(store());
+    if (!finding.bug) finding.bug = asScript(store(), finding.notes);
+    if (!finding.bug) {
+      finding.outcome = {Verdict::Inconclusive, "further runs did not repeat " + capture_.outcome.message};
+      return finding;
+    }
+    // The store may have kept a smaller program of the same bug, which came from elsewhere.
+    finding.bug->opsBefore = std::ssize(capture_.operators);
+    finding.outcome = finding.bug->outcome;
+    return finding;
+  }
+
+ private:
+  // The script ran in a process of its own, so its worker is as good as fresh.
+  SupervisedTarget& targetFor(const TargetSpec& spec) {
+    if (Json(spec) == Json(target_.spec())) return target_;
+    return other_.emplace(spec);
+  }
+
+  std::optional<Bug> asGraph(Store& store) {
+    if (capture_.settings.backend.empty() || capture_.graphs.empty()) return std::nullopt;
+    TargetSpec spec = target_.spec();
+    spec.settings = capture_.settings;
+    SupervisedTarget& target = targetFor(spec);
+    listener_.onActivity("turning the failing call into a graph");
+    for (const Graph& graph : capture_.graphs) {
+      const Outcome outcome = runOrDecline(target, graph);
+      if (!isSameFailure(outcome, capture_.outcome) || outcome.eagerRejects != capture_.outcome.eagerRejects) continue;
+      Triage triage(store, target, listener_, {.jobs = orders_.jobs, .isCaptured = true});
+      if (std::optional<Bug> bug = triage.minimizeAndStore(graph, outcome)) return bug;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Bug> asScript(Store& store, std::vector<std::string>& notes) {
+    notes.emplace_back("no graph of operators fails as the script does, so the script itself is the repro");
+    TargetSpec spec = target_.spec();
+    spec.isSandboxed = canSandbox();
+    SupervisedTarget* target = &targetFor(spec);
+    if (target != &target_ && !isSameFailure(runScript(*target, script_).outcome, capture_.outcome)) target = &target_;
+    if (!target->spec().isSandboxed) {
+      notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
+    }
+    return Triage(store, *target, listener_, {.isCaptured = true}).minimizeAndStore(script_, capture_.outcome, capture_.operators);
+  }
+
+  SupervisedTarget& target_;
+  std::optional<SupervisedTarget> other_;
+  const Script& script_;
+  const ScriptOrders& orders_;
+  const TriageListener& listener_;
+  Capture capture_;
+};
+
+}  // namespace
+
+ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
+                           const std::function<Store&()>& store, const TriageListener& listener) {
+  return ScriptTriage(target, script, orders, listener).run(store);
+}
+
+std::optional<bool> isReportedFailure(const Reading& reading, const Outcome& outcome) {
+  if (!reading.error) return std::nullopt;
+  const Failure& theirs = *reading.error;
+  // What assert_close raises is the reporter's word for a mismatch.
+  if (!outcome.failure) {
+    return outcome.mismatch && theirs.type == "AssertionError" && (theirs.frame.empty() || theirs.frame.starts_with("torch/testing/"));
+  }
+  const Failure& ours = *outcome.failure;
+  if (theirs.type != ours.type) return false;
+  if (theirs.frame == ours.frame) return true;
+  const std::string said = maskMessage(headline(theirs));
+  const std::string seen = maskMessage(headline(ours));
+  // People cut a message short.
+  const size_t shared = std::min({said.size(), seen.size(), said.find("..."), seen.find("...")});
+  return shared == 0 ? theirs.frame.empty() : said.compare(0, shared, seen, 0, shared) == 0;
+}
+
+}  // namespace tensift

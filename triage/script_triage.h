@@ -1,0 +1,29 @@
+#pragma once
+
+#include "capture/capture.h"
+#include "triage/triage.h"
+
+namespace tensift {
+
+struct ScriptFinding {
+  Outcome outcome;
+  // As stored, if it is a bug.
+  std::optional<Bug> bug{};
+  std::vector<std::string> notes{};
+};
+
+struct ScriptOrders {
+  bool keepsWeights = false;
+  // Zero leaves it to the size of the program.
+  size_t jobs = 0;
+};
+
+// Runs the script, and takes what it shows through triage: as a graph if one fails alike, and else as it is. `store`
+// is asked for only if there is a bug.
+ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
+                           const std::function<Store&()>& store, const TriageListener& listener);
+
+// Whether the error in a reporter's text is this one. Nothing if the text has none.
+std::optional<bool> isReportedFailure(const Reading& reading, const Outcome& outcome);
+
+}  // namespace tensift
