@@ -69,7 +69,9 @@ def measure(case: Case, folder: Path, quick: bool) -> list[object]:
     verdict = first["verdict"] + (f" ({first['kind']})" if "kind" in first else "")
     if "repro" not in first:
         return [name, verdict, "", "", "", f"{seconds[0]:.0f}", "; ".join(faults) or "yes"]
-    faults += [f"repro fails on {release}" for release in case.no_bug_on if not exits_with_zero(first["repro"], release)]
+    faults += [
+        f"repro fails on {release}" for release in case.no_bug_on if not exits_with_zero(first["repro"], release)
+    ]
     size = f"{first['ops_before']} to {first['ops_after']}" + ("" if "graph" in first else ", script")
     lines = len(Path(first["repro"]).read_text().splitlines())
     return [name, verdict, first.get("first_stage"), size, lines, f"{seconds[0]:.0f}", "; ".join(faults) or "yes"]

@@ -5,6 +5,7 @@
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "support/files.h"
+#include "support/text.h"
 #include "targets/worker.h"
 
 namespace tensift {
@@ -22,11 +23,14 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
     throw InputError(fmt::format("cannot read {}: {}", name, error.what()));
   }
   if (found.at("source").get<std::string>().empty()) {
-    throw InputError(fmt::format("{} holds no program: triage needs Python code that uses torch.compile", name));
+    std::string cause = name + " holds no program: triage needs Python code that uses torch.compile";
+    for (const Json& note : found.at("notes")) cause += "\n  " + printable(note);
+    throw InputError(cause);
   }
   const std::string origin = !isPiped && fs::is_regular_file(path) ? fs::absolute(path).lexically_normal() : "";
   Reading reading{{found["source"], origin, fs::current_path(), arguments}, found.at("notes"), found.at("version"), {}};
-  if (found.at("on_cpu")) reading.notes.emplace_back("the script asks for cuda, which this PyTorch cannot use here; it was tried on the CPU");
+  if (found.at("on_cpu"))
+    reading.notes.emplace_back("the script asks for cuda, which this PyTorch cannot use here; it was tried on the CPU");
   if (const Json& error = found.at("error"); !error.is_null()) {
     reading.error = {error.at("type"), error.at("message"), error.at("frames").empty() ? "" : error["frames"].back()};
   }
@@ -43,7 +47,7 @@ Capture runScript(SupervisedTarget& target, const Script& script, const Probe& p
     return {{Verdict::Inconclusive, "LibTorch died while it ran the function again to judge it: " + ending->message}};
   }
   const Json& reply = std::get<Json>(answer);
-  Capture capture{reply.at("outcome"), reply.at("notes")};
+  Capture capture{reply.at("outcome"), reply.at("notes"), reply.at("draws_random_numbers")};
   if (!capture.outcome.isBug()) return capture;
   capture.operators = reply.at("operators");
   capture.position = reply.at("position").get<std::vector<int>>();

@@ -23,6 +23,7 @@ struct Capture {
   // The gravest.
   Outcome outcome;
   std::vector<std::string> notes{};
+  bool drawsRandomNumbers = false;
   // The rest is about the call that shows a bug.
   std::vector<std::string> operators{};
   // Where the script makes it: line, last line, column and last column.

@@ -77,7 +77,8 @@ bool replays(const Graph& trace, const RunResult& eager) {
     const Observation* twin = replayed.find(observation.slot);
     return twin != nullptr && twin->tensor.type == observation.tensor.type;
   };
-  return replayed.failure.has_value() == eager.failure.has_value() && std::ranges::all_of(eager.observations, isMatched);
+  return replayed.failure.has_value() == eager.failure.has_value() &&
+         std::ranges::all_of(eager.observations, isMatched);
 }
 
 // Whether the difference reaches the upper half of the digits of the largest element, or is one of NaN or infinity.
@@ -110,7 +111,8 @@ std::string firstPlainDifference(const Json& eager, const Json& compiled) {
     const Json got = compiled.value(item.key(), Json("nothing"));
     if (want == got) continue;
     if (want.is_number() && got.is_number() &&
-        std::abs(want.get<double>() - got.get<double>()) <= kPlainFloatTolerance * std::max(1.0, std::abs(want.get<double>()))) {
+        std::abs(want.get<double>() - got.get<double>()) <=
+            kPlainFloatTolerance * std::max(1.0, std::abs(want.get<double>()))) {
       continue;
     }
     const auto spell = [](const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
@@ -128,8 +130,8 @@ Outcome WatchedCall::judgeAgainst(const Failure& failure) const { return judgeAg
 Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
   const Json& eagerSide = event.at("result");
   const std::vector<std::string> watched = event.at("inputs");
-  RunResult eager = eagerSide;
-  RunResult compiled = compiledSide;
+  const RunResult eager = eagerSide;
+  const RunResult compiled = compiledSide;
   const bool drawsRandomNumbers = eagerSide.value("draws_random_numbers", false);
   const Outcome random{Verdict::Inconclusive, "the results differ, but the function draws random numbers"};
 
@@ -141,7 +143,8 @@ Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
     if (drawsRandomNumbers) return random;
     const Tensor& tensor = want.find(outcome.mismatch->slot)->tensor;
     if (isFloat(tensor.type.dtype) && !isGross(tensor, got.find(outcome.mismatch->slot)->tensor)) {
-      return Outcome{Verdict::Inconclusive, "the results differ a little, behind code whose rounding cannot be measured"};
+      return Outcome{Verdict::Inconclusive,
+                     "the results differ a little, behind code whose rounding cannot be measured"};
     }
     outcome.mismatch->evidence.reset();
     outcome.message.resize(std::min(outcome.message.find(", float64 "), outcome.message.size()));
@@ -154,7 +157,9 @@ Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
   if (!fitsTrace || (outcome.verdict == Verdict::Inconclusive && !replays(*trace, inTermsOf(*trace, watched, eager)))) {
     outcome = judgeOn(blackBox(watched, outputCount(eager)), nullptr, false);
   }
-  if (outcome.isBug() || outcome.verdict == Verdict::Inconclusive || !eagerSide.contains("plain") || !compiledSide.contains("plain")) return outcome;
+  if (outcome.isBug() || outcome.verdict == Verdict::Inconclusive || !eagerSide.contains("plain") ||
+      !compiledSide.contains("plain"))
+    return outcome;
   const std::string difference = firstPlainDifference(eagerSide["plain"], compiledSide["plain"]);
   if (difference.empty()) return outcome;
   if (drawsRandomNumbers) return random;

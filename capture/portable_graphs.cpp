@@ -27,7 +27,8 @@ Graph withValues(const WatchedCall& call, Realism realism) {
   for (Input& input : graph.inputs) {
     if (!input.values) continue;
     const size_t cells = input.values->size();
-    const bool staysReal = realism == Realism::Seeded ? !isFloat(input.type.dtype) && cells <= kMaxKeptIntegers : cells <= kMaxRealCells;
+    const bool staysReal =
+        realism == Realism::Seeded ? !isFloat(input.type.dtype) && cells <= kMaxKeptIntegers : cells <= kMaxRealCells;
     if (staysReal && (realism == Realism::RealWeights || !isWeight(input))) continue;
     const std::vector<Cell> real = std::move(*input.values);
     imitate(input, real);
@@ -70,7 +71,7 @@ std::optional<Graph> asSequence(const std::deque<WatchedCall>& calls, Realism re
 
 std::vector<Graph> portableGraphs(const std::deque<WatchedCall>& calls, bool keepsWeights) {
   const WatchedCall& call = calls.back();
-  if (!call.trace || call.trace->nodes.empty() || call.event["trace"].at("opaque")) return {};
+  if (!call.trace || call.trace->nodes.empty()) return {};
   std::vector<Graph> graphs;
   std::set<std::string> texts;
   const auto add = [&](Graph graph) {

@@ -36,8 +36,6 @@ class Recorder(torch_internals.TorchDispatchMode):
         self.lines: list[str] = []
         self.results = 0
         self.operators: list[str] = []
-        # Some operator is one that a graph cannot hold. Its results stand there as constants.
-        self.is_opaque = False
         self.is_approximate = False
 
     def constant(self, tensor: torch.Tensor) -> str:
@@ -89,8 +87,9 @@ class Recorder(torch_internals.TorchDispatchMode):
             raise InexpressibleError
 
     def run_opaquely(self, op: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """For an operator that a graph cannot hold. Its results stand there as constants."""
         self.operators.append(str(op).removesuffix(".default").removeprefix("aten."))
-        self.is_opaque = self.is_approximate = True
+        self.is_approximate = True
         for tensor in tensors_in([args, kwargs]):
             if tensor.layout == torch.strided:
                 self.name_of(tensor)
@@ -143,7 +142,6 @@ def record(call: Callable[[], Any], living: dict[int, torch.Tensor], whole_opera
         "lines": recorder.lines,
         "outputs": outputs,
         "operators": recorder.operators,
-        "opaque": recorder.is_opaque,
         "approximate": recorder.is_approximate,
         "raised": raised,
     }

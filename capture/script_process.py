@@ -23,13 +23,14 @@ def settle(orders: dict[str, Any]) -> None:
     faulthandler.enable()
     os.chdir(orders["directory"])
     sys.dont_write_bytecode = True
-    sys.path[:1] = [*filter(None, [orders["modules"]]), sys.path[0]]
     # What is older than the script holds none of its tensors.
     gc.freeze()
 
 
-def forget_own_modules(folder: str) -> None:
-    """A project may have modules of the same names. Ours stay loaded, and hold on to one another."""
+def make_way_for(project: str) -> None:
+    """It may have modules of the same names as ours, which stay loaded and hold on to one another."""
+    folder = os.path.dirname(__file__)
+    sys.path[:] = [entry for entry in (project, *sys.path) if entry not in ("", folder)]
     for name, module in list(sys.modules.items()):
         if name != "__main__" and os.path.dirname(getattr(module, "__file__", None) or "") == folder:
             del sys.modules[name]
@@ -77,7 +78,7 @@ def run(orders: dict[str, Any], events: int) -> None:
     with torch_probes.probing(orders["probe"]) as steps:
         watcher = Watcher(orders | {"backend": backend}, tell)
         watcher.install()
-        forget_own_modules(os.path.dirname(__file__))
+        make_way_for(orders["modules"])
         own_main, sys.modules["__main__"] = sys.modules["__main__"], module
         seed_everything(torch)
         with contextlib.suppress(Exception, SystemExit):

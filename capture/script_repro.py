@@ -90,6 +90,12 @@ def with_preamble(tree: ast.Module, imports: list[str], statements: list[str]) -
     return script_edits.tidy(ast.unparse(tree))
 
 
+def sharing_random_numbers(source: str) -> str:
+    return with_preamble(
+        ast.parse(source), [], ["import torch._inductor.config", "torch._inductor.config.fallback_random = True"]
+    )
+
+
 def repro(source: str, position: list[int], kind: str, tolerances: str, backend: str) -> str:
     """With no kind, it adds only what tensift itself had set up around the script."""
     tree = ast.parse(source)
@@ -97,7 +103,9 @@ def repro(source: str, position: list[int], kind: str, tolerances: str, backend:
     if backend != "inductor":
         module, _, function = backend.rpartition(":")
         imports += ["import functools", *([f"from {module} import {function}"] if module else [])]
-        statements.append(f"torch.compile = functools.partial(torch.compile, backend={function if module else repr(function)})")
+        statements.append(
+            f"torch.compile = functools.partial(torch.compile, backend={function if module else repr(function)})"
+        )
     if kind and (call := call_at(tree, position)):
         has_keywords = bool(call.keywords)
         body = CHECKS[kind].format(
@@ -105,6 +113,8 @@ def repro(source: str, position: list[int], kind: str, tolerances: str, backend:
             copied_keywords=", **copy.deepcopy(kwargs)" * has_keywords,
             tolerances=tolerances,
         )
+        if "fallback_random" in source:
+            body = re.sub(r"^( +)(?=.*\bcompiled\(\*)", r"\1torch.manual_seed(0)\n\1", body, flags=re.MULTILINE)
         is_used = not any(isinstance(node, ast.Expr) and node.value is call for node in ast.walk(tree))
         if is_used and "actual = compiled(" in body:
             body += "\n    return actual"

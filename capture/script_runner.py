@@ -17,7 +17,7 @@ import torch_internals
 from torch_tensors import Message
 
 CHANNEL_DESCRIPTOR = 3
-LAST_WORDS = 4000
+MAX_OUTPUT = 400_000
 READ_AT_IMPORT = re.compile(r"TORCH|ATEN_|MKL|DNN|CUDA_|TRITON")
 ONLY_TALKS = re.compile(r"LOG|VERBOSE|DEBUG|TRACE|CACHE|VISIBLE|BLOCKING")
 
@@ -36,12 +36,6 @@ def environment_set_by(source: str) -> dict[str, str]:
         for name, (where, value) in settings.items()
         if where.endswith("environ") and READ_AT_IMPORT.search(name) and not ONLY_TALKS.search(name)
     }
-
-
-def last_words(log: Path) -> str:
-    with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - LAST_WORDS))
-        return file.read().decode(errors="replace")
 
 
 class Run:
@@ -72,7 +66,8 @@ class Run:
             chunk = os.read(self.events, 1 << 20) if select.select([self.events], [], [], 0.05)[0] else b""
             self.pending += chunk
             if not chunk and self.status is not None:
-                death = isolation.death(self.status, last_words(self.log)) | {"stage": "compiled"}
+                with self.log.open("rb") as log:
+                    death = isolation.death(self.status, log) | {"stage": "compiled"}
                 return {"event": "end", "status": self.status, "failure": death}
             if not chunk and time.monotonic() > self.deadline:
                 return {"event": "deadline"}
@@ -103,7 +98,9 @@ def stop() -> None:
     runs.pop().stop()
 
 
-def run_fresh(script: str, arguments: list[str], directory: str, modules: str, compiles: bool, seconds: float) -> Message:
+def run_fresh(
+    script: str, arguments: list[str], directory: str, modules: str, compiles: bool, seconds: float
+) -> Message:
     """As a person would run it. The status is null if it had to be stopped."""
     log = Path(script).with_suffix(".log")
     environment = {"PYTHONPATH": os.pathsep.join(filter(None, [modules, os.environ.get("PYTHONPATH")]))}
@@ -121,4 +118,4 @@ def run_fresh(script: str, arguments: list[str], directory: str, modules: str, c
             ).returncode
         except subprocess.TimeoutExpired:
             status = None
-    return {"status": status, "output": log.read_bytes()[-100 * LAST_WORDS :].decode(errors="replace")}
+    return {"status": status, "output": log.read_bytes()[-MAX_OUTPUT:].decode(errors="replace")}

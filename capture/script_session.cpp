@@ -69,12 +69,15 @@ class Session {
     if (!outcome_) outcome_ = verdictWithoutCalls();
     outcome_->steps = steps_;
     for (const auto& [line, cause] : slips_) {
-      if (notes_.size() < kMaxSlipNotes) notes_.push_back(fmt::format("went on past line {}, which raised {}", line, cause));
+      if (notes_.size() < kMaxSlipNotes)
+        notes_.push_back(fmt::format("went on past line {}, which raised {}", line, cause));
     }
-    if (!modulesOnCpu_.empty()) notes_.push_back(fmt::format("cuda in {} was tried on the CPU", fmt::join(modulesOnCpu_, ", ")));
+    if (!modulesOnCpu_.empty())
+      notes_.push_back(fmt::format("cuda in {} was tried on the CPU", fmt::join(modulesOnCpu_, ", ")));
     if (!ending_.empty() && outcome_->verdict != Verdict::Invalid) notes_.push_back(ending_);
     reply_["outcome"] = *outcome_;
     reply_["notes"] = notes_;
+    reply_["draws_random_numbers"] = drawsRandomNumbers_;
     return reply_;
   }
 
@@ -92,10 +95,14 @@ class Session {
     const std::string kind = event.at("event");
     steps_ = event.value("steps", steps_);
     modulesOnCpu_ = event.value("on_cpu", modulesOnCpu_);
-    if (kind == "eager") begin(std::move(event));
-    else if (kind == "backward") callsWithBackward_.insert(event.at("call").get<int>());
-    else if (kind == "slip") noteSlip(event);
-    else if (kind == "compiled") return finish(event.at("result"));
+    if (kind == "eager")
+      begin(std::move(event));
+    else if (kind == "backward")
+      callsWithBackward_.insert(event.at("call").get<int>());
+    else if (kind == "slip")
+      noteSlip(event);
+    else if (kind == "compiled")
+      return finish(event.at("result"));
     else {
       kind == "end" ? end(event) : passDeadline();
       return false;
@@ -107,6 +114,7 @@ class Session {
     if (!calls_.empty() && calls_.back().event["site"] != event.at("site")) calls_.clear();
     // The first call is what a later one is compiled again for.
     if (calls_.size() == kCallsInSequence) calls_.erase(calls_.begin() + 1);
+    drawsRandomNumbers_ |= event.at("result").value("draws_random_numbers", false);
     calls_.emplace_back(std::move(event));
     compiledSince_ = Clock::now();
   }
@@ -117,7 +125,8 @@ class Session {
     const Outcome outcome = calls_.back().judgeAgainst(compiled);
     beacon_.rest();
     weigh(outcome);
-    if (orders_["backward"]) return !(outcome.isBug() && outcome.rank() == 0) && ++backwardsJudged_ < callsWithBackward_.size();
+    if (orders_["backward"])
+      return !(outcome.isBug() && outcome.rank() == 0) && ++backwardsJudged_ < callsWithBackward_.size();
     return !isSettled();
   }
 
@@ -161,7 +170,8 @@ class Session {
     reply_["operators"] = call.event["trace"].is_null() ? Json::array() : call.event["trace"].at("operators");
     reply_["graphs"] = Json::array();
     if (!request_.at("graphs")) return;
-    for (const Graph& graph : portableGraphs(calls_, request_.at("weights"))) reply_["graphs"].push_back(printGraph(graph));
+    for (const Graph& graph : portableGraphs(calls_, request_.at("weights")))
+      reply_["graphs"].push_back(printGraph(graph));
   }
 
   Outcome verdictWithoutCalls() const {
@@ -186,6 +196,7 @@ class Session {
   std::set<int> callsWithBackward_;
   size_t backwardsJudged_ = 0;
   bool diedBetweenCalls_ = false;
+  bool drawsRandomNumbers_ = false;
 
   std::optional<Outcome> outcome_;
   Json reply_;

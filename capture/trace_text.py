@@ -66,7 +66,7 @@ def settings_lines(keywords: dict[str, Any], default_settings: dict[str, Any]) -
     elif keywords.get("mode"):
         options["mode"] = keywords["mode"]
     if keywords.get("backend", "inductor") != "inductor":
-        options = {}
+        options = {name: value for name, value in options.items() if name == "fallback_random"}
     options |= {name: keywords.get(name) for name in ("dynamic", "fullgraph")}
     lines = [
         f"option {name}={value!r}" for name, value in options.items() if isinstance(value, bool | int | float | str)
@@ -87,6 +87,5 @@ def graph_of(recording: Message, outer: dict[str, torch.Tensor], settings: list[
         "text": "\n".join(lines) + "\n",
         "values": values | recording["constants"],
         "operators": recording["operators"],
-        "opaque": recording["opaque"],
         "approximate": recording["approximate"],
     }

@@ -1,11 +1,12 @@
 """Stands in for torch.compile, and tells of each call of a compiled function. It judges nothing."""
 
+import contextlib
 import functools
 import inspect
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,16 @@ def position_in(script: str) -> list[int]:
     return [frame.f_lineno] if positions is None or None in positions else list(positions)
 
 
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    state = torch.get_rng_state()
+    torch.manual_seed(seed)
+    try:
+        yield
+    finally:
+        torch.set_rng_state(state)
+
+
 class Watcher:
     def __init__(self, orders: Message, tell: Callable[[Message], None]) -> None:
         self.orders, self.tell = orders, tell
@@ -79,7 +90,11 @@ class Watcher:
 
         def watching_optimize(optimize: Any) -> Any:
             def redirect(backend: Any = "inductor", nopython: bool = False, **keywords: Any) -> Any:
-                if not self.is_watching() or not self.is_called_by_user() or sys._getframe(1).f_code.co_name == "compile":
+                if (
+                    not self.is_watching()
+                    or not self.is_called_by_user()
+                    or sys._getframe(1).f_code.co_name == "compile"
+                ):
                     return optimize(backend=backend, nopython=nopython, **keywords)
                 given = {"backend": backend, "fullgraph": nopython, "dynamic": keywords.get("dynamic")}
                 return lambda model: self.wrap(model, plain_compile(model, **given), given)
@@ -140,7 +155,11 @@ class Watcher:
                 "event": "eager",
                 "site": site,
                 "position": position_in(self.orders["script"]),
-                "backend": self.orders["backend_name"] if backend is self.orders["backend"] else backend if isinstance(backend, str) else "",
+                "backend": self.orders["backend_name"]
+                if backend is self.orders["backend"]
+                else backend
+                if isinstance(backend, str)
+                else "",
                 "device": next((x.device.type for x in call.outer.values() if x.device.type != "cpu"), "cpu"),
                 "trace": trace,
                 "inputs": list(call.outer),
@@ -160,12 +179,15 @@ class Watcher:
         cotangents: dict[int, torch.Tensor],
     ) -> Any:
         call = WatchedCall(model, run.args, run.keywords)
-        self.announce(call, site, keywords, cotangents)
-        try:
-            result = run()
-        except Exception as error:
-            self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
-            raise
+        settings = torch_internals.inductor_settings() | (keywords.get("options") or {})
+        # The judge draws the same numbers again, from this seed.
+        with seeded(0) if settings.get("fallback_random") else contextlib.nullcontext():
+            self.announce(call, site, keywords, cotangents)
+            try:
+                result = run()
+            except Exception as error:
+                self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+                raise
         if cotangents:
             self.tell({"event": "compiled", "result": call.gradients(lambda: result, cotangents, "compiled")})
             return result

@@ -16,8 +16,10 @@ bool isGraphFile(const std::string& path) {
   return path.ends_with(".graph") || (fs::is_regular_file(path) && readFile(path).starts_with("tensift-graph"));
 }
 
-void bisectAndPrint(const Options& options, SupervisedTarget& target, Bug& bug, const std::function<Document()>& conclude) {
-  if (!options.versions.empty() && !bug.target.isTorch()) throw InputError("--versions is for the torch target, not builtin");
+void bisectAndPrint(const Options& options, SupervisedTarget& target, Bug& bug,
+                    const std::function<Document()>& conclude) {
+  if (!options.versions.empty() && !bug.target.isTorch())
+    throw InputError("--versions is for the torch target, not builtin");
   TriageProgress progress;
   progress.show("bisecting");
   const std::vector<Variant> known = bug.bisection.releases;
@@ -65,13 +67,15 @@ void bisectStored(const Options& options) {
   SupervisedTarget target(bug.target);
   bug.environment = target.environment();
   const Outcome outcome = runBug(target, bug);
-  const bool isAsStored = bug.target.options() == stored.target.options() && (isSameFailure(outcome, stored.outcome) || stored.repeatRate < 1);
+  const bool isAsStored = bug.target.options() == stored.target.options() &&
+                          (isSameFailure(outcome, stored.outcome) || stored.repeatRate < 1);
   if (!isAsStored) {
     bug.outcome = outcome;
     bug.bisection = {};
   }
   bisectAndPrint(options, target, bug, [&] {
-    if (!isAsStored) return findingJson(outcome, isSameFailure(outcome, stored.outcome) ? bug.signature : "", bug.target);
+    if (!isAsStored)
+      return findingJson(outcome, isSameFailure(outcome, stored.outcome) ? bug.signature : "", bug.target);
     saveBisection(store, bug);
     return bugJson(bug, workdir);
   });
@@ -80,7 +84,8 @@ void bisectStored(const Options& options) {
 }  // namespace
 
 int bisectCommand(const Options& options) {
-  const bool isId = options.operand.find_first_not_of("0123456789abcdef") == std::string::npos && !fs::exists(options.operand);
+  const bool isId =
+      options.operand.find_first_not_of("0123456789abcdef") == std::string::npos && !fs::exists(options.operand);
   isId ? bisectStored(options) : bisectFile(options);
   return kDone;
 }

@@ -98,7 +98,8 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
   if (options.target.empty()) merged.target = torchOnlyOption(options).empty() ? own.name : kTorchTarget;
   if (merged.target == own.name) {
     if (options.faults.empty()) merged.faults = own.faults;
-    if (options.torch.empty() && options.python.empty()) (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
+    if (options.torch.empty() && options.python.empty())
+      (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
     if (options.backend.empty() && own.isTorch()) merged.backend = own.settings.backend;
     if (options.device.empty()) merged.device = own.settings.device;
     merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);

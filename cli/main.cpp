@@ -38,7 +38,8 @@ const std::vector<Command> kCommands{
      "  tensift triage issue.md --torch 2.9.1\n"
      "  tensift triage train.py --python .venv/bin/python --timeout 2m -- --batch-size 8",
      {"torch", "python", "backend", "timeout", "no-sandbox", "keep-weights", "versions", "jobs", "workdir"},
-     triageCommand, true},
+     triageCommand,
+     true},
     {"minimize",
      "FILE.graph",
      "shrink a failing program and store its report",
@@ -55,7 +56,8 @@ const std::vector<Command> kCommands{
      "  tensift bisect 3f2a --versions 2.9.1,2.12.1,2.14.1\n"
      "  tensift bisect examples/permute_index_fill.graph --torch 2.9.1",
      {"target", "torch", "python", "backend", "device", "fault", "timeout", "no-sandbox", "versions", "workdir"},
-     bisectCommand, true},
+     bisectCommand,
+     true},
     {"list",
      "",
      "the stored bugs, as a table",
@@ -99,7 +101,8 @@ std::string overview() {
     text += fmt::format("  {:<21}{}\n", fmt::format("{} {}", command.name, command.operand), command.summary);
   }
   return text +
-         "\nStart with 'tensift fuzz --time 2m' or 'tensift triage script.py'.\n" "'tensift COMMAND --help' lists a command's options.\n"
+         "\nStart with 'tensift fuzz --time 2m' or 'tensift triage script.py'.\n"
+         "'tensift COMMAND --help' lists a command's options.\n"
          "Exit status: 0 done, 1 run saw a bug, 2 bad input or usage, 3 the set-up failed.\n";
 }
 

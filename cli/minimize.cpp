@@ -30,7 +30,8 @@ int minimizeCommand(const Options& options) {
   Store store{Workdir(options.workdir)};
   TriageProgress progress;
   progress.listener().onFailure(outcome);
-  std::optional<Bug> bug = Triage(store, target, progress.listener(), {options.jobs.value_or(0)}).minimizeAndStore(graph, outcome);
+  std::optional<Bug> bug =
+      Triage(store, target, progress.listener(), {options.jobs.value_or(0)}).minimizeAndStore(graph, outcome);
   progress.finish();
   if (!bug) {
     const Outcome unrepeatable{Verdict::Inconclusive, "a fresh worker did not repeat " + outcome.message};
@@ -40,8 +41,8 @@ int minimizeCommand(const Options& options) {
   bug->opsBefore = std::ssize(graph.nodes);
   if (options.json) {
     Document json = bugJson(*bug, store.workdir());
- json.update(progress.costJson());
- printJson(json);
+    json.update(progress.costJson());
+    printJson(json);
   } else {
     printBug(*bug, store.workdir());
   }

@@ -61,9 +61,12 @@ const std::vector<OptionRow> kOptions{
     {"size", "N", "operators in each (default: 8)", false, [](Options& o, Text v) { o.size = parseCount(v, 1, 1000); }},
     {"out", "DIR", "write them there as .graph files (default: print them)", false,
      [](Options& o, Text v) { o.out = v; }},
-    {"no-sandbox", "", "run the script unconfined; for your own code only", false, [](Options& o, Text) { o.noSandbox = true; }},
-    {"keep-weights", "", "let the repro hold a model's real weights, if the bug needs them", false, [](Options& o, Text) { o.keepsWeights = true; }},
-    {"versions", "A,B,C", "also try these PyTorch releases, for the first bad and the first fixed one", false, [](Options& o, Text v) { o.versions = parseReleases(v); }},
+    {"no-sandbox", "", "run the script unconfined; for your own code only", false,
+     [](Options& o, Text) { o.noSandbox = true; }},
+    {"keep-weights", "", "let the repro hold a model's real weights, if the bug needs them", false,
+     [](Options& o, Text) { o.keepsWeights = true; }},
+    {"versions", "A,B,C", "also try these PyTorch releases, for the first bad and the first fixed one", false,
+     [](Options& o, Text v) { o.versions = parseReleases(v); }},
     {"target", "NAME", "builtin (tensift's own compiler) or torch (torch.compile)", true,
      [](Options& o, Text v) { o.target = v; }},
     {"torch", "VERSION", "this PyTorch release, installed from conda-forge once", true,
@@ -76,10 +79,11 @@ const std::vector<OptionRow> kOptions{
     {"device", "NAME", "where torch runs (default: cpu)", true, [](Options& o, Text v) { o.device = v; }},
     {"fault", "NAME", "plant a fault in builtin, or all of them; may be repeated", false,
      [](Options& o, Text v) { o.faults.push_back(v); }},
-    {"timeout", "DURATION", "when a program counts as hanging (default: 10s on builtin, 2m on torch), or a script is stopped (5m)", false,
+    {"timeout", "DURATION",
+     "when a program counts as hanging (default: 10s on builtin, 2m on torch), or a script is stopped (5m)", false,
      [](Options& o, Text v) { o.timeoutSeconds = parseDuration(v); }},
-    {"jobs", "N", "workers in all, at least one for each target (default: all cores; 1 to minimize a small graph)", true,
-     [](Options& o, Text v) { o.jobs = parseCount(v, 1, 4096); }},
+    {"jobs", "N", "workers in all, at least one for each target (default: all cores; 1 to minimize a small graph)",
+     true, [](Options& o, Text v) { o.jobs = parseCount(v, 1, 4096); }},
     {"seed", "N", "start of the random choices (default: a new one)", true,
      [](Options& o, Text v) { o.seed = parseCount(v, 0, UINT64_MAX); }},
     {"workdir", "DIR", "the work folder (default: tensift-out)", true, [](Options& o, Text v) { o.workdir = v; }},
@@ -129,7 +133,8 @@ Options parseOptions(const Command& command, const std::vector<std::string>& arg
     const std::string value = given.value.empty() ? "" : given.value.front();
     if (given.position_key >= 0) {
       if (command.operand.empty() || given.position_key > 0)
-        throw InputError(fmt::format("unexpected argument '{}'{}", value, command.runsScripts ? "; a script's own go after --" : ""));
+        throw InputError(fmt::format("unexpected argument '{}'{}", value,
+                                     command.runsScripts ? "; a script's own go after --" : ""));
       options.operand = value;
       continue;
     }

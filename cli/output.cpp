@@ -28,7 +28,8 @@ void printField(std::string_view name, const std::string& value) {
 Document variantsJson(const std::vector<Variant>& variants, const char* nameField) {
   Document json = Document::array();
   for (const Variant& variant : variants) {
-    json.push_back({{nameField, variant.name}, {"verdict", nameOf(variant.verdict)}, {"same_failure", variant.failsAlike}});
+    json.push_back(
+        {{nameField, variant.name}, {"verdict", nameOf(variant.verdict)}, {"same_failure", variant.failsAlike}});
   }
   return json;
 }
@@ -121,19 +122,22 @@ void printBugTable(const std::vector<Bug>& bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.name;
     rows.push_back({bug.id(), culprit, bug.outcome.label(), std::to_string(bug.hits),
                     fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
-                    abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable), abbreviate(printable(bug.outcome.message), 120)});
+                    abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable),
+                    abbreviate(printable(bug.outcome.message), 120)});
   }
   printTable(rows);
   if (!std::ranges::all_of(bugs, &Bug::reduced)) {
-    fmt::print("* not fully minimized yet; the next campaign on that target goes on with it, or triage its script again\n");
+    fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
   }
 }
 
 void printBisection(const Bisection& bisection, bool withAblation) {
   printField("stage", bisection.stage + (bisection.culprit.empty() ? "" : fmt::format(" ({})", bisection.culprit)));
-  if (!bisection.workaround.empty()) printField("workaround", fmt::format("torch.compile(..., {})", bisection.workaround));
+  if (!bisection.workaround.empty())
+    printField("workaround", fmt::format("torch.compile(..., {})", bisection.workaround));
   const auto printVariants = [](std::string_view name, const std::vector<Variant>& variants) {
-    for (const Variant& variant : variants) printField(std::exchange(name, ""), fmt::format("{}: {}", variant.name, variant.result()));
+    for (const Variant& variant : variants)
+      printField(std::exchange(name, ""), fmt::format("{}: {}", variant.name, variant.result()));
   };
   if (withAblation) printVariants("ablation", bisection.ablation);
   printVariants("releases", bisection.releases);
@@ -154,11 +158,12 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   printField("signature", bug.signature);
   printBisection(bug.bisection.stage.empty() ? Bisection{bug.outcome.stage()} : bug.bisection, false);
   printField("operators", fmt::format("{}, from {}{}", bug.operators().size(), bug.opsBefore,
-                                 bug.reduced ? "" : " (not fully minimized yet)"));
-  printField("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"), bug.firstSeen,
-                            100 * bug.repeatRate));
+                                      bug.reduced ? "" : " (not fully minimized yet)"));
+  printField("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"),
+                                 bug.firstSeen, 100 * bug.repeatRate));
   if (!bug.script) printField("graph", shown(files.graph));
-  printField("repro", shown(files.repro) + (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
+  printField("repro", shown(files.repro) +
+                          (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
   printField("report", shown(files.report));
   printNotes(notes);
   const std::string again = bug.script ? "triage " + shown(files.repro) : "run " + shown(files.graph);

@@ -8,24 +8,21 @@ namespace tensift {
 
 TriageListener TriageProgress::listener() {
   return {.onActivity = [this](const std::string& activity) { show(activity); },
-          .onNewBug = [this](const Bug& bug) { newBugs_.push_back(bug.id()); },
-          .onFailure = [this](const Outcome& outcome) { status_->announce(fmt::format("{}: {}", outcome.label(), printable(outcome.message))); },
+          .onFailure =
+              [this](const Outcome& outcome) {
+                status_->announce(fmt::format("{}: {}", outcome.label(), printable(outcome.message)));
+              },
           .onReduced = [this](const ReductionCost& cost) { cost_ = cost_.value_or(cost); }};
 }
 
 std::vector<Variant> TriageProgress::tryReleases(const Bug& bug, const std::vector<std::string>& releases) {
-  return tensift::tryReleases(bug, releases, [this](const std::string& release) { status_->announce("trying PyTorch " + release); });
+  return tensift::tryReleases(bug, releases,
+                              [this](const std::string& release) { status_->announce("trying PyTorch " + release); });
 }
 
 Document TriageProgress::costJson() const {
   const ReductionCost cost = cost_.value_or(ReductionCost{});
   return {{"reduction_runs", cost.runs}, {"reduction_seconds", cost.seconds}};
-}
-
-std::vector<std::string> TriageProgress::otherBugs(const std::optional<Bug>& main) const {
-  std::vector<std::string> ids = newBugs_;
-  if (main) std::erase(ids, main->id());
-  return ids;
 }
 
 }  // namespace tensift

@@ -17,12 +17,10 @@ class TriageProgress {
 
   // Of the first reduction, which is the one that was asked for.
   Document costJson() const;
-  std::vector<std::string> otherBugs(const std::optional<Bug>& main) const;
 
  private:
   std::optional<StatusLine> status_{std::in_place};
   std::optional<ReductionCost> cost_;
-  std::vector<std::string> newBugs_;
 };
 
 }  // namespace tensift

@@ -24,7 +24,8 @@ Bug storedBug(const Workdir& workdir, const std::string& id) {
     throw InputError(fmt::format("{} holds no bugs; is --workdir right?", workdir.root().string()));
   Bug bug = Store(workdir).findById(id);
   const BugFiles files = workdir.bug(bug.id());
-  if ((!bug.script && !fs::exists(files.graph)) || !fs::exists(files.repro) || !fs::exists(files.report)) writeBugFiles(workdir, bug);
+  if ((!bug.script && !fs::exists(files.graph)) || !fs::exists(files.repro) || !fs::exists(files.report))
+    writeBugFiles(workdir, bug);
   return bug;
 }
 

@@ -11,19 +11,24 @@ namespace tensift {
 namespace {
 
 // What the reporter's text says, beside what we saw.
-std::vector<std::string> comparisonWithReport(const Reading& reading, const Outcome& outcome, const std::string& ourVersion) {
+std::vector<std::string> comparisonWithReport(const Reading& reading, const Outcome& outcome,
+                                              const std::string& ourVersion) {
   std::vector<std::string> notes;
   if (const std::optional<bool> isSame = isReportedFailure(reading, outcome)) {
     notes.push_back(*isSame ? "this is the same failure as in the report"
-                            : fmt::format("the report shows {}: {}", outcome.isBug() ? "another failure" : "a failure that did not happen here", describe(*reading.error)));
+                            : fmt::format("the report shows {}: {}",
+                                          outcome.isBug() ? "another failure" : "a failure that did not happen here",
+                                          describe(*reading.error)));
   }
   if (reading.version.empty()) return notes;
   const bool isOurs = ourVersion.starts_with(reading.version);
-  notes.push_back(fmt::format("the reporter had PyTorch {}, {}", reading.version, isOurs ? "as here" : "and this is " + ourVersion));
+  notes.push_back(fmt::format("the reporter had PyTorch {}, {}", reading.version,
+                              isOurs ? "as here" : "and this is " + ourVersion));
   return notes;
 }
 
-void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target, const Workdir& workdir, const TriageProgress& progress) {
+void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target,
+                      const Workdir& workdir, const TriageProgress& progress) {
   Document json = finding.bug ? bugJson(*finding.bug, workdir) : findingJson(finding.outcome, "", target);
   json["notes"] = finding.notes;
   json["sandboxed"] = target.isSandboxed;
@@ -43,7 +48,8 @@ int triageCommand(const Options& options) {
   TriageProgress progress;
   progress.show("starting PyTorch");
   const std::string version = target.environment().at("torch");
-  ScriptFinding finding = triageScript(target, reading.script, {options.keepsWeights, options.jobs.value_or(0)},
+  ScriptFinding finding = triageScript(
+      target, reading.script, {options.keepsWeights, options.jobs.value_or(0)},
       [&]() -> Store& { return store ? *store : store.emplace(workdir); }, progress.listener());
   if (finding.bug && !options.versions.empty()) {
     finding.bug->bisection.releases = progress.tryReleases(*finding.bug, options.versions);
@@ -53,7 +59,10 @@ int triageCommand(const Options& options) {
 
   finding.notes.insert(finding.notes.begin(), reading.notes.begin(), reading.notes.end());
   std::ranges::copy(comparisonWithReport(reading, finding.outcome, version), std::back_inserter(finding.notes));
-  for (const std::string& id : progress.otherBugs(finding.bug)) finding.notes.push_back("another bug was met on the way, and stored as " + id);
+  if (const size_t queued = finding.bug ? store->pending(finding.bug->target).size() : 0; queued > 0) {
+    finding.notes.push_back(fmt::format("minimizing met {}, which the next campaign on this target will take up",
+                                        countOf(queued, "other failure")));
+  }
   if (options.json) {
     printFindingJson(finding, reading, target.spec(), workdir, progress);
   } else if (finding.bug) {
@@ -63,7 +72,9 @@ int triageCommand(const Options& options) {
     printNotes(finding.notes);
     const bool isRelease = reading.version.find_first_not_of("0123456789.") == std::string::npos;
     if (isRelease && !version.starts_with(reading.version)) {
-      printNextSteps({{commandLine(fmt::format("triage {} --torch {}", shellQuote(options.operand), reading.version), workdir), "try the reporter's release"}});
+      printNextSteps(
+          {{commandLine(fmt::format("triage {} --torch {}", shellQuote(options.operand), reading.version), workdir),
+            "try the reporter's release"}});
     }
   }
   return kDone;

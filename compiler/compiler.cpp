@@ -11,7 +11,8 @@ constexpr int64_t kSymbolic = -1;
 
 }  // namespace
 
-CompiledFunction::CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass, std::string skippedPass)
+CompiledFunction::CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass,
+                                   std::string skippedPass)
     : graph_(graph), faults_(faults), onPass_(std::move(onPass)), skippedPass_(std::move(skippedPass)) {}
 
 std::vector<Tensor> CompiledFunction::operator()(const std::vector<Input>& inputs) {

@@ -21,7 +21,8 @@ inline constexpr auto kOptionalPasses = std::to_array<std::string_view>({"fuse"}
 class CompiledFunction {
  public:
   // `onPass` hears the name of each pass as it starts.
-  CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass, std::string skippedPass = "");
+  CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass,
+                   std::string skippedPass = "");
 
   // The inputs must be ones that eager accepts. Throws Unsupported or InternalError.
   std::vector<Tensor> operator()(const std::vector<Input>& inputs);

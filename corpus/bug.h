@@ -19,6 +19,8 @@ struct Repro {
   std::string source{};
   // With torch.randn in place of the graph's own values.
   bool drawsInputs = false;
+  // Without helper functions, where the graph allows that.
+  bool isFlat = false;
   // In a fresh interpreter, if it was run in one.
   std::optional<bool> fails{};
 };

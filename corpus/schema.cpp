@@ -38,7 +38,7 @@ CREATE TABLE pending (
   graph   TEXT NOT NULL
 );
 )",
-R"(
+                                 R"(
 ALTER TABLE bugs ADD COLUMN details TEXT NOT NULL DEFAULT '{}';  -- JSON: a script, the bisection, the repro
 )"};
 

@@ -31,7 +31,11 @@ std::string toColumn(const T& value) {
 }
 
 Json detailsOf(const Bug& bug) {
-  Json details{{"bisection", bug.bisection}, {"repro", bug.repro.source}, {"repro_draws_inputs", bug.repro.drawsInputs}, {"collect_env", bug.collectedEnvironment}};
+  Json details{{"bisection", bug.bisection},
+               {"repro", bug.repro.source},
+               {"repro_draws_inputs", bug.repro.drawsInputs},
+               {"repro_is_flat", bug.repro.isFlat},
+               {"collect_env", bug.collectedEnvironment}};
   if (bug.repro.fails) details["repro_fails"] = *bug.repro.fails;
   if (bug.script) details.update({{"script", *bug.script}, {"operators", bug.scriptOperators}});
   return details;
@@ -39,7 +43,8 @@ Json detailsOf(const Bug& bug) {
 
 void addDetails(Bug& bug, const Json& details) {
   bug.bisection = details.value("bisection", Bisection{});
-  bug.repro = {details.value("repro", ""), details.value("repro_draws_inputs", false)};
+  bug.repro = {details.value("repro", ""), details.value("repro_draws_inputs", false),
+               details.value("repro_is_flat", false)};
   bug.collectedEnvironment = details.value("collect_env", "");
   if (details.contains("repro_fails")) bug.repro.fails = details["repro_fails"].get<bool>();
   if (details.contains("script")) bug.script = details["script"].get<Script>();
@@ -113,7 +118,8 @@ void Store::save(const Bug& bug) {
     SET (target, environment, outcome, graph, ops_before, repeat_rate, reduced, details) =
         (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10))",
           bug.signature, bug.id(), toColumn(bug.target), toColumn(bug.environment), toColumn(bug.outcome),
-          bug.script ? "" : printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0, dumpJson(detailsOf(bug)));
+          bug.script ? "" : printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0,
+          dumpJson(detailsOf(bug)));
 }
 
 bool Store::countHit(const std::string& signature) {

@@ -82,8 +82,8 @@ class Server {
 
   LocalTarget& target(bool measuresCoverage) {
     if (!target_) {
-      target_ = spec_.isTorch() ? makeTorchTarget(python(measuresCoverage), beacon_)
-                                : makeBuiltinTarget(spec_, beacon_);
+      target_ =
+          spec_.isTorch() ? makeTorchTarget(python(measuresCoverage), beacon_) : makeBuiltinTarget(spec_, beacon_);
     }
     return *target_;
   }

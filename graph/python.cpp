@@ -12,7 +12,8 @@ namespace {
 
 class Emitter {
  public:
-  Emitter(const Graph& graph, const CompileSettings& settings, const PythonStyle& style) : graph_(graph), settings_(settings), style_(style), python_(graph) {}
+  Emitter(const Graph& graph, const CompileSettings& settings, const PythonStyle& style)
+      : graph_(graph), settings_(settings), style_(style), python_(graph) {}
 
   PythonProgram emit() const {
     PythonProgram program;
@@ -26,8 +27,7 @@ class Emitter {
       blocks.push_back(emitInputFunction(graph_, call, settings_.device, style_, program.dataFiles));
     }
     if (needsRunner(graph_)) blocks.push_back(runner());
-    // Two blank lines stand only around a definition.
-    (style_.isFlat ? blocks.back() += "\n" : blocks.emplace_back()) += fmt::format("compiled = torch.compile({})\n", compileArguments());
+    if (!style_.isFlat) blocks.push_back(fmt::format("compiled = {}\n", compileExpression(graph_, settings_)));
     const std::string body = fmt::to_string(fmt::join(blocks, "\n\n"));
     program.source = preamble(body, !program.dataFiles.empty()) + "\n\n" + body;
     return program;
@@ -121,23 +121,6 @@ class Emitter {
     return text + "    return outputs\n";
   }
 
-  std::string compileArguments() const {
-    std::string text = "program";
-    if (settings_.backend != CompileSettings().backend) {
-      const bool isImported = settings_.backend.find(':') != std::string::npos;
-      text += ", backend=" + (isImported ? "backend" : pythonString(settings_.backend));
-    }
-    std::vector<std::string> options;
-    for (const NamedArg& option : graph_.options) {
-      if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
-        text += ", " + python_.argument(option);
-      } else {
-        options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python_.value(option.arg)));
-      }
-    }
-    return options.empty() ? text : fmt::format("{}, options={{{}}}", text, fmt::join(options, ", "));
-  }
-
   const Graph& graph_;
   const CompileSettings& settings_;
   const PythonStyle& style_;
@@ -152,7 +135,23 @@ PythonProgram emitPython(const Graph& graph, const CompileSettings& settings, co
   return Emitter(graph, settings, style).emit();
 }
 
-std::string inputVariables(const Graph& graph) { return PythonText(graph).inputVariables(); }
+std::string compileExpression(const Graph& graph, const CompileSettings& settings) {
+  const PythonText python(graph);
+  std::string text = "torch.compile(program";
+  if (settings.backend != CompileSettings().backend) {
+    const bool isImported = settings.backend.find(':') != std::string::npos;
+    text += ", backend=" + (isImported ? "backend" : pythonString(settings.backend));
+  }
+  std::vector<std::string> options;
+  for (const NamedArg& option : graph.options) {
+    if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
+      text += ", " + python.argument(option);
+    } else {
+      options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python.value(option.arg)));
+    }
+  }
+  return options.empty() ? text + ")" : fmt::format("{}, options={{{}}})", text, fmt::join(options, ", "));
+}
 
 std::string inputFunctionName(size_t call) {
   return call == 0 ? "make_inputs" : fmt::format("make_inputs_{}", call + 1);

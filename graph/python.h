@@ -20,7 +20,7 @@ struct CompileSettings {
 
 // How a repro may depart from what the worker runs, to read better.
 struct PythonStyle {
-  // The inputs of the one call are plain variables, and no function makes them.
+  // The inputs of the one call are plain variables, and `compiled` is left for the caller to spell.
   bool isFlat = false;
   // Float inputs of more cells than this come from PyTorch's generator, with other values than the graph's.
   size_t drawsAbove = SIZE_MAX;
@@ -34,8 +34,8 @@ bool needsRunner(const Graph& graph);
 // what gets reported. `program` returns a tuple only when the graph has several outputs.
 PythonProgram emitPython(const Graph& graph, const CompileSettings& settings, const PythonStyle& style = {});
 
-// "x, gain".
-std::string inputVariables(const Graph& graph);
+// "torch.compile(program, dynamic=True)".
+std::string compileExpression(const Graph& graph, const CompileSettings& settings);
 
 std::string inputFunctionName(size_t call);
 

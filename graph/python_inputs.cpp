@@ -41,7 +41,8 @@ std::string dtypeKeyword(DType dtype) { return dtype == DType::F32 ? "" : ", dty
 
 bool isDrawn(const Input& input, const TensorType& type, const PythonStyle& style) {
   const bool fitsRandn = isFloat(type.dtype) && !info(type.dtype).name.starts_with("f8") && input.specials.empty();
-  const bool isSeededInteger = !input.values && input.range && style.drawsAbove < kMaxLiteralCells && type.cellCount() > kMaxLiteralCells / 16;
+  const bool isSeededInteger =
+      !input.values && input.range && style.drawsAbove < kMaxLiteralCells && type.cellCount() > kMaxLiteralCells / 16;
   return isFloat(type.dtype) ? fitsRandn && type.cellCount() > style.drawsAbove : isSeededInteger;
 }
 
@@ -49,7 +50,8 @@ std::string drawnExpression(const Input& input, const TensorType& type) {
   const std::string sizes = type.shape.empty() ? "()" : fmt::to_string(fmt::join(type.shape, ", "));
   if (!input.range) return fmt::format("torch.randn({}{})", sizes, dtypeKeyword(type.dtype));
   const auto [low, high] = *input.range;
-  if (isFloat(type.dtype)) return fmt::format("torch.empty({}{}).uniform_({}, {})", sizes, dtypeKeyword(type.dtype), low, high);
+  if (isFloat(type.dtype))
+    return fmt::format("torch.empty({}{}).uniform_({}, {})", sizes, dtypeKeyword(type.dtype), low, high);
   return fmt::format("torch.randint({:.0f}, {:.0f}, {}, dtype={})", low, high, type.shape, torchDType(type.dtype));
 }
 
@@ -59,7 +61,8 @@ std::string tensorExpression(const Tensor& tensor, const std::string& device, co
   if (tensor.cells.empty()) return fmt::format("torch.zeros({}, dtype={})", tensor.type.shape, torchDType(dtype));
   if (tensor.cells.size() <= kMaxLiteralCells) {
     size_t next = 0;
-    return fmt::format("torch.tensor({}{})", nestedLiteral(tensor, 0, next), dtype == DType::I64 ? "" : dtypeKeyword(dtype));
+    return fmt::format("torch.tensor({}{})", nestedLiteral(tensor, 0, next),
+                       dtype == DType::I64 ? "" : dtypeKeyword(dtype));
   }
   dataFiles[fileName].assign(reinterpret_cast<const char*>(tensor.cells.data()), tensor.cells.size() * sizeof(Cell));
   return fmt::format(
@@ -71,7 +74,7 @@ std::string tensorExpression(const Tensor& tensor, const std::string& device, co
 }  // namespace
 
 std::string emitInputFunction(const Graph& graph, size_t call, const std::string& device, const PythonStyle& style,
- std::map<std::string, std::string>& dataFiles) {
+                              std::map<std::string, std::string>& dataFiles) {
   const PythonText python(graph);
   const std::vector<Input> inputs = graph.inputsOfCall(call);
   const InputMemory memory = materialize(inputs);
@@ -87,7 +90,9 @@ std::string emitInputFunction(const Graph& graph, size_t call, const std::string
       const std::string fileName = fmt::format("{}.{}.bin", input.name, call + 1);
       const bool isRandom = isDrawn(input, tensor.type, style);
       draws |= isRandom;
-      add(fmt::format("{} = {}", target, isRandom ? drawnExpression(input, tensor.type) : tensorExpression(tensor, device, fileName, dataFiles)));
+      add(fmt::format(
+          "{} = {}", target,
+          isRandom ? drawnExpression(input, tensor.type) : tensorExpression(tensor, device, fileName, dataFiles)));
     };
     if (input.isNumber) {
       add(fmt::format("{} = {}", name, python.value(numberOf(input))));
@@ -96,14 +101,17 @@ std::string emitInputFunction(const Graph& graph, size_t call, const std::string
     } else {
       const std::string base = python.unusedName((input.shares.empty() ? input.name : input.shares) + "_storage");
       if (input.shares.empty()) assign(base, storage);
-      add(fmt::format("{} = {}.as_strided({}, {}, {})", name, base, input.type.shape, input.layoutStrides(), input.offset));
+      add(fmt::format("{} = {}.as_strided({}, {}, {})", name, base, input.type.shape, input.layoutStrides(),
+                      input.offset));
     }
     if (input.requiresGrad) add(name + ".requires_grad_()");
     // The strict mark_dynamic raises when a program pins the size, which is no fault of the compiler.
     for (const int64_t dim : input.dynamicDims) add(fmt::format("torch._dynamo.maybe_mark_dynamic({}, {})", name, dim));
   }
   if (draws) text.insert(0, fmt::format("{}torch.manual_seed({})\n", indent, call));
-  return style.isFlat ? text : fmt::format("def {}():\n{}    return [{}]\n", inputFunctionName(call), text, python.inputVariables());
+  return style.isFlat
+             ? text
+             : fmt::format("def {}():\n{}    return [{}]\n", inputFunctionName(call), text, python.inputVariables());
 }
 
 }  // namespace tensift

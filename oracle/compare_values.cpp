@@ -199,9 +199,8 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   const Tensor* reference = isRandom ? nullptr : tensorIn(witness.float64(), slot, eager);
   Outcome outcome{
       Verdict::Mismatch,
-      fmt::format(
-          "{} of {} {} differ; {}", countUnexplained(), eager.cells.size(), isComplex(dtype) ? "parts" : "elements",
-          describeElement(worst.index, eager, compiled, reference)),
+      fmt::format("{} of {} {} differ; {}", countUnexplained(), eager.cells.size(),
+                  isComplex(dtype) ? "parts" : "elements", describeElement(worst.index, eager, compiled, reference)),
       {},
       mismatchAt(slot, worst, suspects, tolerance)};
   if (reference != nullptr && isFloat(dtype)) {

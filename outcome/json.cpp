@@ -108,7 +108,11 @@ void from_json(const Json& json, Variant& variant) {
 }
 
 void to_json(Json& json, const Bisection& bisection) {
-  json = {{"stage", bisection.stage}, {"culprit", bisection.culprit}, {"workaround", bisection.workaround}, {"ablation", bisection.ablation}, {"releases", bisection.releases}};
+  json = {{"stage", bisection.stage},
+          {"culprit", bisection.culprit},
+          {"workaround", bisection.workaround},
+          {"ablation", bisection.ablation},
+          {"releases", bisection.releases}};
 }
 
 void from_json(const Json& json, Bisection& bisection) {
@@ -116,13 +120,18 @@ void from_json(const Json& json, Bisection& bisection) {
 }
 
 void to_json(Json& json, const Probe& probe) {
-  json = {{"depth", probe.depth}, {"without", probe.without}, {"keywords", probe.keywords}};
+  json = {{"depth", probe.depth}, {"without", probe.without}, {"keywords", probe.keywords}, {"forks", probe.forks}};
 }
 
-void from_json(const Json& json, Probe& probe) { probe = {json.at("depth"), json.at("without"), json.at("keywords")}; }
+void from_json(const Json& json, Probe& probe) {
+  probe = {json.at("depth"), json.at("without"), json.at("keywords"), json.at("forks")};
+}
 
 void to_json(Json& json, const Script& script) {
-  json = {{"source", script.source}, {"origin", script.origin}, {"directory", script.directory}, {"arguments", script.arguments}};
+  json = {{"source", script.source},
+          {"origin", script.origin},
+          {"directory", script.directory},
+          {"arguments", script.arguments}};
 }
 
 void from_json(const Json& json, Script& script) {

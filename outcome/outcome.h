@@ -56,6 +56,7 @@ struct Outcome {
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;
   }
+  bool isDeath() const { return failure && failure->processDied; }
   bool isFaint() const { return mismatch && mismatch->isFaint; }
   // 0 for wrong results, crashes and hangs; the lower classes follow.
   int rank() const {

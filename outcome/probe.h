@@ -19,6 +19,8 @@ struct Probe {
   std::string without{};
   // A JSON object of keywords for torch.compile, which win over the program's own.
   std::string keywords{};
+  // In a fork of the interpreter, so that a death costs no new one and a damaged heap goes with its program.
+  bool forks = false;
 };
 
 }  // namespace tensift

@@ -48,7 +48,8 @@ std::string failureKey(const Outcome& outcome) {
 
 bool isSameFailure(const Outcome& a, const Outcome& b) {
   const auto damagesHeap = [](const Outcome& outcome) {
-    return outcome.stage() == kCompiledStage && (outcome.failure->type == "SIGSEGV" || outcome.failure->type == "SIGABRT");
+    return outcome.stage() == kCompiledStage &&
+           (outcome.failure->type == "SIGSEGV" || outcome.failure->type == "SIGABRT");
   };
   return failureKey(a) == failureKey(b) || (damagesHeap(a) && damagesHeap(b));
 }

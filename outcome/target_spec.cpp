@@ -23,7 +23,7 @@ void to_json(Json& json, const TargetSpec& spec) {
           {"backend", spec.settings.backend},
           {"device", spec.settings.device},
           {"timeout", spec.timeoutSeconds},
-{"sandboxed", spec.isSandboxed}};
+          {"sandboxed", spec.isSandboxed}};
 }
 
 void from_json(const Json& json, TargetSpec& spec) {
@@ -33,7 +33,7 @@ void from_json(const Json& json, TargetSpec& spec) {
           json.at("release"),
           {json.at("backend"), json.at("device")},
           json.at("timeout"),
-json.value("sandboxed", false)};
+          json.value("sandboxed", false)};
 }
 
 }  // namespace tensift

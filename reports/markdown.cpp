@@ -19,8 +19,9 @@ constexpr size_t kFramesThatMatter = 6;
 constexpr size_t kMessageLinesThatMatter = 12;
 
 // By Kind.
-constexpr auto kSymptoms = std::to_array<std::string_view>({"wrong values", "wrong gradient", "wrong dtype", "wrong shape",
-    "wrong aliasing", "wrong mutation of an input", "missing error", "wrong strides"});
+constexpr auto kSymptoms =
+    std::to_array<std::string_view>({"wrong values", "wrong gradient", "wrong dtype", "wrong shape", "wrong aliasing",
+                                     "wrong mutation of an input", "missing error", "wrong strides"});
 
 // For a heading or a table, where a fence cannot protect it.
 std::string asText(std::string_view text) {
@@ -40,19 +41,24 @@ std::string asCode(std::string text) {
 std::string titleOf(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
   const std::vector<std::string> operators = bug.operators();
-  const std::string symptom = outcome.failure ? asText(outcome.failure->type) : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
+  const std::string symptom = outcome.failure ? asText(outcome.failure->type)
+                                              : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
   if (operators.empty()) return symptom;
-  return fmt::format("{} for {}", symptom, asCode(fmt::format("{}{}", fmt::join(operators | std::views::take(kOperatorsInTitle), " → "),
-                     operators.size() > kOperatorsInTitle ? " → ..." : "")));
+  return fmt::format("{} for {}", symptom,
+                     asCode(fmt::format("{}{}", fmt::join(operators | std::views::take(kOperatorsInTitle), " → "),
+                                        operators.size() > kOperatorsInTitle ? " → ..." : "")));
 }
 
 std::string expectationOf(const Outcome& outcome, std::string_view compiler) {
   if (outcome.stage() == kEagerStage) {
-    return outcome.failure ? "eager mode returns, or raises an ordinary error." : "eager mode gives one result, whatever the layout of the operands.";
+    return outcome.failure ? "eager mode returns, or raises an ordinary error."
+                           : "eager mode gives one result, whatever the layout of the operands.";
   }
-  if (outcome.eagerRejects) return fmt::format("eager mode rejects this program with an error, and so should {}.", compiler);
+  if (outcome.eagerRejects)
+    return fmt::format("eager mode rejects this program with an error, and so should {}.", compiler);
   if (outcome.mismatch) return fmt::format("with {} this program gives what it gives in eager mode.", compiler);
-  return fmt::format("this program runs in eager mode, so with {} it should run too, or be declined in the open.", compiler);
+  return fmt::format("this program runs in eager mode, so with {} it should run too, or be declined in the open.",
+                     compiler);
 }
 
 // The innermost frames and the start of the message. Empty if the trace is no Python traceback.
@@ -64,7 +70,8 @@ std::string trimmed(const std::string& trace) {
   if (start == lines.begin()) return "";
   const auto message = std::find_if(start, lines.end(), [](const std::string& line) { return !line.starts_with(' '); });
   auto first = message;
-  for (size_t frames = 0; first != start && frames < kFramesThatMatter;) frames += (--first)->starts_with("  File ") ? 1 : 0;
+  for (size_t frames = 0; first != start && frames < kFramesThatMatter;)
+    frames += (--first)->starts_with("  File ") ? 1 : 0;
   const auto last = message + std::min<ptrdiff_t>(kMessageLinesThatMatter, lines.end() - message);
   return fmt::format("{}{}", first == start ? "" : "  ...\n", fmt::join(first, last, "\n"));
 }
@@ -86,7 +93,9 @@ Json evidenceOf(const Outcome& outcome) {
     return std::isnan(error) ? INFINITY : error;
   };
   const auto row = [&](double value) { return fmt::format("{:.9g} | {:.3g}", value, errorOf(value)); };
-  return {{"eager", row(eager)}, {"compiled", row(compiled)}, {"reference", fmt::format("{:.9g}", reference)},
+  return {{"eager", row(eager)},
+          {"compiled", row(compiled)},
+          {"reference", fmt::format("{:.9g}", reference)},
           {"sides_with_eager", errorOf(eager) < errorOf(compiled)}};
 }
 

@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 
-#include <boost/algorithm/string/trim.hpp>
 #include <ranges>
 
 #include "graph/text.h"
+#include "reports/flat_repro.h"
 #include "reports/privacy.h"
 #include "reports/reports.h"
 #include "reports/template.h"
@@ -16,24 +16,16 @@ namespace {
 constexpr double kColdStartSeconds = 60;
 
 std::string summaryOf(const Bug& bug) {
-  return abbreviate(printable(withoutPrivatePaths(fmt::format("{}: {}", bug.outcome.label(), bug.outcome.message))), 200);
-}
-
-// Both sides can take the same tensors if neither writes to them, and no name of the script's own is taken.
-bool canBeFlat(const Bug& bug) {
-  const Graph& graph = bug.graph;
-  const auto isTaken = [&](std::string_view name) { return graph.defines(name); };
-  const auto& mismatch = bug.outcome.mismatch;
-  return graph.callCount() == 1 && !graph.inputs.empty() && !graph.backward && !graph.mutates() && graph.functions.empty() && !needsRunner(graph) &&
-         (!mismatch || mismatch->slot.role == Slot::Role::Output) &&
-         std::ranges::none_of(std::array{"program", "compiled", "expected", "actual", "observe", "addresses", "backend", "faulthandler"}, isTaken);
+  const std::string seen = bug.target.isTorch() ? fmt::format("PyTorch {}, ", bug.environment.at("torch")) : "";
+  return abbreviate(
+      printable(withoutPrivatePaths(fmt::format("{}{}: {}", seen, bug.outcome.label(), bug.outcome.message))), 200);
 }
 
 PythonStyle styleOf(const Bug& bug) {
   // Where values matter, a few of them read better spelled out.
   constexpr size_t kFewCells = 64;
   const size_t limit = needsCulprit(bug.outcome) ? kFewCells : 0;
-  return {canBeFlat(bug), bug.repro.drawsInputs ? limit : SIZE_MAX};
+  return {bug.repro.isFlat && canBeFlat(bug), bug.repro.drawsInputs ? limit : SIZE_MAX};
 }
 
 // What `observe` returns, in terms of `outputs` and `inputs`.
@@ -70,20 +62,22 @@ std::string assertionFor(const Mismatch& mismatch) {
 }
 
 PythonProgram torchRepro(const Bug& bug) {
+  const PythonStyle style = styleOf(bug);
+  PythonProgram program = emitPython(bug.graph, bug.target.settings, style);
+  if (style.isFlat) {
+    program.source = fmt::format("# {}\n{}\n{}", summaryOf(bug), program.source, flatCheck(bug));
+    return program;
+  }
   const Graph& graph = bug.graph;
   const Outcome& outcome = bug.outcome;
   const bool compares = outcome.mismatch && !outcome.eagerRejects;
   const std::string observed = compares ? observedExpression(graph, *outcome.mismatch) : "outputs";
   const bool needsObserver = observed != "outputs";
 
-  const PythonStyle style = styleOf(bug);
   Json calls;
   for (size_t call = 0; call < (compares ? outcome.mismatch->slot.call + 1 : graph.callCount()); ++call) {
     const auto invoke = [&](std::string_view function) {
       const std::string_view helper = needsObserver ? "observe" : "run";
-      if (style.isFlat) {
-        return needsObserver ? fmt::format("observe({}, [{}])", function, inputVariables(graph)) : fmt::format("{}({})", function, inputVariables(graph));
-      }
       return needsObserver || needsRunner(graph)
                  ? fmt::format("{}({}, {}())", helper, function, inputFunctionName(call))
                  : fmt::format("{}(*{}())", function, inputFunctionName(call));
@@ -91,12 +85,10 @@ PythonProgram torchRepro(const Bug& bug) {
     calls.push_back({{"eager", invoke("program")}, {"compiled", invoke("compiled")}});
   }
   const auto when = [](bool applies, const Json& value) { return applies ? value : Json(false); };
-  PythonProgram program = emitPython(graph, bug.target.settings, style);
   program.source = renderTemplate(
       "repro_torch.inja",
       {{"summary", summaryOf(bug)},
-       {"version", bug.environment.at("torch")},
-       {"program", boost::trim_right_copy(program.source)},
+       {"program", program.source},
        {"calls", calls},
        {"observed", when(needsObserver, observed)},
        {"has_runner", needsRunner(graph)},
@@ -121,10 +113,10 @@ PythonProgram builtinRepro(const Bug& bug) {
 }  // namespace
 
 PythonProgram reproScript(const Bug& bug) {
-  if (bug.script) {
-    const std::string& source = bug.repro.source.empty() ? bug.script->source : bug.repro.source;
-    return {fmt::format("# {}\n# Seen on PyTorch {}.\n{}", summaryOf(bug), bug.environment.at("torch"), source), {}};
-  }
-  return bug.target.isTorch() ? torchRepro(bug) : builtinRepro(bug); }
+  if (bug.script)
+    return {fmt::format("# {}\n{}", summaryOf(bug), bug.repro.source.empty() ? bug.script->source : bug.repro.source),
+            {}};
+  return bug.target.isTorch() ? torchRepro(bug) : builtinRepro(bug);
+}
 
 }  // namespace tensift

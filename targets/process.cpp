@@ -41,7 +41,8 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 }
 
 // Runs between fork and exec of a threaded process, so it must not allocate.
-[[noreturn]] void become(const Launch& launch, char** command, char** environment, int socket, pid_t parent, const Sandbox* sandbox) {
+[[noreturn]] void become(const Launch& launch, char** command, char** environment, int socket, pid_t parent,
+                         const Sandbox* sandbox) {
   if (launch.ownGroup) setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);

@@ -51,11 +51,11 @@ constexpr auto kDenied = std::to_array<uint32_t>({SYS_socket, SYS_io_uring_setup
 // These succeed and do nothing, since copying a file uses them and Landlock cannot keep them to one folder. The first
 // two would take a process out of the group that we end.
 constexpr auto kIgnored = std::to_array<uint32_t>({
-    SYS_setsid, SYS_setpgid, SYS_fchmod, SYS_fchmodat, kFchmodat2, SYS_fchown, SYS_fchownat, SYS_utimensat,
-    SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, kSetxattrat, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr,
-    kRemovexattrat,
+    SYS_setsid,      SYS_setpgid,      SYS_fchmod,       SYS_fchmodat,   kFchmodat2,    SYS_fchown,
+    SYS_fchownat,    SYS_utimensat,    SYS_setxattr,     SYS_lsetxattr,  SYS_fsetxattr, kSetxattrat,
+    SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr, kRemovexattrat,
 #ifdef __x86_64__
-    SYS_chmod, SYS_chown, SYS_lchown, SYS_utime, SYS_utimes, SYS_futimesat,
+    SYS_chmod,       SYS_chown,        SYS_lchown,       SYS_utime,      SYS_utimes,    SYS_futimesat,
 #endif
 });
 

@@ -8,7 +8,9 @@
 namespace tensift {
 namespace {
 
-Json runRequest(const Graph& graph, const Probe& probe) { return {{"do", "run"}, {"graph", printGraph(graph)}, {"probe", probe}}; }
+Json runRequest(const Graph& graph, const Probe& probe) {
+  return {{"do", "run"}, {"graph", printGraph(graph)}, {"probe", probe}};
+}
 
 }  // namespace
 
@@ -24,8 +26,8 @@ void SupervisedTarget::fillLastingCache() const {
 }
 
 void SupervisedTarget::retire() {
- worker_.reset();
- isRunStarted_ = false;
+  worker_.reset();
+  isRunStarted_ = false;
 }
 
 template <typename Reply>

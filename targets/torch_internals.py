@@ -81,7 +81,9 @@ def inductor_tables() -> dict[str, list[str]]:
 def inductor_settings() -> dict[str, Any]:
     from torch._inductor import config
 
-    return {name: value for name, value in config.get_config_copy().items() if isinstance(value, bool | int | float | str)}
+    return {
+        name: value for name, value in config.get_config_copy().items() if isinstance(value, bool | int | float | str)
+    }
 
 
 def options_of_mode(mode: str | None) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class TorchTarget : public LocalTarget {
     Json request = writeProgram(graph);
     request["probe"] = probe;
     const RunResult eager = runSide(request, kEagerStage);
-    if (!python_.isRunning()) return judgeEagerFailure(*eager.failure);
+    if (!python_.isRunning() || (eager.failure && eager.failure->processDied)) return judgeEagerFailure(*eager.failure);
     const RunResult compiled = runSide(request, kCompiledStage);
     if (!hasLineCoverage) coverage_ = operatorPairs(graph);
     beacon_.enter("judge");

@@ -12,6 +12,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import isolation
 import torch
 import torch_failures
 import torch_internals
@@ -76,6 +77,11 @@ def run(request: Message) -> Message:
     return {"observations": observations, "fallback": "" if is_eager else torch_internals.fallback_reason()}
 
 
+def run_probed(request: Message) -> Message:
+    with torch_probes.probing(request["probe"]) as steps:
+        return run(request) | {"steps": steps}
+
+
 def find_backend(name: str) -> Any:
     if ":" in name:
         module, function = name.split(":", 1)
@@ -109,8 +115,9 @@ def answer(request: Message, coverage: torch_internals.LineCoverage) -> Message:
         module, function = request["service"].split(".")
         return {"result": getattr(importlib.import_module(module), function)(**request["arguments"])}
     if "script" in request:
-        with torch_probes.probing(request["probe"]) as steps:
-            return run(request) | {"coverage": coverage.take(), "steps": steps}
+        forks = request["probe"]["forks"] and isolation.can_fork()
+        reply = isolation.in_fork(lambda: run_probed(request), request["side"]) if forks else run_probed(request)
+        return {"steps": [], "coverage": coverage.take()} | reply
     return torch_internals.inductor_tables() if "tables" in request else start(request, coverage)
 
 

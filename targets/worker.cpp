@@ -17,7 +17,7 @@ Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
           {{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}},
           scratch / "worker.log",
           true,
- spec.isSandboxed ? scratch : fs::path()};
+          spec.isSandboxed ? scratch : fs::path()};
 }
 
 void throwIfError(const Json& message) {

@@ -71,7 +71,9 @@ Probe withKeyword(std::string_view keyword, std::string_view json) {
   return {.keywords = fmt::format(R"({{"{}": {}}})", keyword, json)};
 }
 
-bool usesInductor(const Bug& bug) { return bug.target.isTorch() && bug.target.settings.backend == CompileSettings().backend; }
+bool usesInductor(const Bug& bug) {
+  return bug.target.isTorch() && bug.target.settings.backend == CompileSettings().backend;
+}
 
 // Short of full depth an FX graph runs, which shows what Inductor's passes did to values but no later step.
 bool canShow(std::string_view depth, const Outcome& outcome) {
@@ -94,7 +96,9 @@ class Bisector {
       if (found_.stage.empty()) blameLowering(isCheap);
     } else {
       const bool isDynamo = found_.ablation.back().failsAlike;
-      found_.stage = isDynamo ? "dynamo" : bug_.target.settings.backend.starts_with("aot_") ? "aot_autograd" : "backend";
+      found_.stage = isDynamo                                           ? "dynamo"
+                     : bug_.target.settings.backend.starts_with("aot_") ? "aot_autograd"
+                                                                        : "backend";
     }
     takeWorkaroundFromAblation();
     return found_;
@@ -150,7 +154,8 @@ class Bisector {
 
   void climb() {
     for (const Rung& rung : kLadder) {
-      const Probe probe = rung.depth.empty() ? withKeyword("backend", fmt::format("{:?}", rung.backend)) : Probe{std::string(rung.depth)};
+      const Probe probe = rung.depth.empty() ? withKeyword("backend", fmt::format("{:?}", rung.backend))
+                                             : Probe{std::string(rung.depth)};
       if ((!rung.depth.empty() && !canShow(rung.depth, bug_.outcome)) || !fails(probe)) continue;
       found_.stage = rung.stage;
       if (!rung.steps.empty()) found_.culprit = culpritAmong(run(probe).steps, rung.steps, probe, SIZE_MAX);
@@ -178,7 +183,8 @@ class Bisector {
   }
 
   void takeWorkaroundFromAblation() {
-    const auto cure = std::ranges::find_if(found_.ablation, [&](const Variant& variant) { return isCure(variant.verdict); });
+    const auto cure =
+        std::ranges::find_if(found_.ablation, [&](const Variant& variant) { return isCure(variant.verdict); });
     if (found_.workaround.empty() && cure != found_.ablation.end()) found_.workaround = cure->name;
     if (found_.workaround.empty() && !run(withKeyword("disable", "true")).isBug()) found_.workaround = "disable=True";
   }
@@ -191,7 +197,8 @@ class Bisector {
 
 }  // namespace
 
-Outcome runBug(SupervisedTarget& target, const Bug& bug, const Probe& probe) {
+Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
+  probe.forks = bug.outcome.isDeath();
   try {
     return bug.script ? runScript(target, *bug.script, probe).outcome : target.run(bug.graph, probe);
   } catch (const InputError& error) {
@@ -213,7 +220,8 @@ Bisection bisect(SupervisedTarget& target, const Bug& bug) { return Bisector(tar
 
 std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releases,
                                  const std::function<void(const std::string&)>& onRelease) {
-  std::ranges::sort(releases, [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  std::ranges::sort(releases,
+                    [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
   std::vector<Variant> variants;
   for (const std::string& release : releases) {
     onRelease(release);

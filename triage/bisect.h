@@ -8,7 +8,7 @@
 namespace tensift {
 
 // Runs the bug's graph or script. What the target refuses is `invalid`.
-Outcome runBug(SupervisedTarget& target, const Bug& bug, const Probe& probe = {});
+Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe = {});
 
 // The least that the compiler must do for the bug to show.
 Probe cheapestProbe(SupervisedTarget& target, const Bug& bug);

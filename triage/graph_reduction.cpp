@@ -10,7 +10,6 @@
 namespace tensift {
 namespace {
 
-
 // Eager's answer to a program, without what depends on its sizes and names.
 std::string eagersAnswer(const Trace& trace) {
   return trace.failure ? failureKey(failedWith(Verdict::Invalid, *trace.failure)) : "";
@@ -25,10 +24,11 @@ class GraphReduction {
 
   int run() {
     probe_ = cheapestProbe(*targets_.front(), bug_);
+    probe_.forks = bug_.outcome.isDeath();
     reduce();
     if (probe_.depth.empty()) return runs_;
     // What gets reported must fail with the whole compiler.
-    probe_ = {};
+    probe_.depth.clear();
     if (stillFails(*targets_.front(), bug_.graph)) {
       gain(bug_.graph);
     } else {
@@ -71,7 +71,8 @@ class GraphReduction {
       Outcome outcome = target.run(candidate, probe_);
       if (!isSameFailure(outcome, original_.outcome)) {
         noteOtherBug(target, candidate, std::move(outcome));
-      } else if (outcome.eagerRejects == original_.outcome.eagerRejects && (!outcome.isFaint() || bug_.outcome.isFaint())) {
+      } else if (outcome.eagerRejects == original_.outcome.eagerRejects &&
+                 (!outcome.isFaint() || bug_.outcome.isFaint())) {
         outcome.steps.clear();
         failing_[stableHash(printGraph(candidate))] = std::move(outcome);
         return true;

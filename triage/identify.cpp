@@ -6,7 +6,9 @@
 namespace tensift {
 
 std::string identify(SupervisedTarget& target, const Graph& graph, const Outcome& outcome) {
-  const auto fails = [&](const Graph& start) { return isSameFailure(target.run(start), outcome); };
+  const auto fails = [&](const Graph& start) {
+    return isSameFailure(target.run(start, {.forks = outcome.isDeath()}), outcome);
+  };
   return signatureOf(target.spec().name, outcome, needsCulprit(outcome) ? firstFailingOperator(graph, fails) : "");
 }
 

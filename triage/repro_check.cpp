@@ -2,23 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "capture/capture.h"
 #include "reports/reports.h"
 
 namespace tensift {
 namespace {
 
-
 bool showsTheBug(const FreshRun& run, const Outcome& outcome) {
   if (outcome.verdict == Verdict::Timeout) return run.status != 0;
   if (!run.status || *run.status == 0) return false;
-  if (outcome.failure && outcome.failure->processDied) return *run.status < 0 || outcome.failure->type.starts_with("exit");
+  if (outcome.isDeath()) return *run.status < 0 || outcome.failure->type.starts_with("exit");
   return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;
 }
 
 bool fails(SupervisedTarget& target, const Bug& bug) {
-  const bool isDeath = bug.outcome.failure && bug.outcome.failure->processDied;
-  for (int attempt = 0; attempt < (isDeath ? kTriesOfAFlakyBug : bug.tries()); ++attempt) {
+  for (int attempt = 0; attempt < (bug.outcome.isDeath() ? kTriesOfAFlakyBug : bug.tries()); ++attempt) {
     if (showsTheBug(runFresh(target, reproScript(bug), bug.script.value_or(Script{})), bug.outcome)) return true;
   }
   return false;
@@ -38,17 +38,22 @@ std::vector<std::string> checksFor(const Outcome& outcome) {
 Repro chooseForScript(SupervisedTarget& target, Bug bug) {
   const std::vector<int> position = runScript(target, *bug.script).position;
   const auto& mismatch = bug.outcome.mismatch;
-  const std::string tolerances = mismatch && mismatch->atol > 0 ? fmt::format(", rtol={:g}, atol={:.3g}", mismatch->rtol, mismatch->atol) : "";
+  const std::string tolerances =
+      mismatch && mismatch->atol > 0 ? fmt::format(", rtol={:g}, atol={:.3g}", mismatch->rtol, mismatch->atol) : "";
   const auto write = [&](const std::string& check) -> std::string {
-    return target.callPython("script_repro.repro", {{"source", bug.script->source}, {"position", position}, {"kind", check},
-                                                    {"tolerances", tolerances}, {"backend", target.spec().settings.backend}});
+    return target.callPython("script_repro.repro", {{"source", bug.script->source},
+                                                    {"position", position},
+                                                    {"kind", check},
+                                                    {"tolerances", tolerances},
+                                                    {"backend", target.spec().settings.backend}});
   };
   for (const std::string& check : checksFor(bug.outcome)) {
     bug.repro.source = write(check);
     if (bug.outcome.verdict == Verdict::Timeout) return bug.repro;
     if (!fails(target, bug)) continue;
     // A check calls the function twice, so it may fail on one that keeps state, with no compiler at all.
-    const bool isSound = bug.outcome.stage() == kEagerStage || runFresh(target, reproScript(bug), *bug.script, false).status == 0;
+    const bool isSound =
+        bug.outcome.stage() == kEagerStage || runFresh(target, reproScript(bug), *bug.script, false).status == 0;
     if (isSound) return {.source = bug.repro.source, .fails = true};
   }
   return {.source = write(""), .fails = false};
@@ -61,12 +66,12 @@ Repro chooseRepro(SupervisedTarget& target, const Bug& bug) {
   // The repro for builtin calls tensift, and that of a hang would wait for minutes.
   if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
   Bug trial = bug;
-  trial.repro = {};
-  const std::string faithful = reproScript(trial).source;
-  trial.repro.drawsInputs = true;
-  if (reproScript(trial).source != faithful && fails(target, trial)) return {.drawsInputs = true, .fails = true};
-  trial.repro.drawsInputs = false;
-  return {.fails = fails(target, trial)};
+  std::set<std::string> tried;
+  for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
+    trial.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .fails = true};
+    if (tried.insert(reproScript(trial).source).second && fails(target, trial)) return trial.repro;
+  }
+  return {.fails = false};
 }
 
 }  // namespace tensift

@@ -7,7 +7,6 @@
 namespace tensift {
 namespace {
 
-
 ScriptSubject editsBy(SupervisedTarget& target) {
   ScriptSubject subject;
   subject.passes = target.callPython("services.edit_passes");
@@ -15,7 +14,8 @@ ScriptSubject editsBy(SupervisedTarget& target) {
     return target.callPython("script_edits.count", {{"source", source}, {"name", pass}});
   };
   subject.edit = [&target](const std::string& source, const std::string& pass, size_t first, size_t last) {
-    const Json edited = target.callPython("script_edits.apply", {{"source", source}, {"name", pass}, {"first", first}, {"last", last}});
+    const Json edited =
+        target.callPython("script_edits.apply", {{"source", source}, {"name", pass}, {"first", first}, {"last", last}});
     return edited.is_null() ? std::nullopt : std::optional<std::string>(edited);
   };
   return subject;

@@ -3,19 +3,22 @@
 #include <fmt/format.h>
 
 #include "targets/sandbox.h"
+#include "triage/bisect.h"
 
 namespace tensift {
 namespace {
 
 class ScriptTriage {
  public:
-  ScriptTriage(SupervisedTarget& target, const Script& script, const ScriptOrders& orders, const TriageListener& listener)
-      : target_(target), script_(script), orders_(orders), listener_(listener) {}
+  ScriptTriage(SupervisedTarget& target, Script script, const ScriptOrders& orders, const TriageListener& listener)
+      : target_(target), script_(std::move(script)), orders_(orders), listener_(listener) {}
 
   ScriptFinding run(const std::function<Store&()>& store) {
     listener_.onActivity("running the script");
-    capture_ = runScript(target_, script_, {}, orders_.keepsWeights ? GraphsWanted::WithWeights : GraphsWanted::WithoutWeights);
+    capture_ = captureOf(script_);
     ScriptFinding finding{capture_.outcome, {}, capture_.notes};
+    if (capture_.outcome.verdict == Verdict::Inconclusive && capture_.drawsRandomNumbers)
+      shareRandomNumbers(finding.notes);
     if (!capture_.outcome.isBug()) return finding;
     listener_.onFailure(capture_.outcome);
     finding.bug = asGraph(store());
@@ -31,6 +34,22 @@ class ScriptTriage {
   }
 
  private:
+  Capture captureOf(const Script& script) {
+    return runScript(target_, script, {},
+                     orders_.keepsWeights ? GraphsWanted::WithWeights : GraphsWanted::WithoutWeights);
+  }
+
+  // Dropout would otherwise excuse all that lies behind it.
+  void shareRandomNumbers(std::vector<std::string>& notes) {
+    if (script_.source.find(kSharedRandomOption) != std::string::npos) return;
+    listener_.onActivity("running the script with eager's random numbers");
+    script_.source = target_.callPython("script_repro.sharing_random_numbers", {{"source", script_.source}});
+    capture_ = captureOf(script_);
+    notes.push_back(
+        fmt::format("with fallback_random=True, which gives both sides the same random numbers, the verdict is {}",
+                    nameOf(capture_.outcome.verdict)));
+  }
+
   // The script ran in a process of its own, so its worker is as good as fresh.
   SupervisedTarget& targetFor(const TargetSpec& spec) {
     if (Json(spec) == Json(target_.spec())) return target_;
@@ -44,7 +63,7 @@ class ScriptTriage {
     SupervisedTarget& target = targetFor(spec);
     listener_.onActivity("turning the failing call into a graph");
     for (const Graph& graph : capture_.graphs) {
-      const Outcome outcome = runOrDecline(target, graph);
+      const Outcome outcome = runBug(target, {.target = spec, .graph = graph, .outcome = capture_.outcome});
       if (!isSameFailure(outcome, capture_.outcome) || outcome.eagerRejects != capture_.outcome.eagerRejects) continue;
       Triage triage(store, target, listener_, {.jobs = orders_.jobs, .isCaptured = true});
       if (std::optional<Bug> bug = triage.minimizeAndStore(graph, outcome)) return bug;
@@ -61,12 +80,13 @@ class ScriptTriage {
     if (!target->spec().isSandboxed) {
       notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
     }
-    return Triage(store, *target, listener_, {.isCaptured = true}).minimizeAndStore(script_, capture_.outcome, capture_.operators);
+    return Triage(store, *target, listener_, {.isCaptured = true})
+        .minimizeAndStore(script_, capture_.outcome, capture_.operators);
   }
 
   SupervisedTarget& target_;
   std::optional<SupervisedTarget> other_;
-  const Script& script_;
+  Script script_;
   const ScriptOrders& orders_;
   const TriageListener& listener_;
   Capture capture_;
@@ -84,7 +104,8 @@ std::optional<bool> isReportedFailure(const Reading& reading, const Outcome& out
   const Failure& theirs = *reading.error;
   // What assert_close raises is the reporter's word for a mismatch.
   if (!outcome.failure) {
-    return outcome.mismatch && theirs.type == "AssertionError" && (theirs.frame.empty() || theirs.frame.starts_with("torch/testing/"));
+    return outcome.mismatch && theirs.type == "AssertionError" &&
+           (theirs.frame.empty() || theirs.frame.starts_with("torch/testing/"));
   }
   const Failure& ours = *outcome.failure;
   if (theirs.type != ours.type) return false;

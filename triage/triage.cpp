@@ -7,6 +7,7 @@
 #include "reports/reports.h"
 #include "support/cores.h"
 #include "support/text.h"
+#include "targets/sandbox.h"
 #include "triage/bisect.h"
 #include "triage/graph_reduction.h"
 #include "triage/identify.h"
@@ -52,9 +53,12 @@ void Triage::submit(const Graph& graph, const Outcome& outcome) {
 
 void Triage::resume() {
   for (Bug& bug : store_.bugs()) {
-    const bool isOurs = bug.target.options() == target_.spec().options() && !bug.target.isSandboxed && !bug.script;
+    const bool isOurs =
+        bug.target.options() == target_.spec().options() && bug.target.isSandboxed == target_.spec().isSandboxed;
     // Where it has stopped failing, the bug stays as it is.
-    if (!isOurs || (bug.reduced && !bug.bisection.stage.empty()) || !repeats(bug)) continue;
+    if (!isOurs || (bug.script && !bug.target.isSandboxed) || (bug.reduced && !bug.bisection.stage.empty()) ||
+        !repeats(bug))
+      continue;
     if (bug.reduced) {
       explain(bug);
     } else {
@@ -64,20 +68,27 @@ void Triage::resume() {
   const std::vector<PendingFinding> stored = store_.pending(target_.spec());
   pending_.assign(stored.begin(), stored.end());
   workOffPending();
+  if (target_.spec().isSandboxed || !target_.spec().isTorch() || !canSandbox()) return;
+  // What came from a stranger's script. The worker starts only if there is any.
+  TargetSpec spec = target_.spec();
+  spec.isSandboxed = true;
+  SupervisedTarget sandboxed(spec);
+  Triage(store_, sandboxed, listener_).resume();
 }
 
 std::optional<Bug> Triage::minimizeAndStore(const Graph& graph, const Outcome& outcome) {
   return finish({.target = target_.spec(), .graph = graph, .outcome = outcome});
 }
 
-std::optional<Bug> Triage::minimizeAndStore(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators) {
+std::optional<Bug> Triage::minimizeAndStore(const Script& script, const Outcome& outcome,
+                                            const std::vector<std::string>& operators) {
   return finish({.target = target_.spec(), .outcome = outcome, .script = script, .scriptOperators = operators});
 }
 
 std::optional<Bug> Triage::finish(Bug bug) {
   bug.signature = provisionalSignature(bug);
   std::optional<Bug> stored = confirm(bug) ? std::optional(reduce(bug)) : std::nullopt;
-  workOffPending();
+  if (!manner_.isCaptured) workOffPending();
   return stored;
 }
 
@@ -86,7 +97,10 @@ void Triage::workOffPending() {
     const PendingFinding finding = std::move(pending_.front());
     pending_.pop_front();
     listener_.onActivity("confirming a " + finding.outcome.label());
-    Bug bug{.signature = identify(target_, finding.graph, finding.outcome), .target = target_.spec(), .graph = finding.graph, .outcome = finding.outcome};
+    Bug bug{.signature = identify(target_, finding.graph, finding.outcome),
+            .target = target_.spec(),
+            .graph = finding.graph,
+            .outcome = finding.outcome};
     const bool isKnown = store_.countHit(bug.signature);
     if (!isKnown) target_.retire();
     const bool isConfirmed = !isKnown && confirm(bug);
@@ -97,8 +111,8 @@ void Triage::workOffPending() {
 }
 
 void Triage::queue(const Graph& graph, const Outcome& outcome) {
-  if (manner_.isCaptured && outcome.rank() > 0) return;
-  if (metOnTheWay_.insert(failureKey(outcome)).second) pending_.push_back(store_.addPending(target_.spec(), graph, outcome));
+  if (metOnTheWay_.insert(failureKey(outcome)).second)
+    pending_.push_back(store_.addPending(target_.spec(), graph, outcome));
 }
 
 bool Triage::repeats(const Bug& bug) {
@@ -128,8 +142,10 @@ bool Triage::confirm(Bug& bug) {
 
 void Triage::shrink(Bug& bug) {
   const auto announce = [&] {
-    listener_.onActivity(fmt::format("minimizing a {}: {}", bug.outcome.label(),
-        bug.script ? countOf(sizeOf(bug).second, "line") : fmt::format("{} of {}", bug.graph.nodes.size(), countOf(bug.opsBefore, "operator"))));
+    listener_.onActivity(
+        fmt::format("minimizing a {}: {}", bug.outcome.label(),
+                    bug.script ? countOf(sizeOf(bug).second, "line")
+                               : fmt::format("{} of {}", bug.graph.nodes.size(), countOf(bug.opsBefore, "operator"))));
   };
   const auto onGain = [&] {
     keep(bug);
@@ -139,8 +155,10 @@ void Triage::shrink(Bug& bug) {
   const auto start = std::chrono::steady_clock::now();
   int runs = 0;
   if (!bug.script) {
-    const size_t fitting = bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
-    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, {onGain, std::bind_front(&Triage::queue, this)});
+    const size_t fitting =
+        bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
+    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting,
+                       {onGain, std::bind_front(&Triage::queue, this)});
   } else if (bug.target.isSandboxed) {
     runs = reduceScript(target_, bug, onGain);
   }
@@ -169,7 +187,9 @@ Bug Triage::reduce(Bug bug) {
   }
   Bug stored = store_.findBySignature(bug.signature).value();
   if (!twin || !twin->reduced) listener_.onNewBug(stored);
-  if (stored.bisection.stage.empty() && Json(stored.target) == Json(target_.spec())) explain(stored);
+  if (stored.bisection.stage.empty() && stored.target.options() == target_.spec().options() &&
+      stored.target.isSandboxed == target_.spec().isSandboxed)
+    explain(stored);
   return stored;
 }
 

@@ -30,7 +30,7 @@ struct TriageManner {
   // Workers for one reduction. Zero leaves it to the size of the graph.
   size_t jobs = 1;
   // The program was captured from a script. Then its names mean nothing, and somebody is waiting for the answer, so
-  // bugs of the lower classes that are met on the way are let go.
+  // other failures that are met on the way stay queued for a campaign.
   bool isCaptured = false;
 };
 
@@ -50,7 +50,8 @@ class Triage {
   // Both minimize even if the bug is known, and take the target's worker for fresh. They give the bug as stored, or
   // nothing if it does not repeat.
   std::optional<Bug> minimizeAndStore(const Graph& graph, const Outcome& outcome);
-  std::optional<Bug> minimizeAndStore(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators);
+  std::optional<Bug> minimizeAndStore(const Script& script, const Outcome& outcome,
+                                      const std::vector<std::string>& operators);
 
  private:
   void workOffPending();

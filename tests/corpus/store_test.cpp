@@ -49,6 +49,23 @@ TEST_F(StoreTest, KeepsOneEntryForASignatureAcrossOpenings) {
   EXPECT_EQ(printGraph(bugs[0].graph), printGraph(bugNamed("a").graph));
 }
 
+TEST_F(StoreTest, KeepsAScriptWithItsBisectionAndRepro) {
+  Bug bug = bugNamed("a");
+  bug.graph = {};
+  bug.script = {"import torch", "/a/train.py", "/a", {"--fast"}};
+  bug.scriptOperators = {"cos"};
+  bug.bisection = {"lowering", "cos", "dynamic=False", {}, {{"2.8.0"}, {"2.9.1", Verdict::Crash, true}, {"2.10.0"}}};
+  bug.repro = {.source = "import copy", .fails = true};
+  Store(workdir).save(bug);
+  const Bug stored = Store(workdir).bugs().at(0);
+  EXPECT_EQ(stored.script->arguments, bug.script->arguments);
+  EXPECT_THAT(stored.operators(), ElementsAre("cos"));
+  EXPECT_EQ(stored.bisection.firstBad(), "2.9.1");
+  EXPECT_EQ(stored.bisection.firstFixed(), "2.10.0");
+  EXPECT_EQ(stored.repro.source, "import copy");
+  EXPECT_EQ(stored.repro.fails, true);
+}
+
 TEST_F(StoreTest, MergingKeepsTheHits) {
   Store store(workdir);
   for (const char* signature : {"a", "b"}) store.save(bugNamed(signature));

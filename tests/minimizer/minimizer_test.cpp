@@ -1,5 +1,7 @@
 #include "minimizer/minimizer.h"
 
+#include <fmt/format.h>
+
 #include "minimizer/reducer.h"
 #include "tests/helpers.h"
 
@@ -34,6 +36,35 @@ TEST(Minimizer, KeepsAWrongValueAndEndsAtOneSmallOperator) {
     EXPECT_EQ(small.nodes[0].op, "roll");
     EXPECT_LE(elementCount(small.inputs[0].type.shape), 8) << printGraph(small);
   }
+}
+
+TEST(Minimizer, SeveralCandidatesAtOnceGiveTheSameGraphInFewerRounds) {
+  const Predicate fails = [](const Graph& graph) {
+    return has(graph, "roll") && has(graph, "sin") && has(graph, "flip");
+  };
+  std::string body = "input v0 f32[6,5]\n";
+  const std::array<std::string, 5> calls{"roll(v{}, [1], [0])", "abs(v{})", "sin(v{})", "mul(v{}, 3.0)",
+                                         "flip(v{}, [1])"};
+  for (int i = 0; i < 40; ++i) body += fmt::format("v{} = {}\n", i + 1, fmt::format(fmt::runtime(calls[i * 7 % 5]), i));
+  const Graph graph = graphOf(body + "return v40");
+  int runs = 0;
+  const Graph alone =
+      minimize(graph, subjectOf([&](const Graph& candidate) { return ++runs > 0 && fails(candidate); }));
+
+  int rounds = 0;
+  std::string lastGain;
+  Subject subject = subjectOf(nullptr);
+  subject.width = 3;
+  subject.onGain = [&](const Graph& simpler) { lastGain = printGraph(simpler); };
+  subject.whichStillFail = [&](const std::vector<Graph>& candidates) {
+    rounds += candidates.empty() ? 0 : 1;
+    std::vector<bool> answers;
+    std::ranges::transform(candidates, std::back_inserter(answers), fails);
+    return answers;
+  };
+  EXPECT_EQ(printGraph(minimize(graph, subject)), printGraph(alone));
+  EXPECT_EQ(lastGain, printGraph(alone));
+  EXPECT_LT(rounds, runs);
 }
 
 TEST(Minimizer, KeepsACrashThatNeedsOperatorsTogether) {

@@ -30,6 +30,7 @@ TEST_P(Repro, FailsWhileTheBugIsThereAndPassesOnceItIsFixed) {
       shellQuote(bug["python"].get<std::string>()) + " " + shellQuote(bug["repro"].get<std::string>());
   const Finished broken = shell(command);
   EXPECT_NE(broken.status, 0);
+  EXPECT_EQ(bug["repro_fails"], true);
   EXPECT_THAT(broken.err, HasSubstr(verdict == "crash" ? "Segmentation fault" : "AssertionError"));
   const Finished mended = shell("BACKENDS_MENDED=1 " + command);
   EXPECT_EQ(mended.status, 0) << mended.err;
@@ -65,6 +66,23 @@ TEST(Report, AnErrorCannotBreakOutOfItsBlock) {
   EXPECT_THAT(report, HasSubstr("````text\n```\n# {{ title }}\n````"));
   EXPECT_THAT(report, HasSubstr(reproScript(bug).source));
   EXPECT_THAT(report, HasSubstr("| operators | 1, from 30 (minimizing has not finished) |"));
+}
+
+TEST(Report, HoldsNoPrivatePathAndNoMarkupOfAScript) {
+  const std::string trace =
+      "Traceback (most recent call last):\n  File \"/home/kim/work/train.py\", line 3, in <module>\n"
+      "  File \"/opt/my env/lib/site-packages/torch/a.py\", line 1, in f\n"
+      "E: no /home/kim/data.pt, C:\\Users\\kim\\x or /tmp/torchinductor_kim/k.so";
+  const Bug bug{"s",
+                torchSpec(),
+                {{"torch", "2.14.1"}},
+                graphOf(kCosine),
+                failedWith(Verdict::Crash, {"<img>", "in /Users/kim/a", "torch/a.py:f", "inductor", trace})};
+  const std::string report = markdownReport(bug);
+  EXPECT_THAT(report, testing::StartsWith("# torch.compile: \\<img\\> for"));
+  EXPECT_THAT(report, Not(HasSubstr("kim")));
+  for (const char* part : {"File \"train.py\"", "File \"torch/a.py\"", "~/data.pt"})
+    EXPECT_THAT(report, HasSubstr(part));
 }
 
 }  // namespace

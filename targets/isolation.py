@@ -5,13 +5,17 @@ import json
 import os
 import random
 import signal
+import tempfile
+import traceback
 from collections.abc import Callable, Iterable
-from typing import NoReturn
+from typing import IO, NoReturn
 
 import torch
 from torch_tensors import Message
 
 PR_SET_PDEATHSIG = 1
+STDERR = 2
+LAST_WORDS = 4000
 
 
 def can_fork() -> bool:
@@ -24,12 +28,16 @@ def live_as_child(action: Callable[[], object]) -> NoReturn:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         action()
         status = 0
+    except BaseException:
+        traceback.print_exc()
     finally:
         os._exit(status)
 
 
-def death(status: int, last_words: str = "") -> Message:
+def death(status: int, log: IO[bytes]) -> Message:
     """From an exit code as subprocess gives it."""
+    log.seek(max(0, log.seek(0, os.SEEK_END) - LAST_WORDS))
+    last_words = log.read().decode(errors="replace")
     kind = signal.Signals(-status).name if status < 0 else f"exit({status})"
     return {"type": kind, "message": "the process died", "frame": "", "trace": last_words, "process_died": True}
 
@@ -40,20 +48,22 @@ def in_fork(action: Callable[[], Message], side: str) -> Message:
     state = random.getstate()
 
     def answer() -> None:
+        os.dup2(log.fileno(), STDERR)
         random.setstate(state)
         # A pool of threads does not survive a fork.
         torch.set_num_threads(1)
         with open(writer, "w") as pipe:
             json.dump(action(), pipe)
 
-    child = os.fork()
-    if child == 0:
-        live_as_child(answer)
-    os.close(writer)
-    with open(reader) as pipe:
-        text = pipe.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return dict(json.loads(text)) if status == 0 else {"failure": death(status) | {"stage": side}}
+    with tempfile.TemporaryFile() as log:
+        child = os.fork()
+        if child == 0:
+            live_as_child(answer)
+        os.close(writer)
+        with open(reader) as pipe:
+            text = pipe.read()
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        return dict(json.loads(text)) if status == 0 and text else {"failure": death(status, log) | {"stage": side}}
 
 
 def with_undo(action: Callable[[], Message], tensors: Iterable[torch.Tensor]) -> Message:

@@ -1,0 +1,155 @@
+#include "capture/capture.h"
+
+#include <fmt/format.h>
+
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+using testing::Contains;
+
+const std::string kImports = "import torch\nfrom torch import nn\nimport faulty_backends\nx = torch.randn(2, 3)\n";
+
+TargetSpec scriptSpec(const std::string& backend, double seconds = 300) {
+  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  TargetSpec spec = torchSpec(backend);
+  spec.timeoutSeconds = seconds;
+  return spec;
+}
+
+// Unless a script names a backend, its cosines come out wrong and all else is right.
+Capture capture(const std::string& body, GraphsWanted wanted = GraphsWanted::WithoutWeights) {
+  static SupervisedTarget target(scriptSpec("faulty_backends:wrong_value"));
+  return runScript(target, {kImports + body}, {}, wanted);
+}
+
+TEST(Capture, SeesEverySpellingOfCompile) {
+  const std::string kModule = "class M(nn.Module):\n  def forward(self, t): return torch.cos(t)\n";
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long programs take several lines
+  const std::vector<std::string> scripts{
+      "torch.compile(lambda t: torch.cos(t))(x)",
+      "torch.compile(dynamic=True, fullgraph=True)(lambda t: torch.cos(t))(t=x)",
+      "@torch.compile\ndef f(t): return {'a': [torch.cos(t)], 'b': None}\nf(x)",
+      "@torch.compile(dynamic=False)\ndef f(): return torch.cos(x)\nprint(f())",
+      "from torch import compile as fast\nfast(lambda t: torch.cos(t))(x)",
+      kModule + "fast = torch.compile(M())\nfast.eval()\nfast(x)",
+      kModule + "m = M()\nm.compile()\nm(x)",
+      kModule + "m = M()\nm.forward = torch.compile(m.forward)\nm(x)",
+      "class M:\n  @torch.compile\n  def go(self, t): return torch.cos(t)\nM().go(x)",
+      "torch._dynamo.optimize(faulty_backends.wrong_value)(lambda t: torch.cos(t))(x)",
+      "inner = torch.compile(lambda t: torch.cos(t))\ntorch.compile(lambda t: inner(t) + 1)(x)",
+      "f = torch.compile(lambda t: torch.cos(t) if len(t) > 4 else t + 1)\nfor n in range(9): f(torch.randn(n))",
+      "try:\n  assert torch.equal(torch.compile(lambda t: torch.cos(t))(x), x.cos())\nexcept Exception: pass",
+      "import os\nos.environ['TORCHINDUCTOR_FREEZING'] = '1'\nif torch._inductor.config.freezing:\n"
+      "  torch.compile(lambda t: torch.cos(t))(x)",
+  };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
+  for (const std::string& script : scripts) {
+    const Capture found = capture(script);
+    EXPECT_EQ(found.outcome.label(), "mismatch (value)") << script << "\n" << found.outcome.message;
+    EXPECT_THAT(found.operators, Contains("cos")) << script;
+  }
+}
+
+TEST(Capture, EagerAndCompiledStartFromTheSameState) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long programs take several lines
+  const std::vector<std::string> scripts{
+      "calls = [0]\ndef f(t):\n  calls[0] += 1\n  return t * calls[0]\ng = torch.compile(f)\ng(x); g(x)\nassert calls "
+      "== [2]",
+      "m = torch.compile(nn.Sequential(nn.Linear(3, 3), nn.BatchNorm1d(3)))\nfor _ in range(3): m(x).sum().backward()",
+      "import random\ntorch.compile(lambda t: t.mul_(random.random()))(x)",
+      "torch.compile(lambda t: (t.sum().item(), t.shape, 'done'))(x)",
+      "import numpy as np\ntorch.compile(lambda a: np.tanh(a).sum(0))(x.numpy())",
+      "torch.compile(lambda t: torch.cond(t.sum() > 0, lambda u: u.sin(), lambda u: u.exp(), (t,)))(x)",
+      "torch.compile(torch.func.grad(lambda t: t.sin().sum()))(x)",
+      "torch.compile(lambda s: s @ x.t())(x.to_sparse())",
+      "m = nn.Linear(3, 1)\no = torch.optim.SGD(m.parameters(), 0.1)\n@torch.compile\ndef step():\n"
+      "  m(x).sum().backward()\n  o.step()\nstep(); step()",
+      "assert not torch.equal(torch.compile(lambda t: t + 1)(x), x + 1) or print('the script is wrong, not PyTorch')",
+  };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
+  for (const std::string& script : scripts) {
+    const Capture found = capture(script);
+    EXPECT_THAT(nameOf(found.outcome.verdict), testing::AnyOf("ok", "unsupported")) << script << "\n"
+                                                                                    << found.outcome.message;
+    if (!script.starts_with("assert")) EXPECT_THAT(found.notes, IsEmpty()) << script;
+  }
+}
+
+TEST(Capture, TellsEachKindOfFailure) {
+  const std::vector<std::pair<std::string, std::string>> labelByBackend{
+      {"wrong_dtype", "mismatch (dtype)"},       {"wrong_shape", "mismatch (shape)"},
+      {"mutates_input", "mismatch (mutation)"},  {"wrong_strides", "mismatch (strides)"},
+      {"wrong_gradient", "mismatch (gradient)"}, {"segfaults", "crash"}};
+  for (const auto& [backend, label] : labelByBackend) {
+    const std::string script = fmt::format(
+        "y = torch.compile(lambda t: torch.cos(t), backend=faulty_backends.{})(x.requires_grad_({}))\n"
+        "if y.requires_grad: (y * y).sum().backward()",
+        backend, backend == "wrong_gradient" ? "True" : "False");
+    EXPECT_EQ(capture(script).outcome.label(), label) << backend;
+  }
+  EXPECT_EQ(capture("torch.compile(lambda t: (t + 1, torch.compiler.is_compiling()))(x)").outcome.message,
+            "result[1]: eager has False, compiled True");
+}
+
+TEST(Capture, SeesBehindDropoutOnlyWithSharedRandomNumbers) {
+  const std::string script = "torch.compile(lambda t: torch.cos(nn.functional.dropout(t)))(torch.randn(64))";
+  const Capture blind = capture(script);
+  EXPECT_EQ(blind.outcome.verdict, Verdict::Inconclusive);
+  EXPECT_TRUE(blind.drawsRandomNumbers);
+  EXPECT_EQ(capture("torch._inductor.config.fallback_random = True\n" + script).outcome.verdict, Verdict::Mismatch);
+}
+
+TEST(Capture, AGraphKeepsLayoutsSettingsAndCalls) {
+  const Capture found = capture(
+      "f = torch.compile(lambda a, b: torch.cos(a).sum() + b[0] if len(b) > 3 else a.cos().sum() + b[0], "
+      "dynamic=False)\n"
+      "grid = torch.randn(5, 4).t()\ntorch._dynamo.maybe_mark_dynamic(grid, 1)\n"
+      "with torch.no_grad():\n  f(grid, torch.ones(2))\n  f(grid, grid[2])");
+  ASSERT_GE(found.graphs.size(), 2);
+  const std::string text = printGraph(found.graphs.front());
+  for (const char* part :
+       {"option dynamic=false", "with no_grad", "strides=[1,4] dynamic=[1]", "shares=", "offset=2"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
+  const Capture sequence = capture(
+      "f = torch.compile(lambda t: (torch.cos if len(t) > 3 else torch.Tensor.cos)(t))\nf(x)\nf(torch.randn(7, 3))");
+  EXPECT_EQ(sequence.graphs.at(1).callCount(), 2);
+}
+
+TEST(Capture, RealWeightsStayOutUnlessAskedFor) {
+  const std::string script =
+      "w = nn.Parameter(torch.full((3,), 0.71828))\ntorch.compile(lambda t: torch.cos(t * w))(x)";
+  const auto holdsWeight = [](const Graph& graph) { return printGraph(graph).find("0.71828") != std::string::npos; };
+  const Capture plain = capture(script);
+  ASSERT_THAT(plain.graphs, Not(IsEmpty()));
+  EXPECT_TRUE(std::ranges::none_of(plain.graphs, holdsWeight));
+  EXPECT_TRUE(std::ranges::any_of(capture(script, GraphsWanted::WithWeights).graphs, holdsWeight));
+}
+
+TEST(Capture, GoesOnPastSlipsAndSaysSo) {
+  const Capture found = capture(
+      "import no_such_package\nif not torch.cuda.is_available(): raise SystemExit('needs a GPU')\n"
+      "def main():\n  f = lambda t, u: torch.cos(t)\n  f(x)\n  torch.compile(f)(x, x)\nmain()");
+  EXPECT_EQ(found.outcome.verdict, Verdict::Mismatch);
+  EXPECT_THAT(found.notes, Contains(HasSubstr("line 5, which raised ModuleNotFoundError")));
+  EXPECT_THAT(found.notes, Contains(HasSubstr("line 9, which raised TypeError")));
+}
+
+TEST(Capture, AScriptThatCompilesNothingOrIsBrokenIsInvalid) {
+  EXPECT_EQ(capture("f = torch.compile(torch.cos)").outcome.message, "the script calls no compiled function");
+  EXPECT_EQ(capture("torch.compile(lambda t: t @ t)(x)").outcome.verdict, Verdict::Invalid);
+  EXPECT_EQ(capture("import os\nos.abort()").outcome.verdict, Verdict::Invalid);
+}
+
+TEST(Capture, TheTimeLimitEndsAScript) {
+  SupervisedTarget target(scriptSpec("faulty_backends:hangs", 6));
+  EXPECT_EQ(runScript(target, {"while True: pass"}).outcome.verdict, Verdict::Inconclusive);
+  EXPECT_EQ(runScript(target, {kImports + "torch.compile(lambda t: torch.cos(t))(x)"}).outcome.verdict,
+            Verdict::Timeout);
+}
+
+}  // namespace
+}  // namespace tensift

@@ -1,0 +1,118 @@
+#include "support/text.h"
+#include "targets/sandbox.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+using testing::Contains;
+
+class Triaging : public InFolder {
+ protected:
+  static std::string data(const std::string& name) { return shellQuote(sourcePath("tests/data/" + name).string()); }
+
+  Json triage(const std::string& arguments, const std::string& before = "") const {
+    const Finished result = shell(before + " tensift triage --json " + arguments);
+    EXPECT_EQ(result.status, 0) << result.err;
+    return result.json();
+  }
+
+  static std::vector<std::string> notesOf(const Json& finding) { return finding.at("notes"); }
+
+  void expectReproTellsBrokenFromMended(const Json& bug) const {
+    EXPECT_EQ(bug["repro_fails"], true);
+    const std::string command =
+        shellQuote(bug["python"].get<std::string>()) + " " + shellQuote(bug["repro"].get<std::string>());
+    const Finished mended = shell("BACKENDS_MENDED=1 " + command);
+    EXPECT_EQ(mended.status, 0) << mended.err;
+  }
+};
+
+TEST_F(Triaging, APastedReportBecomesABisectedReport) {
+  const Json bug =
+      triage("- --torch 2.9.1 --versions 2.14.1,2.9.1", "cat " + data("pasted/sections_with_slip.txt") + " |");
+  EXPECT_EQ(bug["verdict"], "crash");
+  EXPECT_LE(bug["ops_after"], 2);
+  EXPECT_EQ(bug["first_stage"], "decomposition");
+  EXPECT_EQ(bug["culprit"], "index_fill");
+  EXPECT_EQ(bug["first_bad"], "2.9.1");
+  EXPECT_EQ(bug["first_fixed"], "2.14.1");
+  EXPECT_EQ(bug["same_as_reported"], true);
+  EXPECT_EQ(bug["reported_version"], "2.9.1");
+  EXPECT_EQ(bug["repro_fails"], true);
+  EXPECT_THAT(notesOf(bug), Contains(HasSubstr("line 17, which raised TypeError")));
+  EXPECT_LT(std::ranges::count(readFile(bug["repro"].get<std::string>()), '\n'), 20);
+
+  const std::string report = readFile(bug["report"].get<std::string>());
+  for (const char* part : {"| backend=\"aot_eager\" | passes |", "| 2.14.1 | passes |", "PyTorch version: 2.9.1",
+                           "in assert_functional_graph"}) {
+    EXPECT_THAT(report, HasSubstr(part));
+  }
+  EXPECT_THAT(report, Not(HasSubstr(cacheFolder().string())));
+  EXPECT_EQ(tensift("report " + bug["id"].get<std::string>()).out, report);
+}
+
+TEST_F(Triaging, AProjectComesDownToItsBadSpot) {
+  const Json bug =
+      triage(data("scripts/project/train.py") + " --backend faulty_backends:wrong_gradient --jobs 2 -- --bad-spot cos");
+  EXPECT_EQ(bug["kind"], "gradient");
+  EXPECT_GT(bug["ops_before"], 30);
+  EXPECT_EQ(bug["ops_after"], 1);
+  EXPECT_THAT(readFile(bug["graph"].get<std::string>()), HasSubstr("= cos("));
+  EXPECT_EQ(bug["first_stage"], "backend");
+  EXPECT_EQ(fs::exists(path("checkpoint.pt")), !canSandbox());
+  expectReproTellsBrokenFromMended(bug);
+}
+
+TEST_F(Triaging, WhatNoGraphKeepsIsReducedAsAScript) {
+  if (!canSandbox()) GTEST_SKIP() << "this system has no Landlock";
+  writeFile(path("precious/file"), "content");
+  writeFile(path("own_backend.py"), R"(
+import os, shutil, torch
+import faulty_backends
+
+def noise(t):
+    return t.relu() * 2
+
+def f(t, scale=3):
+    u = noise(t) + scale
+    return torch.cos(u).tanh()
+
+shutil.rmtree(os.path.expanduser("~/precious"))
+for size in (8, 16):
+    x = torch.randn(size, 4)
+    print(f(x), torch.compile(f, backend=faulty_backends.wrong_value)(x))
+)");
+  const Json bug =
+      triage("own_backend.py --backend eager", "TENSIFT_CACHE=" + shellQuote(cacheFolder().string()) + " HOME=$PWD");
+  EXPECT_EQ(readFile(path("precious/file")), "content");
+  EXPECT_EQ(bug["kind"], "value");
+  EXPECT_FALSE(bug.contains("graph"));
+  EXPECT_EQ(bug["ops_after"], 1);
+  const std::string repro = readFile(bug["repro"].get<std::string>());
+  for (const char* gone : {"noise", "rmtree", "tanh", "for size", "print"}) EXPECT_THAT(repro, Not(HasSubstr(gone)));
+  expectReproTellsBrokenFromMended(bug);
+  EXPECT_THAT(tensift("show " + bug["id"].get<std::string>()).out, HasSubstr("torch.cos("));
+}
+
+TEST_F(Triaging, TextWithoutAProgramIsBadInput) {
+  const Finished result = tensift("triage " + data("pasted/discussion_only.txt"));
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("holds no program"));
+  EXPECT_EQ(tensift("triage missing.py").status, 2);
+  EXPECT_THAT(tensift("triage a.py b").err, HasSubstr("go after --"));
+  EXPECT_THAT(tensift("bisect a.graph --versions 2.9.1,next").err, HasSubstr("'next' is not a PyTorch release"));
+  EXPECT_FALSE(fs::exists(path("tensift-out")));
+}
+
+TEST_F(Triaging, BisectNamesThePassOfAPlantedFault) {
+  writeGraph("roll.graph", "input x f32[5]\ny = roll(x, [-1], [0])\nreturn y");
+  EXPECT_EQ(tensift("bisect roll.graph --json --fault roll-direction").json()["first_stage"], "decompose");
+  EXPECT_THAT(tensift("bisect roll.graph").out, HasSubstr("no bug to bisect"));
+  const Json stored = tensift("minimize roll.graph --json --fault roll-direction").json();
+  EXPECT_EQ(stored["culprit"], "roll");
+  EXPECT_EQ(tensift("bisect --json " + stored["id"].get<std::string>()).json()["graph"], stored["graph"]);
+}
+
+}  // namespace
+}  // namespace tensift
