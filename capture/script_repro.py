@@ -34,8 +34,8 @@ CHECKS = {
 """,
     "aliasing": EAGER
     + """    def sharing(result):
-        tensors = [x for x in (*args, *(result if isinstance(result, (list, tuple)) else [result])) if torch.is_tensor(x)]
-        addresses = [x.untyped_storage().data_ptr() for x in tensors]
+        values = [*args, *(result if isinstance(result, (list, tuple)) else [result])]
+        addresses = [x.untyped_storage().data_ptr() for x in values if torch.is_tensor(x)]
         return [addresses.index(address) for address in addresses]
     assert sharing(actual) == sharing(expected), "they share memory differently"
 """,

@@ -21,6 +21,8 @@ struct Repro {
   bool drawsInputs = false;
   // Without helper functions, where the graph allows that.
   bool isFlat = false;
+  // The bundled LibTorch rejects the program, so a release may fix the bug by rejecting it too.
+  bool allowsRejection = false;
   // In a fresh interpreter, if it was run in one.
   std::optional<bool> fails{};
 };

@@ -35,6 +35,7 @@ Json detailsOf(const Bug& bug) {
                {"repro", bug.repro.source},
                {"repro_draws_inputs", bug.repro.drawsInputs},
                {"repro_is_flat", bug.repro.isFlat},
+               {"repro_allows_rejection", bug.repro.allowsRejection},
                {"collect_env", bug.collectedEnvironment}};
   if (bug.repro.fails) details["repro_fails"] = *bug.repro.fails;
   if (bug.script) details.update({{"script", *bug.script}, {"operators", bug.scriptOperators}});
@@ -44,7 +45,7 @@ Json detailsOf(const Bug& bug) {
 void addDetails(Bug& bug, const Json& details) {
   bug.bisection = details.value("bisection", Bisection{});
   bug.repro = {details.value("repro", ""), details.value("repro_draws_inputs", false),
-               details.value("repro_is_flat", false)};
+               details.value("repro_is_flat", false), details.value("repro_allows_rejection", false)};
   bug.collectedEnvironment = details.value("collect_env", "");
   if (details.contains("repro_fails")) bug.repro.fails = details["repro_fails"].get<bool>();
   if (details.contains("script")) bug.script = details["script"].get<Script>();

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <utility>
 
 #include "graph/edit.h"
@@ -37,6 +38,20 @@ void retype(Input& input, DType dtype) {
   if (input.values) convert(*input.values, cellsPerElement(old));
 }
 
+// Keeps the order of the dimensions in memory, and leaves `step` between neighbours.
+void packStrides(Input& input, int64_t step) {
+  if (!input.strides) return;
+  Shape& strides = *input.strides;
+  std::vector<size_t> order(strides.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t d) { return strides[d]; });
+  for (const size_t d : order) {
+    if (strides[d] == 0) continue;
+    strides[d] = step;
+    step *= std::max<int64_t>(input.type.shape[d], 1);
+  }
+}
+
 }  // namespace
 
 void inlineNumbers(Reducer& reducer) {
@@ -48,6 +63,7 @@ void inlineNumbers(Reducer& reducer) {
 void simplifyLayouts(Reducer& reducer) {
   attemptOnInputs(reducer, [](Input& input) { input.shares.clear(); });
   attemptOnInputs(reducer, [](Input& input) { input.strides.reset(); });
+  for (const int64_t step : {1, 2}) attemptOnInputs(reducer, [&](Input& input) { packStrides(input, step); });
   attemptOnInputs(reducer, [](Input& input) { input.offset = 0; });
   attemptOnInputs(reducer, [](Input& input) { input.dynamicDims.clear(); });
   attemptOnInputs(reducer, [](Input& input) { input.requiresGrad = false; });

@@ -35,7 +35,9 @@ int64_t attributeWeight(const Input& input) {
                             input.range.has_value(),   input.values.has_value(),
                             dtype != DType::F32,       dtype != DType::F32 && dtype != DType::I64};
   const int64_t nonZeros = input.values ? std::ssize(*input.values) - std::ranges::count(*input.values, 0) : 0;
-  return std::ranges::count(oddities, true) + std::ssize(input.dynamicDims) + std::ssize(input.specials) + nonZeros;
+  const int64_t strides = input.strides ? std::reduce(input.strides->begin(), input.strides->end()) : 0;
+  return std::ranges::count(oddities, true) + std::ssize(input.dynamicDims) + std::ssize(input.specials) + nonZeros +
+         strides;
 }
 
 bool isWellFormed(const Graph& graph) {

@@ -11,6 +11,11 @@
 namespace tensift {
 namespace {
 
+// In cells of inputs and outputs.
+constexpr size_t kLargeProgram = 100'000;
+// One of each strength of perturbation.
+constexpr uint64_t kHastyRuns = 4;
+
 std::string describeSlot(const Graph& graph, const Slot& slot) {
   const std::string call = graph.callCount() > 1 ? fmt::format(" in call {}", slot.call + 1) : "";
   if (slot.role == Slot::Role::Output) return fmt::format("output '{}'{}", graph.outputs[slot.index], call);
@@ -142,6 +147,23 @@ Outcome compareRuns(const Graph& graph, const RunResult& eager, const RunResult&
   return result;
 }
 
+bool isLarge(const RunResult& eager) {
+  size_t cells = 0;
+  for (const Observation& observation : eager.observations) cells += observation.tensor.cells.size();
+  return cells > kLargeProgram;
+}
+
+// The witness keeps every rerun, and a model's weights would be in each.
+RunResult withoutUndisputed(RunResult rerun, const RunResult& eager, const RunResult& compiled) {
+  std::erase_if(rerun.observations, [&](const Observation& observation) {
+    const Observation* want = eager.find(observation.slot);
+    const Observation* got = compiled.find(observation.slot);
+    return want == nullptr || got == nullptr ||
+           (want->tensor.type == got->tensor.type && want->tensor.cells == got->tensor.cells);
+  });
+  return rerun;
+}
+
 }  // namespace
 
 Outcome judgeEagerFailure(const Failure& failure) {
@@ -149,8 +171,17 @@ Outcome judgeEagerFailure(const Failure& failure) {
   return {Verdict::Invalid, "eager rejects the program: " + describe(failure)};
 }
 
-Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun) {
-  Witness witness(graph, rerun);
+Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun, bool isHasty) {
+  std::map<std::pair<Variation::Mode, uint64_t>, RunResult> firstRuns;
+  const Rerun frugal = [&](const Graph& program, Variation variation) {
+    if (!isLarge(eager)) return rerun(program, variation);
+    if (!isHasty || variation.mode < Variation::Mode::Perturbed)
+      return withoutUndisputed(rerun(program, variation), eager, compiled);
+    const auto [entry, isNew] = firstRuns.try_emplace({variation.mode, variation.seed % kHastyRuns});
+    if (isNew) entry->second = withoutUndisputed(rerun(program, variation), eager, compiled);
+    return entry->second;
+  };
+  Witness witness(graph, frugal);
   Outcome outcome = compareRuns(graph, eager, compiled, witness);
   const bool isAccusation = outcome.isBug() && !(outcome.failure && outcome.failure->processDied) && !eager.failure;
   if (const Node* write = isAccusation ? witness.overlappingWrite() : nullptr) {

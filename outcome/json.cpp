@@ -120,11 +120,15 @@ void from_json(const Json& json, Bisection& bisection) {
 }
 
 void to_json(Json& json, const Probe& probe) {
-  json = {{"depth", probe.depth}, {"without", probe.without}, {"keywords", probe.keywords}, {"forks", probe.forks}};
+  json = {{"depth", probe.depth},
+          {"without", probe.without},
+          {"keywords", probe.keywords},
+          {"forks", probe.forks},
+          {"hasty", probe.isHasty}};
 }
 
 void from_json(const Json& json, Probe& probe) {
-  probe = {json.at("depth"), json.at("without"), json.at("keywords"), json.at("forks")};
+  probe = {json.at("depth"), json.at("without"), json.at("keywords"), json.at("forks"), json.at("hasty")};
 }
 
 void to_json(Json& json, const Script& script) {

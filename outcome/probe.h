@@ -12,7 +12,8 @@ inline constexpr std::string_view kLoweringDepth = "lowering";
 inline constexpr std::string_view kSchedulingDepth = "scheduling";
 inline constexpr std::string_view kCodegenDepth = "codegen";
 
-// A change to the compiler for one run, which saves time or shows what is at fault. By default there is none.
+// A change to the compiler or the judge for one run, which saves time or shows what is at fault. By default there is
+// none.
 struct Probe {
   std::string depth{};
   // A step to leave out: one of an outcome's `steps`, or a pass of builtin.
@@ -21,6 +22,8 @@ struct Probe {
   std::string keywords{};
   // In a fork of the interpreter, so that a death costs no new one and a damaged heap goes with its program.
   bool forks = false;
+  // For the judge.
+  bool isHasty = false;
 };
 
 }  // namespace tensift

@@ -82,8 +82,16 @@ std::string flatCheck(const Bug& bug) {
         "    raise AssertionError(\"the compiled program returns, where eager raises an error\")\n",
         compiled);
   }
-  if (!bug.outcome.mismatch) return fmt::format("{}  # fine in eager mode\n{}\n", callOf(bug, "program"), compiled);
-  return fmt::format("expected = {}\nactual = {}\n{}", callOf(bug, "program"), compiled, assertionOf(bug));
+  const bool compares = bug.outcome.mismatch.has_value();
+  std::string eager =
+      fmt::format(fmt::runtime(compares ? "expected = {}\n" : "{}  # fine in eager mode\n"), callOf(bug, "program"));
+  if (bug.repro.allowsRejection) {
+    eager = fmt::format(
+        "try:\n    {}except Exception as error:\n    print(\"this release rejects it in eager mode too:\", error)\n    "
+        "raise SystemExit\n",
+        eager);
+  }
+  return eager + (compares ? fmt::format("actual = {}\n{}", compiled, assertionOf(bug)) : compiled + "\n");
 }
 
 }  // namespace tensift

@@ -40,7 +40,7 @@ class TorchTarget : public LocalTarget {
     const RunResult compiled = runSide(request, kCompiledStage);
     if (!hasLineCoverage) coverage_ = operatorPairs(graph);
     beacon_.enter("judge");
-    Outcome outcome = judge(graph, eager, compiled, runEager);
+    Outcome outcome = judge(graph, eager, compiled, runEager, probe.isHasty);
     outcome.steps = std::exchange(steps_, {});
     return outcome;
   }

@@ -199,6 +199,7 @@ class Bisector {
 
 Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
   probe.forks = bug.outcome.isDeath();
+  probe.isHasty = true;
   try {
     return bug.script ? runScript(target, *bug.script, probe).outcome : target.run(bug.graph, probe);
   } catch (const InputError& error) {

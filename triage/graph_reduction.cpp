@@ -25,10 +25,11 @@ class GraphReduction {
   int run() {
     probe_ = cheapestProbe(*targets_.front(), bug_);
     probe_.forks = bug_.outcome.isDeath();
+    probe_.isHasty = true;
     reduce();
-    if (probe_.depth.empty()) return runs_;
-    // What gets reported must fail with the whole compiler.
-    probe_.depth.clear();
+    if (probe_.depth.empty() && !(bug_.target.isTorch() && bug_.outcome.mismatch)) return runs_;
+    // What gets reported must fail with the whole compiler, before a thorough judge.
+    probe_ = {.forks = probe_.forks};
     if (stillFails(*targets_.front(), bug_.graph)) {
       gain(bug_.graph);
     } else {
@@ -84,7 +85,7 @@ class GraphReduction {
   void noteOtherBug(SupervisedTarget& target, const Graph& candidate, Outcome outcome) {
     if (!outcome.isBug() || !otherKeys_.insert(failureKey(outcome)).second) return;
     // It may be the probe's doing.
-    if (!probe_.depth.empty()) outcome = target.run(candidate);
+    if (!probe_.depth.empty()) outcome = target.run(candidate, {.forks = probe_.forks});
     if (outcome.isBug() && !isSameFailure(outcome, original_.outcome)) hooks_.onOtherBug(candidate, outcome);
   }
 

@@ -5,10 +5,10 @@ import sys
 import torch
 from torch import nn
 
+amounts, widths = torch.ones(14), torch.full((14,), 0.1)
 SPOTS = {
     "crash": lambda x: x.permute(0, 2, 3, 1).index_fill(1, torch.tensor([0, 2]), 0.0).permute(0, 3, 1, 2),
-    "value": lambda x: x + (x.new_ones(x.shape[-1]) // x.new_full(x.shape[-1:], 0.1)),
-    "cos": torch.cos,
+    "value": lambda x: x + amounts // widths,
     "none": lambda x: x,
 }
 bad_spot = SPOTS[sys.argv[1]]
