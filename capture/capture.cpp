@@ -37,10 +37,14 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
   return reading;
 }
 
-Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted) {
+namespace {
+
+Capture runScriptOnce(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
+                      double seconds) {
   const auto answer = target.request({{"do", "script"},
                                       {"script", script},
                                       {"probe", probe},
+                                      {"seconds", seconds},
                                       {"graphs", wanted != GraphsWanted::None},
                                       {"weights", wanted == GraphsWanted::WithWeights}});
   if (const auto* ending = std::get_if<Outcome>(&answer)) {
@@ -54,6 +58,15 @@ Capture runScript(SupervisedTarget& target, const Script& script, const Probe& p
   capture.settings = {reply.at("backend"), reply.at("device")};
   for (const Json& text : reply.at("graphs")) capture.graphs.push_back(parseGraph(text.get<std::string>()));
   return capture;
+}
+
+}  // namespace
+
+Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted) {
+  const double limit = target.spec().timeoutSeconds;
+  Capture capture = runScriptOnce(target, script, probe, wanted, limit);
+  if (capture.outcome.verdict != Verdict::Timeout) return capture;
+  return runScriptOnce(target, script, probe, wanted, 2 * limit);
 }
 
 FreshRun runFresh(SupervisedTarget& target, const PythonProgram& program, const Script& place, bool compiles) {

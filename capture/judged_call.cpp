@@ -121,6 +121,27 @@ std::string firstPlainDifference(const Json& eager, const Json& compiled) {
   return "";
 }
 
+bool isOurOwnDoing(const Failure& failure) {
+  return failure.type == "PermissionError" || failure.type == "MemoryError" ||
+         failure.message.find("can't allocate memory") != std::string::npos;
+}
+
+// Says what "agree" rests on, since the script's own check may have said otherwise.
+Outcome withCaveat(Outcome outcome, const RunResult& eager, const RunResult& compiled, bool hidesResults) {
+  if (outcome.verdict != Verdict::Ok) return outcome;
+  if (hidesResults) return {Verdict::Inconclusive, "the function returns a kind of tensor that tensift cannot compare"};
+  const auto differs = [&](const Observation& got) {
+    const Observation* want = eager.find(got.slot);
+    return want != nullptr && want->tensor.cells != got.tensor.cells;
+  };
+  if (std::ranges::any_of(compiled.observations, differs)) {
+    outcome.message +=
+        " but for rounding: within the default tolerances, or no further apart than eager is from itself in float64 or "
+        "with other last bits";
+  }
+  return outcome;
+}
+
 }  // namespace
 
 WatchedCall::WatchedCall(Json eagerEvent) : event(std::move(eagerEvent)), trace(traceIn(event)) {}
@@ -132,6 +153,10 @@ Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
   const std::vector<std::string> watched = event.at("inputs");
   const RunResult eager = eagerSide;
   const RunResult compiled = compiledSide;
+  if (compiled.failure && !eager.failure && isOurOwnDoing(*compiled.failure)) {
+    return {Verdict::Inconclusive,
+            "the compiler ran into a limit of the sandbox or the machine: " + describe(*compiled.failure)};
+  }
   const bool drawsRandomNumbers = eagerSide.value("draws_random_numbers", false);
   const Outcome random{Verdict::Inconclusive, "the results differ, but the function draws random numbers"};
 
@@ -157,11 +182,10 @@ Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
   if (!fitsTrace || (outcome.verdict == Verdict::Inconclusive && !replays(*trace, inTermsOf(*trace, watched, eager)))) {
     outcome = judgeOn(blackBox(watched, outputCount(eager)), nullptr, false);
   }
-  if (outcome.isBug() || outcome.verdict == Verdict::Inconclusive || !eagerSide.contains("plain") ||
-      !compiledSide.contains("plain"))
-    return outcome;
-  const std::string difference = firstPlainDifference(eagerSide["plain"], compiledSide["plain"]);
-  if (difference.empty()) return outcome;
+  if (outcome.isBug() || outcome.verdict == Verdict::Inconclusive) return outcome;
+  const bool hasPlainValues = eagerSide.contains("plain") && compiledSide.contains("plain");
+  const std::string difference = hasPlainValues ? firstPlainDifference(eagerSide["plain"], compiledSide["plain"]) : "";
+  if (difference.empty()) return withCaveat(outcome, eager, compiled, eagerSide.value("hidden", false));
   if (drawsRandomNumbers) return random;
   return {Verdict::Mismatch, difference, {}, Mismatch{difference.starts_with("result") ? Kind::Value : Kind::Mutation}};
 }

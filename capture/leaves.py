@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
+import torch_internals
 from torch_tensors import COMPARABLE
 
 MAX_DEPTH = 8
@@ -28,7 +29,7 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, An
 
 
 def is_comparable(value: Any) -> bool:
-    if type(value) not in (torch.Tensor, torch.nn.Parameter):
+    if type(value) not in (torch.Tensor, torch.nn.Parameter) or torch_internals.is_transformed(value):
         return False
     return str(value.dtype).removeprefix("torch.") in COMPARABLE and not (value.is_meta or value.is_nested)
 

@@ -25,7 +25,7 @@ class Recorder(torch_internals.TorchDispatchMode):
     supports_higher_order_operators = True
 
     def __init__(self, living: dict[int, torch.Tensor]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.living = living
         self.grad_enabled = torch.is_grad_enabled()
         # By id. Holding each tensor keeps its id from being used again.

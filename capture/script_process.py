@@ -7,6 +7,7 @@ import json
 import os
 import random
 import sys
+import tempfile
 import traceback
 import types
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 
 # A slip in a long loop would otherwise go on for ever.
 MAX_SLIPS = 200
+CACHE_VARIABLES = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
 
 
 def settle(orders: dict[str, Any]) -> None:
@@ -44,6 +46,7 @@ def run(orders: dict[str, Any], events: int) -> None:
     import torch
     import torch_failures
     import torch_probes
+    from interception import Interception
     from torch_worker import find_backend
     from watcher import Watcher
 
@@ -67,17 +70,17 @@ def run(orders: dict[str, Any], events: int) -> None:
     process = os.getpid()
     slips: list[int] = []
     rewritten: list[str] = []
+    keep_caches_private(orders["folder"])
     script = orders["script"]
     sys.argv = [orders["origin"] or script, *map(on_cpu.rewrite_argument, orders["arguments"])]
     if orders["modules"]:
         on_cpu.rewrite_modules(os.path.join(orders["modules"], ""), rewritten)
     load_in_one_process(torch)
-    backend = None if orders["backend_name"] == "inductor" else find_backend(orders["backend_name"])
     module = types.ModuleType("__main__")
     module.__dict__.update({"__file__": orders["origin"] or script, past_slips.ON_SLIP: on_slip})
     with torch_probes.probing(orders["probe"]) as steps:
-        watcher = Watcher(orders | {"backend": backend}, tell)
-        watcher.install()
+        watcher = Watcher(orders, tell)
+        Interception(watcher.on_call, find_backend(orders["backend_name"]), orders["backend_name"]).install()
         make_way_for(orders["modules"])
         own_main, sys.modules["__main__"] = sys.modules["__main__"], module
         seed_everything(torch)
@@ -88,6 +91,19 @@ def run(orders: dict[str, Any], events: int) -> None:
         # A heap that compiled code has damaged shows when its tensors are freed.
         module.__dict__.clear()
         gc.collect()
+
+
+def keep_caches_private(folder: str) -> None:
+    # Scripts clear Inductor's temporary folder, which holds a header that this process already relies on.
+    os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(dir=folder)
+    plain_set = type(os.environ).__setitem__
+
+    # They also name cache folders that the sandbox cannot write to.
+    def set_variable(environment: Any, name: Any, value: Any) -> None:
+        if name not in CACHE_VARIABLES or value.startswith(os.path.dirname(folder)):
+            plain_set(environment, name, value)
+
+    type(os.environ).__setitem__ = set_variable  # type: ignore[method-assign]
 
 
 def seed_everything(torch: Any) -> None:

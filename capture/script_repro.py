@@ -2,6 +2,7 @@
 
 import ast
 import re
+from pathlib import Path
 
 import script_edits
 
@@ -96,7 +97,23 @@ def sharing_random_numbers(source: str) -> str:
     )
 
 
-def repro(source: str, position: list[int], kind: str, tolerances: str, backend: str) -> str:
+def where_to_run(tree: ast.Module, origin: str, arguments: list[str]) -> str:
+    """A comment, if the script still needs its project or its arguments."""
+    imported = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
+    imported |= {node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    siblings = {path.stem for path in Path(origin).parent.iterdir()} if Path(origin).is_file() else set()
+    text = ast.unparse(tree)
+    needs = []
+    if siblings & {name.partition(".")[0] for name in imported} or "__file__" in text:
+        needs.append(f"in the folder of {Path(origin).name!r}")
+    if arguments and re.search(r"argv|parse_", text):
+        needs.append(f"with the arguments {arguments}")
+    return f"# Run it {', '.join(needs)}.\n" if needs else ""
+
+
+def repro(
+    source: str, position: list[int], kind: str, tolerances: str, backend: str, origin: str, arguments: list[str]
+) -> str:
     """With no kind, it adds only what tensift itself had set up around the script."""
     tree = ast.parse(source)
     imports, statements = [], []
@@ -124,4 +141,4 @@ def repro(source: str, position: list[int], kind: str, tolerances: str, backend:
         call.func, call.args = ast.Name(name), [call.func, *call.args]
     if DRAWS.search(source) and "manual_seed" not in source:
         statements.append("torch.manual_seed(0)")
-    return with_preamble(tree, imports, statements)
+    return where_to_run(tree, origin, arguments) + with_preamble(tree, imports, statements)

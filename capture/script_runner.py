@@ -1,6 +1,7 @@
 """Starts a script in a process of its own, and passes on what that tells."""
 
 import ast
+import contextlib
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import select
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -98,24 +100,13 @@ def stop() -> None:
     runs.pop().stop()
 
 
-def run_fresh(
-    script: str, arguments: list[str], directory: str, modules: str, compiles: bool, seconds: float
-) -> Message:
+def run_fresh(script: str, arguments: list[str], directory: str, compiles: bool, seconds: float) -> Message:
     """As a person would run it. The status is null if it had to be stopped."""
-    log = Path(script).with_suffix(".log")
-    environment = {"PYTHONPATH": os.pathsep.join(filter(None, [modules, os.environ.get("PYTHONPATH")]))}
-    if not compiles:
-        environment["TORCHDYNAMO_DISABLE"] = "1"
-    with log.open("wb") as output:
-        try:
-            status: int | None = subprocess.run(
-                [sys.executable, "-B", script, *arguments],
-                cwd=directory,
-                env=os.environ | environment,
-                stdout=output,
-                stderr=output,
-                timeout=seconds,
-            ).returncode
-        except subprocess.TimeoutExpired:
-            status = None
-    return {"status": status, "output": log.read_bytes()[-MAX_OUTPUT:].decode(errors="replace")}
+    environment = os.environ | ({} if compiles else {"TORCHDYNAMO_DISABLE": "1"})
+    command = [sys.executable, "-B", script, *arguments]
+    status = None
+    with tempfile.TemporaryFile() as log:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            status = subprocess.call(command, cwd=directory, env=environment, stdout=log, stderr=log, timeout=seconds)
+        log.seek(max(0, log.seek(0, os.SEEK_END) - MAX_OUTPUT))
+        return {"status": status, "output": log.read().decode(errors="replace")}

@@ -21,16 +21,20 @@ constexpr size_t kMaxSlipNotes = 8;
 constexpr double kColdStartSeconds = 120;
 const std::set<int> kFaultSignals{SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL};
 
+void linkEntries(const fs::path& from, const fs::path& to) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(from, ignored)) {
+    fs::create_symlink(entry, to / entry.path().filename(), ignored);
+  }
+}
+
 // In a sandbox the script gets a folder of links, so that it finds its data and can still write files of its own.
 fs::path workingDirectory(const TargetSpec& spec, const Script& script, const fs::path& folder) {
   const bool exists = fs::is_directory(script.directory);
   if (exists && !spec.isSandboxed) return script.directory;
-  const fs::path directory = folder / "directory";
+  fs::path directory = folder / "directory";
   fs::create_directories(directory);
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(script.directory, ignored)) {
-    fs::create_symlink(entry, directory / entry.path().filename(), ignored);
-  }
+  linkEntries(script.directory, directory);
   return directory;
 }
 
@@ -82,10 +86,11 @@ class Session {
   }
 
  private:
+  double limit() const { return request_.at("seconds"); }
   bool isSettled() const { return outcome_ && outcome_->isBug() && outcome_->rank() == 0; }
 
   void runOnce() {
-    python_.call("script_runner.start", {{"orders", orders_}, {"seconds", python_.spec().timeoutSeconds}});
+    python_.call("script_runner.start", {{"orders", orders_}, {"seconds", limit()}});
     while (goesOnAfter(python_.call("script_runner.next_event"))) {
     }
     python_.call("script_runner.stop");
@@ -135,7 +140,10 @@ class Session {
     const std::string line = headline(failure);
     // Where a compiled call has raised, the verdict says so.
     const bool isTheBug = outcome_ && outcome_->isBug() && outcome_->failure && headline(*outcome_->failure) == line;
-    if (!isTheBug) slips_.emplace(event.at("line"), failure.type + (line.empty() ? "" : ": " + abbreviate(line, 160)));
+    if (isTheBug) return;
+    const bool isDenied = failure.type == "PermissionError" && python_.spec().isSandboxed;
+    slips_.emplace(event.at("line"), fmt::format("{}{}{}{}", failure.type, line.empty() ? "" : ": ",
+                                                 abbreviate(line, 160), isDenied ? " (in the sandbox)" : ""));
   }
 
   void end(const Json& event) {
@@ -152,7 +160,7 @@ class Session {
   }
 
   void passDeadline() {
-    const double limit = python_.spec().timeoutSeconds;
+    const double limit = this->limit();
     ending_ = fmt::format("the script was stopped after {:g} s; --timeout gives it longer", limit);
     if (!compiledSince_) return;
     const Failure hang{"Timeout", fmt::format("no answer within {:g} s", limit), "", std::string(kCompiledStage)};
@@ -216,14 +224,17 @@ Json watchScript(TorchInterpreter& python, Beacon& beacon, const Json& request) 
 Json runInFreshInterpreter(TorchInterpreter& python, const Json& request) {
   python.warmUp();
   const Script place = request.at("place");
-  const fs::path& folder = python.newProgramFolder();
+  const fs::path& programFolder = python.newProgramFolder();
+  const fs::path folder = programFolder / "beside";
+  fs::create_directories(folder);
   for (const fs::directory_entry& file : fs::directory_iterator(request.at("folder").get<std::string>())) {
-    fs::create_symlink(file, folder / file.path().filename());
+    fs::copy_file(file, folder / file.path().filename());
   }
+  // As if it lay beside the script that it came from.
+  linkEntries(fs::path(place.origin).parent_path(), folder);
   return python.call("script_runner.run_fresh", {{"script", folder / "repro.py"},
                                                  {"arguments", place.arguments},
-                                                 {"directory", workingDirectory(python.spec(), place, folder)},
-                                                 {"modules", fs::path(place.origin).parent_path()},
+                                                 {"directory", workingDirectory(python.spec(), place, programFolder)},
                                                  {"compiles", request.at("compiles")},
                                                  {"seconds", (2 * python.spec().timeoutSeconds) + kColdStartSeconds}});
 }

@@ -1,5 +1,6 @@
 """One call of a compiled function: what eager makes of it, and what the compiler does."""
 
+import contextlib
 import gc
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,7 @@ import torch_failures
 import torch_internals
 import trace_text
 from isolation import can_fork, isolated
-from leaves import is_comparable, plain_values, tensors_in
+from leaves import is_comparable, leaves, plain_values, tensors_in
 from recorder import record
 from torch_tensors import Message, observation, observe_outputs, shares_memory
 
@@ -30,7 +31,7 @@ class WatchedCall:
         self.elements = 0
 
     def run_eagerly(self) -> Any:
-        with torch.compiler.set_stance("force_eager"):
+        with torch.compiler.set_stance("force_eager"), torch_internals.claiming_to_compile():
             return self.function(*self.args, **self.kwargs)
 
     def isolated(self, action: Callable[[], Message], side: str = "eager") -> Message:
@@ -45,32 +46,37 @@ class WatchedCall:
         if recording.get("raised", True) and not (finer := attempt(False)).get("raised", True):
             recording = finer
         self.outer = {name: self.living[key] for name, key in recording.get("outer", {}).items()}
-        self.elements = sum(max(x.numel(), trace_text.end_of(x) - x.storage_offset()) for x in self.outer.values())
+        self.elements = sum(max(x.numel(), trace_text.end_of(x) - int(x.storage_offset())) for x in self.outer.values())
         if "lines" in recording and self.elements <= MAX_TRACED_ELEMENTS:
-            return trace_text.graph_of(recording, self.outer, settings)
+            with contextlib.suppress(RuntimeError):
+                return trace_text.graph_of(recording, self.outer, settings)
         given = [x for x in tensors_in([self.args, self.kwargs]) if x.numel() <= MAX_TRACED_ELEMENTS]
         self.outer = {f"x{index}": x for index, x in enumerate(given)}
         return None
 
     def weights(self) -> list[str]:
-        owner = getattr(self.function, "__self__", self.function)
-        buffers = {id(x) for x in owner.buffers()} if isinstance(owner, torch.nn.Module) else set()
+        modules = [x for x in gc.get_objects() if issubclass(type(x), torch.nn.Module) and "training" in vars(x)]
+        buffers = {id(x) for module in modules for x in module.buffers(recurse=False)}
         return [name for name, x in self.outer.items() if isinstance(x, torch.nn.Parameter) or id(x) in buffers]
 
     def observe(self, result: Any) -> Message:
         inputs = list(self.outer.values())
-        after = [observation("input", index, x) for index, x in enumerate(inputs) if is_comparable(x)]
-        return {
-            "observations": observe_outputs(tensors_in(result), inputs) + after,
-            "plain": plain_values(result, "result") | plain_values([*self.args, self.kwargs], "arguments"),
-        }
+        try:
+            after = [observation("input", index, x) for index, x in enumerate(inputs) if is_comparable(x)]
+            return {
+                "observations": observe_outputs(tensors_in(result), inputs) + after,
+                "plain": plain_values(result, "result") | plain_values([*self.args, self.kwargs], "arguments"),
+                "hidden": any(isinstance(x, torch.Tensor) and not is_comparable(x) for _, x in leaves(result)),
+            }
+        except Exception:
+            return {"hidden": True}
 
     def eager(self) -> Message:
         def run() -> Message:
             states = self.random_states()
             try:
                 result = self.run_eagerly()
-            except Exception as error:
+            except BaseException as error:
                 return {"failure": torch_failures.describe(error, "eager")}
             draws = not all(map(torch.equal, states, self.random_states()))
             return self.observe(result) | {"draws_random_numbers": draws}
@@ -90,9 +96,11 @@ class WatchedCall:
             # Eager and compiled code may rightly split a gradient between two views of one tensor differently.
             views = [x for x in inputs if not x.is_leaf and sum(shares_memory(x, other) for other in inputs) > 1]
             wanted = {i: x for i, x in enumerate(inputs) if x.requires_grad and not any(x is view for view in views)}
+            if not wanted:
+                return {"observations": []}
             try:
                 outputs = tensors_in(compute())
-                found = wanted and torch.autograd.grad(
+                found = torch.autograd.grad(
                     [outputs[index] for index in cotangents],
                     list(wanted.values()),
                     list(cotangents.values()),

@@ -1,10 +1,9 @@
-"""Stands in for torch.compile, and tells of each call of a compiled function. It judges nothing."""
+"""Tells what eager and the compiler make of the calls of compiled functions. It judges nothing."""
 
 import contextlib
 import functools
 import inspect
 import itertools
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +13,8 @@ import torch
 import torch_failures
 import torch_internals
 import trace_text
-from leaves import leaves, tensors_in
+from interception import Site
+from leaves import is_comparable, leaves, tensors_in
 from torch_tensors import Message, encode
 from watched_call import WatchedCall
 
@@ -59,107 +59,41 @@ class Watcher:
     def __init__(self, orders: Message, tell: Callable[[Message], None]) -> None:
         self.orders, self.tell = orders, tell
         self.default_settings = torch_internals.inductor_settings()
-        self.sites = itertools.count()
         self.calls = itertools.count()
         self.watched: Counter[tuple[int, str]] = Counter()
         self.large_sites: set[int] = set()
-        self.is_busy = False
 
-    def is_watching(self) -> bool:
-        return not (torch.compiler.is_compiling() or self.is_busy)
-
-    def is_called_by_user(self) -> bool:
-        """PyTorch compiles for itself too, as in torch.cond."""
-        caller = sys._getframe(2).f_code
-        is_inner = caller.co_filename.startswith((torch_internals.PACKAGE, torch_failures.OWN_FILES))
-        return not is_inner or caller.co_name == "compile"
-
-    def install(self) -> None:
-        plain_compile = torch.compile
-
-        def watching_compile(model: Any = None, **keywords: Any) -> Any:
-            if not self.is_watching() or not self.is_called_by_user():
-                return plain_compile(model, **keywords)
-            if self.orders["backend"] is not None and keywords.get("backend", "inductor") == "inductor":
-                keywords["backend"] = self.orders["backend"]
-
-            def decorate(model: Any) -> Any:
-                return self.wrap(model, plain_compile(model, **keywords), keywords)
-
-            return decorate if model is None else decorate(model)
-
-        def watching_optimize(optimize: Any) -> Any:
-            def redirect(backend: Any = "inductor", nopython: bool = False, **keywords: Any) -> Any:
-                if (
-                    not self.is_watching()
-                    or not self.is_called_by_user()
-                    or sys._getframe(1).f_code.co_name == "compile"
-                ):
-                    return optimize(backend=backend, nopython=nopython, **keywords)
-                given = {"backend": backend, "fullgraph": nopython, "dynamic": keywords.get("dynamic")}
-                return lambda model: self.wrap(model, plain_compile(model, **given), given)
-
-            return redirect
-
-        torch.compile = watching_compile
-        torch_internals.replacing_optimize(watching_optimize).__enter__()
-
-    def wrap(self, model: Any, compiled: Any, keywords: dict[str, Any]) -> Any:
-        if compiled is model or isinstance(model, type):
-            return compiled
-        is_module = isinstance(compiled, torch.nn.Module)
-        run = compiled.forward if is_module else compiled
-        site = next(self.sites)
-
-        def watching(*args: Any, **kwargs: Any) -> Any:
-            if not self.is_watching():
-                return run(*args, **kwargs)
-            self.is_busy = True
-            try:
-                return self.call(site, model, functools.partial(run, *args, **kwargs), keywords)
-            finally:
-                self.is_busy = False
-
-        torch_internals.exempt_from_compiling(watching)
-        if not is_module:
-            # Without its attributes, by which Dynamo would look through the wrapper.
-            return functools.update_wrapper(watching, compiled, updated=())
-        compiled.forward = watching
-        return compiled
-
-    def call(self, site: int, model: Any, run: "functools.partial[Any]", keywords: dict[str, Any]) -> Any:
+    def on_call(self, site: Site, run: "functools.partial[Any]") -> Any:
         number = next(self.calls)
-        key = site, signature_of(run.args, run.keywords)
-        limit = CALLS_OF_A_LARGE_FUNCTION if site in self.large_sites else CALLS_OF_A_SMALL_FUNCTION
+        key = site.number, signature_of(run.args, run.keywords)
+        limit = CALLS_OF_A_LARGE_FUNCTION if site.number in self.large_sites else CALLS_OF_A_SMALL_FUNCTION
         cotangents = self.saved_cotangents(number)
         is_due = self.watched[key] < limit and self.watched.total() < CALLS_IN_ALL
         if cotangents or (is_due and not self.orders["backward"]):
             self.watched[key] += 1
-            return self.watch(number, site, model, run, keywords, cotangents)
+            return self.watch(number, site, run, cotangents)
         try:
             return run()
         except Exception as error:
             if not self.orders["backward"] and self.watched.total() < 2 * CALLS_IN_ALL:
                 self.watched[key] += 1
-                self.announce(WatchedCall(model, run.args, run.keywords), site, keywords, {})
-                self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+                self.announce(WatchedCall(site.function, run.args, run.keywords), site, {})
+                self.tell_failure(error)
             raise
 
-    def announce(self, call: WatchedCall, site: int, keywords: dict[str, Any], cotangents: dict[int, Any]) -> None:
-        trace = call.trace(trace_text.settings_lines(keywords, self.default_settings))
+    def tell_failure(self, error: Exception) -> None:
+        self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+
+    def announce(self, call: WatchedCall, site: Site, cotangents: dict[int, torch.Tensor]) -> None:
+        trace = call.trace(trace_text.settings_lines(site.keywords, self.default_settings))
         if call.elements > LARGE:
-            self.large_sites.add(site)
-        backend = keywords.get("backend", "inductor")
+            self.large_sites.add(site.number)
         self.tell(
             {
                 "event": "eager",
-                "site": site,
+                "site": site.number,
                 "position": position_in(self.orders["script"]),
-                "backend": self.orders["backend_name"]
-                if backend is self.orders["backend"]
-                else backend
-                if isinstance(backend, str)
-                else "",
+                "backend": site.backend,
                 "device": next((x.device.type for x in call.outer.values() if x.device.type != "cpu"), "cpu"),
                 "trace": trace,
                 "inputs": list(call.outer),
@@ -169,24 +103,16 @@ class Watcher:
             }
         )
 
-    def watch(
-        self,
-        number: int,
-        site: int,
-        model: Any,
-        run: "functools.partial[Any]",
-        keywords: dict[str, Any],
-        cotangents: dict[int, torch.Tensor],
-    ) -> Any:
-        call = WatchedCall(model, run.args, run.keywords)
-        settings = torch_internals.inductor_settings() | (keywords.get("options") or {})
+    def watch(self, number: int, site: Site, run: "functools.partial[Any]", cotangents: dict[int, torch.Tensor]) -> Any:
+        call = WatchedCall(site.function, run.args, run.keywords)
+        settings = torch_internals.inductor_settings() | (site.keywords.get("options") or {})
         # The judge draws the same numbers again, from this seed.
         with seeded(0) if settings.get("fallback_random") else contextlib.nullcontext():
-            self.announce(call, site, keywords, cotangents)
+            self.announce(call, site, cotangents)
             try:
                 result = run()
             except Exception as error:
-                self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+                self.tell_failure(error)
                 raise
         if cotangents:
             self.tell({"event": "compiled", "result": call.gradients(lambda: result, cotangents, "compiled")})
@@ -199,7 +125,7 @@ class Watcher:
 
     def save_cotangent(self, call: int, output: int, gradient: torch.Tensor | None) -> None:
         """By now eager's state at the call is gone, so a second run of the script compares the gradients."""
-        if gradient is not None:
+        if gradient is not None and is_comparable(gradient):
             torch.save(gradient.detach(), Path(self.orders["folder"], f"cotangent-{call}-{output}.pt"))
             self.tell({"event": "backward", "call": call})
 

@@ -27,6 +27,9 @@ WRAPPERS = {
     "InternalTorchDynamoError",
     "TorchRuntimeError",
 }
+# Answers to what the program has asked for: options that leave a product no kernel, a dynamic size that it pins, and
+# no recompiling.
+REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileLimitHit", "RecompileError"}
 
 
 def reset() -> None:
@@ -97,6 +100,11 @@ def dynamic_dims(tensor: torch.Tensor) -> list[int]:
     return sorted({dim % max(tensor.dim(), 1) for mark in marks for dim in getattr(tensor, mark, ())})
 
 
+def is_transformed(tensor: torch.Tensor) -> bool:
+    """Inside vmap or grad of torch.func, where its values are out of reach."""
+    return torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+
+
 def whole_operators() -> AbstractContextManager[Any]:
     """Autograd is what takes a shorthand such as layer_norm apart, so without it a dispatch mode sees the whole."""
     return cast(AbstractContextManager[Any], torch._C._AutoDispatchBelowAutograd())
@@ -120,9 +128,23 @@ def exempt_from_compiling(function: Callable[..., Any]) -> None:
     skip_code(function.__code__)
 
 
-def replacing_optimize(replace: Callable[[Any], Any]) -> AbstractContextManager[Any]:
+def replace_optimize(replace: Callable[[Any], Any]) -> None:
     """The older spelling of torch.compile."""
-    return mock.patch.object(torch._dynamo, "optimize", replace(torch._dynamo.optimize))
+    torch._dynamo.optimize = replace(torch._dynamo.optimize)
+
+
+@contextmanager
+def claiming_to_compile() -> Iterator[None]:
+    """A program that asks whether it is being compiled then takes the same path in eager mode."""
+
+    def is_compiling() -> bool:
+        return not sys._getframe(1).f_code.co_filename.startswith((PACKAGE, os.path.dirname(__file__) + os.sep))
+
+    with (
+        mock.patch.multiple(torch.compiler, is_compiling=is_compiling, is_dynamo_compiling=is_compiling),
+        mock.patch.object(torch._dynamo, "is_compiling", is_compiling),
+    ):
+        yield
 
 
 def choosing_steps(is_skipped: Callable[[str, str], bool]) -> AbstractContextManager[Any]:
@@ -187,8 +209,7 @@ def root_cause(error: BaseException) -> BaseException:
 
 
 def is_open_refusal(error: BaseException) -> bool:
-    # The second is the answer to options that leave a product no kernel to choose from.
-    return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ == "NoValidChoicesError"
+    return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ in REFUSALS
 
 
 class LineCoverage:

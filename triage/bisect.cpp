@@ -89,16 +89,17 @@ class Bisector {
     if (!bug_.target.isTorch()) return bisectBuiltin();
     // Each try of a hang takes its whole limit.
     const bool isCheap = bug_.outcome.verdict != Verdict::Timeout;
-    ablate(isCheap);
-    if (usesInductor(bug_)) {
+    const std::string backend =
+        (bug_.script ? runScript(target_, *bug_.script).settings : bug_.target.settings).backend;
+    const bool isInductor = backend == CompileSettings().backend;
+    ablate(isCheap, isInductor);
+    if (isInductor) {
       climb();
       if (isCheap) findRemedy();
       if (found_.stage.empty()) blameLowering(isCheap);
     } else {
       const bool isDynamo = found_.ablation.back().failsAlike;
-      found_.stage = isDynamo                                           ? "dynamo"
-                     : bug_.target.settings.backend.starts_with("aot_") ? "aot_autograd"
-                                                                        : "backend";
+      found_.stage = isDynamo ? "dynamo" : backend.starts_with("aot_") ? "aot_autograd" : "backend";
     }
     takeWorkaroundFromAblation();
     return found_;
@@ -130,11 +131,11 @@ class Bisector {
     return {"decompose", bug_.graph.nodes.empty() ? "" : bug_.graph.nodes.back().op};
   }
 
-  void ablate(bool isCheap) {
+  void ablate(bool isCheap, bool isInductor) {
     found_.ablation.push_back({"as in the repro", bug_.outcome.verdict, true});
     for (const auto& [keyword, json] : kAblation) {
-      if (keyword != "backend" && (!isCheap || !usesInductor(bug_))) continue;
-      if (!usesInductor(bug_) && json != R"("eager")") continue;
+      if (keyword != "backend" && (!isCheap || !isInductor)) continue;
+      if (!isInductor && json != R"("eager")") continue;
       std::string python(json);
       python[0] = static_cast<char>(std::toupper(python[0]));
       const Probe probe = withKeyword(keyword, json);

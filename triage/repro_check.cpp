@@ -44,6 +44,8 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
     return target.callPython("script_repro.repro", {{"source", bug.script->source},
                                                     {"position", position},
                                                     {"kind", check},
+                                                    {"origin", bug.script->origin},
+                                                    {"arguments", bug.script->arguments},
                                                     {"tolerances", tolerances},
                                                     {"backend", target.spec().settings.backend}});
   };

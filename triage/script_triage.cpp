@@ -8,6 +8,8 @@
 namespace tensift {
 namespace {
 
+constexpr double kLeastSecondsForAStage = 120;
+
 class ScriptTriage {
  public:
   ScriptTriage(SupervisedTarget& target, Script script, const ScriptOrders& orders, const TriageListener& listener)
@@ -19,6 +21,7 @@ class ScriptTriage {
     ScriptFinding finding{capture_.outcome, {}, capture_.notes};
     if (capture_.outcome.verdict == Verdict::Inconclusive && capture_.drawsRandomNumbers)
       shareRandomNumbers(finding.notes);
+    finding.outcome = capture_.outcome;
     if (!capture_.outcome.isBug()) return finding;
     listener_.onFailure(capture_.outcome);
     finding.bug = asGraph(store());
@@ -45,9 +48,9 @@ class ScriptTriage {
     listener_.onActivity("running the script with eager's random numbers");
     script_.source = target_.callPython("script_repro.sharing_random_numbers", {{"source", script_.source}});
     capture_ = captureOf(script_);
-    notes.push_back(
-        fmt::format("with fallback_random=True, which gives both sides the same random numbers, the verdict is {}",
-                    nameOf(capture_.outcome.verdict)));
+    notes.emplace_back(
+        "the function draws random numbers, so it was compared with fallback_random=True, which gives both sides the "
+        "same ones");
   }
 
   // The script ran in a process of its own, so its worker is as good as fresh.
@@ -60,6 +63,9 @@ class ScriptTriage {
     if (capture_.settings.backend.empty() || capture_.graphs.empty()) return std::nullopt;
     TargetSpec spec = target_.spec();
     spec.settings = capture_.settings;
+    // A short limit was meant for a script that never ends, and not for the judge.
+    if (capture_.outcome.verdict != Verdict::Timeout)
+      spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
     SupervisedTarget& target = targetFor(spec);
     listener_.onActivity("turning the failing call into a graph");
     for (const Graph& graph : capture_.graphs) {

@@ -59,6 +59,8 @@ TEST(Capture, EagerAndCompiledStartFromTheSameState) {
       "calls = [0]\ndef f(t):\n  calls[0] += 1\n  return t * calls[0]\ng = torch.compile(f)\ng(x); g(x)\nassert calls "
       "== [2]",
       "m = torch.compile(nn.Sequential(nn.Linear(3, 3), nn.BatchNorm1d(3)))\nfor _ in range(3): m(x).sum().backward()",
+      "torch.compile(lambda t: t + torch.compiler.is_compiling())(x)",
+      "import os\nos.environ['TORCHINDUCTOR_CACHE_DIR'] = '/dev/null/cache'\ntorch.compile(lambda t: t + 1)(x)",
       "import random\ntorch.compile(lambda t: t.mul_(random.random()))(x)",
       "torch.compile(lambda t: (t.sum().item(), t.shape, 'done'))(x)",
       "import numpy as np\ntorch.compile(lambda a: np.tanh(a).sum(0))(x.numpy())",
@@ -78,6 +80,15 @@ TEST(Capture, EagerAndCompiledStartFromTheSameState) {
   }
 }
 
+TEST(Capture, WhatCannotBeComparedOrIsNotTheCompilersFaultIsNoBug) {
+  for (const char* script : {"torch.vmap(torch.compile(lambda t: t.sin(), backend='eager'))(x)",
+                             "torch.compile(lambda t: t.to('meta').sin())(x)", "torch.compile(lambda t: exit(3))(x)",
+                             "torch._dynamo.mark_dynamic(x, 1)\ntorch.compile(lambda t: t @ torch.ones(3))(x)"}) {
+    const Outcome outcome = capture(script).outcome;
+    EXPECT_FALSE(outcome.isBug()) << script << "\n" << outcome.message;
+  }
+}
+
 TEST(Capture, TellsEachKindOfFailure) {
   const std::vector<std::pair<std::string, std::string>> labelByBackend{
       {"wrong_dtype", "mismatch (dtype)"},       {"wrong_shape", "mismatch (shape)"},
@@ -90,8 +101,8 @@ TEST(Capture, TellsEachKindOfFailure) {
         backend, backend == "wrong_gradient" ? "True" : "False");
     EXPECT_EQ(capture(script).outcome.label(), label) << backend;
   }
-  EXPECT_EQ(capture("torch.compile(lambda t: (t + 1, torch.compiler.is_compiling()))(x)").outcome.message,
-            "result[1]: eager has False, compiled True");
+  EXPECT_EQ(capture("torch.compile(lambda t: {'big': bool(torch.cos(t) > 1)})(torch.zeros(1))").outcome.message,
+            "result['big']: eager has False, compiled True");
 }
 
 TEST(Capture, SeesBehindDropoutOnlyWithSharedRandomNumbers) {

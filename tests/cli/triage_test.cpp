@@ -83,11 +83,11 @@ for size in (8, 16):
     x = torch.randn(size, 4)
     print(f(x), torch.compile(f, backend=faulty_backends.wrong_value)(x))
 )");
-  const Json bug =
-      triage("own_backend.py --backend eager", "TENSIFT_CACHE=" + shellQuote(cacheFolder().string()) + " HOME=$PWD");
+  const Json bug = triage("own_backend.py", "TENSIFT_CACHE=" + shellQuote(cacheFolder().string()) + " HOME=$PWD");
   EXPECT_EQ(readFile(path("precious/file")), "content");
   EXPECT_EQ(bug["kind"], "value");
   EXPECT_FALSE(bug.contains("graph"));
+  EXPECT_EQ(bug["first_stage"], "backend");
   EXPECT_EQ(bug["ops_after"], 1);
   const std::string repro = readFile(bug["repro"].get<std::string>());
   for (const char* gone : {"noise", "rmtree", "tanh", "for size", "print"}) EXPECT_THAT(repro, Not(HasSubstr(gone)));
