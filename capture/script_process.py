@@ -78,7 +78,8 @@ def run(orders: dict[str, Any], events: int) -> None:
     load_in_one_process(torch)
     module = types.ModuleType("__main__")
     module.__dict__.update({"__file__": orders["origin"] or script, past_slips.ON_SLIP: on_slip})
-    with torch_probes.probing(orders["probe"]) as steps:
+    probe = orders["probe"] | ({} if orders["compiles"] else {"keywords": '{"disable": true}'})
+    with torch_probes.probing(probe) as steps:
         watcher = Watcher(orders, tell)
         Interception(watcher.on_call, find_backend(orders["backend_name"]), orders["backend_name"]).install()
         make_way_for(orders["modules"])

@@ -62,14 +62,15 @@ class Session {
                {"log", folder / "script.log"},
                {"backend_name", python_.spec().settings.backend},
                {"probe", request_.at("probe")},
+               {"compiles", true},
                {"backward", false}};
     runOnce();
-    // A death in the backward pass has been blamed on a forward call so far.
-    if (!callsWithBackward_.empty() && (!isSettled() || diedBetweenCalls_)) {
+    if (!callsWithBackward_.empty() && !isSettled()) {
       orders_["backward"] = true;
-      calls_.clear();
       runOnce();
     }
+    // Compiled code that writes out of bounds is noticed later.
+    if (lateDeath_ && !isSettled() && !diesWithoutCompiler()) weigh(calls_.back().judgeAgainst(*lateDeath_));
     if (!outcome_) outcome_ = verdictWithoutCalls();
     outcome_->steps = steps_;
     for (const auto& [line, cause] : slips_) {
@@ -90,33 +91,41 @@ class Session {
   bool isSettled() const { return outcome_ && outcome_->isBug() && outcome_->rank() == 0; }
 
   void runOnce() {
+    compiledSince_.reset();
     python_.call("script_runner.start", {{"orders", orders_}, {"seconds", limit()}});
     while (goesOnAfter(python_.call("script_runner.next_event"))) {
     }
     python_.call("script_runner.stop");
   }
 
+  bool diesWithoutCompiler() {
+    Json orders = orders_;
+    orders["compiles"] = false;
+    python_.call("script_runner.start", {{"orders", orders}, {"seconds", limit()}});
+    Json event;
+    while (event["event"] != "end" && event["event"] != "deadline") event = python_.call("script_runner.next_event");
+    python_.call("script_runner.stop");
+    return kFaultSignals.contains(-event.value("status", 0));
+  }
+
   bool goesOnAfter(Json event) {
     const std::string kind = event.at("event");
     steps_ = event.value("steps", steps_);
     modulesOnCpu_ = event.value("on_cpu", modulesOnCpu_);
-    if (kind == "eager")
-      begin(std::move(event));
-    else if (kind == "backward")
-      callsWithBackward_.insert(event.at("call").get<int>());
-    else if (kind == "slip")
-      noteSlip(event);
-    else if (kind == "compiled")
-      return finish(event.at("result"));
-    else {
-      kind == "end" ? end(event) : passDeadline();
-      return false;
-    }
-    return true;
+    if (kind == "compiled") return finish(event.at("result"));
+    if (kind == "backward") callsWithBackward_.insert(event.at("call").get<int>());
+    if (kind == "slip") noteSlip(event);
+    if (kind == "end") end(event);
+    if (kind == "deadline") passDeadline();
+    if (kind == "eager") begin(std::move(event));
+    return kind != "end" && kind != "deadline";
   }
 
   void begin(Json event) {
-    if (!calls_.empty() && calls_.back().event["site"] != event.at("site")) calls_.clear();
+    const auto isAlike = [&](const WatchedCall& call) {
+      return call.event["site"] == event.at("site") && call.isBackward() == orders_["backward"].get<bool>();
+    };
+    if (!std::ranges::all_of(calls_, isAlike)) calls_.clear();
     // The first call is what a later one is compiled again for.
     if (calls_.size() == kCallsInSequence) calls_.erase(calls_.begin() + 1);
     drawsRandomNumbers_ |= event.at("result").value("draws_random_numbers", false);
@@ -152,11 +161,7 @@ class Session {
     if (compiledSince_ && status != -SIGKILL) return weigh(calls_.back().judgeAgainst(death));
     if (status == 0) return;
     ending_ = fmt::format("the script's process ended with {}", death.type);
-    // Compiled code that writes out of bounds is noticed later.
-    if (kFaultSignals.contains(-status) && !calls_.empty() && !isSettled()) {
-      weigh(calls_.back().judgeAgainst(death));
-      diedBetweenCalls_ = true;
-    }
+    if (kFaultSignals.contains(-status) && !calls_.empty()) lateDeath_ = death;
   }
 
   void passDeadline() {
@@ -169,8 +174,7 @@ class Session {
   }
 
   void weigh(const Outcome& outcome) {
-    const bool explainsDeath = diedBetweenCalls_ && outcome.isBug();
-    if (outcome_ && gravityOf(outcome) <= gravityOf(*outcome_) && !explainsDeath) return;
+    if (outcome_ && gravityOf(outcome) <= gravityOf(*outcome_)) return;
     outcome_ = outcome;
     if (!outcome.isBug()) return;
     const WatchedCall& call = calls_.back();
@@ -203,7 +207,8 @@ class Session {
   std::optional<Clock::time_point> compiledSince_;
   std::set<int> callsWithBackward_;
   size_t backwardsJudged_ = 0;
-  bool diedBetweenCalls_ = false;
+  // After a compiled call had returned.
+  std::optional<Failure> lateDeath_;
   bool drawsRandomNumbers_ = false;
 
   std::optional<Outcome> outcome_;

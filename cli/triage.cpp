@@ -10,6 +10,11 @@
 namespace tensift {
 namespace {
 
+// "2.9" names 2.9.1+cpu too, and "2.1" does not name 2.14.1.
+bool namesRelease(const std::string& reported, const std::string& ours) {
+  return ours.starts_with(reported) && std::isdigit(ours[reported.size()]) == 0;
+}
+
 // What the reporter's text says, beside what we saw.
 std::vector<std::string> comparisonWithReport(const Reading& reading, const Outcome& outcome,
                                               const std::string& ourVersion) {
@@ -21,7 +26,7 @@ std::vector<std::string> comparisonWithReport(const Reading& reading, const Outc
                                           describe(*reading.error)));
   }
   if (reading.version.empty()) return notes;
-  const bool isOurs = ourVersion.starts_with(reading.version);
+  const bool isOurs = namesRelease(reading.version, ourVersion);
   notes.push_back(fmt::format("the reporter had PyTorch {}, {}", reading.version,
                               isOurs ? "as here" : "and this is " + ourVersion));
   return notes;
@@ -71,7 +76,7 @@ int triageCommand(const Options& options) {
     fmt::print("{}: {}\n", finding.outcome.label(), printable(finding.outcome.message));
     printNotes(finding.notes);
     const bool isRelease = reading.version.find_first_not_of("0123456789.") == std::string::npos;
-    if (isRelease && !version.starts_with(reading.version)) {
+    if (isRelease && !reading.version.empty() && !namesRelease(reading.version, version)) {
       printNextSteps(
           {{commandLine(fmt::format("triage {} --torch {}", shellQuote(options.operand), reading.version), workdir),
             "try the reporter's release"}});

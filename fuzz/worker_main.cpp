@@ -68,7 +68,10 @@ class Server {
     if (task == "trace") {
       beacon_.enter(kEagerStage);
       Trace trace = traceEager(graph);
-      for (auto& entry : trace.values) abridge(entry.second);
+      for (auto& [name, tensor] : trace.values) {
+        if (!request.at("floats") && isFloat(tensor.type.dtype)) tensor.cells.clear();
+        abridge(tensor);
+      }
       return trace;
     }
     checkOperatorsExist(graph);

@@ -76,8 +76,9 @@ Outcome SupervisedTarget::run(const Graph& graph, const Probe& probe) {
   return outcome.verdict == Verdict::Timeout ? attempt(2 * spec_.timeoutSeconds) : outcome;
 }
 
-Trace SupervisedTarget::trace(const Graph& graph) {
-  auto answer = ask<Trace>({{"do", "trace"}, {"graph", printGraph(graph)}}, spec_.timeoutSeconds);
+Trace SupervisedTarget::trace(const Graph& graph, bool withFloats) {
+  auto answer =
+      ask<Trace>({{"do", "trace"}, {"graph", printGraph(graph)}, {"floats", withFloats}}, spec_.timeoutSeconds);
   return answer.index() == 0 ? std::get<0>(std::move(answer)) : Trace{{}, std::get<1>(answer).failure};
 }
 

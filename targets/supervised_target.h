@@ -25,7 +25,8 @@ class SupervisedTarget : public Target {
   Environment environment() override;
 
   // These use the worker's LibTorch alone.
-  Trace trace(const Graph& graph);
+  // Large tensors come abridged, and without `withFloats` those of floats come with no values at all.
+  Trace trace(const Graph& graph, bool withFloats = true);
   // Throws GraphError for an operator that does not exist. Takes text, so that the error has the user's own position.
   void check(const std::string& text);
   // If eager dies while the program is built, that is the program.

@@ -44,13 +44,13 @@ class GraphReduction {
   void reduce() {
     SupervisedTarget& first = *targets_.front();
     const Outcome& original = original_.outcome;
-    const std::string answer = eagersAnswer(first.trace(bug_.graph));
+    const std::string answer = eagersAnswer(first.trace(bug_.graph, false));
     // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
     const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
     Subject subject;
     subject.valuesMatter = needsCulprit(original) || original.stage() == kEagerStage;
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
-      Trace trace = first.trace(candidate);
+      Trace trace = first.trace(candidate, subject.valuesMatter);
       return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
     };
     subject.stillFails = [&](const Graph& candidate) { return stillFails(first, candidate); };

@@ -68,7 +68,7 @@ Repro chooseRepro(SupervisedTarget& target, const Bug& bug) {
   // The repro for builtin calls tensift, and that of a hang would wait for minutes.
   if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
   Bug trial = bug;
-  const bool isRejected = target.trace(bug.graph).failure.has_value();
+  const bool isRejected = target.trace(bug.graph, false).failure.has_value();
   std::set<std::string> tried;
   for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
     trial.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .allowsRejection = isRejected, .fails = true};

@@ -83,6 +83,7 @@ TEST(Capture, EagerAndCompiledStartFromTheSameState) {
 TEST(Capture, WhatCannotBeComparedOrIsNotTheCompilersFaultIsNoBug) {
   for (const char* script : {"torch.vmap(torch.compile(lambda t: t.sin(), backend='eager'))(x)",
                              "torch.compile(lambda t: t.to('meta').sin())(x)", "torch.compile(lambda t: exit(3))(x)",
+                             "torch.compile(lambda t: t + 1)(x)\nimport os\nos.abort()",
                              "torch._dynamo.mark_dynamic(x, 1)\ntorch.compile(lambda t: t @ torch.ones(3))(x)"}) {
     const Outcome outcome = capture(script).outcome;
     EXPECT_FALSE(outcome.isBug()) << script << "\n" << outcome.message;

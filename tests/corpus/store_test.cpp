@@ -127,5 +127,16 @@ TEST_F(StoreTest, OpensVersion1) {
   }
 }
 
+TEST_F(StoreTest, OpensVersion2) {
+  fs::create_directories(workdir.root());
+  SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+      .exec(readFile(sourcePath("tests/data/store_v2.sql")));
+  const Json bugs = tensift("list --json --workdir work").json();
+  ASSERT_EQ(bugs.size(), 2);
+  EXPECT_EQ(bugs[1]["culprit"], "index_fill");
+  EXPECT_THAT(tensift("report --workdir work " + bugs[0]["id"].get<std::string>()).out,
+              HasSubstr("check_against_eager("));
+}
+
 }  // namespace
 }  // namespace tensift
