@@ -211,11 +211,15 @@ Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
 Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
   const bool needsKernels = bug.outcome.stage() == kCompiledStage;
   if (!usesInductor(bug) || needsKernels) return {};
-  for (const std::string_view depth : {kDecompositionDepth, kPassesDepth, kCodegenDepth}) {
-    Probe probe{std::string(depth)};
-    if (canShow(depth, bug.outcome) && isSameFailure(runBug(target, bug, probe), bug.outcome)) return probe;
+  std::vector<Probe> probes;
+  for (const Rung& rung : kLadder) {
+    if (!rung.depth.empty() && canShow(rung.depth, bug.outcome)) probes.push_back({std::string(rung.depth)});
   }
-  return {};
+  const auto hides = [&](const Probe& probe) { return !isSameFailure(runBug(target, bug, probe), bug.outcome); };
+  // An error's own stage says where to begin.
+  if (bug.outcome.stage() != "inductor" && !hides(probes.front())) return probes.front();
+  const auto first = std::partition_point(probes.begin() + 1, probes.end(), hides);
+  return first == probes.end() ? Probe{} : *first;
 }
 
 Bisection bisect(SupervisedTarget& target, const Bug& bug) { return Bisector(target, bug).bisect(); }
