@@ -158,10 +158,10 @@ Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
             "the compiler ran into a limit of the sandbox or the machine: " + describe(*compiled.failure)};
   }
   const bool drawsRandomNumbers = eagerSide.value("draws_random_numbers", false);
-  const Outcome random{Verdict::Inconclusive, "the results differ, but the function draws random numbers"};
+  Outcome random{Verdict::Inconclusive, "the results differ, but the function draws random numbers"};
 
   const auto judgeOn = [&](const Graph& graph, const Rerun& rerun, bool isExact) {
-    const RunResult want = inTermsOf(graph, watched, eager);
+    RunResult want = inTermsOf(graph, watched, eager);
     const RunResult got = inTermsOf(graph, watched, compiled);
     Outcome outcome = judge(graph, want, got, rerun ? rerun : [&](const Graph&, Variation) { return want; });
     if (isExact || !isAboutValues(outcome)) return outcome;

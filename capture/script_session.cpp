@@ -139,8 +139,7 @@ class Session {
     const Outcome outcome = calls_.back().judgeAgainst(compiled);
     beacon_.rest();
     weigh(outcome);
-    if (orders_["backward"])
-      return !(outcome.isBug() && outcome.rank() == 0) && ++backwardsJudged_ < callsWithBackward_.size();
+    if (orders_["backward"]) return !isSettled() && ++backwardsJudged_ < callsWithBackward_.size();
     return !isSettled();
   }
 

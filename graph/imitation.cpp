@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace tensift {
 namespace {
@@ -48,7 +49,7 @@ void imitate(Input& input, const std::vector<Cell>& cells) {
   // The default is a bell curve of variance 1.
   if (low < 0 && high > 0 && deviation > 0.5 && deviation < 2 && std::abs(mean) < deviation) return;
   // Equal values, such as the ones of a fresh norm layer, get a little room.
-  const double reach = std::sqrt(3.0) * deviation;
+  const double reach = std::numbers::sqrt3 * deviation;
   low = std::max(toTwoDigits(std::max(low, mean - reach)), info(dtype).lowest);
   high = toTwoDigits(std::min(high, mean + reach));
   if (high <= low) high = toTwoDigits(low + (low == 0 ? 0.01 : std::abs(low) / 5));

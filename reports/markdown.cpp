@@ -41,8 +41,8 @@ std::string asCode(std::string text) {
 std::string titleOf(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
   const std::vector<std::string> operators = bug.operators();
-  const std::string symptom = outcome.failure ? asText(outcome.failure->type)
-                                              : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
+  std::string symptom = outcome.failure ? asText(outcome.failure->type)
+                                        : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
   if (operators.empty()) return symptom;
   return fmt::format("{} for {}", symptom,
                      asCode(fmt::format("{}{}", fmt::join(operators | std::views::take(kOperatorsInTitle), " → "),
@@ -87,15 +87,15 @@ Json textOrFalse(const std::string& text) { return text.empty() ? Json(false) : 
 
 Json evidenceOf(const Outcome& outcome) {
   if (!outcome.mismatch || !outcome.mismatch->evidence) return false;
-  const auto [eager, compiled, reference] = *outcome.mismatch->evidence;
+  const auto [eager, compiled, inFloat64] = *outcome.mismatch->evidence;
   const auto errorOf = [&](double value) {
-    const double error = isSameNumber(value, reference) ? 0 : std::abs(value - reference);
+    const double error = isSameNumber(value, inFloat64) ? 0 : std::abs(value - inFloat64);
     return std::isnan(error) ? INFINITY : error;
   };
   const auto row = [&](double value) { return fmt::format("{:.9g} | {:.3g}", value, errorOf(value)); };
   return {{"eager", row(eager)},
           {"compiled", row(compiled)},
-          {"reference", fmt::format("{:.9g}", reference)},
+          {"reference", fmt::format("{:.9g}", inFloat64)},
           {"sides_with_eager", errorOf(eager) < errorOf(compiled)}};
 }
 
