@@ -116,7 +116,11 @@ class Recorder(torch_internals.TorchDispatchMode):
         # A graph knows nothing of numbers that leave their tensor, or of a part that autograd does not see.
         reads_floats = isinstance(result, float)
         self.is_approximate |= reads_floats or torch.is_grad_enabled() != self.grad_enabled
-        if results and name not in MARKERS:
+        # Dropout that is switched off would still excuse all that lies behind it.
+        is_idle = (
+            torch.Tag.nondeterministic_seeded in op.tags and not name.endswith("_") and result is next(iter(args), None)
+        )
+        if results and name not in MARKERS and not is_idle:
             self.assign(results, call)
             self.operators.append(name)
         elif results:

@@ -111,6 +111,8 @@ TEST(Capture, SeesBehindDropoutOnlyWithSharedRandomNumbers) {
   const Capture blind = capture(script);
   EXPECT_EQ(blind.outcome.verdict, Verdict::Inconclusive);
   EXPECT_TRUE(blind.drawsRandomNumbers);
+  EXPECT_EQ(capture("m = nn.Dropout().eval()\ntorch.compile(lambda t: torch.cos(m(t)))(x)").outcome.verdict,
+            Verdict::Mismatch);
   EXPECT_EQ(capture("torch._inductor.config.fallback_random = True\n" + script).outcome.verdict, Verdict::Mismatch);
 }
 
