@@ -87,7 +87,10 @@ Json textOrFalse(const std::string& text) { return text.empty() ? Json(false) : 
 
 Json evidenceOf(const Outcome& outcome) {
   if (!outcome.mismatch || !outcome.mismatch->evidence) return false;
-  const auto [eager, compiled, inFloat64] = *outcome.mismatch->evidence;
+  const std::array<double, 3>& evidence = *outcome.mismatch->evidence;
+  const double eager = evidence[0];
+  const double compiled = evidence[1];
+  const double inFloat64 = evidence[2];
   const auto errorOf = [&](double value) {
     const double error = isSameNumber(value, inFloat64) ? 0 : std::abs(value - inFloat64);
     return std::isnan(error) ? INFINITY : error;
