@@ -40,9 +40,7 @@ int minimizeCommand(const Options& options) {
   // The store may have kept a smaller graph of the same bug, which came from another program.
   bug->opsBefore = std::ssize(graph.nodes);
   if (options.json) {
-    Document json = bugJson(*bug, store.workdir());
-    json.update(progress.costJson());
-    printJson(json);
+    printJson(bugJson(*bug, store.workdir()));
   } else {
     printBug(*bug, store.workdir());
   }
