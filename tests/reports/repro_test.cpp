@@ -70,17 +70,17 @@ TEST(Report, AnErrorCannotBreakOutOfItsBlock) {
 
 TEST(Report, HoldsNoPrivatePathAndNoMarkupOfAScript) {
   const std::string trace =
-      "Traceback (most recent call last):\n  File \"/home/kim/work/train.py\", line 3, in <module>\n"
+      "Traceback (most recent call last):\n  File \"/home/xyz/work/train.py\", line 3, in <module>\n"
       "  File \"/opt/my env/lib/site-packages/torch/a.py\", line 1, in f\n"
-      "E: no /home/kim/data.pt, C:\\Users\\kim\\x or /tmp/torchinductor_kim/k.so";
+      "E: no /home/xyz/data.pt, C:\\Users\\xyz\\x or /tmp/torchinductor_xyz/k.so";
   const Bug bug{"s",
                 torchSpec(),
                 {{"torch", "2.14.1"}},
                 graphOf(kCosine),
-                failedWith(Verdict::Crash, {"<img>", "in /Users/kim/a", "torch/a.py:f", "inductor", trace})};
+                failedWith(Verdict::Crash, {"<img>", "in /Users/xyz/a", "torch/a.py:f", "inductor", trace})};
   const std::string report = markdownReport(bug);
   EXPECT_THAT(report, testing::StartsWith("# torch.compile: \\<img\\> for"));
-  EXPECT_THAT(report, Not(HasSubstr("kim")));
+  EXPECT_THAT(report, Not(HasSubstr("xyz")));
   for (const char* part : {"File \"train.py\"", "File \"torch/a.py\"", "~/data.pt"})
     EXPECT_THAT(report, HasSubstr(part));
 }

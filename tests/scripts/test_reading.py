@@ -356,7 +356,7 @@ def test_version(text, version):
 
 
 INNER = START + frame("torch/_inductor/lowering.py", "pad", "assert n")
-OUTER = START + '  File "/work/torch/run.py", line 1, in <module>\n' + frame("torch/_dynamo/eval_frame.py", "_fn")
+OUTER = START + '  File "/code/torch/run.py", line 1, in <module>\n' + frame("torch/_dynamo/eval_frame.py", "_fn")
 LOWERING, DYNAMO = ["torch/_inductor/lowering.py:pad"], ["torch/_dynamo/eval_frame.py:_fn"]
 CAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
 CONTEXT = "\nDuring handling of the above exception, another exception occurred:\n\n"
