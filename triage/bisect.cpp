@@ -35,7 +35,6 @@ constexpr auto kLadder = std::to_array<Rung>({
 struct Remedy {
   std::string_view option;
   std::string_view json;
-  std::string_view python;
   // What is at fault if it cures a bug that only generated code shows.
   std::string_view stage;
   // It only undoes what a program has asked for.
@@ -43,17 +42,17 @@ struct Remedy {
 };
 
 constexpr auto kRemedies = std::to_array<Remedy>({
-    {"max_autotune", "false", "False", "lowering", true},
-    {"freezing", "false", "False", "inductor_pass", true},
-    {"cpp_wrapper", "false", "False", "generated_code", true},
-    {"pattern_matcher", "false", "False", "inductor_pass"},
-    {"joint_graph_constant_folding", "false", "False", "inductor_pass"},
-    {"cpp.simdlen", "1", "1", "generated_code"},
-    {"max_fusion_size", "1", "1", "scheduling"},
-    {"inplace_buffers", "false", "False", "scheduling"},
-    {"allow_buffer_reuse", "false", "False", "scheduling"},
-    {"layout_optimization", "false", "False", "lowering"},
-    {"comprehensive_padding", "false", "False", "lowering"},
+    {"max_autotune", "false", "lowering", true},
+    {"freezing", "false", "inductor_pass", true},
+    {"cpp_wrapper", "false", "generated_code", true},
+    {"pattern_matcher", "false", "inductor_pass"},
+    {"joint_graph_constant_folding", "false", "inductor_pass"},
+    {"cpp.simdlen", "1", "generated_code"},
+    {"max_fusion_size", "1", "scheduling"},
+    {"inplace_buffers", "false", "scheduling"},
+    {"allow_buffer_reuse", "false", "scheduling"},
+    {"layout_optimization", "false", "lowering"},
+    {"comprehensive_padding", "false", "lowering"},
 });
 
 // What PyTorch's form for compile bugs asks for, as keyword and value. The backends go from the most to the least.
@@ -69,6 +68,19 @@ constexpr auto kAblation = std::to_array<std::pair<std::string_view, std::string
 
 Probe withKeyword(std::string_view keyword, std::string_view json) {
   return {.keywords = fmt::format(R"({{"{}": {}}})", keyword, json)};
+}
+
+// For the values in the tables above, of which only the booleans are spelled differently.
+std::string inPython(std::string_view json) {
+  std::string python(json);
+  python[0] = static_cast<char>(std::toupper(python[0]));
+  return python;
+}
+
+Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const Probe& probe = {}) {
+  Outcome outcome;
+  for (int attempt = 0; attempt < bug.tries() && !outcome.isBug(); ++attempt) outcome = runBug(target, bug, probe);
+  return outcome;
 }
 
 bool usesInductor(const Bug& bug) {
@@ -108,10 +120,7 @@ class Bisector {
  private:
   const Outcome& run(const Probe& probe) {
     const auto [entry, isNew] = outcomes_.try_emplace(probe.depth + "\n" + probe.without + "\n" + probe.keywords);
-    for (int attempt = 0; isNew && attempt < bug_.tries(); ++attempt) {
-      entry->second = runBug(target_, bug_, probe);
-      if (entry->second.isBug()) break;
-    }
+    if (isNew) entry->second = runUntilItFails(target_, bug_, probe);
     return entry->second;
   }
 
@@ -136,10 +145,8 @@ class Bisector {
     for (const auto& [keyword, json] : kAblation) {
       if (keyword != "backend" && (!isCheap || !isInductor)) continue;
       if (!isInductor && json != R"("eager")") continue;
-      std::string python(json);
-      python[0] = static_cast<char>(std::toupper(python[0]));
       const Probe probe = withKeyword(keyword, json);
-      found_.ablation.push_back({fmt::format("{}={}", keyword, python), run(probe).verdict, fails(probe)});
+      found_.ablation.push_back({fmt::format("{}={}", keyword, inPython(json)), run(probe).verdict, fails(probe)});
     }
   }
 
@@ -170,7 +177,7 @@ class Bisector {
     for (const Remedy& remedy : kRemedies) {
       if (remedy.undoes && text.find(remedy.option.substr(remedy.option.find('_') + 1)) == std::string::npos) continue;
       if (!cures(withKeyword("options", fmt::format(R"({{"{}": {}}})", remedy.option, remedy.json)))) continue;
-      found_.workaround = fmt::format(R"(options={{"{}": {}}})", remedy.option, remedy.python);
+      found_.workaround = fmt::format(R"(options={{"{}": {}}})", remedy.option, inPython(remedy.json));
       if (found_.stage.empty()) found_.stage = bug_.outcome.failure ? "generated_code" : remedy.stage;
       return;
     }
@@ -236,10 +243,7 @@ std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releas
     spec.python = pythonForRelease(release);
     SupervisedTarget target(spec);
     target.environment();
-    Outcome outcome;
-    for (int attempt = 0; attempt < bug.tries() && !outcome.isBug(); ++attempt) {
-      outcome = runBug(target, bug);
-    }
+    const Outcome outcome = runUntilItFails(target, bug);
     // Between releases a function moves or a message is reworded, and the bug stays.
     const bool isKin = outcome.failure && bug.outcome.failure && outcome.isBug() &&
                        outcome.failure->type == bug.outcome.failure->type && outcome.stage() == bug.outcome.stage();

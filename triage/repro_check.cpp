@@ -11,7 +11,6 @@ namespace tensift {
 namespace {
 
 bool showsTheBug(const FreshRun& run, const Outcome& outcome) {
-  if (outcome.verdict == Verdict::Timeout) return run.status != 0;
   if (!run.status || *run.status == 0) return false;
   if (outcome.isDeath()) return *run.status < 0 || outcome.failure->type.starts_with("exit");
   return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;

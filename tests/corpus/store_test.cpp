@@ -25,6 +25,12 @@ class StoreTest : public InFolder {
     EXPECT_EQ(readFile(workdir.store()), before);
   }
 
+  void restoreDump(const std::string& name) const {
+    fs::create_directories(workdir.root());
+    SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+        .exec(readFile(sourcePath("tests/data/" + name)));
+  }
+
   Workdir workdir{path("work")};
 };
 
@@ -116,9 +122,7 @@ TEST_F(StoreTest, RefusesWhatIsNoStore) {
 
 // A dump of a real store of that version, which every later release must open whole.
 TEST_F(StoreTest, OpensVersion1) {
-  fs::create_directories(workdir.root());
-  SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
-      .exec(readFile(sourcePath("tests/data/store_v1.sql")));
+  restoreDump("store_v1.sql");
   const Json bugs = tensift("list --json --workdir work").json();
   ASSERT_EQ(bugs.size(), 3);
   for (const Json& bug : bugs) {
@@ -128,9 +132,7 @@ TEST_F(StoreTest, OpensVersion1) {
 }
 
 TEST_F(StoreTest, OpensVersion2) {
-  fs::create_directories(workdir.root());
-  SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
-      .exec(readFile(sourcePath("tests/data/store_v2.sql")));
+  restoreDump("store_v2.sql");
   const Json bugs = tensift("list --json --workdir work").json();
   ASSERT_EQ(bugs.size(), 2);
   EXPECT_EQ(bugs[1]["culprit"], "index_fill");
