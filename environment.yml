@@ -12,6 +12,7 @@ dependencies:
   - clangxx=22.1.0
   - clang-tools=22.1.0
   - compiler-rt=22.1.0
+  - llvmdev=22.1.0
   - lld
   - cmake
   - ninja

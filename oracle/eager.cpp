@@ -19,11 +19,15 @@ void runNode(EagerSession& session, const Node& node) {
   }
 }
 
-void runCall(const Graph& graph, size_t call, Variation variation, std::vector<Observation>& observations) {
+void runCall(const Graph& graph, size_t call, Variation variation, const AfterNode& afterNode,
+             std::vector<Observation>& observations) {
   const std::vector<Input> inputs = graph.inputsOfCall(call);
   EagerSession session(graph, variation, call);
   session.addInputs(inputs);
-  for (const Node& node : graph.nodes) runNode(session, node);
+  for (const Node& node : graph.nodes) {
+    runNode(session, node);
+    if (afterNode) afterNode(session, call, node);
+  }
   if (graph.backward) session.backward(graph.outputs);
 
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
@@ -38,17 +42,23 @@ void runCall(const Graph& graph, size_t call, Variation variation, std::vector<O
   }
 }
 
-}  // namespace
-
-RunResult runEager(const Graph& graph, Variation variation) {
+RunResult runCalls(const Graph& graph, Variation variation, const AfterNode& afterNode) {
   RunResult result;
   try {
-    for (size_t call = 0; call < graph.callCount(); ++call) runCall(graph, call, variation, result.observations);
+    for (size_t call = 0; call < graph.callCount(); ++call) {
+      runCall(graph, call, variation, afterNode, result.observations);
+    }
   } catch (const EagerError& error) {
     result.failure = failureOf(error);
   }
   return result;
 }
+
+}  // namespace
+
+RunResult runEager(const Graph& graph, Variation variation) { return runCalls(graph, variation, {}); }
+
+RunResult watchEager(const Graph& graph, const AfterNode& afterNode) { return runCalls(graph, {}, afterNode); }
 
 Trace traceEager(const Graph& graph) {
   Trace trace;

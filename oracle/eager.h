@@ -20,6 +20,8 @@ class EagerSession {
   ~EagerSession();
 
   void addInputs(const std::vector<Input>& inputs);
+  // As a contiguous tensor with memory of its own.
+  void setValue(const std::string& name, const Tensor& value);
   // Throws EagerError. A name may be assigned again.
   void run(const Node& node);
   // The same for a node that is yet to learn how many results it has.
@@ -30,6 +32,7 @@ class EagerSession {
   TensorType typeOf(const std::string& name) const;
   Tensor valueOf(const std::string& name) const;
   bool hasTensor(const std::string& name) const;
+  bool shareStorage(const std::string& a, const std::string& b) const;
   // Zeros where no gradient arrived.
   Tensor gradientOf(const std::string& name) const;
 
@@ -39,6 +42,10 @@ class EagerSession {
 };
 
 RunResult runEager(const Graph& graph, Variation variation = {});
+
+// A plain run that stops after each node.
+using AfterNode = std::function<void(const EagerSession& session, size_t call, const Node& node)>;
+RunResult watchEager(const Graph& graph, const AfterNode& afterNode);
 
 Trace traceEager(const Graph& graph);
 

@@ -154,6 +154,10 @@ void EagerSession::addInputs(const std::vector<Input>& inputs) {
   }
 }
 
+void EagerSession::setValue(const std::string& name, const Tensor& value) {
+  state_->tensors[name] = fromHost(value, value.type.dtype);
+}
+
 void EagerSession::run(const Node& node) {
   translatingErrors([&] { assign(state_->tensors, node, state_->compute(node)); });
 }
@@ -189,6 +193,14 @@ Tensor EagerSession::valueOf(const std::string& name) const {
 }
 
 bool EagerSession::hasTensor(const std::string& name) const { return state_->tensors.contains(name); }
+
+bool EagerSession::shareStorage(const std::string& a, const std::string& b) const {
+  const auto first = state_->tensors.find(a);
+  const auto second = state_->tensors.find(b);
+  if (first == state_->tensors.end() || second == state_->tensors.end()) return false;
+  // A sparse tensor does not tell where it keeps its parts.
+  return !first->second.has_storage() || !second->second.has_storage() || first->second.is_alias_of(second->second);
+}
 
 Tensor EagerSession::gradientOf(const std::string& name) const {
   const at::Tensor& tensor = state_->tensors.at(name);
