@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "graph/catalogue_rows.h"
 
@@ -73,7 +73,7 @@ std::span<const Operator> catalogue() {
 
 const Operator* findOperator(std::string_view name) {
   static const auto kByName = [] {
-    std::unordered_map<std::string_view, const Operator*> index;
+    boost::unordered_flat_map<std::string_view, const Operator*> index;
     for (const Operator& row : catalogue()) index[row.name] = &row;
     return index;
   }();
@@ -90,6 +90,7 @@ unsigned traitsOf(const Node& node) {
   for (const std::string_view prefix : {"empty", "new_empty", "resize"}) {
     if (row == nullptr && node.op.starts_with(prefix)) traits = kUnspecified;
   }
+  if (node.args.empty() || node.args.back().keyword.empty()) return traits;
   for (const auto& [keyword, more] : kTraitsByKeyword) {
     if (const Arg* arg = node.keyword(keyword); arg != nullptr && !arg->is<None>()) traits |= more;
   }

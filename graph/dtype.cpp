@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cfloat>
 #include <cmath>
+#include <cstdint>
 
 namespace tensift {
 namespace {
@@ -29,6 +31,9 @@ constexpr auto kDTypes = std::to_array<DTypeInfo>({
     {DType::C128, "c128", "complex128", Category::Complex, 64, -DBL_MAX, DBL_MAX, 53, -1022},
 });
 
+// For the exponents of normal doubles.
+double powerOfTwo(int exponent) { return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52U); }
+
 }  // namespace
 
 std::span<const DTypeInfo> allDTypes() { return kDTypes; }
@@ -45,7 +50,8 @@ std::optional<DType> parseDType(std::string_view name) {
 
 double lastPlace(DType dtype, double value) {
   const DTypeInfo& type = info(dtype);
-  return std::ldexp(1.0, std::max(std::ilogb(value), type.minExponent) - type.precision + 1);
+  const int exponent = static_cast<int>((std::bit_cast<uint64_t>(value) >> 52U) & 0x7ffU) - 1023;
+  return powerOfTwo(std::max(exponent, type.minExponent)) * powerOfTwo(1 - type.precision);
 }
 
 double roundTo(DType dtype, double value) {

@@ -1,15 +1,16 @@
 #include "graph/edit.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <ranges>
 #include <utility>
 
 namespace tensift {
 namespace {
 
-bool definesAny(const Node& node, const NameSet& names) {
+template <typename Names>
+bool definesAny(const Node& node, const Names& names) {
   return std::ranges::any_of(node.results, [&](const std::string& name) { return names.contains(name); });
 }
 
@@ -19,12 +20,20 @@ void forEachUse(Graph& graph, const Visit& visit) {
   for (std::string& output : graph.outputs) visit(output);
 }
 
+// Every mutation ends by asking for these twice, and a NameSet allocates for each name.
+using FlatNames = boost::unordered_flat_set<std::string>;
+
+FlatNames flatUsedNames(const Graph& graph) {
+  FlatNames used(graph.outputs.begin(), graph.outputs.end(), graph.inputs.size() + graph.nodes.size());
+  for (const Node& node : graph.nodes) forEachRef(node, [&](const Ref& ref) { used.insert(ref.name); });
+  return used;
+}
+
 }  // namespace
 
 NameSet usedNames(const Graph& graph) {
-  NameSet used(graph.outputs.begin(), graph.outputs.end());
-  for (const Node& node : graph.nodes) forEachRef(node, [&](const Ref& ref) { used.insert(ref.name); });
-  return used;
+  const FlatNames used = flatUsedNames(graph);
+  return {used.begin(), used.end()};
 }
 
 NameSet ancestorsOf(const Graph& graph, NameSet names) {
@@ -41,7 +50,7 @@ void replaceUses(Graph& graph, const std::string& from, const std::string& to) {
 }
 
 void returnUnusedResults(Graph& graph) {
-  const NameSet used = usedNames(graph);
+  const FlatNames used = flatUsedNames(graph);
   for (const Node& node : graph.nodes) {
     if (!definesAny(node, used)) graph.outputs.insert(graph.outputs.end(), node.results.begin(), node.results.end());
   }
@@ -52,7 +61,7 @@ void removeUnusedDeclarations(Graph& graph) {
     const auto calls = [&](const Node& node) { return std::ranges::count(node.callees(), function.name) > 0; };
     return std::ranges::none_of(graph.nodes, calls);
   });
-  NameSet used = usedNames(graph);
+  FlatNames used = flatUsedNames(graph);
   forEachInput(graph, [&](const Input& input) {
     if (used.contains(input.name)) used.insert(input.shares);
   });
@@ -123,14 +132,15 @@ void inlineNumber(std::vector<Node>& nodes, const Input& number) {
 }
 
 void renumber(Graph& graph) {
-  std::map<std::string, std::string> renamed{{"", ""}};
+  boost::unordered_flat_map<std::string, std::string> renamed{{"", ""}};
+  renamed.reserve(graph.inputs.size() + graph.nodes.size());
   int inputs = 0;
   int results = 0;
-  for (const Input& input : graph.inputs) renamed[input.name] = fmt::format("x{}", inputs++);
+  for (const Input& input : graph.inputs) renamed[input.name] = 'x' + std::to_string(inputs++);
   for (Node& node : graph.nodes) {
     for (std::string& name : node.results) {
       std::string& entry = renamed[name];
-      name = entry = fmt::format("v{}", results++);
+      name = entry = 'v' + std::to_string(results++);
     }
   }
   forEachUse(graph, [&](std::string& name) { name = renamed.at(name); });

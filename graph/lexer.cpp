@@ -13,9 +13,16 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr std::string_view kHeaderWord = "tensift-graph";
 
-bool isWordCharacter(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; }
+bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
-bool isOneOf(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
+bool isWordCharacter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || isDigit(c) || c == '_' || c == '.';
+}
+
+template <char... set>
+bool isOneOf(char c) {
+  return ((c == set) || ...);
+}
 
 }  // namespace
 
@@ -69,8 +76,8 @@ void Lexer::skipBlanks() {
 
 size_t Lexer::lengthOfNumber() const {
   size_t length = 1;
-  while (length < rest_.size() &&
-         (isWordCharacter(rest_[length]) || (isOneOf(rest_[length], "+-") && isOneOf(rest_[length - 1], "eE")))) {
+  while (length < rest_.size() && (isWordCharacter(rest_[length]) ||
+                                   (isOneOf<'+', '-'>(rest_[length]) && isOneOf<'e', 'E'>(rest_[length - 1])))) {
     ++length;
   }
   return length;
@@ -86,21 +93,22 @@ Token Lexer::scan() {
     return token;
   };
   if (rest_.empty()) return cut(Token::Kind::EndOfFile, 0);
-  const unsigned char first = rest_[0];
-  if (isOneOf(first, "\r\n")) return cut(Token::Kind::EndOfLine, rest_.starts_with("\r\n") ? 2 : 1);
+  const char first = rest_[0];
+  if (isOneOf<'\r', '\n'>(first)) return cut(Token::Kind::EndOfLine, rest_.starts_with("\r\n") ? 2 : 1);
   if (rest_.starts_with(kHeaderWord)) return cut(Token::Kind::Word, kHeaderWord.size());
-  if (std::isdigit(first) != 0 || isOneOf(first, "+-.")) return cut(Token::Kind::Number, lengthOfNumber());
+  if (isDigit(first) || isOneOf<'+', '-', '.'>(first)) return cut(Token::Kind::Number, lengthOfNumber());
   if (isWordCharacter(first)) {
     return cut(Token::Kind::Word, std::ranges::find_if_not(rest_, isWordCharacter) - rest_.begin());
   }
-  if (isOneOf(first, "()[],=")) return cut(Token::Kind::Symbol, 1);
-  if (isOneOf(first, "\"'")) {
+  if (isOneOf<'(', ')', '[', ']', ',', '='>(first)) return cut(Token::Kind::Symbol, 1);
+  if (isOneOf<'"', '\''>(first)) {
     const size_t end = rest_.find_first_of(std::string{rest_[0], '\r', '\n'}, 1);
     if (end == std::string_view::npos || rest_[end] != rest_[0]) throw GraphError(position_, "unclosed string");
     return cut(Token::Kind::String, end + 1);
   }
-  throw GraphError(position_, std::isprint(first) != 0 ? fmt::format("unexpected character '{}'", rest_[0])
-                                                       : fmt::format("unexpected byte 0x{:02X}", first));
+  const auto byte = static_cast<unsigned char>(first);
+  throw GraphError(position_, std::isprint(byte) != 0 ? fmt::format("unexpected character '{}'", first)
+                                                      : fmt::format("unexpected byte 0x{:02X}", byte));
 }
 
 }  // namespace tensift

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -15,6 +16,8 @@ namespace tensift {
 namespace {
 
 using Kind = Token::Kind;
+
+constexpr size_t kUsualArguments = 4;
 
 class Parser {
  public:
@@ -95,12 +98,15 @@ class Parser {
 
   std::string define(const Token& name) {
     checkIsFreeName(name);
-    return *defined_.emplace(name.text).first;
+    defined_.insert(name.text);
+    return std::string(name.text);
   }
 
   std::string use(const Token& name) const {
     if (!defined_.contains(name.text)) {
-      failAt(name, "{} is not defined{}", name.describe(), suggestion(name.text, {defined_.begin(), defined_.end()}));
+      std::vector<std::string> known(defined_.begin(), defined_.end());
+      std::ranges::sort(known);
+      failAt(name, "{} is not defined{}", name.describe(), suggestion(name.text, known));
     }
     return std::string(name.text);
   }
@@ -108,7 +114,8 @@ class Parser {
   Arg value() {
     return readValue(lexer_, [&](const Token& word) -> Arg {
       if (graph_.findFunction(word.text) != nullptr) return {Symbol{std::string(word.text)}};
-      if (const auto constant = torchConstant(word.text); constant && !defined_.contains(word.text)) return *constant;
+      if (defined_.contains(word.text)) return {Ref{std::string(word.text)}};
+      if (const auto constant = torchConstant(word.text)) return *constant;
       return {Ref{use(word)}};
     });
   }
@@ -123,6 +130,7 @@ class Parser {
     }
     Node node{{}, std::string(op.text), {}, op.position};
     lexer_.expect('(', "after the operator");
+    node.args.reserve(kUsualArguments);
     readSequence(lexer_, ')', [&] { argument(node); });
     for (const Token& result : results) node.results.push_back(define(result));
     if (const std::string fault = findCallFault(node, graph_); !fault.empty()) failAt(op, "{}", fault);
@@ -189,7 +197,7 @@ class Parser {
       input.requiresGrad = true;
       return;
     }
-    lexer_.expect('=', fmt::format("after {}", key.describe()));
+    if (!lexer_.accept('=')) lexer_.failExpecting(fmt::format("'=' after {}", key.describe()));
     if (key.text == "seed") input.seed = readInteger(lexer_, "a whole number");
     if (key.text == "values") input.values = readCells(lexer_, input.type.dtype);
     if (key.text == "special") input.specials = readCells(lexer_, input.type.dtype);
@@ -292,7 +300,7 @@ class Parser {
 
   Lexer lexer_;
   Graph graph_;
-  std::set<std::string, std::less<>> defined_;
+  boost::unordered_flat_set<std::string_view> defined_;
   uint64_t inputsRead_ = 0;
   bool returned_ = false;
 };

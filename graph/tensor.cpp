@@ -1,8 +1,10 @@
 #include "graph/tensor.h"
 
+#include <fmt/compile.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -14,10 +16,14 @@ std::string formatCell(DType dtype, Cell cell) {
   const double value = asReal(cell);
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
-  const auto narrow = static_cast<float>(value);
-  std::string text = info(dtype).bits == 64 ? fmt::format("{}", value) : fmt::format("{}", narrow);
+  std::string text;
+  double readBack = NAN;
+  if (info(dtype).bits < 64) {
+    text = fmt::format(FMT_COMPILE("{}"), static_cast<float>(value));
+    std::from_chars(text.data(), text.data() + text.size(), readBack);
+  }
   // Readers go through a double, and rounding twice can land on the neighbour.
-  if (roundTo(dtype, std::strtod(text.c_str(), nullptr)) != value) text = fmt::format("{}", value);
+  if (roundTo(dtype, readBack) != value) text = fmt::format(FMT_COMPILE("{}"), value);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 

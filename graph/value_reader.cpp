@@ -83,12 +83,14 @@ Arg readValue(Lexer& lexer, const ResolveWord& resolve) {
 }
 
 int64_t readInteger(Lexer& lexer, std::string_view what) {
-  if (lexer.peek().kind != Kind::Number || !numberOf(lexer.peek()).is<int64_t>()) lexer.failExpecting(what);
-  return *numberOf(lexer.take()).as<int64_t>();
+  const Arg number = lexer.peek().kind == Kind::Number ? numberOf(lexer.peek()) : Arg{};
+  if (!number.is<int64_t>()) lexer.failExpecting(what);
+  lexer.take();
+  return *number.as<int64_t>();
 }
 
 Shape readIntegers(Lexer& lexer, std::string_view what) {
-  lexer.expect('[', fmt::format("to open the {}", what));
+  if (!lexer.accept('[')) lexer.failExpecting(fmt::format("'[' to open the {}", what));
   Shape list;
   readSequence(lexer, ']', [&] { list.push_back(readInteger(lexer, "a whole number")); });
   return list;
