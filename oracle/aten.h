@@ -4,21 +4,26 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 
-#include <unordered_map>
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "graph/graph.h"
 
 namespace tensift {
 
-using TensorsByName = std::unordered_map<std::string, at::Tensor>;
+using TensorsByName = boost::unordered_flat_map<std::string, at::Tensor>;
 
 // conversion.cpp
 
 at::ScalarType scalarTypeOf(DType dtype);
-// Both throw InputError for a tensor that tensift cannot hold.
+// These three throw InputError for a tensor that tensift cannot hold.
+DType dtypeOfTensor(const at::Tensor& tensor);
 TensorType typeOfTensor(const at::Tensor& tensor);
 Tensor toHost(const at::Tensor& tensor);
 at::Tensor fromHost(const Tensor& host, DType dtype);
+// Behind autograd's back. `host` has the tensor's type.
+void overwrite(const at::Tensor& tensor, const Tensor& host);
+at::Tensor cloneOf(const at::Tensor& tensor, at::MemoryFormat format);
 // The defined ones, also inside lists.
 std::vector<at::Tensor> tensorsIn(c10::ArrayRef<c10::IValue> values);
 // Replaces the tensor, or each of a list.
@@ -26,13 +31,21 @@ void replaceTensors(c10::IValue& value, const std::function<at::Tensor(const at:
 
 // binding.cpp
 
+// What every call asks about an overload. Looking it up in the schema each time costs as much as a small kernel.
+struct OverloadFacts {
+  bool isMutable;
+  // Its result may be an operand's memory, left as it was.
+  bool isView;
+  bool isPointwise;
+  bool takesKeys;
+};
+
 struct BoundCall {
   c10::OperatorHandle op;
+  OverloadFacts facts;
   torch::jit::Stack stack;
 
   bool writes(size_t argument) const;
-  // Its result may be an operand's memory, left as it was.
-  bool isView() const { return op.schema().hasAnyAliasInfo() && !op.schema().is_mutable(); }
 };
 
 // Chooses the overload that takes the node's arguments, and fills in its defaults. With `inFloat64`, every float dtype
@@ -50,7 +63,15 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
 // Whether the operands break a condition that the traits stand for.
 bool hasUnfitOperands(const BoundCall& call, unsigned traits);
 bool hasInfiniteOperand(const BoundCall& call);
-bool anyFloatOperand(const BoundCall& call, const std::function<bool(double, DType)>& test);
+
+template <typename Test>
+bool anyFloatOperand(const BoundCall& call, const Test& test) {
+  return std::ranges::any_of(tensorsIn(call.stack), [&](const at::Tensor& operand) {
+    if (!isFloat(dtypeOfTensor(operand))) return false;
+    const Tensor host = toHost(operand);
+    return std::ranges::any_of(host.cells, [&](Cell cell) { return test(asReal(cell), host.type.dtype); });
+  });
+}
 
 // The cells of `result` that come from a float which its type cannot hold. Empty if there are none.
 std::vector<bool> undefinedCasts(const std::vector<Tensor>& operands, const TensorType& result);

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "graph/lexer.h"
 #include "oracle/aten.h"
@@ -31,6 +32,64 @@ const std::unordered_map<std::string, Overloads>& atenOperators() {
     return index;
   }();
   return kIndex;
+}
+
+struct Parameter {
+  std::string name;
+  c10::TypePtr type;
+  std::optional<c10::IValue> defaultValue;
+  std::optional<int32_t> fixedLength;
+  bool isKeywordOnly;
+};
+
+// A schema in little memory, since binding spends its time on cache misses.
+struct Signature {
+  c10::OperatorHandle op;
+  OverloadFacts facts;
+  size_t requiredCount = 0;
+  std::vector<Parameter> parameters{};
+};
+
+Signature signatureOf(const c10::OperatorHandle& op) {
+  static thread_local std::unordered_map<std::string, c10::TypePtr> sharedTypes;
+  const c10::FunctionSchema& schema = op.schema();
+  Signature signature{op,
+                      {.isMutable = schema.is_mutable(),
+                       .isView = schema.hasAnyAliasInfo() && !schema.is_mutable(),
+                       .isPointwise = op.hasTag(at::Tag::pointwise),
+                       .takesKeys = schema.argumentIndexWithName("key").has_value()}};
+  for (const c10::Argument& argument : schema.arguments()) {
+    const c10::TypePtr& type = sharedTypes.try_emplace(argument.real_type()->str(), argument.real_type()).first->second;
+    signature.parameters.push_back(
+        {argument.name(), type, argument.default_value(), argument.N(), argument.kwarg_only()});
+    if (!argument.default_value()) ++signature.requiredCount;
+  }
+  return signature;
+}
+
+struct Candidates {
+  std::vector<Signature> signatures;
+  // The error for arguments that fit none, once it has been needed.
+  std::string misfit;
+};
+
+Candidates& candidatesFor(const std::string& name) {
+  static thread_local boost::unordered_flat_map<std::string, Candidates> known;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+  const auto overloads = atenOperators().find(name);
+  if (overloads == atenOperators().end()) throw EagerError("ATen has no such operator");
+  Candidates& candidates = known[name];
+  std::ranges::transform(overloads->second, std::back_inserter(candidates.signatures), signatureOf);
+  return candidates;
+}
+
+std::string describeMisfit(const std::vector<Signature>& signatures) {
+  std::vector<std::string> schemas;
+  for (const Signature& signature : signatures) {
+    const c10::FunctionSchema& schema = signature.op.schema();
+    if (!schema.overload_name().ends_with("out")) schemas.push_back(c10::toString(schema));
+  }
+  return fmt::format("the arguments fit none of {}", fmt::join(schemas, "; "));
 }
 
 std::optional<at::Scalar> scalarOf(const Arg& arg) {
@@ -68,11 +127,14 @@ struct Binder {
 
   // Kernels check a list's element type, so it is built with the schema's own.
   std::optional<c10::IValue> list(const Arg& arg, const c10::TypePtr& element, size_t fixedLength) const {
+    const auto* items = arg.as<Arg::List>();
+    if (items == nullptr && (!arg.is<int64_t>() || fixedLength == 0)) return std::nullopt;
     const bool isSymInt = element->kind() == c10::TypeKind::SymIntType;
     c10::impl::GenericList result(isSymInt ? c10::TypePtr(c10::IntType::get()) : element);
-    if (!arg.is<Arg::List>() && (!arg.is<int64_t>() || fixedLength == 0)) return std::nullopt;
-    for (const Arg& item : arg.is<Arg::List>() ? *arg.as<Arg::List>() : Arg::List(fixedLength, arg)) {
-      const auto converted = convert(item, element, 1);
+    const size_t length = items != nullptr ? items->size() : fixedLength;
+    result.reserve(length);
+    for (size_t i = 0; i < length; ++i) {
+      const auto converted = convert(items != nullptr ? (*items)[i] : arg, element, 1);
       if (!converted) return std::nullopt;
       result.push_back(*converted);
     }
@@ -81,17 +143,19 @@ struct Binder {
 
   std::optional<c10::IValue> convert(const Arg& arg, const c10::TypePtr& type, size_t fixedLength) const {
     using c10::TypeKind;
-    const auto scalar = scalarOf(arg);
     const auto* dtype = arg.as<DType>();
     switch (type->kind()) {
       case TypeKind::OptionalType:
-        return arg.is<None>() ? std::optional(c10::IValue()) : convert(arg, type->containedType(0), fixedLength);
-      case TypeKind::ListType: return list(arg, type->containedType(0), fixedLength);
+        return arg.is<None>() ? std::optional(c10::IValue())
+                              : convert(arg, type->containedTypes().front(), fixedLength);
+      case TypeKind::ListType: return list(arg, type->containedTypes().front(), fixedLength);
       case TypeKind::TensorType: return tensor(arg);
       case TypeKind::IntType:
       case TypeKind::SymIntType: return boxed(arg.as<int64_t>());
-      case TypeKind::FloatType: return boxed(scalar ? std::optional(scalar->toDouble()) : std::nullopt);
-      case TypeKind::NumberType: return boxed(scalar);
+      case TypeKind::FloatType:
+        if (const auto scalar = scalarOf(arg)) return scalar->toDouble();
+        return std::nullopt;
+      case TypeKind::NumberType: return boxed(scalarOf(arg));
       case TypeKind::BoolType: return boxed(arg.as<bool>());
       case TypeKind::StringType: return boxed(arg.as<std::string>());
       case TypeKind::ScalarTypeType:
@@ -103,23 +167,25 @@ struct Binder {
     }
   }
 
-  std::optional<torch::jit::Stack> bind(const Node& node, const c10::FunctionSchema& schema) const {
-    torch::jit::Stack stack;
+  bool bind(const Node& node, const Signature& signature, torch::jit::Stack& stack) const {
+    if (node.args.size() < signature.requiredCount || node.args.size() > signature.parameters.size()) return false;
+    stack.clear();
+    stack.reserve(signature.parameters.size());
     size_t used = 0;
-    for (const c10::Argument& parameter : schema.arguments()) {
+    for (const Parameter& parameter : signature.parameters) {
       const bool byPosition =
-          !parameter.kwarg_only() && stack.size() < node.args.size() && node.args[stack.size()].keyword.empty();
+          !parameter.isKeywordOnly && stack.size() < node.args.size() && node.args[stack.size()].keyword.empty();
       const auto given = byPosition ? node.args.begin() + stack.size()
-                                    : std::ranges::find(node.args, parameter.name(), &NamedArg::keyword);
-      std::optional<c10::IValue> value = parameter.default_value();
-      if (given != node.args.end()) {
-        value = convert(given->arg, parameter.real_type(), parameter.N().value_or(wrapsNumbers ? 1 : 0));
-        ++used;
-      }
-      if (!value) return std::nullopt;
+                                    : std::ranges::find(node.args, parameter.name, &NamedArg::keyword);
+      const bool isGiven = given != node.args.end();
+      std::optional<c10::IValue> value =
+          isGiven ? convert(given->arg, parameter.type, parameter.fixedLength.value_or(wrapsNumbers ? 1 : 0))
+                  : parameter.defaultValue;
+      if (!value) return false;
       stack.push_back(std::move(*value));
+      if (isGiven) ++used;
     }
-    return used == node.args.size() ? std::optional(std::move(stack)) : std::nullopt;
+    return used == node.args.size();
   }
 };
 
@@ -131,22 +197,20 @@ bool BoundCall::writes(size_t argument) const {
 }
 
 BoundCall bindCall(const Node& node, const TensorsByName& tensors, bool inFloat64) {
-  const auto overloads = atenOperators().find(node.op);
-  if (overloads == atenOperators().end()) throw EagerError("ATen has no such operator");
+  Candidates& candidates = candidatesFor(node.op);
+  torch::jit::Stack stack;
   for (const bool wrapsNumbers : {false, true}) {
-    for (const c10::OperatorHandle& op : overloads->second) {
-      if (auto stack = Binder{tensors, inFloat64, wrapsNumbers}.bind(node, op.schema())) return {op, std::move(*stack)};
+    const Binder binder{tensors, inFloat64, wrapsNumbers};
+    for (const Signature& signature : candidates.signatures) {
+      if (binder.bind(node, signature, stack)) return {signature.op, signature.facts, std::move(stack)};
     }
   }
-  std::vector<std::string> schemas;
-  for (const c10::OperatorHandle& op : overloads->second) {
-    if (!op.schema().overload_name().ends_with("out")) schemas.push_back(c10::toString(op.schema()));
-  }
-  throw EagerError(fmt::format("the arguments fit none of {}", fmt::join(schemas, "; ")));
+  if (candidates.misfit.empty()) candidates.misfit = describeMisfit(candidates.signatures);
+  throw EagerError(candidates.misfit);
 }
 
 bool hasInPlaceForm(std::string_view op) {
-  const auto overloads = atenOperators().find(fmt::format("{}_", op));
+  const auto overloads = atenOperators().find(std::string(op) + '_');
   return overloads != atenOperators().end() && !overloads->second.front().schema().returns().empty();
 }
 

@@ -21,7 +21,8 @@ void runNode(EagerSession& session, const Node& node) {
 
 void runCall(const Graph& graph, size_t call, Variation variation, const AfterNode& afterNode,
              std::vector<Observation>& observations) {
-  const std::vector<Input> inputs = graph.inputsOfCall(call);
+  const std::vector<Input> changedInputs = call == 0 ? std::vector<Input>() : graph.inputsOfCall(call);
+  const std::vector<Input>& inputs = call == 0 ? graph.inputs : changedInputs;
   EagerSession session(graph, variation, call);
   session.addInputs(inputs);
   for (const Node& node : graph.nodes) {
@@ -44,6 +45,7 @@ void runCall(const Graph& graph, size_t call, Variation variation, const AfterNo
 
 RunResult runCalls(const Graph& graph, Variation variation, const AfterNode& afterNode) {
   RunResult result;
+  result.observations.reserve(graph.outputs.size() + graph.inputs.size());
   try {
     for (size_t call = 0; call < graph.callCount(); ++call) {
       runCall(graph, call, variation, afterNode, result.observations);

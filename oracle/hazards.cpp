@@ -81,6 +81,7 @@ bool mixesDTypes(const BoundCall& call) {
 
 // Eager's fused attention does not check this, and reads past the shorter of the two.
 bool hasUnpairedKeys(const BoundCall& call) {
+  if (!call.facts.takesKeys) return false;
   const auto key = call.op.schema().argumentIndexWithName("key");
   const auto value = call.op.schema().argumentIndexWithName("value");
   if (!key || !value || !call.stack[*key].isTensor() || !call.stack[*value].isTensor()) return false;
@@ -124,6 +125,7 @@ bool overlap(const at::Tensor& a, const at::Tensor& b) {
 }
 
 bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const at::Tensor&)>& isUnsafeToWrite) {
+  if (!call.facts.isMutable) return false;
   // These change how a tensor sees its memory, and write none of it.
   if (call.op.hasTag(at::Tag::inplace_view)) return false;
   for (size_t i = 0; i < call.stack.size(); ++i) {
@@ -131,7 +133,7 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
     for (const at::Tensor& written : tensorsIn(call.stack[i])) {
       if (isUnsafeToWrite(written)) return true;
       const auto isInTheWay = [&](const at::Tensor& read) {
-        return overlap(written, read) && !(call.op.hasTag(at::Tag::pointwise) && isSameView(written, read));
+        return overlap(written, read) && !(call.facts.isPointwise && isSameView(written, read));
       };
       for (size_t other = 0; other < call.stack.size(); ++other) {
         if (other != i && std::ranges::any_of(tensorsIn(call.stack[other]), isInTheWay)) return true;
@@ -147,14 +149,6 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
          (has(kReadsBits) && hasNanOperand(call)) || (has(kSearches) && searchesUnsorted(call)) ||
          (has(kScatters) && scattersTwiceToOnePlace(call)) || (has(kHidesAlias) && mixesDTypes(call)) ||
          (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) || hasUnpairedKeys(call);
-}
-
-bool anyFloatOperand(const BoundCall& call, const std::function<bool(double, DType)>& test) {
-  return std::ranges::any_of(tensorsIn(call.stack), [&](const at::Tensor& operand) {
-    if (!isFloat(typeOfTensor(operand).dtype)) return false;
-    const Tensor host = toHost(operand);
-    return std::ranges::any_of(host.cells, [&](Cell cell) { return test(asReal(cell), host.type.dtype); });
-  });
 }
 
 bool hasInfiniteOperand(const BoundCall& call) {

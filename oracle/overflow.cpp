@@ -9,11 +9,12 @@ namespace {
 // Tells a number whose square overflows, alone or in a sum over its operand.
 auto hugeIn(const BoundCall& call) {
   double terms = 1;
-  if (!call.op.hasTag(at::Tag::pointwise)) {
+  if (!call.facts.isPointwise) {
     for (const at::Tensor& operand : tensorsIn(call.stack)) terms = std::max<double>(terms, operand.numel());
   }
-  return [terms](double value, DType dtype) {
-    return std::isfinite(value) && std::abs(value) > std::sqrt(info(computeType(dtype)).highest / terms) / 2;
+  const auto limitOf = [terms](DType dtype) { return std::sqrt(info(computeType(dtype)).highest / terms) / 2; };
+  return [limitOf, lowestLimit = limitOf(DType::F32)](double value, DType dtype) {
+    return std::abs(value) > lowestLimit && std::isfinite(value) && std::abs(value) > limitOf(dtype);
   };
 }
 

@@ -1,8 +1,10 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Parallel.h>
+#include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/ops/real.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
+#include <c10/util/Logging.h>
 #include <fmt/format.h>
 #include <torch/headeronly/version.h>
 
@@ -23,6 +25,8 @@ struct SilentWarnings : c10::WarningHandler {
 void prepareLibTorch() {
   static SilentWarnings silence;
   c10::WarningUtils::set_warning_handler(&silence);
+  // No message shows one, and walking the stack for it doubles the cost of a rejected call.
+  c10::SetStackTraceFetcher([] { return std::string(); });
   at::set_num_threads(1);
 }
 
@@ -111,7 +115,7 @@ struct EagerSession::State {
   std::vector<at::Tensor> compute(const Node& node) {
     // Inference mode changes no value, and its tensors could not be perturbed.
     const c10::AutoGradMode gradMode(graph.gradMode == GradMode::Enabled);
-    const std::string key = fmt::format("{} {}", call, steps++);
+    const std::string key = std::to_string(call) + ' ' + std::to_string(steps++);
     if (!node.callees().empty()) return callFunction(node, key);
     if (numbers.empty()) return stepper.step(node, tensors, key, node);
     std::vector<Node> literal{node};
@@ -148,9 +152,12 @@ void EagerSession::addInputs(const std::vector<Input>& inputs) {
       state_->numbers.push_back(input);
       continue;
     }
+    // No storage requires a gradient, so autograd has nothing to record.
+    const at::AutoDispatchBelowAutograd shortcut;
     const at::Tensor view =
         storages[memory.storageOf[i]].as_strided(input.type.shape, input.layoutStrides(), input.offset);
-    state_->stepper.admitInput(state_->tensors[input.name] = view.requires_grad_(input.requiresGrad));
+    if (input.requiresGrad) view.set_requires_grad(true);
+    state_->stepper.admitInput(state_->tensors[input.name] = view);
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/autocast_mode.h>
+#include <ATen/core/LegacyTypeDispatch.h>
 #include <c10/util/ScopeExit.h>
-#include <fmt/format.h>
 
 #include "graph/catalogue.h"
 #include "oracle/allocation_limit.h"
@@ -15,13 +15,18 @@ namespace {
 
 bool holdsFloats(const at::Tensor& tensor) { return tensor.is_floating_point() || tensor.is_complex(); }
 
+bool requiresGrad(const c10::IValue& value) {
+  if (value.isList()) return std::ranges::any_of(value.toListRef(), requiresGrad);
+  return value.isTensor() && value.toTensor().requires_grad();
+}
+
 // Writes behind autograd's back, so that gradients flow as they would have.
 template <typename Change>
 void changeInPlace(const at::Tensor& tensor, const Change& change) {
   if (!tensor.has_storage() || overlapsItself(tensor)) return;
   Tensor host = toHost(tensor);
   change(host);
-  tensor.variable_data().copy_(fromHost(host, host.type.dtype));
+  overwrite(tensor, host);
 }
 
 bool isViewOfAny(const at::Tensor& result, const std::vector<at::Tensor>& operands) {
@@ -31,13 +36,14 @@ bool isViewOfAny(const at::Tensor& result, const std::vector<at::Tensor>& operan
 
 // Complex kernels are all formulas over the two parts, with branch cuts, and differ on infinities.
 unsigned traitsWith(const Node& node, const BoundCall& call, const std::vector<at::Tensor>& operands) {
-  const bool isComplexFormula = !call.isView() && std::ranges::any_of(operands, &at::Tensor::is_complex);
+  const bool isComplexFormula = !call.facts.isView && std::ranges::any_of(operands, &at::Tensor::is_complex);
   return traitsOf(node) | (isComplexFormula ? kComposite | kPole | kFiniteOnly : kExact);
 }
 
 int64_t termsPerElement(const std::vector<at::Tensor>& operands, const at::Tensor& result, bool isPointwise) {
+  if (isPointwise) return 1;
   int64_t terms = 1;
-  for (const at::Tensor& operand : isPointwise ? std::vector<at::Tensor>() : operands) {
+  for (const at::Tensor& operand : operands) {
     terms = std::max(terms, operand.numel() / std::max<int64_t>(result.numel(), 1));
     for (const int64_t extent : operand.sizes()) terms = std::max(terms, extent);
   }
@@ -101,7 +107,7 @@ void Stepper::admitInput(const at::Tensor& input) {
 }
 
 bool Stepper::isLoweredByAutocast(BoundCall call) const {
-  if (!autocast_ || call.op.schema().is_mutable()) return false;
+  if (call.facts.isMutable) return false;
   // The trial must not use up random numbers.
   at::Generator generator = at::detail::getDefaultCPUGenerator();
   const at::Tensor state = generator.get_state();
@@ -112,6 +118,9 @@ bool Stepper::isLoweredByAutocast(BoundCall call) const {
 
 void Stepper::invoke(BoundCall& call) const {
   const AllocationLimit limit(variation_.mode == Mode::Cautious ? kMaxCautiousElements * sizeof(Cell) : SIZE_MAX);
+  // With nothing to record, autograd's kernel only passes the call on, and fetching its code takes time.
+  std::optional<at::AutoDispatchBelowAutograd> shortcut;
+  if (!call.facts.isMutable && std::ranges::none_of(call.stack, requiresGrad)) shortcut.emplace();
   if (!autocast_) return call.op.callBoxed(call.stack);
   at::autocast::set_autocast_cache_enabled(false);
   at::autocast::set_autocast_dtype(at::kCPU, scalarTypeOf(*autocast_));
@@ -145,19 +154,21 @@ bool Stepper::isUnsafeToWrite(const at::Tensor& tensor) const {
 
 void Stepper::copyOperands(BoundCall& call, bool disturbs) {
   const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
-  const bool isLowered = disturbs && isLoweredByAutocast(call);
+  const bool isLowered = disturbs && autocast_ && isLoweredByAutocast(call);
   const auto copyOf = [&](const at::Tensor& operand) {
     if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
-    at::Tensor copy = operand.clone(format);
+    at::Tensor copy = cloneOf(operand, format);
     if (!disturbs || !holdsFloats(copy)) return copy;
-    const DType precision = isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : typeOfTensor(copy).dtype;
+    const DType precision = isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : dtypeOfTensor(copy);
     changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision); });
     if (isLowered) disturbGradient(copy, precision);
     return copy;
   };
   for (size_t i = 0; i < call.stack.size(); ++i) {
     // What is viewed or written has to be the operand itself.
-    if (call.op.schema().arguments()[i].alias_info() == nullptr) replaceTensors(call.stack[i], copyOf);
+    const bool mayAlias = call.facts.isView || call.facts.isMutable;
+    if (!mayAlias || call.op.schema().arguments()[i].alias_info() == nullptr)
+      replaceTensors(call.stack[i], std::cref(copyOf));
   }
 }
 
@@ -165,7 +176,7 @@ void Stepper::copyOperands(BoundCall& call, bool disturbs) {
 void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
   const bool givesIndices = results.size() > 1 || call.op.schema().name().starts_with("aten::arg");
   const auto stable = call.op.schema().argumentIndexWithName("stable");
-  if (!givesIndices || call.op.schema().is_mutable() || (stable && call.stack[*stable] == c10::IValue(true))) return;
+  if (!givesIndices || call.facts.isMutable || (stable && call.stack[*stable] == c10::IValue(true))) return;
   if (countsTies(call.op.schema().name()) && variation_.seed % 4 != 3) return;
   for (c10::IValue& value : call.stack) {
     if (value.isTensor()) value = value.toTensor().detach().to(at::kDouble);
@@ -200,7 +211,7 @@ void Stepper::scramble(const Step& step, const std::string& key, const at::Tenso
 
 Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const Node& owner) const {
   const Mode mode = variation_.mode;
-  Step step{owner, tensorsIn(call.stack), kExact, call.op.hasTag(at::Tag::pointwise)};
+  Step step{owner, tensorsIn(call.stack), kExact, call.facts.isPointwise};
   step.traits = traitsWith(node, call, step.operands);
   const bool watchesJump = step.has(kJumps) && (mode == Mode::Baseline || mode == Mode::Scrambled);
   const bool watchesCast = step.has(kCasts) && (looksForHazards() || mode == Mode::Perturbed);
@@ -229,11 +240,12 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
 
 void Stepper::disturbResult(const Step& step, const std::string& key, const at::Tensor& result) {
   changeInPlace(result, [&](Tensor& host) {
-    const Tensor plain = host;
+    const bool mayRestore = !step.hostOperands.empty() || step.keepsNan || step.keepsInfinity;
+    const Tensor plain = mayRestore ? host : Tensor();
     perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
     const bool computesOnIntegers = !step.operands.empty() && std::ranges::none_of(step.operands, holdsFloats);
     if (computesOnIntegers && step.has(kComposite) && !step.isPointwise) addErrorOfLargest(host, random_);
-    for (size_t i = 0; i < host.cells.size(); ++i) {
+    for (size_t i = 0; i < plain.cells.size(); ++i) {
       const auto isCopiedFrom = [&](const Tensor& operand) {
         return operand.cells.size() == plain.cells.size() && operand.number(i) == plain.number(i);
       };
@@ -284,18 +296,18 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   // A tie decides where a gradient goes, also in an operator that shows no indices.
   const bool tiesMatter = step.has(kTies) && std::ranges::any_of(step.operands, &at::Tensor::requires_grad);
   const bool disturbs = mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter);
-  const BoundCall undisturbed = call;
+  const auto undisturbed = disturbs ? std::optional(call) : std::nullopt;
   if (mode > Mode::Plain && !step.has(kHidesAlias)) copyOperands(call, disturbs);
-  const BoundCall before = call;
+  const auto tied = mode == Mode::Perturbed && step.has(kTies) ? std::optional(call) : std::nullopt;
   try {
     invoke(call);
   } catch (const c10::Error&) {
     // The change stands for rounding inside, which comes after the operator has checked its operands.
-    if (!disturbs || call.op.schema().is_mutable()) throw;
-    invoke(call = undisturbed);
+    if (!undisturbed || call.facts.isMutable) throw;
+    invoke(call = *undisturbed);
   }
   std::vector<at::Tensor> results = tensorsIn(call.stack);
-  if (mode == Mode::Perturbed && step.has(kTies)) breakTies(before, results);
+  if (tied) breakTies(*tied, results);
 
   for (size_t i = 0; i < results.size(); ++i) {
     at::Tensor& result = results[i];
@@ -304,8 +316,8 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     if (step.has(kHidesAlias)) hiddenAliases_.push_back(result);
     if (mode == Mode::Float64 && holdsFloats(result))
       result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
-    const bool isPlainView = call.isView() && isViewOfAny(result, step.operands) && !step.has(kReadsStorage);
-    if (!isPlainView) treatResult(step, fmt::format("{} {}", key, i), i, result);
+    const bool isPlainView = call.facts.isView && isViewOfAny(result, step.operands) && !step.has(kReadsStorage);
+    if (!isPlainView) treatResult(step, key + ' ' + std::to_string(i), i, result);
   }
   return results;
 }
