@@ -17,6 +17,7 @@ namespace {
 
 constexpr int64_t kMaxRank = 6;
 constexpr size_t kMaxResults = 8;
+constexpr size_t kUsualInputs = 8;
 constexpr int kTriesPerNode = 4;
 constexpr int kOperatorsPerLead = 30;
 constexpr int kTriesPerCall = 3;
@@ -38,6 +39,12 @@ bool branchesAgree(Node node, EagerSession& session) {
   return first == runBranch();
 }
 
+// Than it did while it was built, between attempts that drew random numbers and inputs that were dropped later.
+bool mayRunDifferently(const Graph& graph) {
+  const auto isSensitive = [](const Node& node) { return (traitsOf(node) & (kRandom | kReadsStorage)) != 0; };
+  return !graph.functions.empty() || graph.mutates() || std::ranges::any_of(graph.nodes, isSensitive);
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(Random& random, Policy policy, const Graph& settings, TrialHook onTrial, size_t maxNodes)
@@ -50,6 +57,9 @@ ProgramBuilder::ProgramBuilder(Random& random, Policy policy, const Graph& setti
   graph_.options = settings.options;
   graph_.gradMode = settings.gradMode;
   graph_.autocast = settings.autocast;
+  graph_.nodes.reserve(maxNodes);
+  graph_.inputs.reserve(kUsualInputs);
+  operands_.reserve(maxNodes + kUsualInputs);
   restart();
 }
 
@@ -64,7 +74,7 @@ const TensorType* ProgramBuilder::findType(const std::string& name) const {
   return found == operands_.end() ? nullptr : &found->type;
 }
 
-std::string ProgramBuilder::freshName() { return "t" + std::to_string(names_++); }
+std::string ProgramBuilder::freshName() { return 't' + std::to_string(names_++); }
 
 std::string ProgramBuilder::addInput(Input input) {
   input.name = freshName();
@@ -227,16 +237,29 @@ bool ProgramBuilder::acceptsLastCall(const Graph& graph) const {
   }
 }
 
+bool ProgramBuilder::acceptsBackward(const Graph& graph, const std::vector<std::string>& sessionOutputs) {
+  if (mayRunDifferently(graph)) return acceptsLastCall(graph);
+  onTrial_(graph);
+  try {
+    session_->backward(sessionOutputs);
+    return true;
+  } catch (const EagerError&) {
+    return false;
+  }
+}
+
 Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
-  Graph graph = graph_;
+  Graph graph = std::move(graph_);
   graph.outputs = std::move(outputs);
   returnUnusedResults(graph);
   removeUnusedDeclarations(graph);
+  const std::vector<std::string> sessionOutputs = graph.outputs;
   renumber(graph);
   if (graph.gradMode == GradMode::Enabled && std::ranges::any_of(graph.inputs, &Input::requiresGrad)) {
     // A compiler differentiates ahead of time, whether or not anyone asks for the gradient.
     graph.backward = true;
-    const bool isDifferentiable = std::ranges::none_of(graph.nodes, &Node::isCustom) && acceptsLastCall(graph);
+    const bool isDifferentiable =
+        std::ranges::none_of(graph.nodes, &Node::isCustom) && acceptsBackward(graph, sessionOutputs);
     for (Input& input : graph.inputs) input.requiresGrad &= isDifferentiable;
     graph.backward = wantsBackward_ && isDifferentiable;
   }

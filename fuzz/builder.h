@@ -50,7 +50,8 @@ class ProgramBuilder {
   // is the one at `resample`.
   Results adopt(const Node& node, std::optional<size_t> resample = {});
 
-  // Returns `outputs` and every result that nothing uses. A backward pass stays only if eager can do it.
+  // Returns `outputs` and every result that nothing uses. A backward pass stays only if eager can do it. The builder is
+  // of no further use.
   Graph finish(std::vector<std::string> outputs);
   // A program on which eager failed an assertion of its own, if one was met.
   const std::optional<Graph>& eagerBug() const { return eagerBug_; }
@@ -66,6 +67,8 @@ class ProgramBuilder {
   // Runs the program so far in a new session.
   void restart();
   bool acceptsLastCall(const Graph& graph) const;
+  // `sessionOutputs` are the graph's outputs under the names that the session knows.
+  bool acceptsBackward(const Graph& graph, const std::vector<std::string>& sessionOutputs);
   std::string freshName();
 
   Random& random_;

@@ -141,10 +141,10 @@ void changeSettings(Graph& graph, Random& random, const Policy& /*unused*/) {
   graph = std::move(changed);
 }
 
-Graph rebuild(const Graph& parent, const Policy& policy, Random& random, const TrialHook& onTrial,
+Graph rebuild(const Graph& parent, Policy policy, Random& random, const TrialHook& onTrial,
               const std::function<void(Replay&, const Node&)>& atChosenNode) {
   try {
-    ProgramBuilder builder(random, policy, parent, onTrial, kMaxNodes);
+    ProgramBuilder builder(random, std::move(policy), parent, onTrial, kMaxNodes);
     std::vector<std::string> outputs = replayWith(builder, parent, atChosenNode);
     while (builder.nodeCount() == 0) growSomewhere(builder);
     return builder.finish(std::move(outputs));
@@ -209,11 +209,11 @@ std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source
 }
 
 Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial) {
-  const Policy policy = mutationPolicy(random, parent);
-  if (mutator.atNode != nullptr) return rebuild(parent, policy, random, onTrial, mutator.atNode);
+  Policy policy = mutationPolicy(random, parent);
+  if (mutator.atNode != nullptr) return rebuild(parent, std::move(policy), random, onTrial, mutator.atNode);
   Graph changed = parent;
   mutator.beforehand(changed, random, policy);
-  return rebuild(changed, policy, random, onTrial, nullptr);
+  return rebuild(changed, std::move(policy), random, onTrial, nullptr);
 }
 
 Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "compiler/compiler.h"
 
@@ -43,16 +42,31 @@ constexpr auto kShares = std::to_array<FamilyShare>({
     {"fft", 1},
 });
 
-std::span<const Operator> rowsOf(std::string_view family) {
+constexpr size_t kUsualFamilyEntries = 192;
+
+using Rows = std::span<const Operator>;
+
+Rows rowsOf(const FamilyShare& share) {
   static const auto kRows = [] {
-    std::map<std::string_view, std::span<const Operator>> rows;
+    std::array<Rows, kShares.size()> rows;
     for (const Operator& op : catalogue()) {
-      std::span<const Operator>& span = rows[op.family];
+      Rows& span = rows.at(std::ranges::find(kShares, op.family, &FamilyShare::name) - kShares.begin());
       span = {span.empty() ? &op : span.data(), span.size() + 1};
     }
     return rows;
   }();
-  return kRows.at(family);
+  return kRows[&share - kShares.data()];
+}
+
+const std::vector<Rows>& rowsWithRules() {
+  static const auto kRows = [] {
+    std::vector<Rows> rows;
+    for (const Operator& op : catalogue()) {
+      if (compiler::hasRuleFor(op.name)) rows.insert(rows.end(), 2, {&op, 1});
+    }
+    return rows;
+  }();
+  return kRows;
 }
 
 DType sampleLeadingDType(Random& random) {
@@ -71,19 +85,18 @@ const Operator& Policy::pickOperator(Random& random) const { return random.pick(
 
 Policy samplePolicy(Random& random, const Graph& graph) {
   Policy policy;
+  policy.families.reserve(kUsualFamilyEntries);
   const bool isNarrow = random.chance(0.5);
   while (policy.families.empty()) {
     for (const FamilyShare& share : kShares) {
       const int boost = isNarrow ? random.oneOf({0, 0, 0, 1, 5}) : 1;
-      policy.families.insert(policy.families.end(), static_cast<size_t>(share.weight) * boost, rowsOf(share.name));
+      policy.families.insert(policy.families.end(), static_cast<size_t>(share.weight) * boost, rowsOf(share));
     }
   }
   // The operators of the in-tree compiler are also the ones that models are mostly made of, and that fuse.
   if (random.chance(0.3)) {
     if (random.chance(0.7)) policy.families.clear();
-    for (const Operator& op : catalogue()) {
-      if (compiler::hasRuleFor(op.name)) policy.families.insert(policy.families.end(), 2, {&op, 1});
-    }
+    policy.families.insert(policy.families.end(), rowsWithRules().begin(), rowsWithRules().end());
   }
   const auto sometimes = [&](double share, double chance) { return random.chance(share) ? chance : 0; };
   do {
@@ -114,7 +127,7 @@ Policy samplePolicy(Random& random, const Graph& graph) {
 Policy functionPolicy(const Policy& outer) {
   Policy policy{.families = {}, .dtypes = outer.dtypes, .isLarge = outer.isLarge};
   for (const FamilyShare& share : kShares) {
-    if (share.suitsFunctions) policy.families.insert(policy.families.end(), share.weight, rowsOf(share.name));
+    if (share.suitsFunctions) policy.families.insert(policy.families.end(), share.weight, rowsOf(share));
   }
   return policy;
 }

@@ -44,10 +44,10 @@ std::vector<std::string> Replay::tensorsOf(const Node& node) const {
 }
 
 void Replay::settle(const Node& node, const ProgramBuilder::Results& results) {
-  const std::vector<std::string> operands = tensorsOf(node);
-  if (!results && operands.empty()) return;
-  for (size_t i = 0; i < node.results.size(); ++i) {
-    redirect(node.results[i], results ? (*results)[i % results->size()] : resolve(operands.front()));
+  if (results) {
+    for (size_t i = 0; i < node.results.size(); ++i) redirect(node.results[i], (*results)[i % results->size()]);
+  } else if (const std::vector<std::string> operands = tensorsOf(node); !operands.empty()) {
+    for (const std::string& name : node.results) redirect(name, resolve(operands.front()));
   }
 }
 

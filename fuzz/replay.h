@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "fuzz/builder.h"
 
@@ -31,7 +31,7 @@ class Replay {
   std::string resolveFunction(const std::string& name);
 
   const Graph& source_;
-  std::map<std::string, std::string> standsFor_;
+  boost::unordered_flat_map<std::string, std::string> standsFor_;
 };
 
 }  // namespace tensift

@@ -1,6 +1,7 @@
 #include "fuzz/roles.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -14,13 +15,14 @@ namespace {
 // The pattern that the lead has to match.
 std::string_view leadPattern(const Operator& op) {
   const Param* lead = op.lead();
-  return lead == nullptr || lead->role > Role::Tensors ? "*" : splitAt(lead->text, ',').front();
+  return lead == nullptr || lead->role > Role::Tensors ? "*" : lead->text.substr(0, lead->text.find(','));
 }
 
 const Arg::List& choicesOf(const Param& param) {
   static thread_local std::map<std::string_view, Arg::List> parsed;
-  if (!parsed.contains(param.text)) parsed[param.text] = parseConstants(param.text);
-  return parsed[param.text];
+  const auto [entry, isNew] = parsed.try_emplace(param.text);
+  if (isNew) entry->second = parseConstants(param.text);
+  return entry->second;
 }
 
 // Samples the arguments of one node in order, so that each can depend on those before it.
@@ -307,6 +309,7 @@ bool fitsShapePatterns(const Node& node, const EagerSession& session) {
 Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& lead, const std::vector<NamedArg>& old,
                 const std::function<bool(size_t)>& keep) {
   Node node{{}, std::string(op.name), {}};
+  node.args.reserve(op.params.size());
   Sampler sampler(builder, op, lead);
   bool positionalsEnded = false;
   for (size_t i = 0; i < op.params.size(); ++i) {

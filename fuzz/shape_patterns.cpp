@@ -11,6 +11,10 @@ namespace {
 
 bool isDigit(char symbol) { return std::isdigit(static_cast<unsigned char>(symbol)) != 0; }
 
+bool isRelative(char symbol) {
+  return symbol == '~' || symbol == '@' || symbol == '-' || symbol == 'T' || symbol == 'B';
+}
+
 }  // namespace
 
 std::vector<std::string_view> splitAt(std::string_view text, char separator) {
@@ -29,16 +33,15 @@ void ShapePatterns::anchor(Shape lead, int64_t dim) {
 }
 
 bool ShapePatterns::matchOne(std::string_view pattern, const Shape& shape) {
-  if (pattern.find_first_of("~@-TB") != std::string_view::npos) return true;
+  if (std::ranges::any_of(pattern, isRelative)) return true;
   const bool hasBatch = pattern.find('*') != std::string_view::npos;
   const int64_t batchRank = std::ssize(shape) - std::ssize(pattern) + (hasBatch ? 1 : 0);
   if (batchRank < 0 || (batchRank > 0 && !hasBatch)) return false;
   auto next = shape.begin();
   for (const char symbol : pattern) {
     if (symbol == '*') {
-      const Shape batch(next, next + batchRank);
-      if (batch_.value_or(batch) != batch) return false;
-      batch_ = batch;
+      if (!batch_) batch_.emplace(next, next + batchRank);
+      if (!std::equal(next, next + batchRank, batch_->begin(), batch_->end())) return false;
       next += batchRank;
     } else if (const int64_t extent = *next++;
                extent != (isDigit(symbol) ? symbol - '0' : extents_.emplace(symbol, extent).first->second)) {
@@ -49,12 +52,13 @@ bool ShapePatterns::matchOne(std::string_view pattern, const Shape& shape) {
 }
 
 bool ShapePatterns::match(std::string_view pattern, const Shape& shape) {
-  return std::ranges::any_of(splitAt(pattern, '|'), [&](std::string_view option) {
-    ShapePatterns tried = *this;
-    if (!tried.matchOne(option, shape)) return false;
-    *this = std::move(tried);
-    return true;
-  });
+  const auto extents = extents_;
+  const bool hadBatch = batch_.has_value();
+  const size_t bar = pattern.find('|');
+  if (matchOne(pattern.substr(0, bar), shape)) return true;
+  extents_ = extents;
+  if (!hadBatch) batch_.reset();
+  return bar != std::string_view::npos && match(pattern.substr(bar + 1), shape);
 }
 
 int64_t ShapePatterns::freshExtent(char letter, Random& random, const Policy& policy) {
@@ -77,8 +81,11 @@ Shape ShapePatterns::run(char symbol, Random& random, const Policy& policy) {
   Shape shape = lead_;
   switch (symbol) {
     case '*':
-      if (!batch_) batch_ = sampleType(random, policy).shape;
-      return *batch_;
+      if (!batch_) {
+        shape = sampleType(random, policy).shape;
+        batch_.emplace(shape.begin(), shape.end());
+      }
+      return {batch_->begin(), batch_->end()};
     case 'B': return {lead_.begin(), lead_.end() - std::min<int64_t>(rank, 2)};
     case 'T':
       if (!trailingDims_) trailingDims_ = std::min<int64_t>(rank, random.oneOf({1, 1, 1, 2}));
@@ -106,7 +113,7 @@ Shape ShapePatterns::sample(std::string_view pattern, Random& random, const Poli
   }
   // Beside named dimensions, a batch is short.
   if (!batch_ && pattern.size() > 1 && pattern.find('*') != std::string_view::npos) {
-    batch_ = Shape(random.oneOf({0, 0, 1, 1, 2}));
+    batch_.emplace(random.oneOf<size_t>({0, 0, 1, 1, 2}));
     for (int64_t& size : *batch_) size = sampleExtent(random, policy);
   }
   for (const char symbol : pattern) std::ranges::copy(run(symbol, random, policy), std::back_inserter(shape));

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <optional>
 
 #include "fuzz/policy.h"
@@ -25,8 +26,10 @@ class ShapePatterns {
   int64_t freshExtent(char letter, Random& random, const Policy& policy);
   Shape run(char symbol, Random& random, const Policy& policy);
 
-  std::map<char, int64_t> extents_;
-  std::optional<Shape> batch_;
+  // Every node that is tried makes and copies these, so they stay off the heap.
+  using Batch = boost::container::small_vector<int64_t, 6>;
+  boost::container::small_flat_map<char, int64_t, 10> extents_;
+  std::optional<Batch> batch_;
   std::optional<int64_t> trailingDims_;
   Shape lead_;
   int64_t dim_ = 0;
