@@ -129,6 +129,15 @@ void Stepper::invoke(BoundCall& call) const {
   call.op.callBoxed(call.stack);
 }
 
+void Stepper::invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const {
+  try {
+    invoke(call);
+  } catch (const c10::Error&) {
+    // The change stands for rounding inside, which comes after the operator has checked its operands.
+    invoke(call = undisturbed);
+  }
+}
+
 void Stepper::meetOverlappingWrite(const Node& owner) const {
   if (variation_.mode == Mode::Cautious) throw EagerError("it writes to memory that overlaps");
   if (variation_.openValues != nullptr) variation_.openValues->recordOverlappingWrite(owner);
@@ -296,15 +305,13 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   // A tie decides where a gradient goes, also in an operator that shows no indices.
   const bool tiesMatter = step.has(kTies) && std::ranges::any_of(step.operands, &at::Tensor::requires_grad);
   const bool disturbs = mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter);
-  const auto undisturbed = disturbs ? std::optional(call) : std::nullopt;
+  const auto undisturbed = disturbs && !call.facts.isMutable ? std::optional(call) : std::nullopt;
   if (mode > Mode::Plain && !step.has(kHidesAlias)) copyOperands(call, disturbs);
   const auto tied = mode == Mode::Perturbed && step.has(kTies) ? std::optional(call) : std::nullopt;
-  try {
+  if (undisturbed) {
+    invokeDisturbed(call, *undisturbed);
+  } else {
     invoke(call);
-  } catch (const c10::Error&) {
-    // The change stands for rounding inside, which comes after the operator has checked its operands.
-    if (!undisturbed || call.facts.isMutable) throw;
-    invoke(call = *undisturbed);
   }
   std::vector<at::Tensor> results = tensorsIn(call.stack);
   if (tied) breakTies(*tied, results);

@@ -47,6 +47,7 @@ class Stepper {
   void disturbResult(const Step& step, const std::string& key, const at::Tensor& result);
   void treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result);
   void invoke(BoundCall& call) const;
+  void invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const;
   void meetOverlappingWrite(const Node& owner) const;
   void copyOperands(BoundCall& call, bool disturbs);
   void breakTies(BoundCall call, std::vector<at::Tensor>& results);

@@ -13,6 +13,23 @@ Tensor resultOf(const std::string& lines, Variation variation = {}) {
   return result.observations.front().tensor;
 }
 
+TEST(Eager, ReadsEveryDTypeThroughItsStrides) {
+  for (const DTypeInfo& type : allDTypes()) {
+    const std::string name(type.name);
+    const std::string values = isComplex(type.dtype) ? "1, 0, 1, 1, 0, 0, 0, 1" : "1, 1, 0, 1";
+    const std::vector<double> transposed =
+        isComplex(type.dtype) ? std::vector<double>{1, 0, 0, 0, 1, 1, 0, 1} : std::vector<double>{1, 0, 1, 1};
+    const Tensor result = resultOf("input a " + name + "[2,2] values=[" + values + "] offset=3\ny = t(a)");
+    EXPECT_EQ(numbersOf(result), transposed) << name;
+  }
+}
+
+TEST(Eager, ReadsViewsThatChangeTheSignOfTheirMemory) {
+  const std::string conjugate = "z = view_as_complex(x)\nc = conj(z)\n";
+  EXPECT_THAT(numbersOf(resultOf(conjugate + "y = alias(c)")), ElementsAre(1, -2, 3, -4));
+  EXPECT_THAT(numbersOf(resultOf(conjugate + "y = imag(c)")), ElementsAre(-2, -4));
+}
+
 TEST(Eager, BindsArgumentsAsPythonWould) {
   struct Case {
     std::string lines;
