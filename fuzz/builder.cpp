@@ -25,8 +25,9 @@ constexpr int kTriesPerCall = 3;
 constexpr double kKeepDegenerate = 0.15;
 
 // The branch of a cond that is not taken has to fit as well. Throws EagerError.
-bool branchesAgree(Node node, EagerSession& session) {
-  if (node.op != kCond) return true;
+bool branchesAgree(const Node& call, EagerSession& session) {
+  if (call.op != kCond) return true;
+  Node node = call;
   const auto runBranch = [&] {
     session.run(node);
     std::swap(node.args[1], node.args[2]);
@@ -114,7 +115,7 @@ ProgramBuilder::Results ProgramBuilder::grow(const Operator& op, const std::stri
     const bool isFree = form == Form::ByPolicy;
     if (form == Form::InPlace || (isFree && canBeInPlace && random_.chance(policy_.inPlace))) node.op += '_';
     const bool usesOut = isFree && !node.mutates() && random_.chance(policy_.outForms) && hasOutForm(op.name);
-    if (Results results = usesOut ? attemptWithOut(std::move(node)) : attempt(std::move(node), true)) return results;
+    if (Results results = usesOut ? attemptWithOut(std::move(node)) : attempt(node, true)) return results;
     rollBack(inputCount);
   }
   return std::nullopt;
@@ -136,15 +137,16 @@ ProgramBuilder::Results ProgramBuilder::attemptWithOut(Node node) {
   if (!plain || plain->size() != 1) return plain;
   const TensorType type = operands_.back().type;
   operands_.pop_back();
+  node = std::move(graph_.nodes.back());
   graph_.nodes.pop_back();
   const Operand& existing = random_.pick(operands_);
   const bool reuses = existing.type == type;
   node.args.push_back(
       {"out", {Ref{reuses ? existing.name : addInput(sampleInput(random_, policy_, {type.dtype, type.shape}))}}});
-  return attempt(std::move(node), false);
+  return attempt(node, false);
 }
 
-ProgramBuilder::Results ProgramBuilder::adopt(const Node& node, std::optional<size_t> resample) {
+ProgramBuilder::Results ProgramBuilder::adopt(Node node, std::optional<size_t> resample) {
   if (!node.callees().empty()) return attempt(node, false);
   const Operator* op = findOperator(node.op);
   // Only the catalogue says which calls are safe to try.
@@ -166,13 +168,13 @@ ProgramBuilder::Results ProgramBuilder::adopt(const Node& node, std::optional<si
     const auto keep = [&](size_t param) { return param != resample && random_.chance(keepRate); };
     Node repaired = sampleNode(*this, *op, *lead, node.args, keep);
     repaired.op = node.op;
-    if (Results results = attempt(std::move(repaired), true)) return results;
+    if (Results results = attempt(repaired, true)) return results;
     rollBack(inputCount);
   }
   return std::nullopt;
 }
 
-ProgramBuilder::Results ProgramBuilder::attempt(Node node, bool isNew) {
+ProgramBuilder::Results ProgramBuilder::attempt(Node& node, bool isNew) {
   if (isFull() || !fitsShapePatterns(node, *session_)) return std::nullopt;
   node.position = {};
   // If eager dies of it, the number of results does not matter.
@@ -183,6 +185,7 @@ ProgramBuilder::Results ProgramBuilder::attempt(Node node, bool isNew) {
   onTrial_(graph_);
   const bool mutates = added.mutates();
   if (!runs(added, isNew)) {
+    node = std::move(added);
     graph_.nodes.pop_back();
     if (mutates) restart();
     return std::nullopt;

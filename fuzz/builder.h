@@ -48,7 +48,7 @@ class ProgramBuilder {
   Results grow(const std::string& lead, Form form = Form::ByPolicy);
   // A node of another program, whose operands are of this one. Arguments that no longer fit are sampled again, and so
   // is the one at `resample`.
-  Results adopt(const Node& node, std::optional<size_t> resample = {});
+  Results adopt(Node node, std::optional<size_t> resample = {});
 
   // Returns `outputs` and every result that nothing uses. A backward pass stays only if eager can do it. The builder is
   // of no further use.
@@ -58,7 +58,8 @@ class ProgramBuilder {
 
  private:
   // `isNew` holds a node to a higher standard: it should compute something that tells compilers apart.
-  Results attempt(Node node, bool isNew);
+  // A node that stays is moved from.
+  Results attempt(Node& node, bool isNew);
   Results attemptWithOut(Node node);
   bool runs(Node& node, bool isNew);
   bool isWorthKeeping(const Node& node, bool isNew);

@@ -70,7 +70,7 @@ ProgramBuilder::Results growFunctionCall(ProgramBuilder& builder, const std::str
   Node node{{""}, std::string(kCustomPrefix) + name, {}};
   if (use != Use::Cond) {
     for (const Arg& argument : arguments) node.args.push_back({"", argument});
-    return builder.adopt(node);
+    return builder.adopt(std::move(node));
   }
   // The other branch stops earlier.
   const size_t steps = random.below(body->nodes.size());
@@ -78,7 +78,7 @@ ProgramBuilder::Results growFunctionCall(ProgramBuilder& builder, const std::str
       builder.addFunction(functionOf(*body, steps == 0 ? first : body->nodes[steps - 1].results.front()));
   node.op = kCond;
   node.args = {{"", {Ref{samplePredicate(builder)}}}, {"", {Symbol{name}}}, {"", {Symbol{other}}}, {"", {arguments}}};
-  return builder.adopt(node);
+  return builder.adopt(std::move(node));
 }
 
 }  // namespace tensift

@@ -68,7 +68,8 @@ void toggleInPlace(Replay& replay, const Node& node) {
   Node changed = replay.resolved(node);
   const Operator* op = findOperator(node.op);
   if (op != nullptr && hasInPlaceForm(op->name)) changed.op = std::string(op->name) + (node.op == op->name ? "_" : "");
-  if (const ProgramBuilder::Results results = replay.builder.adopt(changed)) return replay.settle(node, results);
+  if (const ProgramBuilder::Results results = replay.builder.adopt(std::move(changed)))
+    return replay.settle(node, results);
   replay.copy(node);
 }
 
@@ -81,7 +82,7 @@ void rewire(Replay& replay, const Node& node) {
     const Operand& other = builder.random().pick(builder.operands());
     if (!other.type.sparse) ref.name = other.name;
   });
-  replay.settle(node, builder.adopt(changed));
+  replay.settle(node, builder.adopt(std::move(changed)));
 }
 
 void changeArgument(Replay& replay, const Node& node) {

@@ -9,7 +9,9 @@ namespace tensift {
 // Copies one program into a builder, and knows which value there stands for each of the program's.
 class Replay {
  public:
-  Replay(ProgramBuilder& builder, const Graph& source) : builder(builder), source_(source) {}
+  Replay(ProgramBuilder& builder, const Graph& source) : builder(builder), source_(source) {
+    standsFor_.reserve(source.inputs.size() + source.nodes.size());
+  }
 
   // Inputs are copied when they are first needed. What a skipped node computed becomes any value at hand.
   std::string resolve(const std::string& name);
