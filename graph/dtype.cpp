@@ -57,8 +57,9 @@ double lastPlace(DType dtype, double value) {
 double roundTo(DType dtype, double value) {
   if (dtype == DType::F32) return static_cast<float>(value);
   if (info(dtype).bits == 64 || std::isnan(value)) return value;
-  const double step = std::isinf(value) ? 1 : lastPlace(dtype, value);
-  const double rounded = std::nearbyint(value / step) * step;
+  // In the sum, a double's last place is this type's. Where that overflows, a NaN leads to the last line.
+  const double shift = 0x1.8p52 * lastPlace(dtype, value);
+  const double rounded = std::copysign((value + shift) - shift, value);
   if (std::abs(rounded) <= info(dtype).highest) return rounded;
   return dtype == DType::F8E4M3 ? NAN : std::copysign(INFINITY, value);
 }
