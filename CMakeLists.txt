@@ -27,7 +27,10 @@ include(cmake/toolchain_libraries.cmake)
 
 # One library per folder, so that using a folder that is not listed here fails to link.
 function(add_folder name)
-  find_files(sources ${name}/*.cpp)
+  file(GLOB inner RELATIVE ${PROJECT_SOURCE_DIR} ${name}/*/*.cpp)
+  list(TRANSFORM inner REPLACE "/[^/]+$" "/*.cpp")
+  list(REMOVE_DUPLICATES inner)
+  find_files(sources ${name}/*.cpp ${inner})
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -35,7 +38,7 @@ endfunction()
 
 add_folder(support fmt::fmt Boost::headers)
 add_folder(graph support)
-add_folder(compiler graph libfuzzer)
+add_folder(compiler graph libfuzzer libllvm)
 add_folder(outcome graph nlohmann_json::nlohmann_json)
 add_folder(oracle outcome libtorch)
 add_folder(targets compiler oracle)
@@ -47,7 +50,10 @@ add_folder(triage capture minimizer reports)
 add_folder(fuzz triage)
 add_folder(cli fuzz Boost::program_options)
 
-target_compile_options(compiler PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+# Not the code that runs for each element or each expression: there coverage would cost much, and count only sizes.
+get_target_property(covered compiler SOURCES)
+list(FILTER covered EXCLUDE REGEX "/ir/|/backends/(interpret|native_code)")
+set_property(SOURCE ${covered} PROPERTY COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table)
 embed_files(support scripts/conda-env targets/*.py capture/*.py reports/templates/* examples/*.graph fuzz/blocks/*.graph)
 set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
              TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")

@@ -59,11 +59,12 @@ struct Tally {
 void measure(const Options& options, Tally& tally) {
   SupervisedTarget target(chooseTargets(options, false).front());
   target.environment();
+  const Probe probe{target.spec().isTorch() ? "" : std::string(kInterpreterBackend)};
   for (uint64_t number = 0; number < options.runs.value_or(1000); ++number) {
     const uint64_t seed = options.seed.value_or(0) + number;
     const std::string text = target.generate(seed, static_cast<int>(options.size));
     const Graph graph = parseGraph(text);
-    Outcome outcome = runOrDecline(target, graph);
+    Outcome outcome = runOrDecline([&] { return target.run(graph, probe); });
     // An earlier program may have damaged the heap; a dead worker has been replaced by now.
     if (outcome.failure && outcome.failure->processDied && !target.run(graph).isBug()) {
       outcome = {Verdict::Inconclusive, "a fresh worker does not repeat " + outcome.message};

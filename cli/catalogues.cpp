@@ -90,7 +90,7 @@ int opsCommand(const Options& options) {
 
 int faultsCommand(const Options& options) {
   Document records;
-  for (const compiler::FaultInfo& fault : compiler::kFaults) {
+  for (const compiler::FaultInfo& fault : compiler::allFaults()) {
     records.push_back(
         {{"name", fault.name}, {"pass", fault.pass}, {"symptom", fault.symptom}, {"description", fault.description}});
   }

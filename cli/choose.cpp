@@ -1,10 +1,10 @@
 #include "cli/choose.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 
-#include "compiler/faults.h"
+#include "compiler/context.h"
 #include "graph/text.h"
 #include "support/files.h"
 #include "support/interrupt.h"
@@ -18,19 +18,39 @@ namespace {
 constexpr double kBuiltinTimeoutSeconds = 10;
 constexpr double kTorchTimeoutSeconds = 120;
 constexpr double kScriptTimeoutSeconds = 300;
-constexpr std::string_view kInterpreter = "interpreter";
+
+bool namesBuiltinBackend(const Options& options) {
+  return options.backend == kInterpreterBackend || options.backend == kJitBackend;
+}
 
 // The first option that only the torch target can follow.
 std::string_view torchOnlyOption(const Options& options) {
   if (!options.torch.empty()) return "--torch";
   if (!options.python.empty()) return "--python";
-  if (!options.backend.empty() && options.backend != kInterpreter) return "--backend";
+  if (!options.backend.empty() && !namesBuiltinBackend(options)) return "--backend";
   if (!options.device.empty() && options.device != "cpu") return "--device";
   return "";
 }
 
+// The first option that only builtin can follow.
+std::string builtinOnlyOption(const Options& options) {
+  if (!options.faults.empty()) return "--fault";
+  if (!options.without.empty()) return "--without";
+  if (options.dumpsIr) return "--dump-ir";
+  return namesBuiltinBackend(options) ? "--backend " + options.backend : "";
+}
+
 TargetSpec builtinSpec(const Options& options) {
-  return {.faults = options.faults, .timeoutSeconds = options.timeoutSeconds.value_or(kBuiltinTimeoutSeconds)};
+  const auto passes = compiler::optionalPasses();
+  for (const std::string& pass : options.without) {
+    if (std::ranges::count(passes, pass) > 0) continue;
+    throw InputError(fmt::format("--without: '{}' is no pass that can be switched off; choose from {}", pass,
+                                 fmt::join(passes, ", ")));
+  }
+  return {.faults = options.faults,
+          .timeoutSeconds = options.timeoutSeconds.value_or(kBuiltinTimeoutSeconds),
+          .builtinBackend = namesBuiltinBackend(options) ? options.backend : "",
+          .without = options.without};
 }
 
 TargetSpec torchSpec(const Options& options) {
@@ -38,7 +58,7 @@ TargetSpec torchSpec(const Options& options) {
                   .timeoutSeconds = options.timeoutSeconds.value_or(kTorchTimeoutSeconds)};
   if (options.python.empty()) spec.release = options.torch.empty() ? bundledRelease() : options.torch;
   spec.python = options.python.empty() ? pythonForRelease(spec.release) : findPython(options.python);
-  if (!options.backend.empty() && options.backend != kInterpreter) spec.settings.backend = options.backend;
+  if (!options.backend.empty() && !namesBuiltinBackend(options)) spec.settings.backend = options.backend;
   if (!options.device.empty()) spec.settings.device = options.device;
   return spec;
 }
@@ -64,13 +84,12 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBot
   const bool usesTorch = isUnnamed ? defaultsToBoth || !torchOption.empty() : options.target == kTorchTarget;
   const bool usesBuiltin = !usesTorch || (isUnnamed && defaultsToBoth);
   if (!usesTorch && torchOption == "--backend") {
-    throw InputError(fmt::format("builtin has no backend '{}'; it has {}", options.backend, kInterpreter));
+    throw InputError(fmt::format("builtin has no backend '{}'; it has interpreter and jit", options.backend));
   }
   if (!usesTorch && !torchOption.empty())
     throw InputError(fmt::format("{} is for the torch target, not builtin", torchOption));
-  if (!usesBuiltin && !options.faults.empty()) throw InputError("--fault is for the builtin target, not torch");
-  if (!usesBuiltin && options.backend == kInterpreter)
-    throw InputError("the interpreter is builtin's backend, not torch's");
+  if (!usesBuiltin && !builtinOnlyOption(options).empty())
+    throw InputError(builtinOnlyOption(options) + " is for the builtin target, not torch");
 
   catchInterruptSignals();
   std::vector<TargetSpec> targets;
@@ -98,9 +117,10 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
   if (options.target.empty()) merged.target = torchOnlyOption(options).empty() ? own.name : kTorchTarget;
   if (merged.target == own.name) {
     if (options.faults.empty()) merged.faults = own.faults;
+    if (options.without.empty()) merged.without = own.without;
     if (options.torch.empty() && options.python.empty())
       (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
-    if (options.backend.empty() && own.isTorch()) merged.backend = own.settings.backend;
+    if (options.backend.empty()) merged.backend = own.isTorch() ? own.settings.backend : own.builtinBackend;
     if (options.device.empty()) merged.device = own.settings.device;
     merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);
   }
@@ -121,6 +141,7 @@ std::string targetArguments(const Options& options) {
   add("backend", options.backend);
   add("device", options.device);
   for (const std::string& fault : options.faults) add("fault", fault);
+  for (const std::string& pass : options.without) add("without", pass);
   return text;
 }
 

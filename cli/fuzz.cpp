@@ -104,8 +104,9 @@ void printSummary(const Progress& progress, const Options& options, const Store&
 }  // namespace
 
 int fuzzCommand(const Options& options) {
-  const CampaignPlan plan{chooseTargets(options, true),         options.seconds,     options.runs,
-                          options.jobs.value_or(usableCores()), chooseSeed(options), !options.noSeeds};
+  const CampaignPlan plan{
+      chooseTargets(options, true), options.seconds,  options.runs,       options.jobs.value_or(usableCores()),
+      chooseSeed(options),          !options.noSeeds, !options.noGuidance};
   Store store{Workdir(options.workdir)};
   const std::vector<Bug> earlier = store.bugs();
   Progress progress;

@@ -18,8 +18,8 @@ const std::vector<Command> kCommands{
      "work folder holds. Ctrl-C stops it and keeps everything found.\n\n"
      "  tensift fuzz --time 2m\n"
      "  tensift fuzz --time 8h --target torch --torch 2.9.1",
-     {"time", "runs", "no-seeds", "fail-on-new", "target", "torch", "python", "backend", "device", "fault", "timeout",
-      "jobs", "seed", "workdir"},
+     {"time", "runs", "no-seeds", "no-guidance", "fail-on-new", "target", "torch", "python", "backend", "device",
+      "fault", "without", "timeout", "jobs", "seed", "workdir"},
      fuzzCommand},
     {"run",
      "FILE.graph",
@@ -27,7 +27,7 @@ const std::vector<Command> kCommands{
      "Runs the program eagerly and compiled, and stores nothing. Exits with 1 for a crash, a mismatch or a\n"
      "timeout. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift run examples/unfold_attention_roll.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "timeout"},
+     {"target", "torch", "python", "backend", "device", "fault", "without", "dump-ir", "timeout"},
      runCommand},
     {"triage",
      "FILE",
@@ -46,7 +46,7 @@ const std::vector<Command> kCommands{
      "Reduces the program while it fails the same way, and stores it with a repro and a report. The file\n"
      "itself stays as it is. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift minimize big.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "timeout", "jobs", "workdir"},
+     {"target", "torch", "python", "backend", "device", "fault", "without", "timeout", "jobs", "workdir"},
      minimizeCommand},
     {"bisect",
      "ID|FILE",
@@ -55,7 +55,8 @@ const std::vector<Command> kCommands{
      "bug runs on its own target, and its report is brought up to date; for a graph or a script nothing is stored.\n\n"
      "  tensift bisect 3f2a --versions 2.9.1,2.12.1,2.14.1\n"
      "  tensift bisect examples/permute_index_fill.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "timeout", "no-sandbox", "versions", "workdir"},
+     {"target", "torch", "python", "backend", "device", "fault", "without", "timeout", "no-sandbox", "versions",
+      "workdir"},
      bisectCommand,
      true},
     {"list",

@@ -25,12 +25,16 @@ struct Options {
   std::string backend;
   std::string device;
   std::vector<std::string> faults;
+  std::vector<std::string> without;
   std::optional<double> timeoutSeconds;
 
   std::optional<double> seconds;
   std::optional<uint64_t> runs;
   bool noSeeds = false;
+  bool noGuidance = false;
   bool failOnNew = false;
+
+  bool dumpsIr = false;
 
   uint64_t count = 10;
   uint64_t size = 8;

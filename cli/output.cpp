@@ -133,8 +133,7 @@ void printBugTable(const std::vector<Bug>& bugs) {
 
 void printBisection(const Bisection& bisection, bool withAblation) {
   printField("stage", bisection.stage + (bisection.culprit.empty() ? "" : fmt::format(" ({})", bisection.culprit)));
-  if (!bisection.workaround.empty())
-    printField("workaround", fmt::format("torch.compile(..., {})", bisection.workaround));
+  printField("workaround", bisection.spelledWorkaround());
   const auto printVariants = [](std::string_view name, const std::vector<Variant>& variants) {
     for (const Variant& variant : variants)
       printField(std::exchange(name, ""), fmt::format("{}: {}", variant.name, variant.result()));

@@ -11,12 +11,14 @@ namespace tensift {
 int runCommand(const Options& options) {
   SupervisedTarget target(chooseTargets(options, false).front());
   const Graph graph = loadGraph(options.operand, target);
-  const Outcome outcome = target.run(graph);
+  const Outcome outcome = target.run(graph, {.dumpsIr = options.dumpsIr});
   if (options.json) {
     const std::string signature = outcome.isBug() ? identify(target, graph, outcome) : "";
-    printJson(findingJson(outcome, signature, target.spec()));
+    Document json = findingJson(outcome, signature, target.spec());
+    if (options.dumpsIr) json["ir"] = outcome.ir;
+    printJson(json);
   } else {
-    fmt::print("{}: {}\n", outcome.label(), outcome.message);
+    fmt::print("{}{}: {}\n", outcome.ir, outcome.label(), outcome.message);
     const std::string arguments = "minimize " + shellQuote(options.operand) + targetArguments(options);
     if (outcome.isBug()) printNextSteps({{commandLine(arguments), ""}});
   }

@@ -17,3 +17,7 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir
 find_library(FUZZER_LIBRARY clang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR} HINTS ${clang_resources}/lib/linux REQUIRED)
 add_library(libfuzzer INTERFACE)
 target_link_libraries(libfuzzer INTERFACE ${FUZZER_LIBRARY} Threads::Threads)
+
+find_library(LLVM_LIBRARY LLVM REQUIRED)
+add_library(libllvm INTERFACE)
+target_link_libraries(libllvm INTERFACE ${LLVM_LIBRARY})

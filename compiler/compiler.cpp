@@ -1,67 +1,110 @@
 #include "compiler/compiler.h"
 
-#include <algorithm>
-
+#include "compiler/backends/backends.h"
+#include "compiler/ir/print.h"
+#include "compiler/ir/verify.h"
 #include "compiler/passes.h"
 
 namespace tensift::compiler {
 namespace {
 
-constexpr int64_t kSymbolic = -1;
+template <typename Ir>
+struct Pass {
+  std::string_view name;
+  void (*run)(Ir&, Context&);
+  bool onlyOptimizes = true;
+};
+
+constexpr auto kTensorPasses = std::to_array<Pass<PrimitiveGraph>>({
+    {"functionalize", functionalize, false},
+    {"fold", fold},
+    {"simplify", simplify},
+    {"cse", eliminateCommonSubexpressions},
+    {"dce", eliminateDeadCode},
+});
+
+constexpr auto kLoopPasses = std::to_array<Pass<LoopProgram>>({
+    {"fuse", fuse},
+    {"flatten", flatten, false},
+    {"simplify-indices", simplifyIndices},
+    {"reorder-loops", reorderLoops},
+    {"merge-loops", mergeLoops},
+    {"fuse-siblings", fuseSiblings},
+    {"reuse-buffers", reuseBuffers},
+});
+
+template <typename Ir>
+bool runPass(const Pass<Ir>& pass, Ir& ir, Context& context) {
+  context.enter(pass.name);
+  if (pass.onlyOptimizes && !context.hasFuel()) return false;
+  pass.run(ir, context);
+  return true;
+}
 
 }  // namespace
 
-CompiledFunction::CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass,
-                                   std::string skippedPass)
-    : graph_(graph), faults_(faults), onPass_(std::move(onPass)), skippedPass_(std::move(skippedPass)) {}
-
-std::vector<Tensor> CompiledFunction::operator()(const std::vector<Input>& inputs) {
-  if (!covers(inputs)) compile(inputs);
-  onPass_("interpret");
-  return interpret(program_, inputs, symbolValues(inputs), faults_);
-}
-
-void CompiledFunction::compile(const std::vector<Input>& inputs) {
-  signature_.clear();
-  symbols_.clear();
-  guards_.clear();
-  std::vector<Sizes> shapes;
-  for (const Input& input : inputs) {
-    TensorType& type = signature_.emplace_back(input.type);
-    Sizes& shape = shapes.emplace_back(type.shape.begin(), type.shape.end());
-    for (const int64_t dim : input.dynamicDims) {
-      shape[dim] = Size(symbol(std::ssize(symbols_)), input.type.shape[dim], &guards_);
-      symbols_.push_back({shapes.size() - 1, dim});
-      type.shape[dim] = kSymbolic;
-    }
+Compilation::Compilation(const Graph& graph, const std::vector<Input>& inputs, const Host& host,
+                         const Settings& settings)
+    : graph_(graph), settings_(settings), context_(settings), guards_(graph, inputs, host) {
+  context_.enter("decompose");
+  PrimitiveGraph primitives = decompose(graph, inputs, guards_, opaque_, context_);
+  finish("decompose", primitives, false);
+  for (const auto& pass : kTensorPasses) {
+    if (runPass(pass, primitives, context_)) finish(pass.name, primitives, true);
   }
 
-  onPass_("decompose");
-  const PrimitiveGraph primitives = decompose(graph_, inputs, shapes, faults_);
-  onPass_("lower");
-  program_ = lower(primitives);
-  onPass_("fuse");
-  if (skippedPass_ != "fuse") fuse(program_, faults_);
-  ++compilations_;
+  context_.enter("lower");
+  program_ = lower(primitives, graph, context_);
+  finish("lower", program_, false);
+  bool isFlat = false;
+  for (const auto& pass : kLoopPasses) {
+    isFlat |= pass.run == flatten;
+    if (runPass(pass, program_, context_)) finish(pass.name, program_, isFlat);
+  }
+
+  if (!settings.onDump || guards_.onSizes().empty()) return;
+  std::string guards;
+  for (const auto& [condition, expected] : guards_.onSizes())
+    guards += (expected ? "" : "not ") + print(condition) + "\n";
+  settings.onDump("guards", guards);
 }
 
-bool CompiledFunction::covers(const std::vector<Input>& inputs) const {
-  const auto fits = [](const TensorType& compiled, const Input& input) {
-    return compiled.dtype == input.type.dtype &&
-           std::ranges::equal(compiled.shape, input.type.shape,
-                              [](int64_t size, int64_t given) { return size == kSymbolic || size == given; });
-  };
-  if (compilations_ == 0 || !std::ranges::equal(signature_, inputs, fits)) return false;
-  const Shape symbols = symbolValues(inputs);
-  // In order: an earlier guard is what keeps a later one from dividing by zero.
-  return std::ranges::all_of(
-      guards_, [&](const Guard& guard) { return (evaluateSize(guard.condition, symbols) != 0) == guard.expected; });
+Compilation::~Compilation() = default;
+
+template <typename Ir>
+void Compilation::finish(std::string_view pass, const Ir& ir, bool isPastMilestone) const {
+  if (settings_.onDump) settings_.onDump(pass, print(ir, graph_));
+  verify(ir, isPastMilestone);
 }
 
-Shape CompiledFunction::symbolValues(const std::vector<Input>& inputs) const {
-  Shape values;
-  for (const auto& [argument, dim] : symbols_) values.push_back(inputs[argument].type.shape[dim]);
-  return values;
+bool Compilation::covers(const std::vector<Input>& inputs, const Host& host) {
+  pool_.enter();
+  context_.enter("guards");
+  return !settings_.skips("guards") && guards_.hold(inputs, host, settings_.faults);
+}
+
+const NativeCode& Compilation::nativeCode(Backend backend) {
+  if (llvmIr_.empty()) {
+    context_.enter("jit");
+    llvmIr_ = emitLlvm(program_, context_);
+    if (settings_.onDump) settings_.onDump("jit", llvmIr_);
+  }
+  const bool optimizes = backend == Backend::OptimizedNative;
+  context_.enter(optimizes ? "llvm" : "jit");
+  std::unique_ptr<NativeCode>& code = native_[optimizes ? 1 : 0];
+  if (!code) code = std::make_unique<NativeCode>(llvmIr_, program_, optimizes);
+  return *code;
+}
+
+std::vector<Tensor> Compilation::run(const std::vector<Input>& inputs, Host& host, Backend backend) {
+  pool_.enter();
+  NestRunner runNest = interpret;
+  if (backend == Backend::Interpreter) {
+    context_.enter("interpret");
+  } else {
+    runNest = std::cref(nativeCode(backend));
+  }
+  return execute(program_, {graph_, inputs, guards_.symbolValues(inputs), host}, runNest, settings_.faults);
 }
 
 }  // namespace tensift::compiler

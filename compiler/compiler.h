@@ -1,50 +1,52 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string_view>
+#include <array>
+#include <memory>
 
+#include "compiler/backends/execute.h"
 #include "compiler/errors.h"
-#include "compiler/faults.h"
-#include "compiler/loop_ir.h"
-#include "graph/graph.h"
+#include "compiler/guards.h"
 
 namespace tensift::compiler {
 
 // Whether it compiles the operator, at least in its common forms.
 bool hasRuleFor(std::string_view op);
 
-// The passes that a program can do without.
-inline constexpr auto kOptionalPasses = std::to_array<std::string_view>({"fuse"});
+class NativeCode;
 
-// A graph as a callable. It compiles on the first call, and again for a call that the compiled code does not cover.
-class CompiledFunction {
+// Native code is made when it is first asked for. OptimizedNative has been through LLVM's own passes too.
+enum class Backend { Interpreter, Native, OptimizedNative };
+
+// A graph, compiled for the calls that its guards admit. It throws Unsupported or InternalError.
+class Compilation {
  public:
-  // `onPass` hears the name of each pass as it starts.
-  CompiledFunction(const Graph& graph, FaultSet faults, std::function<void(std::string_view)> onPass,
-                   std::string skippedPass = "");
+  // The inputs must be ones that eager accepts. The graph and the settings have to outlive it.
+  Compilation(const Graph& graph, const std::vector<Input>& inputs, const Host& host, const Settings& settings);
+  ~Compilation();
 
-  // The inputs must be ones that eager accepts. Throws Unsupported or InternalError.
-  std::vector<Tensor> operator()(const std::vector<Input>& inputs);
+  bool covers(const std::vector<Input>& inputs, const Host& host);
+  // Gives the outputs and then, if the program writes, its tensor inputs afterwards.
+  std::vector<Tensor> run(const std::vector<Input>& inputs, Host& host, Backend backend);
 
-  int compilations() const { return compilations_; }
   const LoopProgram& program() const { return program_; }
+  const std::vector<Rewrite>& history() const { return context_.history(); }
+  // Why each opaque call is one.
+  const std::vector<std::string>& opaque() const { return opaque_; }
 
  private:
-  void compile(const std::vector<Input>& inputs);
-  bool covers(const std::vector<Input>& inputs) const;
-  Shape symbolValues(const std::vector<Input>& inputs) const;
+  template <typename Ir>
+  void finish(std::string_view pass, const Ir& ir, bool isPastMilestone) const;
+  const NativeCode& nativeCode(Backend backend);
 
   const Graph& graph_;
-  FaultSet faults_;
-  std::function<void(std::string_view)> onPass_;
-  std::string skippedPass_;
-  int compilations_ = 0;
-  // What the program was compiled for, with -1 for each symbolic size.
-  std::vector<TensorType> signature_;
-  std::vector<SymbolSource> symbols_;
-  std::vector<Guard> guards_;
+  const Settings& settings_;
+  ExprPool pool_;
+  Context context_;
+  Guards guards_;
+  std::vector<std::string> opaque_;
   LoopProgram program_;
+  std::string llvmIr_;
+  std::array<std::unique_ptr<NativeCode>, 2> native_;
 };
 
 }  // namespace tensift::compiler

@@ -1,81 +1,217 @@
-#include <algorithm>
-#include <unordered_map>
+#include <fmt/format.h>
 
-#include "compiler/compiler.h"
-#include "compiler/errors.h"
+#include <algorithm>
+
 #include "compiler/passes.h"
-#include "compiler/rules.h"
+#include "compiler/rules/rules.h"
+#include "graph/catalogue.h"
+#include "graph/edit.h"
 
 namespace tensift::compiler {
 namespace {
 
-const std::unordered_map<std::string_view, Decomposition>& allRules() {
-  static const auto kRules = [] {
-    std::unordered_map<std::string_view, Decomposition> all;
-    for (const Rules& rules : {pointwiseRules(), reductionRules(), movementRules(), productRules()}) {
-      all.insert(rules.begin(), rules.end());
-    }
-    return all;
-  }();
-  return kRules;
+// A product or a window with more terms than this is left to the host's libraries, as other compilers leave it to BLAS.
+constexpr int64_t kMaxExpandedElements = 1 << 13;
+
+Form formOf(const TensorType& type) {
+  if (type.sparse) return Form::Sparse;
+  return isComplex(type.dtype) ? Form::Complex : Form::Real;
 }
 
-const Decomposition& decompositionOf(const Node& node) {
-  const auto rule = allRules().find(node.baseName());
-  if (rule != allRules().end()) return rule->second;
-  if (node.op.find("sparse") != std::string::npos) throw Unsupported("sparse tensors (" + node.op + ")");
-  throw Unsupported("the operator " + node.op);
+// In-place forms of these change how a tensor sees its memory, and write none of it.
+bool onlyViews(const Node& node) {
+  const Operator* row = findOperator(node.op);
+  return row != nullptr && row->family == "view";
 }
 
-void declineUnlessPlain(DType dtype) {
-  if (isComplex(dtype) || isStorageOnly(dtype)) throw Unsupported("tensors of " + std::string(info(dtype).name));
-}
-
-void declineOddOperands(const Node& node, const std::vector<Input>& inputs) {
-  for (const NamedArg& named : node.args) {
-    if (const auto* dtype = named.arg.as<DType>()) declineUnlessPlain(*dtype);
+class Decomposer {
+ public:
+  Decomposer(const Graph& graph, const std::vector<Input>& inputs, Guards& guards, std::vector<std::string>& opaque,
+             Context& context)
+      : graph_(graph), inputs_(inputs), guards_(guards), opaque_(opaque), context_(context), writes_(graph.mutates()) {
+    result_.primitives.reserve(12 * graph.nodes.size());
   }
-  forEachRef(node, [&](const Ref& ref) {
-    const auto input = std::ranges::find(inputs, ref.name, &Input::name);
-    if (input == inputs.end()) return;
-    if (input->isNumber) throw Unsupported("numbers as inputs");
-    if (input->type.sparse) throw Unsupported("sparse tensors");
-    declineUnlessPlain(input->type.dtype);
-  });
-}
+
+  PrimitiveGraph run() {
+    if (graph_.autocast) throw Unsupported("autocast");
+    addInputs();
+    for (size_t position = 0; position < graph_.nodes.size(); ++position) addNode(position);
+    for (const std::string& name : graph_.outputs) result_.outputs.push_back(scope_.at(name).id());
+    for (const Input& input : inputs_) {
+      if (writes_ && !input.isNumber) result_.outputs.push_back(scope_.at(input.name).id());
+    }
+    return std::move(result_);
+  }
+
+ private:
+  Id baseOf(Id id) const { return result_[id].kind == Kind::Remap ? baseOf(result_[id].operands[0]) : id; }
+
+  void addInputs() {
+    int64_t storages = 0;
+    for (size_t position = 0; position < inputs_.size(); ++position) {
+      const Input& input = inputs_[position];
+      const int64_t number = input.shares.empty() ? storages++ : 0;
+      if (input.type.rank() > kFirstInner) throw Unsupported("so many dimensions");
+      if (input.isNumber) continue;
+      const Form form = formOf(input.type);
+      const Sizes& shape = guards_.shapeOf(position);
+      Primitive storage{.kind = Kind::Storage, .dtype = input.type.dtype, .shape = {0}, .number = number, .form = form};
+      if (form != Form::Real) storage.shape = shape;
+      const bool isNew = input.shares.empty() || form != Form::Real;
+      const Value memory(result_, isNew ? result_.add(storage) : baseOf(scope_.at(input.shares).id()));
+      scope_.add(input.name, form == Form::Real ? viewOf(memory, input, shape) : memory);
+    }
+  }
+
+  // Also makes the storage long enough.
+  Value viewOf(const Value& storage, const Input& input, const Sizes& shape) {
+    Sizes strides(shape.size(), 1);
+    for (size_t d = shape.size(); d > 1; --d) strides[d - 2] = strides[d - 1] * shape[d - 1];
+    if (input.strides) strides.assign(input.strides->begin(), input.strides->end());
+    Expr address = input.offset;
+    Size span = 1;
+    for (size_t d = 0; d < shape.size(); ++d) {
+      address = address + variable(d) * strides[d].expr();
+      span = span + (shape[d] - 1) * strides[d];
+    }
+    if (!input.strides || elementCount(input.type.shape) == 0) span = product(shape);
+    Size& length = result_.primitives[storage.id()].shape[0];
+    length = input.shares.empty() ? span + input.offset : std::max(length, span + input.offset);
+    return storage.remap(shape, {address});
+  }
+
+  void addNode(size_t position) {
+    const Node& node = graph_.nodes[position];
+    const bool mutates = writes_ && node.mutates();
+    if (mutates && !untrackedAlias_.empty()) throw Unsupported("a write after " + untrackedAlias_);
+    if (mutates && context_.isSwitchedOff("functionalize")) throw Unsupported("writes, without functionalize");
+    const std::string aliased = writes_ && !mutates ? guards_.factsOf(position).aliased : "";
+    const bool isView = mutates ? onlyViews(node) : !aliased.empty();
+
+    std::optional<Results> values = applyRule(node, isView);
+    if (!values && mutates && (isView || (!node.isCustom() && findOperator(node.op) == nullptr))) {
+      throw Unsupported("the operator " + node.op);
+    }
+    if (!values) values = callHost(position);
+    require(values->size() == node.results.size(), "a decomposition gives as many results as its operator");
+    if (mutates) return isView ? changeView(node, values->front()) : write(node, values->front());
+    for (size_t i = 0; i < values->size(); ++i) {
+      const Value& value = (*values)[i];
+      if (isView) checkAlias(node, value, aliased);
+      scope_.add(node.results[i], writes_ && !isView && value.isReal() ? value.clone() : value);
+    }
+  }
+
+  // Null if the node is left to the host.
+  std::optional<Results> applyRule(const Node& node, bool isView) {
+    const Rule* rule = findRule(node.baseName());
+    const Id first = result_.size();
+    std::string reason = node.op;
+    // An opaque view would end the tracking of writes, so it is no rewrite that a program can do without.
+    if (rule != nullptr && (isView || context_.rewrites(rule->name()))) {
+      try {
+        return decomposeNode(*rule, node, first);
+      } catch (const NoRule& refusal) {
+        reason = fmt::format("{} with {}", node.op, refusal.what());
+        result_.primitives.resize(first);
+      }
+    }
+    opaque_.push_back(std::move(reason));
+    return std::nullopt;
+  }
+
+  Results decomposeNode(const Rule& rule, const Node& node, Id first) {
+    int64_t largest = 0;
+    forEachRef(node, [&](const Ref& ref) {
+      const Value* operand = scope_.find(ref.name);
+      if (operand != nullptr && !operand->isReal()) throw NoRule("complex or sparse tensors");
+      if (operand != nullptr) largest = std::max(largest, product(operand->shape()).hint());
+    });
+    std::vector<Node> literal;
+    for (const Input& input : inputs_) {
+      if (input.isNumber && literal.empty()) literal.push_back(node);
+      if (input.isNumber) inlineNumber(literal, input);
+    }
+    Call call(literal.empty() ? node : literal.front(), scope_, result_, context_);
+    Results values = rule.decompose(call);
+    if (const std::optional<Value> out = call.out(); out && out->dtype() != values.front().dtype()) {
+      throw NoRule("an out of another dtype");
+    }
+    call.checkAllTaken();
+    for (const Value& value : values) largest = std::max(largest, product(value.shape()).hint());
+    for (Id id = first; id < result_.size(); ++id) {
+      if (std::ssize(result_[id].shape) > kFirstInner) throw NoRule("too many dimensions");
+      if (product(result_[id].shape).hint() > std::max(kMaxExpandedElements, 4 * largest))
+        throw NoRule("so many terms");
+    }
+    return values;
+  }
+
+  Results callHost(size_t position) {
+    const Node& node = graph_.nodes[position];
+    Primitive call{.kind = Kind::Call, .dtype = DType::Bool, .shape = {}, .number = static_cast<int64_t>(position)};
+    for (const std::string& name : tensorOperands(node, inputs_)) call.operands.push_back(scope_.at(name).id());
+    const Id id = result_.add(std::move(call));
+    Results values;
+    for (const TensorType& type : guards_.factsOf(position).results) {
+      if (type.rank() > kFirstInner) throw Unsupported("so many dimensions");
+      values.push_back({result_,
+                        {.kind = Kind::Result,
+                         .dtype = type.dtype,
+                         .shape = {type.shape.begin(), type.shape.end()},
+                         .operands = {id},
+                         .number = std::ssize(values),
+                         .form = formOf(type)}});
+    }
+    return values;
+  }
+
+  // The host tracks aliases among its own tensors, and remaps track those among ours.
+  void checkAlias(const Node& node, const Value& result, const std::string& aliased) {
+    const Value& operand = scope_.at(aliased);
+    const bool isTracked = result.isReal() ? baseOf(result.id()) == baseOf(operand.id()) : !operand.isReal();
+    if (!isTracked) untrackedAlias_ = fmt::format("{}, whose result is a view", node.op);
+  }
+
+  static std::string destinationOf(const Node& node) {
+    const Arg* out = node.keyword("out");
+    if (node.results.size() != 1 || (out != nullptr && !out->is<Ref>())) throw Unsupported("writes to several tensors");
+    return out != nullptr ? out->as<Ref>()->name : node.operands().front();
+  }
+
+  void write(const Node& node, const Value& value) {
+    const std::string name = destinationOf(node);
+    const Value destination = scope_.at(name);
+    if (destination.shape() != value.shape()) throw Unsupported(node.op + ", which resizes its destination");
+    if (destination.isReal()) destination.write(value.to(destination.dtype()));
+    scope_.addSynonym(node.results.front(), name);
+  }
+
+  void changeView(const Node& node, const Value& view) {
+    const std::string name = destinationOf(node);
+    // Some operators return their very operand when they have nothing to do, and others a new view of it.
+    if (scope_.hasTwin(name)) throw Unsupported(node.op + " of a tensor that may have another name");
+    scope_.at(name) = view;
+    scope_.addSynonym(node.results.front(), name);
+  }
+
+  const Graph& graph_;
+  const std::vector<Input>& inputs_;
+  Guards& guards_;
+  std::vector<std::string>& opaque_;
+  Context& context_;
+  bool writes_;
+  PrimitiveGraph result_;
+  Scope scope_;
+  // The operator since which a write could reach a tensor unseen.
+  std::string untrackedAlias_;
+};
 
 }  // namespace
 
-bool hasRuleFor(std::string_view op) { return allRules().contains(op); }
-
-PrimitiveGraph decompose(const Graph& graph, const std::vector<Input>& inputs, const std::vector<Sizes>& inputShapes,
-                         const FaultSet& faults) {
-  if (graph.backward) throw Unsupported("gradients");
-  if (graph.autocast) throw Unsupported("autocast");
-  PrimitiveGraph result;
-  Scope scope;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    scope.emplace(inputs[i].name, Value(result, {primitive::Argument{i}, inputs[i].type.dtype, inputShapes[i]}));
-  }
-  for (const Node& node : graph.nodes) {
-    try {
-      const Decomposition& decomposition = decompositionOf(node);
-      declineOddOperands(node, inputs);
-      Call call(node, scope, result, faults);
-      const std::vector<Value> values = decomposition(call).values;
-      call.declineUntakenArguments();
-      require(values.size() == node.results.size(), "a decomposition gives as many results as its operator");
-      for (size_t i = 0; i < values.size(); ++i) scope.emplace(node.results[i], values[i]);
-    } catch (Unsupported& refusal) {
-      refusal.node = &node - graph.nodes.data();
-      throw;
-    }
-  }
-  for (const std::string& name : graph.outputs) {
-    declineUnlessPlain(scope.at(name).dtype());
-    result.outputs.push_back(scope.at(name).id());
-  }
-  return result;
+PrimitiveGraph decompose(const Graph& graph, const std::vector<Input>& inputs, Guards& guards,
+                         std::vector<std::string>& opaque, Context& context) {
+  return Decomposer(graph, inputs, guards, opaque, context).run();
 }
 
 }  // namespace tensift::compiler

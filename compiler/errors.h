@@ -2,15 +2,17 @@
 
 #include <source_location>
 #include <stdexcept>
-#include <string>
 
 namespace tensift::compiler {
 
-// The compiler declines a program in the open.
+// The compiler declines a whole program, in the open.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
-  // The position of the first node that it cannot compile.
-  size_t node = 0;
+};
+
+// A rule does not cover this form of its operator, which then becomes an opaque call.
+struct NoRule : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 // One of the compiler's own invariants does not hold: always a bug.
@@ -20,9 +22,13 @@ struct InternalError : std::logic_error {
   std::source_location location;
 };
 
+[[noreturn, gnu::noinline]] inline void fail(const char* invariant, const std::source_location& where) {
+  throw InternalError(invariant, where);
+}
+
 inline void require(bool holds, const char* invariant,
                     const std::source_location& where = std::source_location::current()) {
-  if (!holds) throw InternalError(invariant, where);
+  if (!holds) fail(invariant, where);
 }
 
 }  // namespace tensift::compiler

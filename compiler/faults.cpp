@@ -3,11 +3,58 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "support/error.h"
 
 namespace tensift::compiler {
+namespace {
+
+constexpr std::string_view kSilent = "wrong value";
+constexpr std::string_view kAssertion = "assertion";
+
+// clang-format off
+constexpr auto kFaults = std::to_array<FaultInfo>({
+    {Fault::RollDirection, "roll-direction", "decompose", kSilent, "roll drops the sign of its shift"},
+    {Fault::PoolOverhang, "pool-overhang", "decompose", kSilent, "an average counts the part of its window that hangs over the padding"},
+    {Fault::UnstableDescent, "unstable-descent", "decompose", kSilent, "a descending argsort is the ascending one reversed, ties included"},
+    {Fault::ZeroRemainder, "zero-remainder", "decompose", kSilent, "remainder moves even a zero to the side of its divisor"},
+    {Fault::EmptyRepeat, "empty-repeat", "decompose", kAssertion, "repeat divides by the extent of an empty dimension"},
+    {Fault::SparseEscape, "sparse-escape", "functionalize", kAssertion, "a sparse value has no storage, and gets no functional version"},
+    {Fault::LeftoverCopy, "leftover-copy", "functionalize", kAssertion, "a copy_ into a permuted layout stays in the graph"},
+    {Fault::StaleView, "stale-view", "functionalize", kSilent, "a view of a view is used again after its base was written"},
+    {Fault::AliasedInputs, "aliased-inputs", "functionalize", kSilent, "the first input on a storage is taken to be alone there"},
+    {Fault::ConstantSum, "constant-sum", "fold", kSilent, "the sum of a constant counts only the last of its dimensions"},
+    {Fault::ConstantSelect, "constant-select", "fold", kAssertion, "a select with a constant condition forgets to broadcast"},
+    {Fault::TimesZero, "times-zero", "simplify", kSilent, "x * 0 becomes 0 for floats too, which loses NaN"},
+    {Fault::CastChain, "cast-chain", "simplify", kSilent, "a cast between integers of other signedness counts as lossless"},
+    {Fault::CancelledOperand, "cancelled-operand", "simplify", kSilent, "(a - b) - b cancels as (a + b) - b does"},
+    {Fault::IdentityView, "identity-view", "simplify", kAssertion, "two views that leave the indices alone count as none, whatever the shape"},
+    {Fault::ScanKey, "scan-key", "cse", kSilent, "two scans of one operand count as one, whatever they combine by"},
+    {Fault::SortKey, "sort-key", "cse", kSilent, "two sorts of one operand count as one, whatever their direction"},
+    {Fault::DeadIndex, "dead-index", "dce", kAssertion, "only a gather's first index tensor keeps its producer alive"},
+    {Fault::SymbolicLayout, "symbolic-layout", "lower", kAssertion, "a symbolic size reaches the static layout of an out variant"},
+    {Fault::ConstantIndex, "constant-index", "fuse", kAssertion, "fusing into a loop of fewer ranges expects a variable in every index"},
+    {Fault::EpilogueRanges, "epilogue-ranges", "fuse", kSilent, "two reductions share an epilogue if they have as many inner ranges"},
+    {Fault::NestedReduction, "nested-reduction", "fuse", kAssertion, "a reduction is fused at an index that another reduction computes"},
+    {Fault::ModuloBound, "modulo-bound", "simplify-indices", kSilent, "x % n becomes x when x may be n"},
+    {Fault::NegativeRemainder, "negative-remainder", "simplify-indices", kSilent, "(c * x + r) / (c * n) drops r although it may be negative"},
+    {Fault::InverseOrder, "inverse-order", "reorder-loops", kSilent, "inner variables are renamed by the new order, and not by its inverse"},
+    {Fault::WrongStride, "wrong-stride", "merge-loops", kSilent, "loops merge although the outer stride leaves a gap after the inner range"},
+    {Fault::SiblingOrder, "sibling-order", "fuse-siblings", kAssertion, "a loop moves up past the sort whose result it reads"},
+    {Fault::LiveBuffer, "live-buffer", "reuse-buffers", kSilent, "a reduction writes to a buffer that it is still reading"},
+    {Fault::MissingGuard, "missing-guard", "guards", kSilent, "only guards on equal sizes are checked, and not those on their order"},
+    {Fault::FreedOutput, "freed-output", "interpret", "dead process", "a sort frees its keys, although they are also an output"},
+    {Fault::VectorTail, "vector-tail", "jit", kSilent, "the lanes past the end of a reduction hold 0, and not its identity"},
+    {Fault::UniformLoad, "uniform-load", "jit", kSilent, "a load without a fixed stride is taken to be the same in all lanes"},
+});
+// clang-format on
+static_assert(kFaults.size() == static_cast<size_t>(Fault::Count));
+
+}  // namespace
+
+std::span<const FaultInfo> allFaults() { return kFaults; }
 
 FaultSet::FaultSet(const std::vector<std::string>& names) {
   for (const std::string& name : names) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <bitset>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,7 +9,27 @@
 // Slips that can be switched on, so that the fuzzer has bugs to find whose cause is known.
 namespace tensift::compiler {
 
-enum class Fault { ConstantIndex, RollDirection, FreedOutput };
+// clang-format off
+enum class Fault {
+  RollDirection, PoolOverhang, UnstableDescent, ZeroRemainder, EmptyRepeat,
+  SparseEscape, LeftoverCopy, StaleView, AliasedInputs,
+  ConstantSum, ConstantSelect,
+  TimesZero, CastChain, CancelledOperand, IdentityView,
+  ScanKey, SortKey,
+  DeadIndex,
+  SymbolicLayout,
+  ConstantIndex, EpilogueRanges, NestedReduction,
+  ModuloBound, NegativeRemainder,
+  InverseOrder,
+  WrongStride,
+  SiblingOrder,
+  LiveBuffer,
+  MissingGuard,
+  FreedOutput,
+  VectorTail, UniformLoad,
+  Count,
+};
+// clang-format on
 
 struct FaultInfo {
   Fault fault;
@@ -19,13 +39,7 @@ struct FaultInfo {
   std::string_view description;
 };
 
-inline constexpr auto kFaults = std::to_array<FaultInfo>({
-    {Fault::ConstantIndex, "constant-index", "fuse", "assertion",
-     "fusion expects a loop variable in every index of a load"},
-    {Fault::RollDirection, "roll-direction", "decompose", "wrong value", "roll drops the sign of its shift"},
-    {Fault::FreedOutput, "freed-output", "interpret", "dead process",
-     "a buffer is freed after its last reader, although it is also an output"},
-});
+std::span<const FaultInfo> allFaults();
 
 class FaultSet {
  public:
@@ -36,7 +50,7 @@ class FaultSet {
   bool has(Fault fault) const { return planted_[static_cast<size_t>(fault)]; }
 
  private:
-  std::bitset<kFaults.size()> planted_;
+  std::bitset<static_cast<size_t>(Fault::Count)> planted_;
 };
 
 }  // namespace tensift::compiler

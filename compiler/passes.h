@@ -1,23 +1,40 @@
 #pragma once
 
-#include "compiler/faults.h"
-#include "compiler/loop_ir.h"
-#include "compiler/primitives.h"
-#include "graph/memory.h"
+#include "compiler/context.h"
+#include "compiler/guards.h"
+#include "compiler/ir/loops.h"
 
 // The steps of the pipeline in compiler.cpp, each in the file of its name.
 namespace tensift::compiler {
 
-PrimitiveGraph decompose(const Graph& graph, const std::vector<Input>& inputs, const std::vector<Sizes>& inputShapes,
-                         const FaultSet& faults);
+// Its outputs are the program's, and then, if the program writes, its tensor inputs afterwards. For each operator
+// that is left to the host, `opaque` gets the reason.
+PrimitiveGraph decompose(const Graph& graph, const std::vector<Input>& inputs, Guards& guards,
+                         std::vector<std::string>& opaque, Context& context);
 
-// One loop for each primitive.
-LoopProgram lower(const PrimitiveGraph& graph);
+// Replaces each write by a new version of its base, from which views are taken again.
+void functionalize(PrimitiveGraph& graph, Context& context);
+// Works out what depends on no input.
+void fold(PrimitiveGraph& graph, Context& context);
+// Algebraic identities that hold for every value, NaN and -0.0 included.
+void simplify(PrimitiveGraph& graph, Context& context);
+void eliminateCommonSubexpressions(PrimitiveGraph& graph, Context& context);
+void eliminateDeadCode(PrimitiveGraph& graph, Context& context);
 
-// Moves pointwise loops into their readers, and removes the loops that nothing reads any more.
-void fuse(LoopProgram& program, const FaultSet& faults);
+// A buffer and a loop for each primitive.
+LoopProgram lower(const PrimitiveGraph& graph, const Graph& source, Context& context);
 
-std::vector<Tensor> interpret(const LoopProgram& program, const std::vector<Input>& inputs,
-                              std::span<const int64_t> symbols, const FaultSet& faults);
+// Moves loops into their readers: maps into any loop, and reductions into maps.
+void fuse(LoopProgram& program, Context& context);
+// Gives every access one index.
+void flatten(LoopProgram& program, Context& context);
+void simplifyIndices(LoopProgram& program, Context& context);
+// Puts the smallest strides innermost.
+void reorderLoops(LoopProgram& program, Context& context);
+// Makes one range of two that every access runs through as one.
+void mergeLoops(LoopProgram& program, Context& context);
+// Makes one loop of independent ones with equal ranges.
+void fuseSiblings(LoopProgram& program, Context& context);
+void reuseBuffers(LoopProgram& program, Context& context);
 
 }  // namespace tensift::compiler

@@ -28,8 +28,8 @@ std::vector<JobPlan> planJobs(const CampaignPlan& plan) {
     const size_t rank = job / targets;
     const size_t siblings = (jobs + targets - 1 - target) / targets;
     const uint64_t runs = plan.runs ? (*plan.runs + siblings - 1 - rank) / siblings : UINT64_MAX;
-    planned.push_back(
-        {plan.targets[target], target, rank, seeds.bits(), runs, plan.usesSeeds && rank == 0, siblings > 1});
+    planned.push_back({plan.targets[target], target, rank, seeds.bits(), runs, plan.usesSeeds && rank == 0,
+                       siblings > 1, plan.isGuided});
   }
   return planned;
 }

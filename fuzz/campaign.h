@@ -17,6 +17,7 @@ struct CampaignPlan {
   size_t jobs = 1;
   uint64_t seed = 0;
   bool usesSeeds = true;
+  bool isGuided = true;
 };
 
 // Goes on from what the work folder holds. `onProgress` is called several times a second, on the caller's thread.

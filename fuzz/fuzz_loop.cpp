@@ -74,7 +74,7 @@ class FuzzLoop {
       return 0;
     }
     beacon_.showProgram(text);
-    const Outcome outcome = runOrDecline(target_, *graph);
+    const Outcome outcome = runOrDecline([&] { return target_.explore(*graph); });
     beacon_.rest();
     if (isProposal) beacon_.count(outcome.verdict);
     reportNews(*graph);
@@ -86,7 +86,7 @@ class FuzzLoop {
       channel_.send({{"done", true}});
       std::_Exit(0);
     }
-    return outcome.isBug() || outcome.verdict == Verdict::Invalid ? kReject : 0;
+    return outcome.isBug() || outcome.verdict == Verdict::Invalid || !orders_.isGuided ? kReject : 0;
   }
 
  private:
@@ -97,7 +97,8 @@ class FuzzLoop {
       return seed;
     }
     const TrialHook onTrial = [&](const Graph& trial) { beacon_.showProgram(printGraph(trial)); };
-    if (!parent || random_.chance(kGenerateRate)) return generateProgram(random_, random_.between(1, 10), onTrial);
+    if (!parent || !orders_.isGuided || random_.chance(kGenerateRate))
+      return generateProgram(random_, random_.between(1, 10), onTrial);
     if (!donorText.empty() && random_.chance(kSpliceRate)) {
       if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial);
     }

@@ -19,9 +19,11 @@ struct FuzzOrders {
   bool sharesCorpus = false;
   // Another backend would be handed them too, and may refuse them.
   bool takesInductorOptions = false;
+  // Otherwise every program is a new one, and none is kept.
+  bool isGuided = true;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus,
-                                   takesInductorOptions)
+                                   takesInductorOptions, isGuided)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

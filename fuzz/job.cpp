@@ -31,7 +31,8 @@ class Job {
                 plan.runsSeeds,
                 !plan.target.isTorch(),
                 plan.hasSiblings,
-                plan.target.isTorch() && plan.target.settings.backend == CompileSettings().backend} {}
+                plan.target.isTorch() && plan.target.settings.backend == CompileSettings().backend,
+                plan.isGuided} {}
 
   void run() {
     if (plan_.rank == 0) triage_.resume();

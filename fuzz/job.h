@@ -16,6 +16,7 @@ struct JobPlan {
   uint64_t runs;
   bool runsSeeds;
   bool hasSiblings;
+  bool isGuided;
 };
 
 // Keeps one fuzzing worker alive and triages what it finds. The worker waits meanwhile, so a job takes one core.

@@ -171,20 +171,28 @@ Outcome judgeEagerFailure(const Failure& failure) {
   return {Verdict::Invalid, "eager rejects the program: " + describe(failure)};
 }
 
-Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun, bool isHasty) {
-  std::map<std::pair<Variation::Mode, uint64_t>, RunResult> firstRuns;
-  const Rerun frugal = [&](const Graph& program, Variation variation) {
-    if (!isLarge(eager)) return rerun(program, variation);
-    if (!isHasty || variation.mode < Variation::Mode::Perturbed)
-      return withoutUndisputed(rerun(program, variation), eager, compiled);
-    const auto [entry, isNew] = firstRuns.try_emplace({variation.mode, variation.seed % kHastyRuns});
-    if (isNew) entry->second = withoutUndisputed(rerun(program, variation), eager, compiled);
-    return entry->second;
-  };
-  Witness witness(graph, frugal);
-  Outcome outcome = compareRuns(graph, eager, compiled, witness);
-  const bool isAccusation = outcome.isBug() && !(outcome.failure && outcome.failure->processDied) && !eager.failure;
-  if (const Node* write = isAccusation ? witness.overlappingWrite() : nullptr) {
+Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty)
+    : graph_(graph),
+      eager_(eager),
+      rerun_(rerun),
+      isHasty_(isHasty),
+      frugal_([this](const Graph& program, Variation variation) { return rerunFrugally(program, variation); }),
+      witness_(graph, frugal_) {}
+
+RunResult Judge::rerunFrugally(const Graph& program, Variation variation) {
+  if (!isLarge(eager_)) return rerun_(program, variation);
+  const auto disputed = [&] { return withoutUndisputed(rerun_(program, variation), eager_, *compiled_); };
+  if (!isHasty_ || variation.mode < Variation::Mode::Perturbed) return disputed();
+  const auto [entry, isNew] = firstRuns_.try_emplace({variation.mode, variation.seed % kHastyRuns});
+  if (isNew) entry->second = disputed();
+  return entry->second;
+}
+
+Outcome Judge::operator()(const RunResult& compiled) {
+  compiled_ = &compiled;
+  Outcome outcome = compareRuns(graph_, eager_, compiled, witness_);
+  const bool isAccusation = outcome.isBug() && !(outcome.failure && outcome.failure->processDied) && !eager_.failure;
+  if (const Node* write = isAccusation ? witness_.overlappingWrite() : nullptr) {
     return {Verdict::Inconclusive,
             fmt::format("{} writes to memory that overlaps, which PyTorch leaves undefined", write->op)};
   }

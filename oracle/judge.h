@@ -1,15 +1,38 @@
 #pragma once
 
-#include "oracle/variation.h"
+#include "oracle/witness.h"
 #include "outcome/outcome.h"
 
 namespace tensift {
 
-// Decides whether a compiled run is a bug; docs/judge.md has the method. `rerun` is asked only when the two sides
-// differ by more than a tolerance. A hasty judge gives a large program only a few reruns, which is enough to follow a
-// bug that a thorough one has seen.
-Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun,
-              bool isHasty = false);
+// Decides whether compiled runs of one program are bugs; docs/judge.md has the method. `rerun` is asked only when the
+// two sides differ by more than a tolerance, and never twice for the same. A hasty judge gives a large program only a
+// few reruns, which is enough to follow a bug that a thorough one has seen.
+class Judge {
+ public:
+  Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty = false);
+  Judge(const Judge&) = delete;
+  Judge& operator=(const Judge&) = delete;
+
+  Outcome operator()(const RunResult& compiled);
+
+ private:
+  RunResult rerunFrugally(const Graph& program, Variation variation);
+
+  const Graph& graph_;
+  const RunResult& eager_;
+  const Rerun& rerun_;
+  bool isHasty_;
+  const RunResult* compiled_ = nullptr;
+  std::map<std::pair<Variation::Mode, uint64_t>, RunResult> firstRuns_;
+  Rerun frugal_;
+  Witness witness_;
+};
+
+inline Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun,
+                     bool isHasty = false) {
+  return Judge(graph, eager, rerun, isHasty)(compiled);
+}
 
 // The verdict when eager has failed and the compiler is not asked.
 Outcome judgeEagerFailure(const Failure& failure);

@@ -10,6 +10,10 @@ std::string Variant::result() const {
   return verdict == Verdict::Ok ? "passes" : std::string(nameOf(verdict));
 }
 
+std::string Bisection::spelledWorkaround() const {
+  return workaround.empty() || workaround.starts_with("--") ? workaround : "torch.compile(..., " + workaround + ")";
+}
+
 std::string Bisection::firstBad() const {
   const auto bad = std::ranges::find_if(releases, &Variant::failsAlike);
   return bad == releases.end() ? "" : bad->name;

@@ -22,12 +22,14 @@ struct Bisection {
   // The first stage at fault, and if one was singled out, the step in it.
   std::string stage{};
   std::string culprit{};
-  // Keywords of torch.compile, in Python, with which the bug is gone.
+  // Keywords of torch.compile, in Python, or an option of builtin, with which the bug is gone.
   std::string workaround{};
   std::vector<Variant> ablation{};
   // The oldest first.
   std::vector<Variant> releases{};
 
+  // As it is typed.
+  std::string spelledWorkaround() const;
   // Each is empty if there is none among the releases.
   std::string firstBad() const;
   std::string firstFixed() const;

@@ -70,6 +70,8 @@ void to_json(Json& json, const Outcome& outcome) {
   json = {{"verdict", nameOf(outcome.verdict)}, {"message", outcome.message}, {"eager_rejects", outcome.eagerRejects}};
   if (outcome.failure) json["failure"] = *outcome.failure;
   if (!outcome.steps.empty()) json["steps"] = outcome.steps;
+  if (outcome.blame) json["blame"] = {{"pass", outcome.blame->pass}, {"rewrite", outcome.blame->rewrite}};
+  if (!outcome.ir.empty()) json["ir"] = outcome.ir;
   if (const auto& mismatch = outcome.mismatch) {
     json["mismatch"] = {
         {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
@@ -84,6 +86,8 @@ void to_json(Json& json, const Outcome& outcome) {
 void from_json(const Json& json, Outcome& outcome) {
   outcome = {named<Verdict>(kVerdictNames, json.at("verdict")), json.at("message"), {}, {}, json.at("eager_rejects")};
   outcome.steps = json.value("steps", std::vector<std::string>());
+  if (json.contains("blame")) outcome.blame = {json["blame"].at("pass"), json["blame"].at("rewrite")};
+  outcome.ir = json.value("ir", "");
   if (json.contains("failure")) outcome.failure = json["failure"].get<Failure>();
   if (json.contains("mismatch")) {
     const Json& mismatch = json["mismatch"];
@@ -120,15 +124,13 @@ void from_json(const Json& json, Bisection& bisection) {
 }
 
 void to_json(Json& json, const Probe& probe) {
-  json = {{"depth", probe.depth},
-          {"without", probe.without},
-          {"keywords", probe.keywords},
-          {"forks", probe.forks},
-          {"hasty", probe.isHasty}};
+  json = {{"depth", probe.depth}, {"without", probe.without}, {"keywords", probe.keywords},
+          {"forks", probe.forks}, {"hasty", probe.isHasty},   {"ir", probe.dumpsIr}};
 }
 
 void from_json(const Json& json, Probe& probe) {
-  probe = {json.at("depth"), json.at("without"), json.at("keywords"), json.at("forks"), json.at("hasty")};
+  probe = {json.at("depth"), json.at("without"), json.at("keywords"),
+           json.at("forks"), json.at("hasty"),   json.at("ir")};
 }
 
 void to_json(Json& json, const Script& script) {

@@ -11,6 +11,7 @@ std::string Outcome::label() const {
 }
 
 std::string Outcome::stage() const {
+  if (blame) return blame->pass;
   if (failure) return failure->stage;
   return std::string(mismatch && mismatch->eagerAtFault ? kEagerStage : "");
 }

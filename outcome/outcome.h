@@ -40,6 +40,12 @@ struct Mismatch {
   std::optional<std::array<double, 3>> evidence{};
 };
 
+// Where builtin made wrong code: a pass, and the rewrite in it if one stands out.
+struct Blame {
+  std::string pass;
+  std::string rewrite{};
+};
+
 // The judgement on one program.
 struct Outcome {
   Verdict verdict = Verdict::Ok;
@@ -52,6 +58,9 @@ struct Outcome {
   bool eagerRejects = false;
   // What the compiler went through, if a probe has looked: "decomposition gelu", "pass remove_noop_ops".
   std::vector<std::string> steps{};
+  std::optional<Blame> blame{};
+  // The stages of builtin, if a probe has asked.
+  std::string ir{};
 
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;

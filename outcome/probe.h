@@ -15,6 +15,7 @@ inline constexpr std::string_view kCodegenDepth = "codegen";
 // A change to the compiler or the judge for one run, which saves time or shows what is at fault. By default there is
 // none.
 struct Probe {
+  // One of those above, or for builtin the last back end to run, without LLVM's own passes.
   std::string depth{};
   // A step to leave out: one of an outcome's `steps`, or a pass of builtin.
   std::string without{};
@@ -24,6 +25,7 @@ struct Probe {
   bool forks = false;
   // For the judge.
   bool isHasty = false;
+  bool dumpsIr = false;
 };
 
 }  // namespace tensift

@@ -21,6 +21,24 @@ std::string emptyBrackets(std::string_view text) {
   return result;
 }
 
+// One slip shows as a wrong output, a wrong input afterwards or an access out of bounds, so none of that is in it.
+std::string blameKey(const Blame& blame) {
+  if (blame.pass == "decompose") return "mismatch (value) at " + blame.rewrite;
+  return fmt::format("wrong code from {}{}{}", blame.pass, blame.rewrite.empty() ? "" : ": ", blame.rewrite);
+}
+
+std::string symptomKey(const Outcome& outcome) {
+  if (!outcome.failure) {
+    return outcome.label() + (outcome.mismatch && outcome.mismatch->eagerAtFault ? " during eager" : "");
+  }
+  const Failure& failure = *outcome.failure;
+  std::string key = fmt::format("{} {}", outcome.label(), failure.type);
+  if (failure.frame.empty() || failure.stage == kEagerStage) key += " during " + failure.stage;
+  if (!failure.frame.empty()) key += " in " + failure.frame;
+  const std::string masked = maskMessage(headline(failure));
+  return masked.empty() ? key : fmt::format("{}: {}", key, masked);
+}
+
 }  // namespace
 
 std::string maskMessage(std::string_view message) {
@@ -37,13 +55,7 @@ std::string maskMessage(std::string_view message) {
 }
 
 std::string failureKey(const Outcome& outcome) {
-  if (!outcome.failure) return outcome.label() + (outcome.stage().empty() ? "" : " during " + outcome.stage());
-  const Failure& failure = *outcome.failure;
-  std::string key = fmt::format("{} {}", outcome.label(), failure.type);
-  if (failure.frame.empty() || failure.stage == kEagerStage) key += " during " + failure.stage;
-  if (!failure.frame.empty()) key += " in " + failure.frame;
-  const std::string masked = maskMessage(headline(failure));
-  return masked.empty() ? key : fmt::format("{}: {}", key, masked);
+  return outcome.blame ? blameKey(*outcome.blame) : symptomKey(outcome);
 }
 
 bool isSameFailure(const Outcome& a, const Outcome& b) {
@@ -51,11 +63,13 @@ bool isSameFailure(const Outcome& a, const Outcome& b) {
     return outcome.stage() == kCompiledStage &&
            (outcome.failure->type == "SIGSEGV" || outcome.failure->type == "SIGABRT");
   };
-  return failureKey(a) == failureKey(b) || (damagesHeap(a) && damagesHeap(b));
+  // What an earlier release has stored has no blame.
+  const auto key = a.blame && b.blame ? failureKey : symptomKey;
+  return key(a) == key(b) || (damagesHeap(a) && damagesHeap(b));
 }
 
 bool needsCulprit(const Outcome& outcome) {
-  return outcome.isBug() && (!outcome.failure || outcome.failure->frame.empty());
+  return outcome.isBug() && !outcome.blame && (!outcome.failure || outcome.failure->frame.empty());
 }
 
 std::string signatureOf(std::string_view target, const Outcome& outcome, std::string_view culprit) {

@@ -8,6 +8,8 @@ namespace tensift {
 std::string TargetSpec::options() const {
   std::string text = "--target " + name;
   for (const std::string& fault : faults) text += " --fault " + fault;
+  for (const std::string& pass : without) text += " --without " + pass;
+  if (!builtinBackend.empty()) text += " --backend " + builtinBackend;
   if (!isTorch()) return text;
   text += release.empty() ? " --python " + shellQuote(python) : " --torch " + release;
   if (settings.backend != CompileSettings().backend) text += " --backend " + shellQuote(settings.backend);
@@ -24,6 +26,9 @@ void to_json(Json& json, const TargetSpec& spec) {
           {"device", spec.settings.device},
           {"timeout", spec.timeoutSeconds},
           {"sandboxed", spec.isSandboxed}};
+  // Left out where they say nothing, since stored findings are looked up by this text.
+  if (!spec.builtinBackend.empty()) json["builtin_backend"] = spec.builtinBackend;
+  if (!spec.without.empty()) json["without"] = spec.without;
 }
 
 void from_json(const Json& json, TargetSpec& spec) {
@@ -33,7 +38,9 @@ void from_json(const Json& json, TargetSpec& spec) {
           json.at("release"),
           {json.at("backend"), json.at("device")},
           json.at("timeout"),
-          json.value("sandboxed", false)};
+          json.value("sandboxed", false),
+          json.value("builtin_backend", ""),
+          json.value("without", std::vector<std::string>())};
 }
 
 }  // namespace tensift

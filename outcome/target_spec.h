@@ -10,6 +10,8 @@ namespace tensift {
 
 inline constexpr std::string_view kBuiltinTarget = "builtin";
 inline constexpr std::string_view kTorchTarget = "torch";
+inline constexpr std::string_view kInterpreterBackend = "interpreter";
+inline constexpr std::string_view kJitBackend = "jit";
 
 // Versions and hardware facts for a report, by name.
 using Environment = std::map<std::string, std::string>;
@@ -27,6 +29,9 @@ struct TargetSpec {
   double timeoutSeconds = 10;
   // For a stranger's script, and for all that is made of it.
   bool isSandboxed = false;
+  // For builtin: one back end instead of both, and the passes that are switched off.
+  std::string builtinBackend{};
+  std::vector<std::string> without{};
 
   bool isTorch() const { return name == kTorchTarget; }
   // The command-line options that choose this target.

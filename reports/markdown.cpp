@@ -144,7 +144,7 @@ std::string markdownReport(const Bug& bug) {
        {"faint", outcome.isFaint()},
        {"stage", stage.empty() ? Json(false) : Json(asCode(stage))},
        {"culprit", bisection.culprit.empty() ? Json(false) : Json(asCode(bisection.culprit))},
-       {"workaround", textOrFalse(bisection.workaround)},
+       {"workaround", textOrFalse(bisection.spelledWorkaround())},
        {"ablation", rowsOf(bisection.ablation)},
        {"releases", rowsOf(bisection.releases)},
        {"graph", textOrFalse(graph.size() <= kMaxGraphBytes ? graph : "")},

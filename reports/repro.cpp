@@ -102,10 +102,9 @@ PythonProgram torchRepro(const Bug& bug) {
 
 // The compiler under test is inside tensift, so the script has to call it.
 PythonProgram builtinRepro(const Bug& bug) {
-  const auto faults = bug.target.faults | std::views::transform(pythonString);
   return {renderTemplate("repro_builtin.inja", {{"summary", summaryOf(bug)},
                                                 {"graph", printGraph(bug.graph)},
-                                                {"faults", fmt::to_string(fmt::join(faults, ", "))},
+                                                {"options", bug.target.options()},
                                                 {"executable", pythonString(ownExecutable().string())}}),
           {}};
 }

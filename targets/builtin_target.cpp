@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
-#include "compiler/compiler.h"
 #include "oracle/eager.h"
-#include "oracle/judge.h"
+#include "targets/builtin_blame.h"
+#include "targets/jit_budget.h"
 #include "targets/local_targets.h"
-#include "targets/piecewise.h"
 
 // The linker brackets the counters of all instrumented code, which is compiler/ alone.
 extern const uint8_t kFirstCounter asm("__start___sancov_cntrs");
@@ -13,32 +12,49 @@ extern const uint8_t kCountersEnd asm("__stop___sancov_cntrs");
 namespace tensift {
 namespace {
 
-// "compiler/fuse.cpp:revisits".
-std::string frameOf(const std::source_location& where) {
-  const fs::path file = where.file_name();
-  std::string function = where.function_name();
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  if (const size_t at = function.find(kAnonymous); at != std::string::npos) function.erase(at, kAnonymous.size());
-  function.resize(std::min(function.find('('), function.size()));
-  return fmt::format("compiler/{}:{}", file.filename().string(), function.substr(function.find_last_of(": ") + 1));
+using compiler::Backend;
+
+// The last back end to run a compiled program on.
+using ChooseBackend = std::function<Backend(const compiler::Compilation&)>;
+
+bool haveEqualValues(const RunResult& a, const RunResult& b) {
+  const auto cells = [](const Observation& observation) -> auto& { return observation.tensor.cells; };
+  return !a.failure && !b.failure && std::ranges::equal(a.observations, b.observations, {}, cells, cells);
 }
 
 class BuiltinTarget : public LocalTarget {
  public:
-  BuiltinTarget(const TargetSpec& spec, Beacon& beacon) : faults_(spec.faults), beacon_(beacon) {}
+  BuiltinTarget(const TargetSpec& spec, Beacon& beacon)
+      : settings_{.faults = compiler::FaultSet(spec.faults),
+                  .without = spec.without,
+                  .onPass = [&beacon](std::string_view pass) { beacon.enter(pass); }},
+        first_(spec.builtinBackend == kJitBackend ? Backend::Native : Backend::Interpreter),
+        last_(spec.builtinBackend == kInterpreterBackend ? Backend::Interpreter : Backend::OptimizedNative),
+        beacon_(beacon) {}
 
   Outcome run(const Graph& graph, const Probe& probe) override {
-    skippedPass_ = probe.without;
-    beacon_.enter(kEagerStage);
-    const RunResult eager = runEager(graph);
-    // The compiler checks no arguments, so what it does with an invalid program means nothing.
-    if (eager.failure) return judgeEagerFailure(*eager.failure);
-    const RunResult compiled = runCompiled(graph);
-    beacon_.enter("judge");
-    // This compiler ignores options, so the judge must not rely on what they promise.
-    Graph asCompiled = graph;
-    asCompiled.options.clear();
-    return judge(asCompiled, eager, compiled, runEager);
+    compiler::Settings settings = settings_;
+    if (!probe.without.empty()) settings.without.push_back(probe.without);
+    std::string ir;
+    std::string latest;
+    if (probe.dumpsIr) {
+      settings.onDump = [&](std::string_view pass, const std::string& text) {
+        ir += text == latest ? fmt::format("== {}: no change\n\n", pass) : fmt::format("== {}\n{}\n", pass, text);
+        latest = text;
+      };
+    }
+    const Backend depth = probe.depth == kInterpreterBackend ? Backend::Interpreter
+                          : probe.depth == kJitBackend       ? Backend::Native
+                                                             : Backend::OptimizedNative;
+    Outcome outcome = runAndJudge(graph, settings, [&](const compiler::Compilation&) { return depth; });
+    outcome.ir = std::move(ir);
+    return outcome;
+  }
+
+  Outcome explore(const Graph& graph) override {
+    return runAndJudge(graph, settings_, [&](const compiler::Compilation& compiled) {
+      return last_ == Backend::Interpreter ? last_ : jitBudget_.choose(compiled.program());
+    });
   }
 
   Environment environment() override { return {{"libtorch", libTorchVersion()}}; }
@@ -47,62 +63,58 @@ class BuiltinTarget : public LocalTarget {
     const std::span counters(&kFirstCounter, &kCountersEnd);
     reported_.resize(counters.size());
     std::vector<uint32_t> fresh;
-    for (uint32_t edge = 0; edge < counters.size(); ++edge) {
+    // Without a branch, since there is rarely any.
+    uint8_t unreported = 0;
+    for (size_t edge = 0; edge < counters.size(); ++edge) unreported |= counters[edge] & ~reported_[edge];
+    for (uint32_t edge = 0; unreported != 0 && edge < counters.size(); ++edge) {
       if (counters[edge] == 0 || reported_[edge] != 0) continue;
-      reported_[edge] = 1;
+      reported_[edge] = UINT8_MAX;
       fresh.push_back(edge);
     }
     return fresh;
   }
 
  private:
-  compiler::CompiledFunction compile(const Graph& graph) {
-    return {graph, faults_, [&](std::string_view pass) { beacon_.enter(pass); }, skippedPass_};
-  }
+  Outcome runAndJudge(const Graph& graph, const compiler::Settings& settings, const ChooseBackend& choose) {
+    beacon_.enter(kEagerStage);
+    const EagerReference eager(graph);
+    // The compiler checks no arguments, so what it does with an invalid program means nothing.
+    if (eager.result.failure) return judgeEagerFailure(*eager.result.failure);
+    // This compiler draws random numbers in its own way, whatever an option asks for.
+    std::optional<Graph> withoutOptions;
+    if (graph.sharesRandomNumbers()) withoutOptions.emplace(graph).options.clear();
+    const Rerun rerun = [&](const Graph& program, Variation variation) {
+      beacon_.enter("judge");
+      return runEager(program, variation);
+    };
+    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun);
+    BuiltinRunner runner(graph, eager, settings, beacon_);
 
-  std::vector<Tensor> runCall(const Graph& graph, size_t call, compiler::CompiledFunction& whole,
-                              std::string& fallback) {
-    try {
-      return whole(graph.inputsOfCall(call));
-    } catch (const compiler::Unsupported& refusal) {
-      // These reach across operators, so no piece of the program stands alone.
-      if (graph.backward || graph.autocast || graph.mutates()) throw;
-      fallback = refusal.what();
-    }
-    return runPiecewise(
-        graph, call, [&](const Graph& piece) { return compile(piece)(piece.inputs); },
-        [&] { beacon_.enter(kEagerStage); });
-  }
-
-  RunResult runCompiled(const Graph& graph) {
-    RunResult result;
-    compiler::CompiledFunction whole = compile(graph);
-    try {
-      for (size_t call = 0; call < graph.callCount(); ++call) {
-        size_t index = 0;
-        for (Tensor& output : runCall(graph, call, whole, result.fallback)) {
-          output.strides.clear();
-          result.observations.push_back({{Slot::Role::Output, call, index++}, std::move(output)});
-        }
+    Outcome summary;
+    for (size_t call = 0; call < graph.callCount(); ++call) {
+      RunResult result = runner.run(call, first_);
+      Outcome outcome = judge(result);
+      const Backend last = result.failure ? first_ : std::min(choose(*runner.compilation()), last_);
+      Backend backend = first_;
+      while (!outcome.isBug() && backend < last) {
+        backend = backend == Backend::Interpreter ? Backend::Native : Backend::OptimizedNative;
+        if (backend == Backend::OptimizedNative && settings.skips("llvm")) break;
+        RunResult native = runner.run(call, backend);
+        if (!haveEqualValues(native, result)) outcome = judge(native);
+        result = std::move(native);
       }
-    } catch (const compiler::Unsupported& error) {
-      result.failure = {.type = "Unsupported", .message = error.what(), .declined = true};
-    } catch (const EagerError& error) {
-      result.failure = {.type = "Unsupported",
-                        .message = fmt::format("a piece that eager rejects: {}", error.what()),
-                        .declined = true};
-    } catch (const compiler::InternalError& error) {
-      result.failure = {"AssertionError", fmt::format("expected that {}", error.what()), frameOf(error.location),
-                        beacon_.stage()};
-    } catch (const std::exception& error) {
-      result.failure = {"std::exception", error.what(), "", beacon_.stage()};
+      if (isWrongCode(outcome)) outcome.blame = blame({graph, eager, call, backend}, settings, judge, beacon_);
+      if (outcome.isBug()) return outcome;
+      if (call == 0 || outcome.verdict > summary.verdict) summary = std::move(outcome);
     }
-    return result;
+    return summary;
   }
 
-  compiler::FaultSet faults_;
+  compiler::Settings settings_;
+  Backend first_;
+  Backend last_;
   Beacon& beacon_;
-  std::string skippedPass_;
+  JitBudget jitBudget_;
   std::vector<uint8_t> reported_;
 };
 

@@ -27,21 +27,24 @@ class Target {
   virtual Environment environment() = 0;
 };
 
+// A target inside a worker, where it can also tell what parts of the compiler have run.
+class LocalTarget : public Target {
+ public:
+  // For a campaign, in which costly steps are worth it for some programs only.
+  virtual Outcome explore(const Graph& graph) { return run(graph); }
+  // Those reached for the first time since the last call: edges of builtin, lines of torch.
+  virtual std::vector<uint32_t> takeNewCoverage() = 0;
+};
+
 // For generated programs: one with an option that this release refuses, or a tensor that cannot be compared, is no
 // reason to stop. Call `environment` first, so that what is wrong with the target itself is thrown there.
-inline Outcome runOrDecline(Target& target, const Graph& graph) {
+template <typename Run>
+Outcome runOrDecline(const Run& run) {
   try {
-    return target.run(graph);
+    return run();
   } catch (const InputError& error) {
     return {Verdict::Unsupported, error.what()};
   }
 }
-
-// A target inside a worker, where it can also tell what parts of the compiler have run.
-class LocalTarget : public Target {
- public:
-  // Those reached for the first time since the last call: edges of builtin, lines of torch.
-  virtual std::vector<uint32_t> takeNewCoverage() = 0;
-};
 
 }  // namespace tensift

@@ -46,10 +46,10 @@ TargetSpec torchSpec(const std::string& backend) {
   return {"torch", {}, pythonForRelease(bundledRelease()), bundledRelease(), {backend}, 300};
 }
 
-Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults) {
+Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults, std::string_view depth) {
   static const ScratchFolder kScratch;
   static Beacon beacon(kScratch.path());
-  return makeBuiltinTarget({.faults = faults}, beacon)->run(graph);
+  return makeBuiltinTarget({.faults = faults}, beacon)->run(graph, {std::string(depth)});
 }
 
 Finished InFolder::shell(const std::string& command) const {

@@ -35,7 +35,8 @@ Graph buildSafely(const std::function<Graph(const TrialHook&)>& build);
 Graph sampleProgram(Random& random, size_t operators);
 
 // On the builtin target, in this process.
-Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults = {});
+Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults = {},
+                     std::string_view depth = kInterpreterBackend);
 
 struct Finished {
   int status;

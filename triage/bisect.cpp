@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "capture/capture.h"
-#include "compiler/compiler.h"
+#include "compiler/context.h"
 #include "graph/text.h"
 #include "targets/torch_release.h"
 
@@ -132,12 +132,18 @@ class Bisector {
   bool cures(const Probe& probe) { return isCure(run(probe).verdict); }
 
   Bisection bisectBuiltin() {
-    for (const std::string_view pass : compiler::kOptionalPasses) {
-      if (!run({.without = std::string(pass)}).isBug()) return {std::string(pass)};
+    Probe probe = cheapestProbe(target_, bug_);
+    const Outcome& outcome = fails(probe) ? run(probe) : bug_.outcome;
+    found_ = {outcome.stage(), outcome.blame ? outcome.blame->rewrite : ""};
+    // Each try of these costs a worker.
+    if (outcome.isDeath() || outcome.verdict == Verdict::Timeout) return found_;
+    found_.ablation.push_back({"as in the repro", outcome.verdict, true});
+    for (const std::string_view pass : compiler::optionalPasses()) {
+      probe.without = pass;
+      found_.ablation.push_back({"--without " + probe.without, run(probe).verdict, fails(probe)});
+      if (pass == found_.stage && !run(probe).isBug()) found_.workaround = found_.ablation.back().name;
     }
-    if (bug_.outcome.failure) return {bug_.outcome.stage()};
-    // With no optimization to blame, the operator's own rule is wrong.
-    return {"decompose", bug_.graph.nodes.empty() ? "" : bug_.graph.nodes.back().op};
+    return found_;
   }
 
   void ablate(bool isCheap, bool isInductor) {
@@ -216,13 +222,18 @@ Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
 }
 
 Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
+  const auto hides = [&](const Probe& probe) { return !isSameFailure(runBug(target, bug, probe), bug.outcome); };
+  if (!bug.target.isTorch()) {
+    for (const std::string_view backend : {kInterpreterBackend, kJitBackend}) {
+      if (!hides({std::string(backend)})) return {std::string(backend)};
+    }
+  }
   const bool needsKernels = bug.outcome.stage() == kCompiledStage;
   if (!usesInductor(bug) || needsKernels) return {};
   std::vector<Probe> probes;
   for (const Rung& rung : kLadder) {
     if (!rung.depth.empty() && canShow(rung.depth, bug.outcome)) probes.push_back({std::string(rung.depth)});
   }
-  const auto hides = [&](const Probe& probe) { return !isSameFailure(runBug(target, bug, probe), bug.outcome); };
   // An error's own stage says where to begin.
   if (bug.outcome.stage() != "inductor" && !hides(probes.front())) return probes.front();
   const auto first = std::partition_point(probes.begin() + 1, probes.end(), hides);

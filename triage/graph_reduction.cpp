@@ -48,7 +48,7 @@ class GraphReduction {
     // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
     const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
     Subject subject;
-    subject.valuesMatter = needsCulprit(original) || original.stage() == kEagerStage;
+    subject.valuesMatter = needsCulprit(original) || original.blame || original.stage() == kEagerStage;
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
       Trace trace = first.trace(candidate, subject.valuesMatter);
       return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;

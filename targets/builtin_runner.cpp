@@ -1,0 +1,117 @@
+#include "targets/builtin_runner.h"
+
+#include <fmt/format.h>
+
+#include "oracle/eager.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+// "compiler/fuse.cpp:revisits".
+std::string frameOf(const std::source_location& where) {
+  const std::string_view file = where.file_name();
+  std::string function = where.function_name();
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  if (const size_t at = function.find(kAnonymous); at != std::string::npos) function.erase(at, kAnonymous.size());
+  function.resize(std::min(function.find('('), function.size()));
+  return fmt::format("{}:{}", file.substr(file.rfind("compiler/")), function.substr(function.find_last_of(": ") + 1));
+}
+
+class EagerHost : public compiler::Host {
+ public:
+  EagerHost(const Graph& graph, const std::vector<Input>& inputs, const std::vector<compiler::NodeFacts>& facts,
+            Beacon& beacon)
+      : graph_(graph), inputs_(inputs), facts_(facts), beacon_(beacon) {}
+
+  const compiler::NodeFacts& factsOf(size_t node) const override { return facts_[node]; }
+  void put(const std::string& name, const Tensor& value) override { session().setValue(name, value); }
+  Tensor get(const std::string& name) override { return session().valueOf(name); }
+
+  void run(const Node& node) override {
+    const std::string stage = beacon_.stage();
+    beacon_.enter(kEagerStage);
+    session().run(node);
+    beacon_.enter(stage);
+  }
+
+ private:
+  EagerSession& session() {
+    if (session_) return *session_;
+    std::vector<Input> own;
+    std::ranges::copy_if(inputs_, std::back_inserter(own),
+                         [](const Input& input) { return input.isNumber || isComplex(input.type.dtype); });
+    session_.emplace(graph_).addInputs(own);
+    return *session_;
+  }
+
+  const Graph& graph_;
+  const std::vector<Input>& inputs_;
+  const std::vector<compiler::NodeFacts>& facts_;
+  Beacon& beacon_;
+  std::optional<EagerSession> session_;
+};
+
+}  // namespace
+
+EagerReference::EagerReference(const Graph& graph) : facts(graph.callCount()) {
+  const bool writes = graph.mutates();
+  result = watchEager(graph, [&](const EagerSession& session, size_t call, const Node& node) {
+    compiler::NodeFacts& learnt = facts[call].emplace_back();
+    for (const std::string& name : node.results) {
+      learnt.results.push_back(session.typeOf(name));
+      if (!writes) continue;
+      forEachRef(node, [&](const Ref& ref) {
+        if (learnt.aliased.empty() && session.shareStorage(name, ref.name)) learnt.aliased = ref.name;
+      });
+    }
+  });
+}
+
+std::vector<Observation> BuiltinRunner::observe(size_t call, compiler::Backend backend) {
+  const std::vector<Input> changed = call == 0 ? std::vector<Input>() : graph_.inputsOfCall(call);
+  const std::vector<Input>& inputs = call == 0 ? graph_.inputs : changed;
+  EagerHost host(graph_, inputs, eager_.facts[call], beacon_);
+  if (!compilation_ || !compilation_->covers(inputs, host)) compilation_.emplace(graph_, inputs, host, settings_);
+
+  std::vector<Observation> observations;
+  size_t input = 0;
+  for (Tensor& tensor : compilation_->run(inputs, host, backend)) {
+    Slot slot{Slot::Role::Output, call, observations.size()};
+    if (observations.size() >= graph_.outputs.size()) {
+      while (inputs[input].isNumber) ++input;
+      slot = {Slot::Role::InputAfter, call, input++};
+    }
+    tensor.strides.clear();
+    observations.push_back({slot, std::move(tensor)});
+  }
+  return observations;
+}
+
+RunResult BuiltinRunner::run(size_t call, compiler::Backend backend) {
+  RunResult result;
+  try {
+    result.observations = observe(call, backend);
+    const std::vector<std::string>& opaque = compilation_->opaque();
+    if (graph_.backward) result.fallback = "gradients";
+    if (opaque.size() == 1) result.fallback = opaque.front();
+    if (opaque.size() > 1) result.fallback = fmt::format("{} and {} more", opaque.front(), opaque.size() - 1);
+  } catch (const compiler::Unsupported& error) {
+    result.failure = {.type = "Unsupported", .message = error.what(), .declined = true};
+  } catch (const EagerError& error) {
+    result.failure = {.type = "Unsupported",
+                      .message = fmt::format("an opaque call that eager rejects: {}", firstLine(error.what())),
+                      .declined = true};
+  } catch (const compiler::InternalError& error) {
+    result.failure = {"AssertionError", fmt::format("expected that {}", error.what()), frameOf(error.location),
+                      beacon_.stage()};
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    result.failure = {"std::exception", error.what(), "", beacon_.stage()};
+  }
+  return result;
+}
+
+}  // namespace tensift
