@@ -11,8 +11,12 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def command_for(*arguments: object) -> list[str]:
+    return [os.environ.get("TENSIFT", str(ROOT / "scripts" / "tensift")), *map(str, arguments), "--json"]
+
+
 def tensift(*arguments: object) -> Any:
-    command = [os.environ.get("TENSIFT", str(ROOT / "scripts" / "tensift")), *map(str, arguments), "--json"]
+    command = command_for(*arguments)
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode > 1:
         raise SystemExit(f"{' '.join(command)} failed:\n{result.stderr}")

@@ -21,6 +21,7 @@ constexpr size_t kMaxProgramBytes = 1 << 14;
 constexpr double kGenerateRate = 0.15;
 // libFuzzer asks for a crossover half of the time, which is far more splicing than pays.
 constexpr double kSpliceRate = 0.25;
+constexpr double kTriesAfterDeath = 0.3;
 constexpr long kMaxResidentKilobytes = 4L << 20;
 // What libFuzzer's callback returns to keep an input out of the corpus.
 constexpr int kReject = -1;
@@ -53,21 +54,30 @@ class FuzzLoop {
   // The first inputs are empty, and a corpus file may be anything.
   size_t propose(std::string_view parentText, std::string_view donorText, std::span<uint8_t> out) {
     beacon_.enter(kEagerStage);
+    if (parentText != latestText_) {
+      parent_ = parseOrNothing(parentText);
+    } else if (isWorthMutating_) {
+      parent_ = std::move(latest_);
+    }
+    Graph graph;
     std::string text;
     do {
-      Graph graph = next(parseOrNothing(parentText), donorText);
+      graph = next(parent_, donorText);
       if (!orders_.takesInductorOptions) {
         std::erase_if(graph.options, [](const NamedArg& option) { return isInductorOption(option.keyword); });
       }
       text = printGraph(graph);
     } while (text.size() > out.size());
     isProposal_ = true;
-    return text.copy(reinterpret_cast<char*>(out.data()), out.size());
+    latest_ = std::move(graph);
+    latestText_ = std::move(text);
+    return latestText_.copy(reinterpret_cast<char*>(out.data()), out.size());
   }
 
   int test(std::string_view text) {
     const bool isProposal = std::exchange(isProposal_, false);
-    const std::optional<Graph> graph = parseOrNothing(text);
+    if (!isProposal) latest_ = parseOrNothing(latestText_ = text);
+    const std::optional<Graph>& graph = latest_;
     if (!graph) return kReject;
     if (!isProposal && !orders_.replaysCorpus) {
       markNovel();
@@ -86,7 +96,9 @@ class FuzzLoop {
       channel_.send({{"done", true}});
       std::_Exit(0);
     }
-    return outcome.isBug() || outcome.verdict == Verdict::Invalid || !orders_.isGuided ? kReject : 0;
+    // The mutants of any other program would mostly share its verdict, which costs much and tells nothing.
+    isWorthMutating_ = outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported;
+    return isWorthMutating_ && orders_.isGuided ? 0 : kReject;
   }
 
  private:
@@ -96,13 +108,22 @@ class FuzzLoop {
       seeds_.pop_back();
       return seed;
     }
-    const TrialHook onTrial = [&](const Graph& trial) { beacon_.showProgram(printGraph(trial)); };
+    const TrialHook onTrial = [&](const Graph& trial) {
+      if (shunsLastOperator(trial)) throw EagerError("it has died of this operator before");
+      beacon_.showProgram(printGraph(trial));
+    };
     if (!parent || !orders_.isGuided || random_.chance(kGenerateRate))
       return generateProgram(random_, random_.between(1, 10), onTrial);
     if (!donorText.empty() && random_.chance(kSpliceRate)) {
       if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial);
     }
     return mutate(*parent, random_.pick(mutators()), random_, onTrial);
+  }
+
+  bool shunsLastOperator(const Graph& trial) {
+    const Operator* last = orders_.deaths.empty() ? nullptr : findOperator(trial.nodes.back().op);
+    const auto deaths = last == nullptr ? orders_.deaths.end() : orders_.deaths.find(std::string(last->name));
+    return deaths != orders_.deaths.end() && !random_.chance(std::pow(kTriesAfterDeath, deaths->second - 1));
   }
 
   // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
@@ -127,6 +148,11 @@ class FuzzLoop {
   Channel& channel_;
   Random random_;
   std::vector<Graph> seeds_;
+  // libFuzzer mostly asks for a mutant of the latest program, which then need not be read again.
+  std::string latestText_;
+  std::optional<Graph> latest_;
+  bool isWorthMutating_ = true;
+  std::optional<Graph> parent_;
   std::set<uint32_t> coverage_;
   std::set<std::string_view> operators_;
   uint64_t runs_ = 0;

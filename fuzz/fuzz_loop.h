@@ -21,9 +21,11 @@ struct FuzzOrders {
   bool takesInductorOptions = false;
   // Otherwise every program is a new one, and none is kept.
   bool isGuided = true;
+  // How often eager has died of each operator. The more often, the more rarely it is tried.
+  std::map<std::string, int> deaths{};
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus,
-                                   takesInductorOptions, isGuided)
+                                   takesInductorOptions, isGuided, deaths)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

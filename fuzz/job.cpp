@@ -1,6 +1,7 @@
 #include "fuzz/job.h"
 
 #include "fuzz/fuzz_loop.h"
+#include "graph/catalogue.h"
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "support/interrupt.h"
@@ -93,7 +94,7 @@ class Job {
     orders_.seed = random_.bits();
     orders_.runs = plan_.runs - executed_;
     const uint64_t before = executed_;
-    auto worker = std::make_unique<Worker>(plan_.target);
+    auto worker = revived_ ? std::move(revived_) : std::make_unique<Worker>(plan_.target);
     worker->send({{"do", "fuzz"}, {"orders", orders_}});
     orders_.runsSeeds = false;
     while (!timeIsUp_) {
@@ -119,8 +120,16 @@ class Job {
     if (ending.stage().empty() || program.empty()) failWorker(ending);
     worker->beacon().count(ending.verdict);
     collectCounts(worker->beacon());
+    if (worker->isRevived()) revived_ = std::move(worker);
     worker.reset();
-    submit(program, ending);
+    if (ending.stage() == kEagerStage) noteDeathIn(parseGraph(program));
+    if (ending.isBug()) submit(program, ending);
+  }
+
+  // Eager mostly dies while a program is built, and then of its last operator.
+  void noteDeathIn(const Graph& program) {
+    const Operator* last = program.nodes.empty() ? nullptr : findOperator(program.nodes.back().op);
+    if (last != nullptr) ++orders_.deaths[std::string(last->name)];
   }
 
   const JobPlan& plan_;
@@ -131,6 +140,7 @@ class Job {
   Triage triage_;
   Random random_;
   FuzzOrders orders_;
+  std::unique_ptr<Worker> revived_;
   uint64_t executed_ = 0;
 };
 

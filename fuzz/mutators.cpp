@@ -13,6 +13,12 @@ namespace {
 constexpr size_t kMaxNodes = 16;
 constexpr size_t kMaxSplicedNodes = 5;
 
+// The catalogue lists like operators together.
+const Operator& sampleNeighbour(Random& random, const Operator& op) {
+  const auto all = catalogue();
+  return all[std::clamp<int64_t>(&op - all.data() + random.oneOf({-2, -1, -1, 1, 1, 2}), 0, std::ssize(all) - 1)];
+}
+
 // Later users of `name` get what `grow` makes of it.
 template <typename Grow>
 void interpose(Replay& replay, const std::string& name, const Grow& grow) {
@@ -55,6 +61,35 @@ void branch(Replay& replay, const Node& node) {
 void duplicate(Replay& replay, const Node& node) {
   replay.builder.adopt(replay.resolved(node));
   replay.copy(node);
+}
+
+// Nearly the same computation twice, for a compiler to merge by mistake.
+void nearlyDuplicate(Replay& replay, const Node& node) {
+  Random& random = replay.builder.random();
+  const Operator* op = findOperator(node.op);
+  Node twin = replay.resolved(node);
+  if (op != nullptr && random.chance(0.5)) {
+    twin.op = sampleNeighbour(random, *op).name;
+    replay.builder.adopt(std::move(twin));
+  } else if (op != nullptr) {
+    replay.builder.adopt(std::move(twin), random.below(op->params.size()));
+  }
+  replay.copy(node);
+}
+
+// The operator or its like on its own result, with the same other operands: most algebraic rewrites start from that.
+void applyAgain(Replay& replay, const Node& node) {
+  Random& random = replay.builder.random();
+  const Operator* op = findOperator(node.op);
+  Node again = replay.resolved(node);
+  replay.copy(node);
+  if (op == nullptr || again.args.empty() || !again.args.front().arg.is<Ref>()) return;
+  interpose(replay, node.results.front(), [&](const std::string& result) {
+    again.args.front().arg = {Ref{result}};
+    if (random.chance(0.3)) again.op = sampleNeighbour(random, *op).name;
+    return replay.builder.adopt(
+        std::move(again), random.chance(0.3) ? std::optional<size_t>(random.below(op->params.size())) : std::nullopt);
+  });
 }
 
 void remove(Replay& replay, const Node& node) { replay.settle(node, std::nullopt); }
@@ -171,6 +206,8 @@ const std::vector<Mutator>& mutators() {
       {"insert-write", insertWrite, nullptr},
       {"branch", branch, nullptr},
       {"duplicate", duplicate, nullptr},
+      {"nearly-duplicate", nearlyDuplicate, nullptr},
+      {"apply-again", applyAgain, nullptr},
       {"delete", remove, nullptr},
       {"swap-operator", swapOperator, nullptr},
       {"toggle-in-place", toggleInPlace, nullptr},

@@ -10,7 +10,9 @@
 #include "graph/imitation.h"
 #include "graph/text.h"
 #include "outcome/json.h"
+#include "targets/forks.h"
 #include "targets/local_targets.h"
+#include "targets/worker.h"
 
 namespace tensift {
 namespace {
@@ -18,6 +20,11 @@ namespace {
 class Server {
  public:
   Server(fs::path scratch, TargetSpec spec) : scratch_(std::move(scratch)), spec_(std::move(spec)), beacon_(scratch_) {
+    if (!spec_.isTorch()) {
+      // Builds the table of ATen's operators, once for all forks.
+      hasInPlaceForm("add");
+      serveFromForks(channel_, scratch_ / kWorkerLog);
+    }
     beacon_.recordFatalSignals();
   }
 
@@ -48,6 +55,7 @@ class Server {
   Json answer(const Json& request) {
     const std::string task = request.at("do");
     if (task == "environment") return target(false).environment();
+    if (task == "retire") std::_Exit(1);
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, target(true), beacon_, channel_);
     if (task == "python") return python(false).call(request.at("function").get<std::string>(), request.at("arguments"));
     if (task == "script") return watchScript(python(false), beacon_, request);

@@ -187,7 +187,8 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
     return {};
 
   const auto countUnexplained = [&] { return std::ranges::count_if(suspects, std::not_fn(&Suspect::isExplained)); };
-  const Node* open = witness.openOperatorBehind(slot);
+  // It takes all the reruns to name the operator.
+  const Node* open = witness.isHasty() && countUnexplained() == 0 ? nullptr : witness.openOperatorBehind(slot);
   if (open != nullptr && countUnexplained() > 0) markWhatOpenValuesTouch(suspects, slot, *baseline, witness);
   if (countUnexplained() == 0) {
     return inconclusive(open != nullptr

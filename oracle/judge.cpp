@@ -175,14 +175,13 @@ Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, boo
     : graph_(graph),
       eager_(eager),
       rerun_(rerun),
-      isHasty_(isHasty),
       frugal_([this](const Graph& program, Variation variation) { return rerunFrugally(program, variation); }),
-      witness_(graph, frugal_) {}
+      witness_(graph, frugal_, isHasty) {}
 
 RunResult Judge::rerunFrugally(const Graph& program, Variation variation) {
   if (!isLarge(eager_)) return rerun_(program, variation);
   const auto disputed = [&] { return withoutUndisputed(rerun_(program, variation), eager_, *compiled_); };
-  if (!isHasty_ || variation.mode < Variation::Mode::Perturbed) return disputed();
+  if (!witness_.isHasty() || variation.mode < Variation::Mode::Perturbed) return disputed();
   const auto [entry, isNew] = firstRuns_.try_emplace({variation.mode, variation.seed % kHastyRuns});
   if (isNew) entry->second = disputed();
   return entry->second;

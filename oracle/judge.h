@@ -7,7 +7,8 @@ namespace tensift {
 
 // Decides whether compiled runs of one program are bugs; docs/judge.md has the method. `rerun` is asked only when the
 // two sides differ by more than a tolerance, and never twice for the same. A hasty judge gives a large program only a
-// few reruns, which is enough to follow a bug that a thorough one has seen.
+// few reruns, which is enough to follow a bug that a thorough one has seen, and spends none on the wording of
+// an inconclusive verdict.
 class Judge {
  public:
   Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty = false);
@@ -22,7 +23,6 @@ class Judge {
   const Graph& graph_;
   const RunResult& eager_;
   const Rerun& rerun_;
-  bool isHasty_;
   const RunResult* compiled_ = nullptr;
   std::map<std::pair<Variation::Mode, uint64_t>, RunResult> firstRuns_;
   Rerun frugal_;

@@ -67,6 +67,12 @@ bool multipliesInTurn(const BoundCall& call) {
   return call.op.schema().name().ends_with("prod") || std::ranges::any_of(call.stack, namesProduct);
 }
 
+// An infinite weight may be multiplied in before or after the mean is taken away.
+bool hasFiniteWeights(const std::vector<at::Tensor>& operands) {
+  return std::all_of(operands.begin() + 1, operands.end(),
+                     [](const at::Tensor& weight) { return toHost(weight).isFinite(); });
+}
+
 // Integer operands cannot be moved by a last place, so the rounding inside is put on the result instead.
 void addErrorOfLargest(Tensor& result, Random& random) {
   double largest = 0;
@@ -228,7 +234,7 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   if (mode == Mode::Perturbed && step.has(kComposite) && !hasHugeOperand(call)) {
     const bool hasInfinity = hasInfiniteOperand(call);
     step.keepsInfinity = hasInfinity && !step.isPointwise && step.has(kProportional) && !multipliesInTurn(call);
-    step.keepsNan = !hasInfinity || step.keepsInfinity || step.has(kNormalizes);
+    step.keepsNan = !hasInfinity || step.keepsInfinity || (step.has(kNormalizes) && hasFiniteWeights(step.operands));
   }
   if (!looksForHazards()) return step;
 

@@ -13,7 +13,9 @@ class Witness {
   static constexpr size_t kPerturbedRuns = 48;
   static constexpr size_t kScrambledRuns = 12;
 
-  Witness(const Graph& graph, const Rerun& rerun) : graph_(graph), rerun_(rerun) {}
+  Witness(const Graph& graph, const Rerun& rerun, bool isHasty) : graph_(graph), rerun_(rerun), isHasty_(isHasty) {}
+
+  bool isHasty() const { return isHasty_; }
 
   const RunResult& contiguous() { return run(Variation::Mode::Contiguous); }
   const RunResult& baseline() { return run(Variation::Mode::Baseline); }
@@ -40,6 +42,7 @@ class Witness {
 
   const Graph& graph_;
   const Rerun& rerun_;
+  bool isHasty_;
   OpenValues openValues_;
   std::map<std::pair<Variation::Mode, size_t>, RunResult> runs_;
 };

@@ -79,6 +79,7 @@ void Beacon::enter(std::string_view stage) {
 void Beacon::rest() {
   page_->enteredAt = 0;
   page_->stage.set("");
+  page_->frame.set("");
 }
 
 void Beacon::showProgram(std::string_view text) { page_->program.set(text); }

@@ -11,6 +11,9 @@
 
 namespace tensift {
 
+// Eager at work for the judge, on values that the program itself does not have.
+inline constexpr std::string_view kRerunStage = "rerun";
+
 using VerdictCounts = std::array<uint64_t, kVerdictNames.size()>;
 
 // Memory that a worker shares with its supervisor, so that what it was doing is known after it has died or hung.

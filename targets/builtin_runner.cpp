@@ -19,6 +19,14 @@ std::string frameOf(const std::source_location& where) {
   return fmt::format("{}:{}", file.substr(file.rfind("compiler/")), function.substr(function.find_last_of(": ") + 1));
 }
 
+Failure assertionFailure(const compiler::InternalError& error, const std::string& pass) {
+  const std::string frame = frameOf(error.location);
+  // All passes share these checks, so the frame alone would make one bug of several.
+  const bool isShared = frame.starts_with("compiler/ir/") || frame.starts_with("compiler/rebuild");
+  return {"AssertionError", fmt::format("expected that {}{}", error.what(), isShared ? ", after " + pass : ""), frame,
+          pass};
+}
+
 class EagerHost : public compiler::Host {
  public:
   EagerHost(const Graph& graph, const std::vector<Input>& inputs, const std::vector<compiler::NodeFacts>& facts,
@@ -104,8 +112,7 @@ RunResult BuiltinRunner::run(size_t call, compiler::Backend backend) {
                       .message = fmt::format("an opaque call that eager rejects: {}", firstLine(error.what())),
                       .declined = true};
   } catch (const compiler::InternalError& error) {
-    result.failure = {"AssertionError", fmt::format("expected that {}", error.what()), frameOf(error.location),
-                      beacon_.stage()};
+    result.failure = assertionFailure(error, beacon_.stage());
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {

@@ -6,8 +6,8 @@
 #include "targets/local_targets.h"
 
 // The linker brackets the counters of all instrumented code, which is compiler/ alone.
-extern const uint8_t kFirstCounter asm("__start___sancov_cntrs");
-extern const uint8_t kCountersEnd asm("__stop___sancov_cntrs");
+extern uint8_t kFirstCounter asm("__start___sancov_cntrs");
+extern uint8_t kCountersEnd asm("__stop___sancov_cntrs");
 
 namespace tensift {
 namespace {
@@ -46,36 +46,43 @@ class BuiltinTarget : public LocalTarget {
     const Backend depth = probe.depth == kInterpreterBackend ? Backend::Interpreter
                           : probe.depth == kJitBackend       ? Backend::Native
                                                              : Backend::OptimizedNative;
-    Outcome outcome = runAndJudge(graph, settings, [&](const compiler::Compilation&) { return depth; });
+    Outcome outcome = runAndJudge(graph, settings, probe.isHasty, [&](const compiler::Compilation&) { return depth; });
     outcome.ir = std::move(ir);
     return outcome;
   }
 
   Outcome explore(const Graph& graph) override {
-    return runAndJudge(graph, settings_, [&](const compiler::Compilation& compiled) {
+    return runAndJudge(graph, settings_, true, [&](const compiler::Compilation& compiled) {
       return last_ == Backend::Interpreter ? last_ : jitBudget_.choose(compiled.program());
     });
   }
 
   Environment environment() override { return {{"libtorch", libTorchVersion()}}; }
 
+  // Also leaves libFuzzer only what tells programs apart: whether an edge was taken, and only while that is rare. How
+  // often it was taken follows from sizes, and the common edges would cost it a quarter of the time.
   std::vector<uint32_t> takeNewCoverage() override {
-    const std::span counters(&kFirstCounter, &kCountersEnd);
-    reported_.resize(counters.size());
+    uint8_t* counters = &kFirstCounter;
+    programsByEdge_.resize(&kCountersEnd - counters);
+    uint8_t* programs = programsByEdge_.data();
+    const size_t edges = programsByEdge_.size();
+    uint8_t hasNew = 0;
+    for (size_t edge = 0; edge < edges; ++edge) {
+      const auto isRare =
+          static_cast<uint8_t>(static_cast<int>(counters[edge] != 0) & static_cast<int>(programs[edge] != UINT8_MAX));
+      hasNew |= isRare & static_cast<uint8_t>(programs[edge] == 0);
+      programs[edge] += counters[edge] = isRare;
+    }
     std::vector<uint32_t> fresh;
-    // Without a branch, since there is rarely any.
-    uint8_t unreported = 0;
-    for (size_t edge = 0; edge < counters.size(); ++edge) unreported |= counters[edge] & ~reported_[edge];
-    for (uint32_t edge = 0; unreported != 0 && edge < counters.size(); ++edge) {
-      if (counters[edge] == 0 || reported_[edge] != 0) continue;
-      reported_[edge] = UINT8_MAX;
-      fresh.push_back(edge);
+    for (uint32_t edge = 0; hasNew != 0 && edge < edges; ++edge) {
+      if (counters[edge] != 0 && programs[edge] == 1) fresh.push_back(edge);
     }
     return fresh;
   }
 
  private:
-  Outcome runAndJudge(const Graph& graph, const compiler::Settings& settings, const ChooseBackend& choose) {
+  Outcome runAndJudge(const Graph& graph, const compiler::Settings& settings, bool isHasty,
+                      const ChooseBackend& choose) {
     beacon_.enter(kEagerStage);
     const EagerReference eager(graph);
     // The compiler checks no arguments, so what it does with an invalid program means nothing.
@@ -84,10 +91,12 @@ class BuiltinTarget : public LocalTarget {
     std::optional<Graph> withoutOptions;
     if (graph.sharesRandomNumbers()) withoutOptions.emplace(graph).options.clear();
     const Rerun rerun = [&](const Graph& program, Variation variation) {
+      beacon_.enter(kRerunStage);
+      RunResult result = runEager(program, variation);
       beacon_.enter("judge");
-      return runEager(program, variation);
+      return result;
     };
-    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun);
+    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun, isHasty);
     BuiltinRunner runner(graph, eager, settings, beacon_);
 
     Outcome summary;
@@ -115,7 +124,8 @@ class BuiltinTarget : public LocalTarget {
   Backend last_;
   Beacon& beacon_;
   JitBudget jitBudget_;
-  std::vector<uint8_t> reported_;
+  // How many have taken it, up to the most that a byte holds.
+  std::vector<uint8_t> programsByEdge_;
 };
 
 }  // namespace

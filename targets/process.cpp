@@ -112,11 +112,11 @@ std::optional<Json> Process::receive(std::chrono::milliseconds patience) {
   return message;
 }
 
-Failure Process::death() const {
-  const char* signal = WIFSIGNALED(*status_) ? sigabbrev_np(WTERMSIG(*status_)) : nullptr;
-  return {.type = signal != nullptr ? fmt::format("SIG{}", signal) : fmt::format("exit({})", WEXITSTATUS(*status_)),
+Failure deathOf(int status, const fs::path& log) {
+  const char* signal = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : nullptr;
+  return {.type = signal != nullptr ? fmt::format("SIG{}", signal) : fmt::format("exit({})", WEXITSTATUS(status)),
           .message = "the process died",
-          .trace = lastWords(log_),
+          .trace = lastWords(log),
           .processDied = true};
 }
 

@@ -25,6 +25,9 @@ struct Launch {
   fs::path confinedTo{};
 };
 
+// For a status as waitpid gives it.
+Failure deathOf(int status, const fs::path& log);
+
 // A child with a channel to it. It ends with this object, and with the thread that made it however that one ends.
 class Process {
  public:
@@ -39,7 +42,7 @@ class Process {
   bool hasEnded();
   // These two need a child that has ended.
   bool succeeded() const { return status_ == 0; }
-  Failure death() const;
+  Failure death() const { return deathOf(*status_, log_); }
 
  private:
   bool ownGroup_;

@@ -26,8 +26,12 @@ void SupervisedTarget::fillLastingCache() const {
 }
 
 void SupervisedTarget::retire() {
-  worker_.reset();
-  isRunStarted_ = false;
+  std::unique_ptr<Worker> worker = std::move(worker_);
+  if (std::exchange(isRunStarted_, false) || !worker || spec_.isTorch()) return;
+  worker->send({{"do", "retire"}});
+  while (!worker->poll(spec_.timeoutSeconds)) {
+  }
+  if (worker->isRevived()) worker_ = std::move(worker);
 }
 
 template <typename Reply>
@@ -42,6 +46,7 @@ std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double t
     // Outside every stage, no program is to blame.
     if (ending->stage().empty()) failWorker(*ending);
     lastProgram_ = worker->beacon().program();
+    if (worker->isRevived()) worker_ = std::move(worker);
     return std::variant<Reply, Outcome>(std::in_place_index<1>, *ending);
   }
   worker_ = std::move(worker);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "graph/lexer.h"
+#include "outcome/json.h"
 #include "support/interrupt.h"
 
 namespace tensift {
@@ -15,7 +16,7 @@ Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
   if (!fs::exists(program)) throw SetupError(fmt::format("{} is missing; build tensift again", program.string()));
   return {{program, scratch, dumpJson(Json(spec))},
           {{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}},
-          scratch / "worker.log",
+          scratch / kWorkerLog,
           true,
           spec.isSandboxed ? scratch : fs::path()};
 }
@@ -36,20 +37,27 @@ void failWorker(const Outcome& ending) {
 
 Worker::Worker(const TargetSpec& spec) : beacon_(scratch_.path()), process_(workerLaunch(spec, scratch_.path())) {}
 
+Outcome Worker::crashOf(Failure death) {
+  death.stage = beacon_.stage();
+  death.frame = beacon_.frame();
+  beacon_.rest();
+  if (death.stage == kRerunStage)
+    return {Verdict::Inconclusive, "the results differ, and eager dies when it is asked why", death};
+  return failedWith(Verdict::Crash, death);
+}
+
 std::optional<Worker::Event> Worker::poll(double timeoutSeconds) {
   if (interruptRequested()) throw Interrupted();
   // Asked first, so that what a dead worker had sent is still read.
   const bool hasEnded = process_.hasEnded();
   if (std::optional<Json> message = process_.receive(hasEnded ? std::chrono::milliseconds(0) : kPollInterval)) {
     throwIfError(*message);
+    isRevived_ = message->contains("died");
+    if (isRevived_) return crashOf(message->at("died"));
     return Event(std::in_place_type<Json>, std::move(*message));
   }
-  if (hasEnded) {
-    Failure death = process_.death();
-    death.stage = beacon_.stage();
-    death.frame = beacon_.frame();
-    return failedWith(Verdict::Crash, death);
-  }
+  isRevived_ = false;
+  if (hasEnded) return crashOf(process_.death());
   if (beacon_.timeInStage().count() > timeoutSeconds) {
     return failedWith(Verdict::Timeout,
                       {"Timeout", fmt::format("no answer within {:g} s", timeoutSeconds), "", beacon_.stage()});

@@ -9,8 +9,10 @@
 
 namespace tensift {
 
-// The supervisor's handle on one tensift-worker process, which holds LibTorch and the target. A worker that has died
-// or hung is of no further use.
+inline constexpr std::string_view kWorkerLog = "worker.log";
+
+// The supervisor's handle on one tensift-worker process, which holds LibTorch and the target. After a crash or a
+// timeout it may be of no further use.
 class Worker {
  public:
   // A message, or the crash or timeout that ended the worker.
@@ -22,11 +24,16 @@ class Worker {
   // Nothing if there is no news for a moment. Throws Interrupted, and the errors that the worker reports.
   std::optional<Event> poll(double timeoutSeconds);
   Beacon& beacon() { return beacon_; }
+  // Whether it has come back from its last ending, as one that serves from forks does from a crash.
+  bool isRevived() const { return isRevived_; }
 
  private:
+  Outcome crashOf(Failure death);
+
   ScratchFolder scratch_;
   Beacon beacon_;
   Process process_;
+  bool isRevived_ = false;
 };
 
 // Throws SetupError, for a worker's end that no program is to blame for.

@@ -79,6 +79,16 @@ Bits magnitude(Int a) {
   return std::cmp_less(a, 0) ? -static_cast<Bits>(a) : a;
 }
 
+// By Euclid's steps, as in eager, where the lowest number of a type stays negative and so may the result.
+template <typename Int>
+Bits commonDivisor(Int a, Int b, Bits width) {
+  for (Int* each : {&a, &b}) {
+    if (magnitude(*each) != Bits{1} << (width - 1)) *each = magnitude(*each);
+  }
+  while (a != 0) b = std::exchange(a, std::cmp_equal(a, -1) ? 0 : b % a);
+  return b;
+}
+
 template <typename Int, typename Use>
 void withIntegerOperation(Op op, Bits width, const Use& use) {
   switch (op) {
@@ -103,7 +113,7 @@ void withIntegerOperation(Op op, Bits width, const Use& use) {
     case Op::Xor: return use(std::bit_xor<Bits>());
     case Op::ShiftLeft: return use([=](Bits a, Bits b) { return b < width ? a << b : 0; });
     case Op::ShiftRight: return use([=](Int a, Bits b) { return b < width ? a >> b : a >> 63U >> 1U; });
-    case Op::Gcd: return use([](Int a, Int b) { return std::gcd(magnitude(a), magnitude(b)); });
+    case Op::Gcd: return use([=](Int a, Int b) { return commonDivisor(a, b, width); });
     default: require(false, "the operation is defined on integers");
   }
 }

@@ -92,7 +92,9 @@ Value scaledSum(Call& call) {
 Value lerp(Call& call) {
   const Value start = call.tensor();
   const Value end = call.tensor("end");
-  const Value weight = call.operand("weight").computedFor(start.dtype());
+  const Operand given = call.operand("weight");
+  declineIf(!given.isNumber && given.value.dtype() != start.dtype(), "two dtypes");
+  const Value weight = given.computedFor(start.dtype());
   const Value span = widened(end) - widened(start);
   return where(abs(weight) < 0.5, widened(start) + weight * span, widened(end) + (weight - 1) * span).to(start.dtype());
 }
@@ -134,8 +136,10 @@ Value square(V x) {
   return base * base;
 }
 
+// It overflows as C++ does, where narrower integers are computed as int.
 Value leastCommonMultiple(V a, V b) {
-  return abs(a.to(DType::I64) / binary<Op::Gcd>(a, b).to(DType::I64) * b.to(DType::I64)).to(a.dtype());
+  const DType dtype = promote(a.dtype(), DType::I32);
+  return abs(a.to(dtype) / binary<Op::Gcd>(a, b).to(dtype) * b.to(dtype)).to(a.dtype());
 }
 
 Value conversion(Call& call) {

@@ -96,7 +96,7 @@ Value takeAlongDim(V x, Call& call) {
   const int64_t dim = call.dim(x.rank());
   declineIf(x.rank() == 0, "no dimensions");
   Sizes shape = broadcastShape(std::array{x.reindex(dim, 1, 0), index});
-  const Value places = fromFront(index, x.size(dim)).expand(shape);
+  const Value places = binary<Op::Mod>(index, index.number(x.size(dim))).expand(shape);
   shape[dim] = x.size(dim);
   return x.expand(shape).gather(dim, places);
 }

@@ -67,6 +67,7 @@ Value batchNorm(Call& call) {
   declineIf(given.count() == 0, "an empty operand");
   call.skip("momentum");
   const double epsilon = call.real("eps");
+  declineIf(epsilon == 0, "no epsilon");
   call.skip("cudnn_enabled");
   const Value x = widened(given);
   Dims dims = allDims(x.rank());

@@ -44,8 +44,9 @@ Value scaledProduct(V x, Call& call) {
   if (call.is("addbmm")) product = product.reduce(Op::Add, {0}, false);
   const double beta = call.real("beta", 1);
   const double alpha = call.real("alpha", 1);
-  // Whether the product is computed then depends on the library.
-  declineIf(alpha == 0 || (!isFloat(x.dtype()) && (alpha != std::trunc(alpha) || beta != std::trunc(beta))),
+  // Whether the product is computed, and when it is scaled, depends on the library.
+  declineIf(alpha == 0 || !std::isfinite(alpha) ||
+                (!isFloat(x.dtype()) && (alpha != std::trunc(alpha) || beta != std::trunc(beta))),
             "this factor");
   return (beta == 0 ? product * alpha : widened(x) * beta + product * alpha).to(x.dtype());
 }
