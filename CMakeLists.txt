@@ -54,6 +54,13 @@ add_folder(cli fuzz Boost::program_options)
 get_target_property(covered compiler SOURCES)
 list(FILTER covered EXCLUDE REGEX "/ir/|/backends/(interpret|native_code)")
 set_property(SOURCE ${covered} PROPERTY COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table)
+if(TENSIFT_SANITIZE)
+  # The folders that a campaign on builtin spends its time in. Native code has no type signature for `function` to read.
+  foreach(folder IN ITEMS graph compiler oracle targets fuzz)
+    target_compile_options(${folder} PRIVATE -O1 -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
+    target_link_options(${folder} INTERFACE -fsanitize=address,undefined)
+  endforeach()
+endif()
 embed_files(support scripts/conda-env targets/*.py capture/*.py reports/templates/* examples/*.graph fuzz/blocks/*.graph)
 set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
              TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")

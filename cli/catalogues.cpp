@@ -5,7 +5,7 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "compiler/faults.h"
+#include "compiler/compiler.h"
 #include "graph/catalogue.h"
 
 namespace tensift {
@@ -78,6 +78,7 @@ int opsCommand(const Options& options) {
                        {"python", fmt::format("{}{}", op.home == kMethod ? "Tensor" : "", op.python())},
                        {"family", op.family},
                        {"dtypes", kDomainNames[static_cast<size_t>(op.domain)]},
+                       {"builtin", compiler::hasRuleFor(op.name) ? "compiled" : "opaque"},
                        {"traits", traitNames(op.traits)}});
   }
   printRecords(records, options.json);

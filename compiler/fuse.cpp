@@ -54,7 +54,8 @@ class Fuser {
 
  private:
   void fuseInto(Loop& reader) {
-    const bool takesReductions = reader.kind == Loop::Kind::Map;
+    const bool takesReductions = reader.kind == Loop::Kind::Map ||
+                                 (reader.kind == Loop::Kind::Reduce && context_.planted(Fault::NestedReduction));
     rewriteStores(reader, loadRewriter([&](Expr read) {
                     const Loop* producer = producers_[read->payload];
                     // A scatter's place is that of the loop before it.
@@ -78,7 +79,7 @@ class Fuser {
                          (context_.planted(Fault::EpilogueRanges) && reader.inner.size() == producer.inner.size());
     if (!hasRoom || readers_[read->payload] > 1 || revisits(read, {Loop::Kind::Map, reader.outer}, context_))
       return read;
-    if (read->hasReduce && !context_.planted(Fault::NestedReduction)) return read;
+    if (read->hasReduce) return read;
     const Expr fused = substitute(producer.stores[0].value, read->operands);
     if (fused->weight > kMaxFusedWeight || !context_.rewrites("epilogue")) return read;
     reader.kind = Loop::Kind::Reduce;

@@ -21,12 +21,20 @@ class Planner {
         for (const Id id : writesOf(loop)) place(id, loop, dying);
       }
       free_.insert(free_.end(), dying.begin(), dying.end());
+      if (context_.planted(Fault::LiveOperand))
+        std::ranges::copy_if(readsOf(loop), std::back_inserter(free_),
+                             [&](Id id) { return isOurs(id) && isLastReadByCall(id, position); });
     }
   }
 
  private:
   Buffer& buffer(Id id) { return program_.buffers[id]; }
   bool isOurs(Id id) { return !buffer(id).storage && buffer(id).form == Form::Real; }
+
+  bool isLastReadByCall(Id id, size_t after) const {
+    return lastUses_[id] > after && lastUses_[id] < program_.loops.size() &&
+           program_.loops[lastUses_[id]].kind == Loop::Kind::Call;
+  }
 
   bool fitsInto(Id id, Id other) {
     const Expr size = product(buffer(id).shape);

@@ -83,12 +83,11 @@ class IndexSimplifier {
       return multiples.expr() + *fixed;
     }
     for (const auto& [factor, c] : form.terms) {
-      if (c <= 1 || c >= n || n % c != 0) continue;
+      if (c <= 1 || c >= n || (n % c != 0 && !context_.planted(Fault::UnevenFraction))) continue;
       const auto [coarse, fine] = form.splitBy(c);
       const Bounds range = bounds(fine.expr());
-      const bool isFraction =
-          range.high < static_cast<double>(c) && (range.low >= 0 || context_.planted(Fault::NegativeRemainder));
-      if (isFraction && rewrites("drop-fraction")) return coarse.expr() / (n / c);
+      if (range.low >= 0 && range.high < static_cast<double>(c) && rewrites("drop-fraction"))
+        return coarse.expr() / (n / c);
     }
     return x / n;
   }

@@ -18,7 +18,7 @@ namespace tensift {
 namespace {
 
 constexpr size_t kMaxProgramBytes = 1 << 14;
-constexpr double kGenerateRate = 0.15;
+constexpr double kGenerateRate = 0.2;
 // libFuzzer asks for a crossover half of the time, which is far more splicing than pays.
 constexpr double kSpliceRate = 0.25;
 constexpr double kTriesAfterDeath = 0.3;
@@ -173,6 +173,8 @@ void runFuzzLoop(const FuzzOrders& orders, const fs::path& scratch, LocalTarget&
   FuzzLoop loop(orders, target, beacon, channel);
   activeLoop = &loop;
   // Deaths, hangs and memory are the supervisor's to watch. To libFuzzer, a seed of 0 means the time of day.
+  // Each edge keeps its smallest program, in which a mutation is the most likely to hit what matters, and all get their
+  // turn: weighing them by entropy found the planted faults more slowly than no guidance at all.
   // It saves every slow input, by default in the current folder.
   std::vector<std::string> flags{"tensift-worker",
                                  orders.corpus,
@@ -180,6 +182,8 @@ void runFuzzLoop(const FuzzOrders& orders, const fs::path& scratch, LocalTarget&
                                  fmt::format("-max_len={}", kMaxProgramBytes),
                                  fmt::format("-reload={}", orders.sharesCorpus ? 10 : 0),
                                  fmt::format("-artifact_prefix={}/", scratch.string()),
+                                 "-shrink=1",
+                                 "-entropic=0",
                                  "-len_control=0",
                                  "-timeout=0",
                                  "-rss_limit_mb=0",

@@ -99,6 +99,15 @@ void swapOperator(Replay& replay, const Node& node) {
   replay.settle(node, operands.empty() ? std::nullopt : replay.builder.grow(replay.resolve(operands.front())));
 }
 
+void swapForNeighbour(Replay& replay, const Node& node) {
+  const Operator* op = findOperator(node.op);
+  if (op == nullptr) return replay.copy(node);
+  Node changed = replay.resolved(node);
+  changed.op = sampleNeighbour(replay.builder.random(), *op).name;
+  const ProgramBuilder::Results results = replay.builder.adopt(std::move(changed));
+  results ? replay.settle(node, results) : replay.copy(node);
+}
+
 void toggleInPlace(Replay& replay, const Node& node) {
   Node changed = replay.resolved(node);
   const Operator* op = findOperator(node.op);
@@ -210,6 +219,7 @@ const std::vector<Mutator>& mutators() {
       {"apply-again", applyAgain, nullptr},
       {"delete", remove, nullptr},
       {"swap-operator", swapOperator, nullptr},
+      {"swap-for-neighbour", swapForNeighbour, nullptr},
       {"toggle-in-place", toggleInPlace, nullptr},
       {"rewire", rewire, nullptr},
       {"change-argument", changeArgument, nullptr},

@@ -29,6 +29,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kHidesAlias, "hides-alias"},
     {kProportional, "proportional"},
     {kNormalizes, "normalizes"},
+    {kWraps, "wraps"},
 });
 
 // Arguments that give an operator more to do, whichever it is.
@@ -36,7 +37,7 @@ constexpr auto kTraitsByKeyword = std::to_array<std::pair<std::string_view, unsi
     // A product inside, which may or may not be rounded on its own.
     {"alpha", kComposite | kProportional},
     {"decimals", kComposite},
-    {"rounding_mode", kJumps},
+    {"rounding_mode", kJumps | kWraps},
     {"dtype", kCasts},
     {"out", kCasts},
 });

@@ -48,6 +48,9 @@ enum Trait : unsigned {
   kProportional = 1U << 15U,
   // Divides by a measure of its own operand, so an infinity there makes a NaN by any formula.
   kNormalizes = 1U << 16U,
+  // Takes a remainder, which eager's vector kernels give as NaN, and its scalar ones exactly, if the quotient
+  // overflows.
+  kWraps = 1U << 17U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

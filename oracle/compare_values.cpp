@@ -12,6 +12,7 @@ namespace {
 
 // How many times the largest movement seen in reruns the compiler may be off.
 constexpr double kSlack = 4;
+constexpr double kChaoticShare = 16;
 
 struct Tolerance {
   double rtol = 0;
@@ -89,6 +90,18 @@ const Tensor* tensorIn(const RunResult& run, const Slot& slot, const Tensor& lik
   return fits ? &observation->tensor : nullptr;
 }
 
+// An element that moves by more than its own size, and by a good part of the largest one, has no digits to compare.
+void forgiveChaos(std::vector<Suspect>& suspects, const Tensor& baseline) {
+  double largest = 0;
+  for (size_t i = 0; i < baseline.cells.size(); ++i) {
+    if (std::isfinite(baseline.magnitude(i))) largest = std::max(largest, baseline.magnitude(i));
+  }
+  for (Suspect& suspect : suspects) {
+    const bool isChaotic = suspect.noise > std::max(std::abs(suspect.eager), largest / kChaoticShare);
+    if (isChaotic) suspect.noise = std::max(suspect.noise, largest);
+  }
+}
+
 // Reruns until every suspect is explained or the reruns are used up. False if eager refused too many of them.
 bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
   size_t refused = 0;
@@ -103,6 +116,7 @@ bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor
     }
     for (Suspect& suspect : suspects) suspect.observe(baseline.number(suspect.index), varied->number(suspect.index));
   }
+  forgiveChaos(suspects, baseline);
   return refused <= Witness::kPerturbedRuns * 3 / 4;
 }
 

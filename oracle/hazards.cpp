@@ -92,6 +92,23 @@ bool hasUnpairedKeys(const BoundCall& call) {
   return count(*key) != count(*value);
 }
 
+bool quotientMayOverflow(const BoundCall& call) {
+  const auto magnitudes = [](const c10::IValue& operand) {
+    if (!operand.isTensor()) return std::vector{std::abs(operand.toScalar().toDouble())};
+    const Tensor host = toHost(operand.toTensor());
+    std::vector<double> all(host.cells.size());
+    for (size_t i = 0; i < all.size(); ++i) all[i] = host.magnitude(i);
+    return all;
+  };
+  double dividend = 0;
+  double divisor = INFINITY;
+  for (const double each : magnitudes(call.stack[0]))
+    dividend = std::isfinite(each) ? std::max(dividend, each) : dividend;
+  for (const double each : magnitudes(call.stack[1])) divisor = each > 0 ? std::min(divisor, each) : divisor;
+  return anyFloatOperand(call,
+                         [&](double, DType dtype) { return dividend / divisor > info(computeType(dtype)).highest; });
+}
+
 bool holds(DType dtype, double value) {
   const DTypeInfo& type = info(dtype);
   if (type.category == Category::Integer) return std::trunc(value) >= type.lowest && value < type.highest + 1;
@@ -146,8 +163,9 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
 bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   const auto has = [&](Trait trait) { return (traits & trait) != 0; };
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
-         (has(kReadsBits) && hasNanOperand(call)) || (has(kSearches) && searchesUnsorted(call)) ||
-         (has(kScatters) && scattersTwiceToOnePlace(call)) || (has(kHidesAlias) && mixesDTypes(call)) ||
+         (has(kWraps) && quotientMayOverflow(call)) || (has(kReadsBits) && hasNanOperand(call)) ||
+         (has(kSearches) && searchesUnsorted(call)) || (has(kScatters) && scattersTwiceToOnePlace(call)) ||
+         (has(kHidesAlias) && mixesDTypes(call)) ||
          (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) || hasUnpairedKeys(call);
 }
 

@@ -99,6 +99,7 @@ Stepper::Stepper(Variation variation, const Graph& graph)
     : variation_(variation),
       autocast_(variation.mode == Mode::Float64 ? std::nullopt : graph.autocast),
       sharesRandomNumbers_(graph.sharesRandomNumbers()),
+      writes_(graph.mutates()),
       perturbation_(variation.seed),
       random_(variation.seed) {}
 
@@ -142,6 +143,19 @@ void Stepper::invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) con
     // The change stands for rounding inside, which comes after the operator has checked its operands.
     invoke(call = undisturbed);
   }
+}
+
+void Stepper::invokeOnContiguousDestination(BoundCall& call) const {
+  size_t written = 0;
+  while (!call.writes(written)) ++written;
+  const c10::IValue destination = call.stack[written];
+  const bool isStrided =
+      destination.isTensor() && destination.toTensor().has_storage() && !destination.toTensor().is_contiguous();
+  if (!isStrided || call.op.hasTag(at::Tag::inplace_view) || call.op.schema().returns().size() != 1)
+    return invoke(call);
+  call.stack[written] = destination.toTensor().contiguous();
+  invoke(call);
+  call.stack.front() = destination.toTensor().copy_(call.stack.front().toTensor());
 }
 
 void Stepper::meetOverlappingWrite(const Node& owner) const {
@@ -312,14 +326,25 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   const bool tiesMatter = step.has(kTies) && std::ranges::any_of(step.operands, &at::Tensor::requires_grad);
   const bool disturbs = mode == Mode::Perturbed && (step.has(kComposite) || tiesMatter);
   const auto undisturbed = disturbs && !call.facts.isMutable ? std::optional(call) : std::nullopt;
-  if (mode > Mode::Plain && !step.has(kHidesAlias)) copyOperands(call, disturbs);
+  const bool copies = mode > Mode::Plain && !step.has(kHidesAlias);
+  const auto uncopied =
+      copies && writes_ && !call.facts.isView && !call.facts.isMutable ? std::optional(call) : std::nullopt;
+  if (copies) copyOperands(call, disturbs);
+  const std::vector<at::Tensor> copied = uncopied ? tensorsIn(call.stack) : std::vector<at::Tensor>();
   const auto tied = mode == Mode::Perturbed && step.has(kTies) ? std::optional(call) : std::nullopt;
   if (undisturbed) {
     invokeDisturbed(call, *undisturbed);
+  } else if (mode == Mode::Contiguous && call.facts.isMutable) {
+    invokeOnContiguousDestination(call);
   } else {
     invoke(call);
   }
   std::vector<at::Tensor> results = tensorsIn(call.stack);
+  // Some operators are views without saying so, as atleast_2d is, and a later write has to reach the original.
+  if (std::ranges::any_of(results, [&](const at::Tensor& result) { return isViewOfAny(result, copied); })) {
+    invoke(call = *uncopied);
+    return tensorsIn(call.stack);
+  }
   if (tied) breakTies(*tied, results);
 
   for (size_t i = 0; i < results.size(); ++i) {

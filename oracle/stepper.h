@@ -48,6 +48,7 @@ class Stepper {
   void treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result);
   void invoke(BoundCall& call) const;
   void invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const;
+  void invokeOnContiguousDestination(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
   void copyOperands(BoundCall& call, bool disturbs);
   void breakTies(BoundCall call, std::vector<at::Tensor>& results);
@@ -60,6 +61,7 @@ class Stepper {
   Variation variation_;
   std::optional<DType> autocast_;
   bool sharesRandomNumbers_;
+  bool writes_;
   Perturbation perturbation_;
   Random random_;
   // The tensors that overlap themselves, and all views taken from those.

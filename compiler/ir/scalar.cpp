@@ -139,6 +139,9 @@ void narrow(DType dtype, Cell* cells, int64_t count) {
   } else if (isFloat(dtype)) {
     // Eager too reaches the narrower floats by way of float.
     each([](Cell cell) { return realCell(static_cast<float>(asReal(cell))); });
+    // It has no infinity, and saturates.
+    if (dtype == DType::F8E4M3)
+      each([&](Cell cell) { return realCell(std::clamp(asReal(cell), type.lowest, type.highest)); });
     if (type.bits < 32) each([&](Cell cell) { return realCell(roundTo(dtype, asReal(cell))); });
   } else if (type.lowest == 0) {
     each([&](Bits bits) { return bits << unused >> unused; });

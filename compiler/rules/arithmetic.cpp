@@ -146,15 +146,12 @@ Value conversion(Call& call) {
   const Value x = call.tensor();
   const DType dtype = call.is("type_as") ? call.tensor("other").dtype() : call.dtype(x.dtype());
   if (call.is("_to_copy")) call.skip("memory_format");
-  // Releases differ on whether float8 saturates.
-  declineIf(dtype != x.dtype() && info(dtype).bits == 8 && isFloat(dtype), "a cast to float8");
   return x.to(dtype);
 }
 
 Value copy(Call& call) {
   const Value x = call.tensor();
   const Value source = call.tensor("src");
-  declineIf(source.dtype() != x.dtype() && info(x.dtype()).bits == 8 && isFloat(x.dtype()), "a cast to float8");
   return source.to(x.dtype()).expand(x.shape());
 }
 

@@ -131,12 +131,13 @@ Value scatter(V original, Call& call) {
   if (index.count() == 0) return original;
   const Value values = source.isNumber ? source.value.to(x.dtype()).expand(index.shape())
                                        : source.value.withRank(1).remap(index.shape(), variables(index.rank()));
-  return scatterAlong(x, dim, index, values, combine).reshape(original.shape());
+  declineIf(values.dtype() != x.dtype(), "two dtypes");
+  return scatterAlong(widened(x), dim, index, widened(values), combine).to(x.dtype()).reshape(original.shape());
 }
 
 auto scatterTo(Value (*viewOf)(V, Call&)) {
   return inOwnType([=](V x, Call& call) {
-    const Value values = call.tensor("src").to(x.dtype());
+    const Value values = call.tensor("src");
     return replaced(x, viewOf(x, call), values);
   });
 }

@@ -4,20 +4,33 @@
 namespace tensift::compiler {
 namespace {
 
-Value standardized(V x, const Dims& dims, double epsilon) {
-  const Value deviation = x - mean(x, dims, true);
-  return deviation / sqrt(mean(deviation * deviation, dims, true) + epsilon);
+// What is taken away from an operand, and what the rest is multiplied by.
+struct Statistics {
+  Value centre;
+  Value scale;
+};
+
+Statistics measure(V x, const Dims& dims, double epsilon) {
+  const Value centre = mean(x, dims, true);
+  const Value deviation = x - centre;
+  return {centre, 1 / sqrt(mean(deviation * deviation, dims, true) + epsilon)};
 }
 
-Value perChannel(V vector, V like) { return vector.to(like.dtype()).flattened().remap(like.shape(), {variable(1)}); }
+// Along the second dimension of `like`, with extents of 1 after it.
+Value perChannel(V vector, V like) {
+  Sizes shape(like.rank() - 1, 1);
+  shape[0] = vector.count();
+  return vector.to(like.dtype()).reshape(shape);
+}
 
 // Takes the arguments `weight` and `bias`.
 struct Affine {
   explicit Affine(Call& call) : weight(call.optionalTensor("weight")), bias(call.optionalTensor("bias")) {}
 
-  Value applyTo(Value x, Value (*align)(V, V)) const {
-    if (weight) x = x * align(*weight, x);
-    return bias ? x + align(*bias, x) : x;
+  // As one product and one sum for each element, which is also how eager meets an infinite weight.
+  Value applyByChannel(V x, const Statistics& statistics) const {
+    const Value scale = weight ? statistics.scale * perChannel(*weight, x) : statistics.scale;
+    return x * scale + ((bias ? perChannel(*bias, x) : x.number(0)) - statistics.centre * scale);
   }
 
   std::optional<Value> weight;
@@ -33,8 +46,10 @@ Value layerNorm(Call& call) {
   const Value x = call.tensor("input");
   const Dims dims = lastDims(x, call);
   const Affine affine(call);
-  const Value result = standardized(widened(x), dims, call.real("eps", 1e-5));
-  return affine.applyTo(result, [](V part, V like) { return part.to(like.dtype()); }).to(x.dtype());
+  const auto [centre, scale] = measure(widened(x), dims, call.real("eps", 1e-5));
+  Value result = (widened(x) - centre) * scale;
+  if (affine.weight) result = result * affine.weight->to(result.dtype());
+  return (affine.bias ? result + affine.bias->to(result.dtype()) : result).to(x.dtype());
 }
 
 Value rmsNorm(Call& call) {
@@ -43,7 +58,7 @@ Value rmsNorm(Call& call) {
   const auto weight = call.optionalTensor("weight");
   declineIf(weight && weight->dtype() != given.dtype(), "two dtypes");
   const Value x = widened(given);
-  const Value result = x / sqrt(mean(x * x, dims, true) + call.real("eps"));
+  const Value result = x * (1 / sqrt(mean(x * x, dims, true) + call.real("eps")));
   return (weight ? result * widened(*weight) : result).to(given.dtype());
 }
 
@@ -53,16 +68,19 @@ Value groupNorm(Call& call) {
   const Affine affine(call);
   declineIf(x.count() == 0, "an empty operand");
   const Value grouped = widened(x).reshape({x.size(0), groups, x.count() / (x.size(0) * groups)});
-  return affine.applyTo(standardized(grouped, {2}, call.real("eps", 1e-5)).reshape(x.shape()), perChannel)
-      .to(x.dtype());
+  const auto [centre, scale] = measure(grouped, {2}, call.real("eps", 1e-5));
+  Sizes shape(x.rank(), 1);
+  std::copy_n(x.shape().begin(), 2, shape.begin());
+  const Exprs group{variable(0), variable(1) / (x.size(1) / groups).expr(), 0};
+  return affine.applyByChannel(widened(x), {centre.remap(shape, group), scale.remap(shape, group)}).to(x.dtype());
 }
 
-Value batchNorm(Call& call) {
+Results batchNorm(Call& call) {
   const Value given = call.tensor("input");
   const Affine affine(call);
   const auto centre = call.optionalTensor("running_mean");
   const auto variance = call.optionalTensor("running_var");
-  const bool measures = call.flag(call.is("batch_norm") ? "training" : "use_input_stats");
+  const bool measures = call.flag(call.is("instance_norm") ? "use_input_stats" : "training");
   if (measures && (centre || variance)) throw Unsupported("running statistics, which are written without a mark");
   declineIf(given.count() == 0, "an empty operand");
   call.skip("momentum");
@@ -71,10 +89,14 @@ Value batchNorm(Call& call) {
   call.skip("cudnn_enabled");
   const Value x = widened(given);
   Dims dims = allDims(x.rank());
-  dims.erase(dims.begin() + (call.is("batch_norm") ? 1 : 0), dims.begin() + 2);
-  const Value result = measures ? standardized(x, dims, epsilon)
-                                : (x - perChannel(*centre, x)) / sqrt(perChannel(*variance, x) + epsilon);
-  return affine.applyTo(result, perChannel).to(given.dtype());
+  dims.erase(dims.begin() + (call.is("instance_norm") ? 0 : 1), dims.begin() + 2);
+  const Statistics statistics = measures
+                                    ? measure(x, dims, epsilon)
+                                    : Statistics{perChannel(*centre, x), 1 / sqrt(perChannel(*variance, x) + epsilon)};
+  const Value result = affine.applyByChannel(x, statistics).to(given.dtype());
+  if (!call.is("native_batch_norm")) return {result};
+  declineIf(!measures || isHalf(given.dtype()), "statistics of another type");
+  return {result, statistics.centre.flattened(), statistics.scale.flattened()};
 }
 
 auto distance(Value (*lossOf)(V gap, Call&)) {
@@ -105,7 +127,7 @@ Rules normRules() {
       {"layer_norm", layerNorm},
       {"rms_norm", rmsNorm},
       {"group_norm", groupNorm},
-      {"batch_norm instance_norm", batchNorm},
+      {"batch_norm native_batch_norm instance_norm", batchNorm},
       {"l1_loss", distance([](V gap, Call&) { return gap; })},
       {"mse_loss", distance([](V gap, Call&) { return gap * gap; })},
       {"smooth_l1_loss huber_loss", distance(smoothed)},

@@ -1,0 +1,54 @@
+"""Fuzzes builtin with no fault on one core, and prints the rate and the workers' memory over time."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from harness import command_for, print_heading, print_row
+
+PAGE_BYTES = 4096
+
+
+def resident_megabytes(pid: int) -> float:
+    """That of the largest process below this one."""
+    try:
+        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * PAGE_BYTES / 2**20
+        children = [
+            child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+        ]
+    except OSError:
+        return 0
+    return max([own, *(resident_megabytes(int(child)) for child in children)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--workdir", help="default: a temporary one")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
+        campaign = ["--target", "builtin", "--jobs", 1, "--seed", options.seed, "--time", f"{options.minutes}m"]
+        command = command_for("fuzz", *campaign, "--workdir", options.workdir or scratch)
+        print_heading("minute", "MB of the largest process")
+        with subprocess.Popen(command, stdout=output, text=True) as process:
+            start = time.monotonic()
+            for sixth in range(1, 7):
+                time.sleep(max(0, start + (sixth * options.minutes * 10 - 5) - time.monotonic()))
+                print_row(f"{sixth * options.minutes / 6:.0f}", f"{resident_megabytes(process.pid):.0f}")
+        output.seek(0)
+        summary = json.load(output)
+    programs = summary["executions"]["builtin"]
+    print(
+        f"\n{programs} programs, {programs / summary['cpu_seconds']:.0f} a CPU second: {summary['verdicts']['builtin']}"
+    )
+    print(f"{summary['coverage']['builtin']} edges, corpus {summary['corpus']['builtin']}")
+    for bug in summary["bugs"]:
+        print(bug["id"], bug["hits"], bug["signature"])
+
+
+if __name__ == "__main__":
+    main()
