@@ -61,7 +61,7 @@ void measure(const Options& options) {
       });
       timed(testing, [&] {
         runOrDecline([&] { return target->explore(graph); });
-        target->takeNewCoverage();
+        target->takeNewCoverage(graph.nodes.size());
       });
       operators += graph.nodes.size();
     }

@@ -87,7 +87,9 @@ class FuzzLoop {
     const Outcome outcome = runOrDecline([&] { return target_.explore(*graph); });
     beacon_.rest();
     if (isProposal) beacon_.count(outcome.verdict);
-    reportNews(*graph);
+    // The mutants of any other program would mostly share its verdict, which costs much and tells nothing.
+    isWorthMutating_ = outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported;
+    reportNews(*graph, isWorthMutating_ ? text.size() : SIZE_MAX);
     if (outcome.isBug()) {
       channel_.send({{"finding", outcome}, {"graph", text}});
       channel_.receive();
@@ -96,8 +98,6 @@ class FuzzLoop {
       channel_.send({{"done", true}});
       std::_Exit(0);
     }
-    // The mutants of any other program would mostly share its verdict, which costs much and tells nothing.
-    isWorthMutating_ = outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported;
     return isWorthMutating_ && orders_.isGuided ? 0 : kReject;
   }
 
@@ -129,9 +129,9 @@ class FuzzLoop {
   // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
   void markNovel() { extraCounters[novelInputs_++ % extraCounters.size()] = 1; }
 
-  void reportNews(const Graph& graph) {
+  void reportNews(const Graph& graph, size_t size) {
     Json news;
-    for (const uint32_t point : target_.takeNewCoverage()) {
+    for (const uint32_t point : target_.takeNewCoverage(size)) {
       if (coverage_.insert(point).second) news["coverage"].push_back(point);
     }
     if (!news.is_null()) markNovel();

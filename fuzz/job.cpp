@@ -94,8 +94,11 @@ class Job {
     orders_.seed = random_.bits();
     orders_.runs = plan_.runs - executed_;
     const uint64_t before = executed_;
+    // A revived worker still knows its coverage.
+    FuzzOrders orders = orders_;
+    orders.replaysCorpus &= !revived_;
     auto worker = revived_ ? std::move(revived_) : std::make_unique<Worker>(plan_.target);
-    worker->send({{"do", "fuzz"}, {"orders", orders_}});
+    worker->send({{"do", "fuzz"}, {"orders", orders}});
     orders_.runsSeeds = false;
     while (!timeIsUp_) {
       const std::optional<Worker::Event> event = worker->poll(plan_.target.timeoutSeconds);

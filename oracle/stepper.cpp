@@ -149,11 +149,9 @@ void Stepper::invokeOnContiguousDestination(BoundCall& call) const {
   size_t written = 0;
   while (!call.writes(written)) ++written;
   const c10::IValue destination = call.stack[written];
-  const bool isStrided =
-      destination.isTensor() && destination.toTensor().has_storage() && !destination.toTensor().is_contiguous();
-  if (!isStrided || call.op.hasTag(at::Tag::inplace_view) || call.op.schema().returns().size() != 1)
-    return invoke(call);
-  call.stack[written] = destination.toTensor().contiguous();
+  const bool isDense = destination.isTensor() && destination.toTensor().has_storage();
+  if (!isDense || call.op.hasTag(at::Tag::inplace_view) || call.op.schema().returns().size() != 1) return invoke(call);
+  call.stack[written] = destination.toTensor().clone(at::MemoryFormat::Contiguous);
   invoke(call);
   call.stack.front() = destination.toTensor().copy_(call.stack.front().toTensor());
 }
@@ -261,6 +259,8 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   const bool isHuge = step.has(kComposite) && hasHugeOperand(call);
   // A probe would use up random numbers.
   step.isUndefined |= step.has(kUnspecified) || (step.has(kRandom) && (isHuge || !sharesRandomNumbers_));
+  // Ties cannot be broken by a second call if that one writes too.
+  step.isUndefined |= step.has(kTies) && call.facts.isMutable && call.op.schema().name().starts_with("aten::arg");
   if (!isHuge || step.isUndefined) return step;
   step.overflows = cellsThatMayOverflow(call, [&](BoundCall& probe) { invoke(probe); });
   step.isUndefined = step.overflows.empty();

@@ -55,6 +55,7 @@ struct Beacon::Page {
   Text<32> stage;
   Text<1024> frame;
   Text<1 << 20> program;
+  std::array<uint16_t, 1 << 18> edgeRecords;
 };
 
 Beacon::Beacon(const fs::path& folder) {
@@ -109,6 +110,11 @@ std::string Beacon::program() const { return page_->program.get(); }
 std::string Beacon::frame() const {
   const std::string name = boost::core::demangle(page_->frame.get().c_str());
   return name.substr(0, name.find_first_of("(<["));
+}
+
+std::span<uint16_t> Beacon::edgeRecords(size_t edges) {
+  if (edges > page_->edgeRecords.size()) throw SetupError("the compiler has more edges than the beacon has room for");
+  return {page_->edgeRecords.data(), edges};
 }
 
 VerdictCounts Beacon::takeCounts() {

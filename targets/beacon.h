@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -40,6 +41,8 @@ class Beacon {
   std::string frame() const;
   // Those since the last call.
   VerdictCounts takeCounts();
+  // A number for each edge of builtin, at first 0, which a worker finds again after it has been revived.
+  std::span<uint16_t> edgeRecords(size_t edges);
 
  private:
   struct Page;

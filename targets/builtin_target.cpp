@@ -46,7 +46,7 @@ class BuiltinTarget : public LocalTarget {
     const Backend depth = probe.depth == kInterpreterBackend ? Backend::Interpreter
                           : probe.depth == kJitBackend       ? Backend::Native
                                                              : Backend::OptimizedNative;
-    Outcome outcome = runAndJudge(graph, settings, probe.isHasty, [&](const compiler::Compilation&) { return depth; });
+    Outcome outcome = runAndJudge(graph, settings, false, [&](const compiler::Compilation&) { return depth; });
     outcome.ir = std::move(ir);
     return outcome;
   }
@@ -59,23 +59,21 @@ class BuiltinTarget : public LocalTarget {
 
   Environment environment() override { return {{"libtorch", libTorchVersion()}}; }
 
-  // Also leaves libFuzzer only what tells programs apart: whether an edge was taken, and only while that is rare. How
-  // often it was taken follows from sizes, and the common edges would cost it a quarter of the time.
-  std::vector<uint32_t> takeNewCoverage() override {
-    uint8_t* counters = &kFirstCounter;
-    programsByEdge_.resize(&kCountersEnd - counters);
-    uint8_t* programs = programsByEdge_.data();
-    const size_t edges = programsByEdge_.size();
-    uint8_t hasNew = 0;
-    for (size_t edge = 0; edge < edges; ++edge) {
-      const auto isRare =
-          static_cast<uint8_t>(static_cast<int>(counters[edge] != 0) & static_cast<int>(programs[edge] != UINT8_MAX));
-      hasNew |= isRare & static_cast<uint8_t>(programs[edge] == 0);
-      programs[edge] += counters[edge] = isRare;
+  // Also leaves libFuzzer only the edges for which this is the smallest program so far. How often an edge was taken
+  // follows from sizes, and looking at all of them would cost it a quarter of the time.
+  std::vector<uint32_t> takeNewCoverage(size_t programSize) override {
+    const std::span counters(&kFirstCounter, &kCountersEnd);
+    const std::span<uint16_t> records = beacon_.edgeRecords(counters.size());
+    // The larger the smaller the program, and never 0.
+    const auto score = static_cast<uint16_t>(UINT16_MAX - std::min<size_t>(programSize, UINT16_MAX - 1));
+    uint8_t hasRecord = 0;
+    for (size_t edge = 0; edge < counters.size(); ++edge) {
+      hasRecord |= counters[edge] =
+          static_cast<uint8_t>(counters[edge] != 0) & static_cast<uint8_t>(score > records[edge]);
     }
     std::vector<uint32_t> fresh;
-    for (uint32_t edge = 0; hasNew != 0 && edge < edges; ++edge) {
-      if (counters[edge] != 0 && programs[edge] == 1) fresh.push_back(edge);
+    for (uint32_t edge = 0; hasRecord != 0 && edge < counters.size(); ++edge) {
+      if (counters[edge] != 0 && std::exchange(records[edge], score) == 0) fresh.push_back(edge);
     }
     return fresh;
   }
@@ -124,8 +122,6 @@ class BuiltinTarget : public LocalTarget {
   Backend last_;
   Beacon& beacon_;
   JitBudget jitBudget_;
-  // How many have taken it, up to the most that a byte holds.
-  std::vector<uint8_t> programsByEdge_;
 };
 
 }  // namespace

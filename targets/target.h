@@ -33,7 +33,7 @@ class LocalTarget : public Target {
   // For a campaign, in which costly steps are worth it for some programs only.
   virtual Outcome explore(const Graph& graph) { return run(graph); }
   // Those reached for the first time since the last call: edges of builtin, lines of torch.
-  virtual std::vector<uint32_t> takeNewCoverage() = 0;
+  virtual std::vector<uint32_t> takeNewCoverage(size_t programSize) = 0;
 };
 
 // For generated programs: one with an option that this release refuses, or a tensor that cannot be compared, is no

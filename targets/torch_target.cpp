@@ -47,7 +47,7 @@ class TorchTarget : public LocalTarget {
 
   Environment environment() override { return greeting().at("environment"); }
 
-  std::vector<uint32_t> takeNewCoverage() override { return std::exchange(coverage_, {}); }
+  std::vector<uint32_t> takeNewCoverage(size_t /*programSize*/) override { return std::exchange(coverage_, {}); }
 
  private:
   const Json& greeting() {

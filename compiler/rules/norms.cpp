@@ -105,6 +105,7 @@ auto distance(Value (*lossOf)(V gap, Call&)) {
     declineIf(!isFloat(x.dtype()), "integers");
     // None, the mean, the sum.
     const int64_t reduction = call.integer("reduction", 1);
+    declineIf(reduction < 0 || reduction > 2, "an unknown reduction");
     const Value losses = lossOf(widened(gap), call);
     const Dims all = allDims(losses.rank());
     return (reduction == 0   ? losses
