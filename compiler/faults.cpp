@@ -46,7 +46,7 @@ constexpr auto kFaults = std::to_array<FaultInfo>({
     {Fault::LiveBuffer, "live-buffer", "reuse-buffers", kSilent, "a reduction writes to a buffer that it is still reading"},
     {Fault::LiveOperand, "live-operand", "reuse-buffers", kSilent, "a buffer is recycled although an opaque call is still to read it"},
     {Fault::MissingGuard, "missing-guard", "guards", kSilent, "only guards on equal sizes are checked, and not those on their order"},
-    {Fault::FreedOutput, "freed-output", "interpret", "dead process", "a sort frees its keys, although they are also an output"},
+    {Fault::FreedOutput, "freed-output", "interpret", "dead process", "a sort that is the last to read its keys frees them, although they are also an output"},
     {Fault::VectorTail, "vector-tail", "jit", kSilent, "the lanes past the end of a reduction hold 0, and not its identity"},
     {Fault::UniformLoad, "uniform-load", "jit", kSilent, "a load without a fixed stride is taken to be the same in all lanes"},
 });

@@ -8,22 +8,24 @@ namespace {
 
 constexpr int32_t kMaxGeneratedWeight = 64;
 
-Expr mapped(const Primitive& map, const Exprs& operands) {
-  const Expr a = operands.front();
-  const Expr b = operands.back();
-  const bool isConstant = a->isConstant() && b->isConstant();
-  if (map.op == Op::Select) return select(a, operands[1], b);
-  if (map.op == Op::Cast)
-    return isConstant ? constant(map.dtype, convert(a->payload, a->dtype, map.dtype)) : cast(a, map.dtype);
-  if (isConstant) return constant(map.dtype, evaluate(*map.op, a->dtype, a->payload, b->payload));
-  return operation(*map.op, a, operands.size() > 1 ? b : Expr());
+Expr converted(Expr a, DType dtype) {
+  return a->isConstant() ? constant(dtype, convert(a->payload, a->dtype, dtype)) : cast(a, dtype);
 }
 
-// In the order and the precision of the loop that it stands for, but for rounding once.
+Expr mapped(Op op, DType dtype, const Exprs& operands) {
+  const Expr a = operands.front();
+  const Expr b = operands.back();
+  if (op == Op::Select) return select(a, operands[1], b);
+  if (op == Op::Cast) return converted(a, dtype);
+  if (a->isConstant() && b->isConstant()) return constant(dtype, evaluate(op, a->dtype, a->payload, b->payload));
+  return operation(op, a, operands.size() > 1 ? b : Expr());
+}
+
+// In the precision of the loop that it stands for.
 Expr sumOf(Expr element, const Sizes& reduced, const Context& context) {
   const Size count = context.planted(Fault::ConstantSum) ? reduced.back() : product(reduced);
   const DType wide = cellType(element->dtype);
-  return cast(operation(Op::Mul, cast(element, wide), cast(count.expr(), wide)), element->dtype);
+  return converted(mapped(Op::Mul, wide, {converted(element, wide), converted(count.expr(), wide)}), element->dtype);
 }
 
 std::optional<Id> foldPrimitive(const Primitive& node, PrimitiveGraph& graph, Context& context) {
@@ -46,7 +48,7 @@ std::optional<Id> foldPrimitive(const Primitive& node, PrimitiveGraph& graph, Co
       if (graph[operand].kind != Kind::Generate) return std::nullopt;
       elements.push_back(graph[operand].indices[0]);
     }
-    return generated(mapped(node, elements), "map-of-generated");
+    return generated(mapped(*node.op, node.dtype, elements), "map-of-generated");
   }
   if (node.kind == Kind::Reduce && node.op == Op::Add && first.isConstant() && first.rank() > node.rank()) {
     const Sizes reduced(first.shape.begin() + node.rank(), first.shape.end());

@@ -32,7 +32,7 @@ class IndexSimplifier {
 
   // Collects terms, and joins the quotients and remainders that a reshape has made.
   Expr sum(Expr index) {
-    if (!index->isIndex || index->operands.empty()) return index;
+    if (index->operands.empty() || !bounds(index).isFinite()) return index;
     LinearForm form(index);
     while (joinDigits(form)) {
     }
@@ -44,20 +44,20 @@ class IndexSimplifier {
   bool rewrites(std::string_view name) { return context_.rewrites(name); }
   Bounds bounds(Expr index) const { return boundsOf(index, loop_); }
 
-  // x / n * n + x % n is x.
-  bool joinDigits(LinearForm& form) const {
-    for (const auto [digit, times] : form.terms) {
-      if (digit->op != Op::Mod || !digit[1]->isConstant() || digit[1]->payload <= 0) continue;
-      const Expr x = digit[0];
-      const int64_t n = digit[1]->payload;
-      const Expr upper = isSmallQuotient(x, n) ? x[0] / (x[1] * n) : x / n;
-      const int64_t scaled = evaluate(Op::Mul, DType::I64, times, n);
-      const auto isUpper = [&](const LinearForm::Term& term) {
-        return term.factor == upper && term.coefficient == scaled;
-      };
-      if (std::ranges::none_of(form.terms, isUpper)) continue;
-      form.add(x - digit - upper * n, times);
-      return true;
+  // y / n * n + x % n is y, if x and y differ by a multiple of n.
+  static bool joinDigits(LinearForm& form) {
+    for (const auto [low, times] : form.terms) {
+      if (low->op != Op::Mod || !low[1]->isConstant() || low[1]->payload <= 0) continue;
+      const int64_t n = low[1]->payload;
+      for (const auto [high, scale] : form.terms) {
+        if (high->op != Op::Div || !high[1]->isConstant() || high[1]->payload <= 0 || high[1]->payload % n != 0)
+          continue;
+        const Expr y = high[0] / (high[1]->payload / n);
+        if (scale != evaluate(Op::Mul, DType::I64, times, n) || LinearForm(y - low[0]).splitBy(n).second.expr() != 0)
+          continue;
+        form.add(y - low - high * n, times);
+        return true;
+      }
     }
     return false;
   }

@@ -72,7 +72,8 @@ class GraphReduction {
       Outcome outcome = target.run(candidate, probe_);
       if (!isSameFailure(outcome, original_.outcome)) {
         noteOtherBug(target, candidate, std::move(outcome));
-      } else if (outcome.eagerRejects == original_.outcome.eagerRejects &&
+      } else if (outcome.verdict == original_.outcome.verdict &&
+                 outcome.eagerRejects == original_.outcome.eagerRejects &&
                  (!outcome.isFaint() || bug_.outcome.isFaint())) {
         outcome.steps.clear();
         failing_[stableHash(printGraph(candidate))] = std::move(outcome);

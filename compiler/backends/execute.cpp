@@ -68,6 +68,11 @@ class Execution {
     return tensor;
   }
 
+  bool isLastReader(const Loop& loop, Id id) const {
+    const auto reads = [&](const Loop& later) { return std::ranges::count(readsOf(later), id) > 0; };
+    return std::none_of(&loop + 1, program_.loops.data() + program_.loops.size(), reads);
+  }
+
   void sort(const Loop& loop) {
     const Id keys = loop.operands[0];
     const Id positions = loop.results[0];
@@ -85,7 +90,7 @@ class Execution {
         return loop.number != 0 ? isLess(row[b], row[a]) : isLess(row[a], row[b]);
       });
     }
-    if (faults_.has(Fault::FreedOutput) && std::ranges::count(program_.outputs, keys) > 0) memory_.data[keys] = nullptr;
+    if (faults_.has(Fault::FreedOutput) && isLastReader(loop, keys)) memory_.data[keys] = nullptr;
   }
 
   void callHost(const Loop& loop) {

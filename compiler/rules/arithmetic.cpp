@@ -160,7 +160,7 @@ Value copy(Call& call) {
 Rules arithmeticRules() {
   constexpr double kRadian = 180 / std::numbers::pi;
   return {
-      {"positive real conj conj_physical resolve_conj", inOwnType(std::identity())},
+      {"positive real", inOwnType(std::identity())},
       {"abs", inOwnType(abs)},
       {"neg", inOwnType(unary<Op::Neg>)},
       {"floor", inOwnType(unary<Op::Floor>)},

@@ -49,7 +49,6 @@ Rules logicRules() {
       {"isfinite", inOwnType(isFinite)},
       {"isposinf", inOwnType([](V x) { return isInfinite(x) & (x > 0); })},
       {"isneginf", inOwnType([](V x) { return isInfinite(x) & (x < 0); })},
-      {"isreal", inOwnType([](V x) { return x.generate(x.shape(), constant(DType::Bool, 1)); })},
       {"signbit", inOwnType(signBit)},
       {"logical_not", inOwnType([](V x) { return !x; })},
       {"logical_and", inCommonType(logical<Op::And>)},

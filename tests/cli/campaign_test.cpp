@@ -41,10 +41,10 @@ std::string signalledCampaign(const std::string& signal) {
          signal + " -$!; wait $!";
 }
 
-TEST_F(Campaign, FindsEachPlantedFaultAndStoresItOnce) {
-  for (const Json& fault : tensift("faults --json").json()) {
-    const std::string name = fault["name"];
-    const std::string runs = fault["symptom"] == "dead process" ? "300" : "5000";
+TEST_F(Campaign, FindsAPlantedFaultOfEachSymptomAndStoresItOnce) {
+  const std::string runs = "5000";
+  for (const auto& [name, verdict] :
+       {std::pair("roll-direction", "mismatch"), {"constant-index", "crash"}, {"freed-output", "crash"}}) {
     const Finished result = campaignThatMeetsTwice(name, runs);
     EXPECT_EQ(result.status, 1);
     const Json summary = result.json();
@@ -52,7 +52,7 @@ TEST_F(Campaign, FindsEachPlantedFaultAndStoresItOnce) {
     const std::vector<Json> bugs = compilerBugs(summary);
     ASSERT_EQ(bugs.size(), 1) << summary;
     const Json& bug = bugs.front();
-    EXPECT_EQ(bug["verdict"], fault["symptom"] == "wrong value" ? "mismatch" : "crash");
+    EXPECT_EQ(bug["verdict"], verdict);
     EXPECT_LE(bug["ops_after"], 4);
     EXPECT_GT(bug["hits"], 1);
     EXPECT_EQ(tensift("run " + bug["graph"].get<std::string>()).status, 0);
@@ -77,10 +77,17 @@ TEST_F(Campaign, GoesOnFromItsCorpus) {
   EXPECT_GT(resumed["coverage"]["builtin"].get<double>(), 0.98 * first["coverage"]["builtin"].get<double>());
   EXPECT_LT(fresh["coverage"]["builtin"].get<double>(), 0.8 * first["coverage"]["builtin"].get<double>());
 
-  // Many of those programs kill the worker now, which must not stall the campaign.
+  // A stored program kills the worker now, which must not stall the campaign.
+  fs::copy(sourcePath("tests/data/faults/freed-output.graph"), path("tensift-out/corpus/builtin"));
   const Json deadly = tensift(kBlind + "--runs 20 --fault freed-output").json();
   EXPECT_EQ(deadly["executions"]["builtin"], 20);
   EXPECT_EQ(compilerBugs(deadly).size(), 1);
+}
+
+TEST_F(Campaign, KeepsNothingWithoutGuidance) {
+  const Json summary = tensift(kBlind + "--runs 300 --no-guidance").json();
+  EXPECT_EQ(summary["executions"]["builtin"], 300);
+  EXPECT_EQ(summary["corpus"]["builtin"], 0);
 }
 
 TEST_F(Campaign, OutlivesAProgramThatCannotBeCompared) {

@@ -24,6 +24,16 @@ TEST_F(Commands, RunGivesTheVerdictAsItsStatusAndStoresNothing) {
   EXPECT_FALSE(fs::exists(path("tensift-out")));
 }
 
+TEST_F(Commands, RunPrintsTheStagesAndLeavesOutWhatItIsToldTo) {
+  const std::string stages = tensift("run roll.graph --dump-ir").out;
+  for (const char* part : {"== decompose\n", "== lower\n", "== jit\n", "<4 x i64>", "\nok: "})
+    EXPECT_THAT(stages, HasSubstr(part));
+  const Json fewer = tensift("run roll.graph --dump-ir --without fuse --backend interpreter --json").json();
+  EXPECT_EQ(fewer["verdict"], "ok");
+  EXPECT_THAT(fewer["ir"].get<std::string>(),
+              testing::AllOf(HasSubstr("== lower"), Not(HasSubstr("== fuse\n")), Not(HasSubstr("== jit"))));
+}
+
 TEST_F(Commands, NoExampleIsABugOnBuiltin) {
   for (const fs::directory_entry& example : fs::directory_iterator(sourcePath("examples"))) {
     EXPECT_THAT(tensift("run --json " + shellQuote(example.path().string())).json()["verdict"].get<std::string>(),
@@ -76,7 +86,8 @@ TEST_F(Commands, OpsAndFaultsListNames) {
   const Json ops = tensift("ops --json").json();
   EXPECT_GE(ops.size(), 400);
   EXPECT_EQ(ops[0]["name"], "abs");
-  EXPECT_EQ(tensift("--json faults").json().size(), 3);
+  EXPECT_EQ(ops[0]["builtin"], "compiled");
+  EXPECT_GE(tensift("--json faults").json().size(), 24);
   EXPECT_THAT(tensift("faults").out, HasSubstr("roll-direction"));
 }
 
@@ -120,6 +131,9 @@ TEST_F(Commands, BadInputExitsWith2AndNamesItsCause) {
       {"fuzz --jobs 0", "--jobs: '0' is not a whole number from 1"},
       {"fuzz --runs -1", "--runs: '-1' is not a whole number"},
       {"fuzz --fault nope", "there is no fault 'nope'"},
+      {"run roll.graph --without lower", "'lower' is no pass that can be switched off"},
+      {"run roll.graph --target torch --dump-ir", "--dump-ir is for the builtin target"},
+      {"run roll.graph --target torch --backend jit", "--backend jit is for the builtin target"},
       {"fuzz --target tvm", "there is no target 'tvm'"},
       {"fuzz --target builtin --torch 2.9.1", "--torch is for the torch target"},
       {"fuzz --workdir roll.graph", "as a work folder"},

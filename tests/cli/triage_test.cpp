@@ -114,5 +114,14 @@ TEST_F(Triaging, BisectNamesThePassOfAPlantedFault) {
   EXPECT_EQ(tensift("bisect --json " + stored["id"].get<std::string>()).json()["graph"], stored["graph"]);
 }
 
+TEST_F(Triaging, BisectNamesTheRewriteAndAWorkaround) {
+  const std::string graph = shellQuote(sourcePath("tests/data/faults/modulo-bound.graph").string());
+  const Json found = tensift("bisect --json --fault modulo-bound " + graph).json();
+  EXPECT_EQ(found["first_stage"], "simplify-indices");
+  EXPECT_EQ(found["culprit"], "drop-modulo");
+  ASSERT_EQ(found["workaround"], "--without simplify-indices");
+  EXPECT_EQ(tensift("run --fault modulo-bound --without simplify-indices " + graph).status, 0);
+}
+
 }  // namespace
 }  // namespace tensift

@@ -1,37 +1,78 @@
-#include "compiler/compiler.h"
+#include <fmt/format.h>
 
-#include "tests/helpers.h"
+#include "fuzz/roles.h"
+#include "tests/compiler/compiled.h"
 
 namespace tensift {
 namespace {
 
-compiler::CompiledFunction compiled(const Graph& graph) {
-  return {graph, {}, [](std::string_view) {}};
+using compiler::Backend;
+
+TEST(Compiler, ComputesWithoutLibTorchOnEveryBackend) {
+  Compiled compiled(
+      "input x i64[2,3] values=[1,2,3,4,5,6]\nt = transpose(x, 0, 1)\nr = roll(t, [-1], [0])\n"
+      "s = cumsum(r, 1)\nreturn s");
+  for (const Backend backend : {Backend::Interpreter, Backend::Native, Backend::OptimizedNative}) {
+    EXPECT_THAT(compiled.firstOutput(backend), ElementsAre(2, 7, 3, 9, 1, 5));
+  }
 }
 
-TEST(Compiler, ComputesWithoutLibTorch) {
-  const Graph graph = graphOf(
-      "input x i64[2,3] values=[1,2,3,4,5,6]\nt = transpose(x, 0, 1)\nr = roll(t, [-1], [0])\ns = cumsum(r, 1)\nreturn "
-      "s");
-  const std::vector<Tensor> outputs = compiled(graph)(graph.inputs);
-  EXPECT_EQ(formatType(outputs[0].type), "i64[3,2]");
-  EXPECT_THAT(numbersOf(outputs[0]), ElementsAre(2, 7, 3, 9, 1, 5));
+// `ok` means that nothing was left to eager.
+TEST(Compiler, CompilesEveryOperatorThatItHasARuleFor) {
+  Random random(1);
+  size_t compiled = 0;
+  for (const Operator& op : catalogue()) {
+    if (!compiler::hasRuleFor(op.name)) continue;
+    bool agrees = false;
+    for (int tries = 0; tries < 200 && !agrees; ++tries) {
+      ProgramBuilder builder(random, Policy{}, {}, [](const Graph&) {}, 1);
+      const std::optional<Input> lead = sampleLead(random, builder.policy(), op);
+      if (!builder.grow(op, builder.addInput(*lead))) continue;
+      const Graph graph = std::move(builder).finish({});
+      const Outcome outcome = runOnBuiltin(graph);
+      ASSERT_FALSE(outcome.isBug()) << outcome.message << "\n" << printGraph(graph);
+      agrees = outcome.verdict == Verdict::Ok;
+    }
+    EXPECT_TRUE(agrees) << op.name;
+    ++compiled;
+  }
+  EXPECT_GE(compiled, 250);
 }
 
-TEST(Compiler, FusesAChainButNotWhatWouldBeComputedTwice) {
-  const auto loopsOf = [](const std::string& body) {
-    const Graph graph = graphOf("input x f32[4,4]\ninput row f32[4]\n" + body);
-    auto function = compiled(graph);
-    function(graph.inputs);
-    return function.program().loops.size();
-  };
-  EXPECT_EQ(loopsOf("a = sin(x)\nb = flip(a, [0])\nc = mul(b, 2)\nd = sum(c, [1])\nreturn d"), 1);
-  EXPECT_EQ(loopsOf("a = sin(row)\nb = add(x, a)\nreturn b"), 2);
-  EXPECT_EQ(loopsOf("a = sin(x)\nb = cos(a)\nreturn a, b"), 2);
+TEST(Compiler, TakesEveryRealDType) {
+  for (const DTypeInfo& type : allDTypes()) {
+    if (isComplex(type.dtype)) continue;
+    const Graph graph = graphOf(
+        fmt::format("input x {0}[3,5]\na = t(x)\nb = to(a, f64)\nc = abs(b)\nd = to(c, {0})\nreturn d", type.name));
+    EXPECT_EQ(runOnBuiltin(graph, {}, kJitBackend).verdict, Verdict::Ok) << type.name;
+  }
+}
+
+TEST(Compiler, NativeCodeAgreesOnGeneratedPrograms) {
+  Random random(2);
+  for (int i = 0; i < 330; ++i) {
+    const Graph graph = sampleProgram(random, 6);
+    const Outcome outcome = runOnBuiltin(graph, {}, i % 11 == 0 ? "" : kJitBackend);
+    EXPECT_TRUE(!outcome.isBug() || outcome.stage() == kEagerStage) << outcome.message << "\n" << printGraph(graph);
+  }
+}
+
+TEST(Compiler, WritesReachEveryAlias) {
+  for (const char* body : {
+           "a = t(x)\nb = select(a, 0, 1)\nc = add_(b, 1)\nd = sum(x)\nreturn a, d",
+           "input y f32[3] offset=4 shares=x\na = neg_(y)\nb = sin(x)\nreturn b",
+           "a = t(x)\nb = reshape(a, [12])\nc = zero_(b)\nreturn a",
+           "a = reshape(x, [12])\nb = zero_(a)\nreturn x",
+           "a = unsqueeze_(x, 0)\nb = mul_(a, 2)\nreturn x",
+           "a = diagonal(x)\nb = ones([3])\nc = exp(b, out=a)\nreturn c",
+       }) {
+    const Outcome outcome = runOnBuiltin(graphOf(std::string("input x f32[3,4]\n") + body), {}, kJitBackend);
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << body << "\n" << outcome.message;
+  }
 }
 
 TEST(Compiler, ServesOtherSizesUntilAGuardBreaks) {
-  const Graph graph = graphOf(R"(input x f32[4,3] dynamic=[0]
+  Compiled compiled(R"(input x f32[4,3] dynamic=[0]
 f = flatten(x)
 r = roll(f, [2], [0])
 m = mean(r)
@@ -41,56 +82,57 @@ call
 input x f32[9,3]
 call
 input x f32[2,3] dynamic=[0])");
-  auto function = compiled(graph);
-  function(graph.inputsOfCall(0));
-  EXPECT_EQ(formatType(function(graph.inputsOfCall(1))[1].type), "f32[27]");
-  EXPECT_EQ(function.compilations(), 1);
-  EXPECT_EQ(formatType(function(graph.inputsOfCall(2))[2].type), "f32[2,3]");
-  EXPECT_EQ(function.compilations(), 2);
-  EXPECT_EQ(runOnBuiltin(graph).verdict, Verdict::Ok);
+  const std::vector<Input> larger = compiled.graph.inputsOfCall(1);
+  ASSERT_TRUE(compiled.code.covers(larger, compiled.host));
+  EXPECT_EQ(formatType(compiled.code.run(larger, compiled.host, Backend::Native)[1].type), "f32[27]");
+  EXPECT_FALSE(compiled.code.covers(compiled.graph.inputsOfCall(2), compiled.host));
+  EXPECT_EQ(runOnBuiltin(compiled.graph).verdict, Verdict::Ok);
 }
 
-TEST(Compiler, DeclinesInTheOpenWhatItCannotDo) {
+TEST(Compiler, SaysWhatItLeavesToEager) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"y = to_sparse(x)\nreturn y", "sparse tensors"},
-      {"y = sinh(x)\nreturn y", "the operator sinh"},
-      {"y = add_(x, 1)\nreturn y", "the operator add_"},
-      {"y = div(x, x, rounding_mode=\"floor\")\nreturn y", "the argument 'rounding_mode'"},
-      {"y = sum(x, dtype=f64)\nreturn y", "the argument 'dtype'"},
-      {"y = var(x, false)\nreturn y", "this form of 'dim'"},
-      {"input g f32[2] requires_grad\ny = sin(g)\nreturn y\nbackward", "gradients"},
+      {"s = to_sparse(x)\ny = to_dense(s)\nreturn y", "left to eager: to_sparse and 1 more"},
+      {"y = digamma_(x)\nreturn y", "left to eager: digamma_"},
+      {"a = t(x)\ny = i0(x, out=a)\nreturn y", "left to eager: i0"},
+      {"c = complex(x, x)\ny = abs(c)\nreturn y", "left to eager: complex and 1 more"},
+      {"y = elu(x, 1.0, 2.0)\nreturn y", "left to eager: elu with 3 arguments"},
+      {"input g f32[2] requires_grad\ny = sin(g)\nreturn y\nbackward", "left to eager: gradients"},
+      {"v = as_strided(x, [1], [1])\ny = neg_(v)\nreturn y", "declines a write after as_strided"},
   };
   for (const auto& [body, reason] : cases) {
-    const Outcome outcome = runOnBuiltin(graphOf("input x f32[2,2]\n" + body));
+    const Outcome outcome = runOnBuiltin(graphOf("input x f32[1,1] values=[1.5]\n" + body));
     EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << body;
     EXPECT_THAT(outcome.message, HasSubstr(reason));
   }
 }
 
-TEST(Compiler, IsStillCheckedAroundWhatItLeavesToEager) {
-  const Graph graph = graphOf("input x f32[3]\na = sinh(x)\nb = roll(a, [-1], [0])\nc = asinh(b)\nreturn c");
+TEST(Compiler, IsStillCheckedAroundAnOpaqueCall) {
+  const Graph graph = graphOf("input x f32[3]\na = i0(x)\nb = roll(a, [-1], [0])\nc = digamma_(b)\nreturn c");
   EXPECT_EQ(runOnBuiltin(graph).verdict, Verdict::Unsupported);
   EXPECT_EQ(runOnBuiltin(graph, {"roll-direction"}).verdict, Verdict::Mismatch);
 }
 
-TEST(Compiler, FaultsShowOnlyWhenPlanted) {
-  const Graph rolled = graphOf("input x f32[3]\ny = roll(x, [-1], [0])\nreturn y");
-  EXPECT_EQ(runOnBuiltin(rolled).verdict, Verdict::Ok);
-  EXPECT_EQ(runOnBuiltin(rolled, {"roll-direction"}).verdict, Verdict::Mismatch);
+TEST(Compiler, BlamesEagerForWhatItDoesToAnOut) {
+  for (const char* body : {
+           "input x f32[1,4,6]\ninput o f32[1,1,4,3] strides=[24,0,6,2]\n"
+           "y = col2im(x, [4, 3], [2, 2], [1, 1], [0, 0], [1, 1], out=o)\nreturn y",
+           "input x f32[2]\ninput o f32[] shares=x\ninput a f32[2]\ninput b f32[]\n"
+           "y = soft_margin_loss(a, b, out=o)\nreturn y",
+       }) {
+    EXPECT_EQ(runOnBuiltin(graphOf(body)).stage(), kEagerStage) << body;
+  }
+}
 
-  const Graph selected = graphOf("input x f32[3]\ny = sin(x)\nz = select(y, 0, 1)\nreturn z");
-  EXPECT_EQ(runOnBuiltin(selected).verdict, Verdict::Ok);
-  EXPECT_THAT(runOnBuiltin(selected, {"constant-index"}).message, HasSubstr("compiler/fuse.cpp:revisits"));
-
-  const Graph reused = graphOf("input x f32[3]\ny = sin(x)\nz = cos(y)\nreturn y, z");
-  EXPECT_EQ(runOnBuiltin(reused).verdict, Verdict::Ok);
-  EXPECT_EXIT(runOnBuiltin(reused, {"freed-output"}), testing::KilledBySignal(SIGSEGV), "");
+TEST(Compiler, DoesNotBlameEagerBehindAnUndeclaredView) {
+  const Graph graph = graphOf(
+      "input x f32[2,2]\na = t(x)\nb = select(a, 0, 0)\nc = sin(b)\nd = atleast_2d(x)\ne = zero_(d)\nreturn b, c");
+  EXPECT_EQ(runOnBuiltin(graph, {"stale-view"}).stage(), "functionalize");
 }
 
 TEST(Compiler, PassesTheProgramsThatOnceBrokeIt) {
   int programs = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(sourcePath("tests/data/regressions"))) {
-    const Outcome outcome = runOnBuiltin(parseGraph(readFile(entry)));
+    const Outcome outcome = runOnBuiltin(parseGraph(readFile(entry)), {}, kJitBackend);
     EXPECT_FALSE(outcome.isBug()) << entry << ": " << outcome.message;
     ++programs;
   }
