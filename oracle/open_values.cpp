@@ -71,14 +71,18 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
   }
 }
 
-void OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {
+bool OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {
   const auto found = entries_.find(key);
-  if (found == entries_.end() || value.type != found->second.baseline.type) return;
+  if (found == entries_.end() || value.type != found->second.baseline.type) return false;
+  bool hasChanged = false;
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const double from = found->second.baseline.number(i);
     const double move = std::abs(value.number(i) - from);
-    if (std::isfinite(move) && move >= std::abs(from) / 2) value.cells[i] = realCell(0);
+    if (!std::isfinite(move) || move < std::abs(from) / 2) continue;
+    value.cells[i] = realCell(0);
+    hasChanged |= from != 0;
   }
+  return hasChanged;
 }
 
 void OpenValues::spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise) {

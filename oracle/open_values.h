@@ -21,7 +21,8 @@ class OpenValues {
   // From a perturbed run.
   void compare(const std::string& key, const Tensor& value);
   // For a perturbed run: what has cancelled down to its noise may as well be exactly zero, which sampling would miss.
-  void zeroWhatCancels(const std::string& key, Tensor& value) const;
+  // Says whether the baseline had something else there.
+  bool zeroWhatCancels(const std::string& key, Tensor& value) const;
 
   // From a scrambled run, for an operator that jumps: no few trials can show what it makes of an operand that is open.
   void spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise);

@@ -87,6 +87,13 @@ void addErrorOfLargest(Tensor& result, Random& random) {
   }
 }
 
+// How many results a perturbed run may set to zero for having cancelled. Some runs stop early, since the leap that a
+// zero causes in a later result looks like cancelling too, and would be wiped out.
+size_t zeroingsIn(uint64_t run) {
+  if (run % 4 != 2) return 0;
+  return run % 8 == 2 ? SIZE_MAX : 1 + (run / 8 % 3);
+}
+
 std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   std::vector<Tensor> hosts;
   std::ranges::transform(tensors, std::back_inserter(hosts), toHost);
@@ -101,7 +108,8 @@ Stepper::Stepper(Variation variation, const Graph& graph)
       sharesRandomNumbers_(graph.sharesRandomNumbers()),
       writes_(graph.mutates()),
       perturbation_(variation.seed),
-      random_(variation.seed) {}
+      random_(variation.seed),
+      zeroingsLeft_(zeroingsIn(variation.seed)) {}
 
 at::Tensor Stepper::makeStorage(const Tensor& storage) const {
   const DType dtype = storage.type.dtype;
@@ -285,8 +293,8 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
       if (isExact || staysNonFinite) host.cells[i] = plain.cells[i];
     }
     const bool mayCancel = step.has(kRounds | kComposite) && !step.has(kJumps | kRandom);
-    if (mayCancel && variation_.openValues != nullptr && variation_.seed % 4 == 2)
-      variation_.openValues->zeroWhatCancels(key, host);
+    const OpenValues* open = variation_.openValues;
+    if (mayCancel && zeroingsLeft_ > 0 && open != nullptr && open->zeroWhatCancels(key, host)) --zeroingsLeft_;
   });
 }
 

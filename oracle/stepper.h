@@ -64,6 +64,7 @@ class Stepper {
   bool writes_;
   Perturbation perturbation_;
   Random random_;
+  size_t zeroingsLeft_;
   // The tensors that overlap themselves, and all views taken from those.
   std::vector<at::Tensor> overlapping_;
   std::vector<at::Tensor> hiddenAliases_;
