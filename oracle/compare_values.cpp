@@ -105,8 +105,8 @@ void forgiveChaos(std::vector<Suspect>& suspects, const Tensor& baseline) {
 // Reruns until every suspect is explained or the reruns are used up. False if eager refused too many of them.
 bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
   size_t refused = 0;
-  // In float64 a random operator draws other numbers.
-  const size_t first = (witness.traitsBehind(slot) & kRandom) != 0 ? 1 : 0;
+  // The float64 run is given the baseline's random numbers, but its backward pass uses those that it drew itself.
+  const size_t first = slot.role == Slot::Role::Gradient && (witness.traitsBehind(slot) & kRandom) != 0 ? 1 : 0;
   for (size_t run = first; run <= Witness::kPerturbedRuns && !std::ranges::all_of(suspects, &Suspect::isExplained);
        ++run) {
     const Tensor* varied = tensorIn(run == 0 ? witness.float64() : witness.perturbed(run - 1), slot, baseline);

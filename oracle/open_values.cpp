@@ -85,6 +85,13 @@ bool OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {
   return hasChanged;
 }
 
+void OpenValues::repeatBaseline(const std::string& key, Tensor& value) const {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || value.cells.size() != found->second.baseline.cells.size()) return;
+  if (isFloat(value.type.dtype) == isFloat(found->second.baseline.type.dtype))
+    value.cells = found->second.baseline.cells;
+}
+
 void OpenValues::spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise) {
   const auto found = entries_.find(key);
   if (found == entries_.end()) return;

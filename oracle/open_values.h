@@ -24,6 +24,9 @@ class OpenValues {
   // Says whether the baseline had something else there.
   bool zeroWhatCancels(const std::string& key, Tensor& value) const;
 
+  // For the float64 run, in which a random operator would draw other numbers.
+  void repeatBaseline(const std::string& key, Tensor& value) const;
+
   // From a scrambled run, for an operator that jumps: no few trials can show what it makes of an operand that is open.
   void spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise);
 

@@ -48,8 +48,9 @@ void Perturbation::disturbResult(Tensor& result, unsigned traits, int64_t terms)
     if ((traits & (kRounds | kComposite)) != 0) value = nudged(value, dtype, magnitude);
     if (isComposite && terms >= kLongSum) value = nudged(value, computeType(dtype), magnitude, std::sqrt(terms));
     if (isComposite && (traits & kProportional) == 0 && addsAbsoluteError_) {
-      // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1.
-      const double error = lastPlace(computeType(dtype), 1);
+      // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1. A power of two would
+      // leave the lower bits of a zero as they are.
+      const double error = lastPlace(computeType(dtype), 1) * (0.75 + (random_.unit() / 2));
       value += choose({-error, 0, error});
     }
     value = roundTo(dtype, value);

@@ -27,7 +27,7 @@ struct Variation {
   };
   Mode mode = Mode::Plain;
   uint64_t seed = 0;
-  // Baseline and Perturbed write to it, and Scrambled reads it.
+  // Baseline and Perturbed write to it; Float64 and Scrambled read it.
   OpenValues* openValues = nullptr;
 };
 

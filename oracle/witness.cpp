@@ -11,7 +11,7 @@ const RunResult& Witness::run(Variation::Mode mode, size_t number) {
   using enum Variation::Mode;
   if (const auto done = runs_.find({mode, number}); done != runs_.end()) return done->second;
   // Each of these builds on what the earlier ones have written down.
-  if (mode == Perturbed) baseline();
+  if (mode == Float64 || mode == Perturbed) baseline();
   for (size_t earlier = 0; mode == Scrambled && earlier < kPerturbedRuns; ++earlier) perturbed(earlier);
   return runs_[{mode, number}] = rerun_(graph_, {mode, number, &openValues_});
 }
