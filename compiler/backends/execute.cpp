@@ -113,6 +113,7 @@ class Execution {
 
   std::vector<Tensor> outputs() const {
     std::vector<const std::string*> names;
+    names.reserve(call_.graph.outputs.size() + call_.inputs.size());
     for (const std::string& name : call_.graph.outputs) names.push_back(&name);
     for (const Input& input : call_.inputs) {
       if (!input.isNumber) names.push_back(&input.name);

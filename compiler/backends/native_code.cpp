@@ -119,8 +119,8 @@ struct NativeCode::State {
 
 NativeCode::NativeCode(const std::string& llvmIr, const LoopProgram& program, bool optimizes) {
   Jit& jit = jitFor(optimizes);
-  state_.reset(new State{jit.orc, LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit.orc)),
-                         program.loops.data()});
+  state_ = std::make_unique<State>(jit.orc, LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit.orc)),
+                                   program.loops.data());
   const auto context = owning<LLVMContextDispose>(LLVMContextCreate());
   const auto module = parse(llvmIr, context.get());
   // Several programs may be loaded at once.

@@ -68,8 +68,9 @@ struct ExprPool::State {
       node.isIndex &= operand->isIndex;
     }
     std::pmr::polymorphic_allocator<> allocator(&memory);
-    Expr* operands = allocator.allocate_object<Expr>(node.operands.size());
-    node.operands = {operands, std::uninitialized_copy(node.operands.begin(), node.operands.end(), operands)};
+    const std::span operands(allocator.allocate_object<Expr>(node.operands.size()), node.operands.size());
+    std::ranges::uninitialized_copy(node.operands, operands);
+    node.operands = operands;
     return Expr(*nodes.insert(allocator.new_object<ExprNode>(node)).first);
   }
 };

@@ -11,7 +11,7 @@ namespace tensift::compiler {
 template <typename T>
 class ExprTable {
  public:
-  ExprTable() : stamp_(++lastStamp) {
+  ExprTable() {
     if (spare.empty()) return;
     slots_ = std::move(spare.back());
     spare.pop_back();
@@ -35,7 +35,7 @@ class ExprTable {
   static inline thread_local std::vector<Slots> spare;
   static inline thread_local uint64_t lastStamp = 0;
 
-  uint64_t stamp_;
+  uint64_t stamp_ = ++lastStamp;
   Slots slots_;
 };
 

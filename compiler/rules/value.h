@@ -103,6 +103,7 @@ inline Value maximum(const Value& a, const Value& b) { return apply(Op::Max, {a,
 inline Value minimum(const Value& a, const Value& b) { return apply(Op::Min, {a, b}); }
 inline Value where(const Value& mask, const Value& a, const Value& b) { return apply(Op::Select, {mask, a, b}); }
 inline Value where(const Value& mask, double a, const Value& b) { return where(mask, b.number(a), b); }
-inline Value isInfinite(const Value& a) { return isFloat(a.dtype()) ? equal(abs(a), INFINITY) : a < a; }
+// An integer is as little infinite as it is a NaN.
+inline Value isInfinite(const Value& a) { return isFloat(a.dtype()) ? equal(abs(a), INFINITY) : isNan(a); }
 
 }  // namespace tensift::compiler
