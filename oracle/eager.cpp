@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "oracle/allocator.h"
 #include "outcome/outcome.h"
 #include "support/text.h"
 
@@ -46,12 +47,18 @@ void runCall(const Graph& graph, size_t call, Variation variation, const AfterNo
 RunResult runCalls(const Graph& graph, Variation variation, const AfterNode& afterNode) {
   RunResult result;
   result.observations.reserve(graph.outputs.size() + graph.inputs.size());
+  // An earlier session's is not this program's.
+  takeStrayWrite();
   try {
     for (size_t call = 0; call < graph.callCount(); ++call) {
       runCall(graph, call, variation, afterNode, result.observations);
     }
   } catch (const EagerError& error) {
     result.failure = failureOf(error);
+  }
+  if (takeStrayWrite()) {
+    result.failure = {std::string(kStrayWrite), "it writes outside a tensor, which need not end the process", "",
+                      std::string(kEagerStage)};
   }
   return result;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "graph/catalogue.h"
+#include "oracle/allocator.h"
 #include "oracle/compare_values.h"
 
 namespace tensift {
@@ -98,7 +99,9 @@ Outcome compareStrides(const Graph& graph, const Observation& want, const Observ
 // The gravest first.
 constexpr std::array kComparisons{compareTypes, compareElements, compareAliases, compareStrides};
 
-bool isEagersOwnBug(const Failure& failure) { return failure.processDied || isInternalAssertion(failure.message); }
+bool isEagersOwnBug(const Failure& failure) {
+  return failure.processDied || failure.type == kStrayWrite || isInternalAssertion(failure.message);
+}
 
 Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Witness& witness) {
   if (isEagersOwnBug(eager)) return judgeEagerFailure(eager);

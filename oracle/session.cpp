@@ -11,6 +11,7 @@
 #include "graph/edit.h"
 #include "graph/function_rules.h"
 #include "graph/memory.h"
+#include "oracle/allocator.h"
 #include "oracle/eager.h"
 #include "oracle/stepper.h"
 #include "support/error.h"
@@ -28,6 +29,7 @@ void prepareLibTorch() {
   // No message shows one, and walking the stack for it doubles the cost of a rejected call.
   c10::SetStackTraceFetcher([] { return std::string(); });
   at::set_num_threads(1);
+  installAllocator();
 }
 
 template <typename Action>

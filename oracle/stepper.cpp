@@ -6,7 +6,7 @@
 #include <c10/util/ScopeExit.h>
 
 #include "graph/catalogue.h"
-#include "oracle/allocation_limit.h"
+#include "oracle/allocator.h"
 #include "oracle/eager.h"
 #include "oracle/open_values.h"
 

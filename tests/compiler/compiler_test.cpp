@@ -123,6 +123,17 @@ TEST(Compiler, BlamesEagerForWhatItDoesToAnOut) {
   }
 }
 
+TEST(Compiler, BlamesEagerForWritingOutsideATensor) {
+  // Every window holds padding alone, and its gradient goes to a place beyond the input.
+  const Outcome outcome =
+      runOnBuiltin(graphOf("input x f64[1,2,1,2] requires_grad\n"
+                           "y = max_pool3d(x, [2, 2, 2], [2, 1, 1], [1, 1, 1], [1, 2, 1])\nreturn y\nbackward"));
+  EXPECT_EQ(outcome.verdict, Verdict::Crash);
+  EXPECT_EQ(outcome.stage(), kEagerStage);
+  EXPECT_THAT(outcome.message, HasSubstr("writes outside a tensor"));
+  EXPECT_FALSE(runOnBuiltin(graphOf("input x f32[3]\ny = neg(x)\nreturn y")).isBug());
+}
+
 TEST(Compiler, DoesNotBlameEagerBehindAnUndeclaredView) {
   const Graph graph = graphOf(
       "input x f32[2,2]\na = t(x)\nb = select(a, 0, 0)\nc = sin(b)\nd = atleast_2d(x)\ne = zero_(d)\nreturn b, c");

@@ -1,5 +1,7 @@
 #include "oracle/eager.h"
 
+#include <fmt/format.h>
+
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -19,7 +21,7 @@ TEST(Eager, ReadsEveryDTypeThroughItsStrides) {
     const std::string values = isComplex(type.dtype) ? "1, 0, 1, 1, 0, 0, 0, 1" : "1, 1, 0, 1";
     const std::vector<double> transposed =
         isComplex(type.dtype) ? std::vector<double>{1, 0, 0, 0, 1, 1, 0, 1} : std::vector<double>{1, 0, 1, 1};
-    const Tensor result = resultOf("input a " + name + "[2,2] values=[" + values + "] offset=3\ny = t(a)");
+    const Tensor result = resultOf(fmt::format("input a {}[2,2] values=[{}] offset=3\ny = t(a)", name, values));
     EXPECT_EQ(numbersOf(result), transposed) << name;
   }
 }
