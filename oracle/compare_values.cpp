@@ -102,6 +102,12 @@ void forgiveChaos(std::vector<Suspect>& suspects, const Tensor& baseline) {
   }
 }
 
+// Eager computes some formulas step by step in half precision. Only the float64 run would have shown by how much.
+void allowForNarrowFormula(std::vector<Suspect>& suspects, DType dtype, unsigned traits) {
+  if ((traits & kComposite) == 0 || computeType(dtype) == dtype) return;
+  for (Suspect& suspect : suspects) suspect.noise = std::max(suspect.noise, lastPlace(dtype, 1) / kSlack);
+}
+
 // Reruns until every suspect is explained or the reruns are used up. False if eager refused too many of them.
 bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor& baseline, Witness& witness) {
   size_t refused = 0;
@@ -111,6 +117,7 @@ bool measureNoise(std::vector<Suspect>& suspects, const Slot& slot, const Tensor
        ++run) {
     const Tensor* varied = tensorIn(run == 0 ? witness.float64() : witness.perturbed(run - 1), slot, baseline);
     if (varied == nullptr) {
+      if (run == 0) allowForNarrowFormula(suspects, baseline.type.dtype, witness.traitsBehind(slot));
       ++refused;
       continue;
     }

@@ -28,6 +28,13 @@ bool hasNanOperand(const BoundCall& call) {
   return anyFloatOperand(call, [](double value, DType) { return std::isnan(value); });
 }
 
+// A byte other than 0 and 1 is no boolean.
+bool readsFloatsAsBooleans(const BoundCall& call) {
+  const auto dtype = call.op.schema().argumentIndexWithName("dtype");
+  return dtype && call.stack[*dtype] == c10::IValue(at::kBool) &&
+         anyFloatOperand(call, [](double, DType) { return true; });
+}
+
 bool searchesUnsorted(const BoundCall& call) {
   for (const char* name : {"sorted_sequence", "boundaries"}) {
     const auto position = call.op.schema().argumentIndexWithName(name);
@@ -163,7 +170,8 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
 bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   const auto has = [&](Trait trait) { return (traits & trait) != 0; };
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
-         (has(kWraps) && quotientMayOverflow(call)) || (has(kReadsBits) && hasNanOperand(call)) ||
+         (has(kWraps) && quotientMayOverflow(call)) ||
+         (has(kReadsBits) && (hasNanOperand(call) || readsFloatsAsBooleans(call))) ||
          (has(kSearches) && searchesUnsorted(call)) || (has(kScatters) && scattersTwiceToOnePlace(call)) ||
          (has(kHidesAlias) && mixesDTypes(call)) ||
          (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) || hasUnpairedKeys(call);

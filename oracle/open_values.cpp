@@ -12,6 +12,9 @@ namespace {
 // Of a value's size. No rounding moves it this far, except across a jump or beside a pole.
 constexpr double kLeap = 0.125;
 
+// The traits of a factorization. One other pivot moves whole rows, and sampling would not reach them all.
+constexpr unsigned kPivots = kJumps | kComposite | kPole | kFiniteOnly;
+
 bool leaps(double from, double to) {
   const bool areWhole = from == std::trunc(from) && to == std::trunc(to) && std::abs(from) < 256;
   return areWhole || std::abs(to - from) > kLeap * std::abs(from);
@@ -69,6 +72,8 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
       entry.states[i] = State::Undefined;
     }
   }
+  if ((entry.traits & kPivots) == kPivots && isFloat(dtype) && std::ranges::count(entry.states, State::Unstable) > 0)
+    std::ranges::fill(entry.states, State::Undefined);
 }
 
 bool OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {

@@ -16,11 +16,16 @@ constexpr int64_t kLongSum = 64;
 
 // Gentle runs find what needs an exact tie, such as a difference of zero; harsh ones cover loose approximations.
 Perturbation::Perturbation(uint64_t seed)
-    : random_(seed), lastPlaces_(seed % 4 == 3 ? 3 : 1), addsAbsoluteError_(seed % 2 == 1), isBiased_(seed % 8 == 7) {}
+    : random_(seed),
+      lastPlaces_(seed % 4 == 3 ? 3 : 1),
+      addsAbsoluteError_(seed % 2 == 1),
+      isBiased_(seed % 8 == 7),
+      keepsTies_(seed % 4 == 0) {}
 
 double Perturbation::nudged(double value, DType precision, double magnitude, double places) {
   if (magnitude == 0 || !std::isfinite(magnitude)) return value;
-  const auto steps = static_cast<double>(random_.between(-lastPlaces_, lastPlaces_));
+  Random ofValue(tensorSeed_ ^ std::bit_cast<uint64_t>(value));
+  const auto steps = static_cast<double>((keepsTies_ ? ofValue : random_).between(-lastPlaces_, lastPlaces_));
   return value + (steps * places * lastPlace(precision, magnitude));
 }
 
@@ -29,6 +34,7 @@ double Perturbation::choose(std::initializer_list<double> options) {
 }
 
 void Perturbation::disturbOperand(Tensor& operand, DType precision) {
+  tensorSeed_ = random_.bits();
   // The errors of a long sum of equal numbers all have one sign, and do not average out.
   const bool leansOneWay = isBiased_ && std::ssize(operand.cells) >= kLongSum;
   for (size_t i = 0; i < operand.cells.size(); ++i) {
@@ -39,6 +45,7 @@ void Perturbation::disturbOperand(Tensor& operand, DType precision) {
 }
 
 void Perturbation::disturbResult(Tensor& result, unsigned traits, int64_t terms) {
+  tensorSeed_ = random_.bits();
   commonChoice_ = random_.chance(0.5) ? std::optional(random_.bits()) : std::nullopt;
   const DType dtype = result.type.dtype;
   const bool isComposite = (traits & kComposite) != 0;

@@ -28,6 +28,9 @@ class Perturbation {
   int64_t lastPlaces_;
   bool addsAbsoluteError_;
   bool isBiased_;
+  // Equal numbers of a tensor move alike, as they do in a real kernel, so that ties last until they matter.
+  bool keepsTies_;
+  uint64_t tensorSeed_ = 0;
   // A kernel tends to make the same choice for every element of a result, so half the time we do too.
   std::optional<uint64_t> commonChoice_;
 };

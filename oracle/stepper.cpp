@@ -40,6 +40,12 @@ unsigned traitsWith(const Node& node, const BoundCall& call, const std::vector<a
   return traitsOf(node) | (isComplexFormula ? kComposite | kPole | kFiniteOnly : kExact);
 }
 
+bool hasDenormalOperand(const BoundCall& call) {
+  return anyFloatOperand(call, [](double value, DType dtype) {
+    return value != 0 && std::abs(value) < std::ldexp(1, info(computeType(dtype)).minExponent);
+  });
+}
+
 int64_t termsPerElement(const std::vector<at::Tensor>& operands, const at::Tensor& result, bool isPointwise) {
   if (isPointwise) return 1;
   int64_t terms = 1;
@@ -248,6 +254,8 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   const Mode mode = variation_.mode;
   Step step{owner, tensorsIn(call.stack), kExact, call.facts.isPointwise};
   step.traits = traitsWith(node, call, step.operands);
+  // A kernel may flush it, or lose it in a step inside.
+  if (mode == Mode::Perturbed && step.has(kRounds) && hasDenormalOperand(call)) step.traits |= kComposite;
   const bool watchesJump = step.has(kJumps) && (mode == Mode::Baseline || mode == Mode::Scrambled);
   const bool watchesCast = step.has(kCasts) && (looksForHazards() || mode == Mode::Perturbed);
   if (watchesJump || watchesCast) step.hostOperands = allOnHost(step.operands);

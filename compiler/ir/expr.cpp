@@ -12,7 +12,8 @@ namespace {
 
 struct SameNode {
   size_t operator()(const ExprNode* node) const {
-    size_t hash = (node->payload * 4099U) + (static_cast<size_t>(node->op) * 32) + static_cast<size_t>(node->dtype);
+    size_t hash = (static_cast<size_t>(node->payload) * 4099) + (static_cast<size_t>(node->op) * 32) +
+                  static_cast<size_t>(node->dtype);
     for (const Expr operand : node->operands) hash = (hash * 1000003) + operand->id;
     return hash;
   }

@@ -107,11 +107,13 @@ auto joinAfter(Value (*prepare)(V), int64_t dim) {
 Value blockDiagonal(Call& call) {
   Results blocks = call.tensors();
   Sizes shape{0, 0};
+  std::vector<Operand> operands;
   for (Value& block : blocks) {
+    operands.push_back({block});
     block = block.withRank(2);
     shape = {shape[0] + block.size(0), shape[1] + block.size(1)};
   }
-  const DType dtype = commonType(blocks);
+  const DType dtype = resultType(operands);
   Value result = call.generate(shape, constant(dtype, 0));
   Sizes corner{0, 0};
   for (const Value& block : blocks) {

@@ -12,7 +12,7 @@ DType promote(DType a, DType b) {
   return b;
 }
 
-DType resultType(std::initializer_list<Operand> operands) {
+DType resultType(const std::vector<Operand>& operands) {
   std::array<std::optional<DType>, 3> byStanding;
   for (const auto& [value, isNumber] : operands) {
     const DType dtype = isNumber && isFloat(value.dtype()) ? DType::F32 : value.dtype();

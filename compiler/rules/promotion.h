@@ -18,7 +18,7 @@ struct Operand {
 DType promote(DType a, DType b);
 
 // Tensors with dimensions outrank those without, and those outrank numbers, within a category.
-DType resultType(std::initializer_list<Operand> operands);
+DType resultType(const std::vector<Operand>& operands);
 
 // Integers and booleans become the default float type.
 inline DType floatType(DType dtype) { return isFloat(dtype) ? dtype : DType::F32; }
