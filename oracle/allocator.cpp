@@ -13,6 +13,10 @@ namespace {
 
 thread_local size_t limit = SIZE_MAX;
 thread_local bool hasSeenStrayWrite = false;
+thread_local unsigned char filling = 0;
+
+// Beyond this, filling would make the system hand out pages that may never be used.
+constexpr size_t kMaxFilledBytes = 1 << 20;
 
 // One stands on each side of the data. Its size keeps the data aligned.
 struct Fence {
@@ -42,6 +46,7 @@ struct FencingAllocator : c10::Allocator {
     char* data = block + sizeof(Fence);
     const Fence fence(bytes);
     std::memcpy(block, &fence, sizeof(Fence));
+    std::memset(data, filling, std::min(bytes, kMaxFilledBytes));
     std::memcpy(data + bytes, &fence, sizeof(Fence));
     return {data, data, release, c10::kCPU};
   }
@@ -55,6 +60,8 @@ void installAllocator() {
   static FencingAllocator allocator;
   c10::SetCPUAllocator(&allocator);
 }
+
+void fillNewTensorsWith(unsigned char byte) { filling = byte; }
 
 bool takeStrayWrite() { return std::exchange(hasSeenStrayWrite, false); }
 

@@ -9,6 +9,10 @@ namespace tensift {
 // damage the heap, and whoever noticed that later would be blamed.
 void installAllocator();
 
+// What the memory of each new tensor holds from now on. Some kernels leave a result unwritten, and what they return
+// should not depend on what ran before.
+void fillNewTensorsWith(unsigned char byte);
+
 // The type of the failure that such a write is.
 inline constexpr std::string_view kStrayWrite = "OutOfBoundsWrite";
 

@@ -20,6 +20,10 @@ bool leaps(double from, double to) {
   return areWhole || std::abs(to - from) > kLeap * std::abs(from);
 }
 
+bool isAllNoise(double from, double to) {
+  return std::isfinite(to - from) && std::abs(to - from) >= std::abs(from) / 2;
+}
+
 Cell anyCell(DType dtype, uint64_t choice, Random& random) {
   const DTypeInfo& type = info(dtype);
   if (isFloat(dtype)) {
@@ -79,15 +83,26 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
 bool OpenValues::zeroWhatCancels(const std::string& key, Tensor& value) const {
   const auto found = entries_.find(key);
   if (found == entries_.end() || value.type != found->second.baseline.type) return false;
+  const std::vector<bool>& cancels = found->second.cancels;
   bool hasChanged = false;
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const double from = found->second.baseline.number(i);
-    const double move = std::abs(value.number(i) - from);
-    if (!std::isfinite(move) || move < std::abs(from) / 2) continue;
+    if (!isAllNoise(from, value.number(i)) && (cancels.empty() || !cancels[i])) continue;
     value.cells[i] = realCell(0);
     hasChanged |= from != 0;
   }
   return hasChanged;
+}
+
+void OpenValues::noteWhatCancels(const std::string& key, const Tensor& wide) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || wide.cells.size() != found->second.baseline.cells.size()) return;
+  Entry& entry = found->second;
+  entry.cancels.resize(wide.cells.size());
+  for (size_t i = 0; i < wide.cells.size(); ++i) {
+    const double from = entry.baseline.number(i);
+    entry.cancels[i] = from != 0 && std::abs(wide.number(i)) < std::abs(from) / 2;
+  }
 }
 
 void OpenValues::repeatBaseline(const std::string& key, Tensor& value) const {

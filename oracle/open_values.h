@@ -24,6 +24,8 @@ class OpenValues {
   // Says whether the baseline had something else there.
   bool zeroWhatCancels(const std::string& key, Tensor& value) const;
 
+  // From the float64 run, which shows residues that no change of last bits moves.
+  void noteWhatCancels(const std::string& key, const Tensor& wide);
   // For the float64 run, in which a random operator would draw other numbers.
   void repeatBaseline(const std::string& key, Tensor& value) const;
 
@@ -48,6 +50,8 @@ class OpenValues {
     // The extremes of an unstable cell.
     std::vector<Cell> lowest;
     std::vector<Cell> highest;
+    // Empty, or a flag for each cell.
+    std::vector<bool> cancels{};
 
     bool isOpen() const;
   };

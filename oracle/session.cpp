@@ -130,6 +130,7 @@ EagerSession::EagerSession(const Graph& graph, Variation variation, size_t call)
     : state_(new State{graph, call, Stepper(variation, graph)}) {
   static std::once_flag prepared;
   std::call_once(prepared, prepareLibTorch);
+  fillNewTensorsWith(variation.mode == Variation::Mode::Perturbed ? Random(variation.seed).bits() : 0);
   at::Generator generator = at::detail::getDefaultCPUGenerator();
   generator.set_current_seed(graph.sharesRandomNumbers() ? 0 : variation.seed);
 }

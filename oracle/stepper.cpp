@@ -311,8 +311,11 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
   // What the generator builds from a seed must not depend on what memory happened to hold.
   if (mode == Mode::Cautious && step.has(kUnspecified))
     changeInPlace(result, [](Tensor& host) { std::ranges::fill(host.cells, Cell{}); });
-  if (mode == Mode::Float64 && step.has(kRandom) && variation_.openValues != nullptr)
-    changeInPlace(result, [&](Tensor& host) { variation_.openValues->repeatBaseline(key, host); });
+  if (mode == Mode::Float64 && variation_.openValues != nullptr) {
+    OpenValues& open = *variation_.openValues;
+    if (step.has(kRandom)) changeInPlace(result, [&](Tensor& host) { open.repeatBaseline(key, host); });
+    if (step.has(kRounds | kComposite)) open.noteWhatCancels(key, toHost(result));
+  }
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
     if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);

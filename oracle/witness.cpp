@@ -11,7 +11,8 @@ const RunResult& Witness::run(Variation::Mode mode, size_t number) {
   using enum Variation::Mode;
   if (const auto done = runs_.find({mode, number}); done != runs_.end()) return done->second;
   // Each of these builds on what the earlier ones have written down.
-  if (mode == Float64 || mode == Perturbed) baseline();
+  if (mode == Float64) baseline();
+  if (mode == Perturbed) float64();
   for (size_t earlier = 0; mode == Scrambled && earlier < kPerturbedRuns; ++earlier) perturbed(earlier);
   return runs_[{mode, number}] = rerun_(graph_, {mode, number, &openValues_});
 }

@@ -141,6 +141,13 @@ TEST(Eager, Float64RunSkipsEveryRounding) {
   EXPECT_EQ(resultOf(lines, {Variation::Mode::Float64}).number(0), 1.0 / 3);
 }
 
+TEST(Eager, UnwrittenMemoryChangesInPerturbedRunsOnly) {
+  const Graph graph = graphOf("input x i64[4]\ny = empty_like(x)\nreturn y");
+  const auto cellsOf = [&](Variation variation) { return runEager(graph, variation).observations[0].tensor.cells; };
+  EXPECT_NE(cellsOf({Variation::Mode::Perturbed, 1}), std::vector<Cell>(4));
+  EXPECT_EQ(cellsOf({}), std::vector<Cell>(4));
+}
+
 TEST(Eager, PerturbedRunMovesRoundedValuesOnly) {
   const Variation perturbed{Variation::Mode::Perturbed, 3};
   EXPECT_EQ(resultOf("y = flip(x, [0])", perturbed).cells, resultOf("y = flip(x, [0])").cells);
