@@ -219,12 +219,15 @@ void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
   const auto stable = call.op.schema().argumentIndexWithName("stable");
   if (!givesIndices || call.facts.isMutable || (stable && call.stack[*stable] == c10::IValue(true))) return;
   if (countsTies(call.op.schema().name()) && variation_.seed % 4 != 3) return;
+  const DType dtype = dtypeOfTensor(call.stack.front().toTensor());
   for (c10::IValue& value : call.stack) {
     if (value.isTensor()) value = value.toTensor().detach().to(at::kDouble);
   }
-  call.stack.front() =
-      fromHost(perturbation_.withTiesBroken(toHost(call.stack.front().toTensor()), nanRankIn(call.op.schema().name())),
-               DType::F64);
+  Tensor keys = toHost(call.stack.front().toTensor());
+  // This run's rounding may have parted a tie, so neighbours count too. In narrow floats they are too common for that.
+  if (isFloat(dtype) && computeType(dtype) == dtype && variation_.seed % 2 == 1)
+    perturbation_.disturbOperand(keys, dtype);
+  call.stack.front() = fromHost(perturbation_.withTiesBroken(keys, nanRankIn(call.op.schema().name())), DType::F64);
   call.op.callBoxed(call.stack);
   results.back().variable_data().copy_(call.stack.back().toTensor());
 }

@@ -22,9 +22,10 @@ fs::path sourcePath(const std::string& relative) { return fs::path(TENSIFT_SOURC
 
 Graph buildSafely(const std::function<Graph(const TrialHook&)>& build) {
   struct Unsafe : std::exception {};
-  // Between them, these cause nine in ten of LibTorch's deaths on generated programs.
+  // Between them, these cause most of LibTorch's deaths on generated programs.
   const auto isUnsafe = [](const Node& node) {
-    return node.op.starts_with("index_reduce") || node.op == "_weight_norm";
+    const bool overrunsItsOut = (node.op == "tril" || node.op == "triu") && node.keyword("out") != nullptr;
+    return node.op.starts_with("index_reduce") || node.op == "_weight_norm" || overrunsItsOut;
   };
   const auto refuseUnsafe = [&](const Graph& trial) {
     if (std::ranges::any_of(trial.nodes, isUnsafe)) throw Unsafe();

@@ -127,7 +127,11 @@ TEST_F(StoreTest, OpensVersion1) {
   ASSERT_EQ(bugs.size(), 3);
   for (const Json& bug : bugs) {
     const Json shown = tensift("show --json --workdir work " + bug["id"].get<std::string>()).json();
-    EXPECT_EQ(tensift("run --fault all " + shown["graph"].get<std::string>()).status, 1);
+    const std::string graph = shown["graph"];
+    EXPECT_EQ(tensift("run --json " + graph).json()["verdict"], "ok");
+    // The third came from a slip in code that the compiler no longer has.
+    if (shown["signature"].get<std::string>().find("SIGSEGV") != std::string::npos) continue;
+    EXPECT_EQ(tensift("run --fault all " + graph).status, 1);
   }
 }
 
