@@ -83,5 +83,8 @@ bool hasHugeOperand(const BoundCall& call);
 // For each result, the cells that a huge operand reaches. Empty if that cannot be told.
 std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call,
                                                     const std::function<void(BoundCall&)>& invoke);
+// The same for a running product, whose large factors may all come before the small ones, or not.
+std::vector<std::vector<bool>> cellsThatMayOverflowMidway(const BoundCall& call,
+                                                          const std::function<void(BoundCall&)>& invoke);
 
 }  // namespace tensift

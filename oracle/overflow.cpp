@@ -20,15 +20,16 @@ auto hugeIn(const BoundCall& call) {
 
 using Invoke = std::function<void(BoundCall&)>;
 
-// The results on copies of the operands, with any `replacement` for each huge number. None if the call fails.
-std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, std::optional<double> replacement) {
-  const auto isHuge = hugeIn(call);
+double unchanged(double value, DType /*dtype*/) { return value; }
+
+// The results on copies of the operands, with `change` applied to each float. None if the call fails.
+std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, const std::function<double(double, DType)>& change) {
   const auto copyOf = [&](const at::Tensor& operand) {
     if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
     Tensor host = toHost(operand);
     const DType dtype = host.type.dtype;
     for (Cell& cell : host.cells) {
-      if (replacement && isFloat(dtype) && isHuge(asReal(cell), dtype)) cell = realCell(*replacement);
+      if (isFloat(dtype)) cell = realCell(change(asReal(cell), dtype));
     }
     return fromHost(host, dtype);
   };
@@ -48,11 +49,13 @@ std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, std::optional<do
 bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, hugeIn(call)); }
 
 std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call, const Invoke& invoke) {
-  const std::vector<Tensor> results = probe(call, invoke, {});
+  const std::vector<Tensor> results = probe(call, invoke, unchanged);
+  const auto isHuge = hugeIn(call);
   std::vector<std::vector<bool>> marks(results.size());
   // A NaN shows where an operand reaches, and a 1 where it is the cause of a NaN.
   for (const double replacement : {double{NAN}, 1.0}) {
-    const std::vector<Tensor> others = probe(call, invoke, replacement);
+    const std::vector<Tensor> others =
+        probe(call, invoke, [&](double value, DType dtype) { return isHuge(value, dtype) ? replacement : value; });
     for (size_t r = 0; r < results.size(); ++r) {
       const bool fits = r < others.size() && others[r].type == results[r].type;
       marks[r].resize(results[r].cells.size());
@@ -60,6 +63,18 @@ std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call, const
         if (!fits || !isSameNumber(others[r].number(i), results[r].number(i))) marks[r][i] = true;
       }
     }
+  }
+  return marks;
+}
+
+std::vector<std::vector<bool>> cellsThatMayOverflowMidway(const BoundCall& call, const Invoke& invoke) {
+  const std::vector<Tensor> results = probe(call, invoke, unchanged);
+  const std::vector<Tensor> peaks = probe(
+      call, invoke, [](double value, DType) { return std::isfinite(value) ? std::max(std::abs(value), 1.0) : 1; });
+  std::vector<std::vector<bool>> marks(std::min(results.size(), peaks.size()));
+  for (size_t r = 0; r < marks.size(); ++r) {
+    for (size_t i = 0; i < results[r].cells.size(); ++i)
+      marks[r].push_back(!std::isfinite(peaks[r].number(i)) && !std::isinf(results[r].number(i)));
   }
   return marks;
 }

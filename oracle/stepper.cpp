@@ -280,8 +280,10 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   step.isUndefined |= step.has(kUnspecified) || (step.has(kRandom) && (isHuge || !sharesRandomNumbers_));
   // Ties cannot be broken by a second call if that one writes too.
   step.isUndefined |= step.has(kTies) && call.facts.isMutable && call.op.schema().name().starts_with("aten::arg");
+  const auto invokeProbe = [&](BoundCall& probe) { invoke(probe); };
+  if (!isHuge && multipliesInTurn(call)) step.overflows = cellsThatMayOverflowMidway(call, invokeProbe);
   if (!isHuge || step.isUndefined) return step;
-  step.overflows = cellsThatMayOverflow(call, [&](BoundCall& probe) { invoke(probe); });
+  step.overflows = cellsThatMayOverflow(call, invokeProbe);
   step.isUndefined = step.overflows.empty();
   return step;
 }

@@ -17,6 +17,8 @@ Results extremes(Call& call) {
   Call lookahead = call;
   lookahead.skip("self");
   const bool hasDim = lookahead.peek("dim") != nullptr;
+  // With an `out`, eager takes that number for a second operand.
+  declineIf(hasDim && (call.is("max") || call.is("min")) && lookahead.out(), "a number and an out");
   const Reduction r(call);
   if (call.is("aminmax")) return {r.over(Op::Min, r.x), r.over(Op::Max, r.x)};
   if (call.name().starts_with("arg")) return {firstPositionOf(extremeOf(call), r)};
