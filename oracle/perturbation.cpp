@@ -58,7 +58,8 @@ void Perturbation::disturbResult(Tensor& result, unsigned traits, int64_t terms)
       // Formulas such as 1 + erf(x) cancel, so a small result has the error of a result near 1. A power of two would
       // leave the lower bits of a zero as they are.
       const double error = lastPlace(computeType(dtype), 1) * (0.75 + (random_.unit() / 2));
-      value += choose({-error, 0, error});
+      // In a normalization, what is near 1 is a sum.
+      value += choose({-error, 0, error}) * ((traits & kNormalizes) != 0 ? std::sqrt(terms) : 1);
     }
     value = roundTo(dtype, value);
     // Whether an infinity survives, or meets its opposite or a zero, depends on the formula too.
