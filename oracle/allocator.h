@@ -13,7 +13,7 @@ void installAllocator();
 // should not depend on what ran before.
 void fillNewTensorsWith(unsigned char byte);
 
-// The type of the failure that such a write is.
+// The type of the failure that a write into a fence is.
 inline constexpr std::string_view kStrayWrite = "OutOfBoundsWrite";
 
 // Whether a tensor that was freed since the last call had a broken fence.
