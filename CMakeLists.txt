@@ -61,7 +61,8 @@ if(TENSIFT_SANITIZE)
     target_link_options(${folder} INTERFACE -fsanitize=address,undefined)
   endforeach()
 endif()
-embed_files(support scripts/conda-env targets/*.py capture/*.py reports/templates/* examples/*.graph fuzz/blocks/*.graph)
+embed_files(support scripts/conda-env targets/*.py capture/*.py reports/templates/* examples/*.graph
+            fuzz/blocks/*.graph corpus/known/*.graph corpus/distilled/*.graph)
 set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
              TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")
 

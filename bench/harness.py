@@ -1,9 +1,13 @@
 """Calls tensift for the benchmarks."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
+import threading
+import time
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,6 +25,35 @@ def tensift(*arguments: object) -> Any:
     if result.returncode > 1:
         raise SystemExit(f"{' '.join(command)} failed:\n{result.stderr}")
     return json.loads(result.stdout)
+
+
+def descendants(pid: int) -> list[int]:
+    """With the process itself."""
+    try:
+        lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:
+        lists = []
+    return [pid, *(below for child in " ".join(lists).split() for below in descendants(int(child)))]
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of the process and all below it, living or waited for."""
+    ticks = 0
+    for process in descendants(pid):
+        with contextlib.suppress(OSError):
+            ticks += sum(map(int, Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def interrupt_after(process: subprocess.Popen[str], limit: float) -> None:
+    """The limit is in CPU seconds, which a busy machine does not shorten."""
+
+    def watch() -> None:
+        while process.returncode is None and cpu_seconds(process.pid) < limit:
+            time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def python_of(release: str) -> Path:

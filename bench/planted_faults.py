@@ -9,19 +9,20 @@ import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import command_for, print_heading, print_row, tensift
+from harness import command_for, interrupt_after, print_heading, print_row, tensift
 
 
-def seconds_to_find(fault: dict[str, str], seed: int, limit: str, flags: list[str]) -> float:
+def seconds_to_find(fault: dict[str, str], seed: int, limit: float, flags: list[str]) -> float:
     """CPU seconds of the whole command: start-up, fuzzing, confirming and minimizing."""
     with tempfile.TemporaryDirectory() as workdir:
         campaign = ["--target", "builtin", "--fault", fault["name"], "--no-seeds", "--jobs", 1, "--seed", seed, *flags]
-        command = command_for("fuzz", *campaign, "--time", limit, "--workdir", workdir)
+        command = command_for("fuzz", *campaign, "--workdir", workdir)
 
         def is_found(bugs: list[dict[str, str]]) -> bool:
             return any(bug.get("stage") == fault["pass"] for bug in bugs)
 
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            interrupt_after(process, limit)
             for line in process.stderr or []:
                 if line.startswith("New bug") and is_found(tensift("list", "--workdir", workdir)):
                     process.send_signal(signal.SIGINT)
@@ -33,7 +34,7 @@ def seconds_to_find(fault: dict[str, str], seed: int, limit: str, flags: list[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("faults", nargs="*", help="default: all of them")
-    parser.add_argument("--time", default="10m")
+    parser.add_argument("--limit", type=float, default=600, help="CPU seconds for one campaign")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--no-guidance", action="store_true")
     parser.add_argument("--jobs", type=int, default=1, help="campaigns at a time")
@@ -44,7 +45,7 @@ def main() -> None:
     everything = []
     with ThreadPoolExecutor(options.jobs) as pool:
         runs = [
-            [pool.submit(seconds_to_find, fault, seed, options.time, flags) for seed in options.seeds]
+            [pool.submit(seconds_to_find, fault, seed, options.limit, flags) for seed in options.seeds]
             for fault in faults
         ]
         for fault, of_fault in zip(faults, runs, strict=True):

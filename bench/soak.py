@@ -1,27 +1,25 @@
 """Fuzzes builtin with no fault on one core, and prints the rate and the workers' memory over time."""
 
 import argparse
+import contextlib
 import json
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from harness import command_for, print_heading, print_row
+from harness import command_for, descendants, print_heading, print_row
 
 PAGE_BYTES = 4096
 
 
 def resident_megabytes(pid: int) -> float:
     """That of the largest process below this one."""
-    try:
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * PAGE_BYTES / 2**20
-        children = [
-            child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
-        ]
-    except OSError:
-        return 0
-    return max([own, *(resident_megabytes(int(child)) for child in children)])
+    pages = [0]
+    for process in descendants(pid):
+        with contextlib.suppress(OSError):
+            pages.append(int(Path(f"/proc/{process}/statm").read_text().split()[1]))
+    return max(pages) * PAGE_BYTES / 2**20
 
 
 def main() -> None:

@@ -6,10 +6,11 @@
 #include <ctime>
 
 #include "cli/options.h"
+#include "fuzz/deaths.h"
 #include "fuzz/generator.h"
 #include "fuzz/mutators.h"
 #include "graph/text.h"
-#include "targets/local_targets.h"
+#include "targets/builtin_target.h"
 
 namespace tensift {
 namespace {
@@ -34,9 +35,7 @@ void measure(const Options& options) {
   const auto target = makeBuiltinTarget({.builtinBackend = std::string(kInterpreterBackend)}, beacon);
   Random random(options.seed.value_or(1));
   const TrialHook onTrial = [&](const Graph& trial) {
-    // LibTorch dies of these, which a campaign learns and this process would not survive.
-    const std::string& op = trial.nodes.back().op;
-    if (op.starts_with("index_reduce") || op == "_weight_norm") throw EagerError("a deadly operator");
+    if (isKnownToKillEager(trial.nodes.back())) throw EagerError("a deadly operator");
     beacon.showProgram(printGraph(trial));
   };
   std::vector<Graph> parents;

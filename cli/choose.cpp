@@ -29,6 +29,9 @@ std::string_view torchOnlyOption(const Options& options) {
   if (!options.python.empty()) return "--python";
   if (!options.backend.empty() && !namesBuiltinBackend(options)) return "--backend";
   if (!options.device.empty() && options.device != "cpu") return "--device";
+  if (!options.imports.empty()) return "--import";
+  if (!options.focus.empty()) return "--focus";
+  if (!options.baseline.empty()) return "--baseline";
   return "";
 }
 
@@ -60,6 +63,7 @@ TargetSpec torchSpec(const Options& options) {
   spec.python = options.python.empty() ? pythonForRelease(spec.release) : findPython(options.python);
   if (!options.backend.empty() && !namesBuiltinBackend(options)) spec.settings.backend = options.backend;
   if (!options.device.empty()) spec.settings.device = options.device;
+  spec.settings.imports = options.imports;
   return spec;
 }
 
@@ -82,7 +86,8 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBot
   const std::string_view torchOption = torchOnlyOption(options);
   const bool isUnnamed = options.target.empty();
   const bool usesTorch = isUnnamed ? defaultsToBoth || !torchOption.empty() : options.target == kTorchTarget;
-  const bool usesBuiltin = !usesTorch || (isUnnamed && defaultsToBoth);
+  const bool usesBuiltin =
+      !usesTorch || (isUnnamed && defaultsToBoth && options.focus.empty() && options.baseline.empty());
   if (!usesTorch && torchOption == "--backend") {
     throw InputError(fmt::format("builtin has no backend '{}'; it has interpreter and jit", options.backend));
   }
@@ -96,6 +101,23 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBot
   if (usesBuiltin) targets.push_back(builtinSpec(options));
   if (usesTorch) targets.push_back(torchSpec(options));
   return targets;
+}
+
+std::optional<TargetSpec> chooseBaseline(const Options& options) {
+  if (options.baseline.empty()) return std::nullopt;
+  const bool isRelease = options.baseline.find_first_not_of("0123456789.") == std::string::npos;
+  Options other = options;
+  other.torch = isRelease ? options.baseline : "";
+  other.python = isRelease ? "" : options.baseline;
+  try {
+    return torchSpec(other);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--baseline: {}", error.what()));
+  }
+}
+
+Aim chooseAim(const Options& options) {
+  return makeAim(options.operators, options.excludedOperators, options.dtypes, options.config);
 }
 
 TargetSpec chooseScriptTarget(const Options& options) {
@@ -122,6 +144,7 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
       (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
     if (options.backend.empty()) merged.backend = own.isTorch() ? own.settings.backend : own.builtinBackend;
     if (options.device.empty()) merged.device = own.settings.device;
+    if (options.imports.empty()) merged.imports = own.settings.imports;
     merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);
   }
   if (bug.script && merged.target != kTorchTarget) throw InputError("a script runs on the torch target, not builtin");
@@ -140,8 +163,15 @@ std::string targetArguments(const Options& options) {
   add("python", options.python);
   add("backend", options.backend);
   add("device", options.device);
+  for (const std::string& module : options.imports) add("import", module);
   for (const std::string& fault : options.faults) add("fault", fault);
   for (const std::string& pass : options.without) add("without", pass);
+  add("ops", fmt::to_string(fmt::join(options.operators, ",")));
+  add("exclude-ops", fmt::to_string(fmt::join(options.excludedOperators, ",")));
+  add("dtypes", fmt::to_string(fmt::join(options.dtypes, ",")));
+  for (const std::string& setting : options.config) add("config", setting);
+  for (const std::string& path : options.focus) add("focus", path);
+  add("baseline", options.baseline);
   return text;
 }
 

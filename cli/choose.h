@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "corpus/bug.h"
+#include "fuzz/aim.h"
 #include "targets/supervised_target.h"
 
 // From options to the things that they name.
@@ -22,6 +23,8 @@ std::string targetArguments(const Options& options);
 // Reads a .graph file whose operators all exist. An error names the file, line and column.
 Graph loadGraph(const std::string& path, SupervisedTarget& target);
 
+std::optional<TargetSpec> chooseBaseline(const Options& options);
+Aim chooseAim(const Options& options);
 uint64_t chooseSeed(const Options& options);
 
 }  // namespace tensift

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/status_line.h"
+#include "corpus/known.h"
 #include "fuzz/campaign.h"
 #include "support/cores.h"
 #include "support/text.h"
@@ -50,7 +51,9 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
     for (size_t v = 0; v < kVerdictNames.size(); ++v)
       json["verdicts"][target.name][kVerdictNames[v]] = target.verdicts[v];
     json["unrepeatable"][target.name] = target.unrepeatable;
+    if (plan.baseline) json["also_in_baseline"] = target.alsoInBaseline;
   }
+  if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
   json.update({{"seconds", progress.seconds},
                {"cpu_seconds", cpuSeconds()},
                {"seed", plan.seed},
@@ -74,6 +77,8 @@ void printTargets(const Progress& progress) {
   }
   printTable(rows);
   for (const TargetProgress& target : progress.targets) {
+    if (target.alsoInBaseline > 0)
+      fmt::print("Left out, since the baseline fails too: {}.\n", countOf(target.alsoInBaseline, "finding"));
     if (target.unrepeatable == 0) continue;
     fmt::print("{} on {} did not repeat in a fresh worker.\n", countOf(target.unrepeatable, "finding"), target.name);
   }
@@ -84,6 +89,7 @@ void printSummary(const Progress& progress, const Options& options, const Store&
   fmt::print("Fuzzed for {} ({:.0f} CPU seconds) with {}.\n\n", formatClock(progress.seconds), cpuSeconds(),
              countOf(progress.operatorsUsed, "operator"));
   printTargets(progress);
+  if (!options.focus.empty()) fmt::print("Reached {} in focus.\n", countOf(progress.linesInFocus, "line"));
   const std::vector<Bug> bugs = store.bugs();
   std::vector<std::pair<std::string, std::string>> steps;
   if (bugs.empty()) {
@@ -104,9 +110,17 @@ void printSummary(const Progress& progress, const Options& options, const Store&
 }  // namespace
 
 int fuzzCommand(const Options& options) {
-  const CampaignPlan plan{
-      chooseTargets(options, true), options.seconds,  options.runs,       options.jobs.value_or(usableCores()),
-      chooseSeed(options),          !options.noSeeds, !options.noGuidance};
+  const Aim aim = chooseAim(options);
+  const CampaignPlan plan{.targets = chooseTargets(options, true),
+                          .seconds = options.seconds,
+                          .runs = options.runs,
+                          .jobs = options.jobs.value_or(usableCores()),
+                          .seed = chooseSeed(options),
+                          .usesSeeds = !options.noSeeds,
+                          .isGuided = !options.noGuidance,
+                          .aim = aim,
+                          .focus = options.focus,
+                          .baseline = chooseBaseline(options)};
   Store store{Workdir(options.workdir)};
   const std::vector<Bug> earlier = store.bugs();
   Progress progress;
@@ -117,15 +131,16 @@ int fuzzCommand(const Options& options) {
                                 plan.seed));
     progress = runCampaign(plan, store, [&](const Progress& now) {
       for (const Bug& bug : now.newBugs) {
-        status.announce(fmt::format("New bug {} on {}, in {}: {}: {}", bug.id(), bug.target.name,
-                                    countOf(bug.graph.nodes.size(), "operator"), bug.outcome.label(),
-                                    abbreviate(bug.outcome.message, 160)));
+        status.announce(fmt::format("{} bug {} on {}, in {}: {}: {}", findKnown(bug) == nullptr ? "New" : "Known",
+                                    bug.id(), bug.target.name, countOf(bug.graph.nodes.size(), "operator"),
+                                    bug.outcome.label(), abbreviate(bug.outcome.message, 160)));
       }
       status.show(statusOf(now, plan));
     });
   }
-  const size_t newBugs = std::ranges::count_if(
-      store.bugs(), [&](const Bug& bug) { return std::ranges::count(earlier, bug.signature, &Bug::signature) == 0; });
+  const size_t newBugs = std::ranges::count_if(store.bugs(), [&](const Bug& bug) {
+    return std::ranges::count(earlier, bug.signature, &Bug::signature) == 0 && findKnown(bug) == nullptr;
+  });
   if (options.json) {
     printSummaryJson(progress, plan, store, newBugs);
   } else {

@@ -10,13 +10,14 @@
 namespace tensift {
 
 int generateCommand(const Options& options) {
+  const Json aim = chooseAim(options);
   catchInterruptSignals();
   SupervisedTarget worker{TargetSpec{}};
   Random seeds(chooseSeed(options));
   const size_t digits = std::to_string(options.count).size();
   Document json = Document::array();
   for (uint64_t i = 1; i <= options.count; ++i) {
-    const std::string text = worker.generate(seeds.bits(), static_cast<int>(options.size));
+    const std::string text = worker.generate(seeds.bits(), static_cast<int>(options.size), aim);
     if (!options.out.empty()) {
       const fs::path path = fs::absolute(options.out) / fmt::format("{:0{}}.graph", i, digits);
       writeFile(path, text);

@@ -17,9 +17,11 @@ const std::vector<Command> kCommands{
      "Generates and mutates programs, on both targets unless --target names one, and goes on from what the\n"
      "work folder holds. Ctrl-C stops it and keeps everything found.\n\n"
      "  tensift fuzz --time 2m\n"
-     "  tensift fuzz --time 8h --target torch --torch 2.9.1",
-     {"time", "runs", "no-seeds", "no-guidance", "fail-on-new", "target", "torch", "python", "backend", "device",
-      "fault", "without", "timeout", "jobs", "seed", "workdir"},
+     "  tensift fuzz --time 8h --target torch --torch 2.9.1\n"
+     "  tensift fuzz --time 1h --python .venv/bin/python --focus _inductor/lowering.py --baseline 2.14.1",
+     {"time",   "runs",  "no-seeds", "no-guidance", "fail-on-new", "ops",    "exclude-ops", "dtypes",
+      "config", "focus", "baseline", "target",      "torch",       "python", "backend",     "device",
+      "import", "fault", "without",  "timeout",     "jobs",        "seed",   "workdir"},
      fuzzCommand},
     {"run",
      "FILE.graph",
@@ -27,7 +29,7 @@ const std::vector<Command> kCommands{
      "Runs the program eagerly and compiled, and stores nothing. Exits with 1 for a crash, a mismatch or a\n"
      "timeout. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift run examples/unfold_attention_roll.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "without", "dump-ir", "timeout"},
+     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "dump-ir", "timeout"},
      runCommand},
     {"triage",
      "FILE",
@@ -37,7 +39,7 @@ const std::vector<Command> kCommands{
      "and stored with a repro and a report. What follows -- goes to the script.\n\n"
      "  tensift triage issue.md --torch 2.9.1\n"
      "  tensift triage train.py --python .venv/bin/python --timeout 2m -- --batch-size 8",
-     {"torch", "python", "backend", "timeout", "no-sandbox", "keep-weights", "versions", "jobs", "workdir"},
+     {"torch", "python", "backend", "import", "timeout", "no-sandbox", "keep-weights", "versions", "jobs", "workdir"},
      triageCommand,
      true},
     {"minimize",
@@ -46,7 +48,7 @@ const std::vector<Command> kCommands{
      "Reduces the program while it fails the same way, and stores it with a repro and a report. The file\n"
      "itself stays as it is. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift minimize big.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "without", "timeout", "jobs", "workdir"},
+     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "jobs", "workdir"},
      minimizeCommand},
     {"bisect",
      "ID|FILE",
@@ -55,8 +57,8 @@ const std::vector<Command> kCommands{
      "bug runs on its own target, and its report is brought up to date; for a graph or a script nothing is stored.\n\n"
      "  tensift bisect 3f2a --versions 2.9.1,2.12.1,2.14.1\n"
      "  tensift bisect examples/permute_index_fill.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "fault", "without", "timeout", "no-sandbox", "versions",
-      "workdir"},
+     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "no-sandbox",
+      "versions", "workdir"},
      bisectCommand,
      true},
     {"list",
@@ -82,7 +84,7 @@ const std::vector<Command> kCommands{
      "sample programs as the fuzzer would",
      "Writes random programs, of which a few in a hundred are invalid on purpose.\n\n  tensift generate --count 100 "
      "--out samples --seed 1",
-     {"count", "size", "out", "seed"},
+     {"count", "size", "out", "ops", "exclude-ops", "dtypes", "config", "seed"},
      generateCommand},
     {"ops",
      "",

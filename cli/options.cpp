@@ -5,6 +5,8 @@
 #include <boost/algorithm/string.hpp>
 #include <boost/program_options.hpp>
 #include <charconv>
+#include <climits>
+#include <regex>
 #include <sstream>
 
 #include "support/error.h"
@@ -28,9 +30,23 @@ uint64_t parseCount(const std::string& text, uint64_t least, uint64_t most) {
   return value;
 }
 
+void addWords(std::vector<std::string>& list, const std::string& text) {
+  std::vector<std::string> words;
+  boost::split(words, text, boost::is_any_of(", "));
+  std::erase(words, "");
+  if (words.empty()) throw InputError("it cannot be empty");
+  list.insert(list.end(), words.begin(), words.end());
+}
+
+std::string parseModule(const std::string& text) {
+  static const std::regex kModule(R"([A-Za-z_]\w*(\.[A-Za-z_]\w*)*)");
+  if (text.size() < PATH_MAX && std::regex_match(text, kModule) && !text.ends_with(".py")) return text;
+  throw InputError(fmt::format("'{}' is not the name of a module, as it would follow 'import'", text));
+}
+
 std::vector<std::string> parseReleases(const std::string& text) {
   std::vector<std::string> releases;
-  boost::split(releases, text, boost::is_any_of(", "), boost::token_compress_on);
+  addWords(releases, text);
   std::ranges::for_each(releases, checkReleaseName);
   return releases;
 }
@@ -51,10 +67,21 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text v) { o.seconds = parseDuration(v); }},
     {"runs", "N", "stop after N programs on each target", false,
      [](Options& o, Text v) { o.runs = parseCount(v, 0, UINT64_MAX); }},
-    {"no-seeds", "", "start blind, without the shipped example programs", false,
-     [](Options& o, Text) { o.noSeeds = true; }},
+    {"no-seeds", "", "start blind, without the shipped programs", false, [](Options& o, Text) { o.noSeeds = true; }},
     {"no-guidance", "", "only generate: keep and mutate nothing, to measure what coverage is worth", false,
      [](Options& o, Text) { o.noGuidance = true; }},
+    {"ops", "A,B,C", "use only these operators, or families of them", false,
+     [](Options& o, Text v) { addWords(o.operators, v); }},
+    {"exclude-ops", "A,B,C", "use none of these", false, [](Options& o, Text v) { addWords(o.excludedOperators, v); }},
+    {"dtypes", "A,B,C", "give the data only these dtypes, such as f16,bf16", false,
+     [](Options& o, Text v) { addWords(o.dtypes, v); }},
+    {"config", "KEY=VALUE",
+     "compile every program so: an option of Inductor, dynamic, fullgraph, mode, or dynamo.NAME; may be repeated",
+     false, [](Options& o, Text v) { o.config.push_back(v); }},
+    {"focus", "FILE_OR_FOLDER", "steer towards this part of PyTorch, such as _inductor/codegen/cpp.py; may be repeated",
+     false, [](Options& o, Text v) { o.focus.push_back(v); }},
+    {"baseline", "VERSION_OR_PYTHON", "report only what that PyTorch gets right: the regressions", false,
+     [](Options& o, Text v) { o.baseline = v; }},
     {"dump-ir", "", "print the program after each pass of builtin", false, [](Options& o, Text) { o.dumpsIr = true; }},
     {"fail-on-new", "", "exit with 1 if a new bug was found", false, [](Options& o, Text) { o.failOnNew = true; }},
     {"reach", "", "only the share reached, with the operators that are missed", false,
@@ -81,6 +108,8 @@ const std::vector<OptionRow> kOptions{
      "(default: both)",
      true, [](Options& o, Text v) { o.backend = v; }},
     {"device", "NAME", "where torch runs (default: cpu)", true, [](Options& o, Text v) { o.device = v; }},
+    {"import", "MODULE", "load this plug-in into torch first; may be repeated", true,
+     [](Options& o, Text v) { o.imports.push_back(parseModule(v)); }},
     {"fault", "NAME", "plant a fault in builtin, or all of them; may be repeated", false,
      [](Options& o, Text v) { o.faults.push_back(v); }},
     {"without", "PASS", "switch off a pass of builtin; may be repeated", false,

@@ -24,6 +24,7 @@ struct Options {
   std::string python;
   std::string backend;
   std::string device;
+  std::vector<std::string> imports;
   std::vector<std::string> faults;
   std::vector<std::string> without;
   std::optional<double> timeoutSeconds;
@@ -33,6 +34,12 @@ struct Options {
   bool noSeeds = false;
   bool noGuidance = false;
   bool failOnNew = false;
+  std::vector<std::string> operators;
+  std::vector<std::string> excludedOperators;
+  std::vector<std::string> dtypes;
+  std::vector<std::string> config;
+  std::vector<std::string> focus;
+  std::string baseline;
 
   bool dumpsIr = false;
 

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "cli/options.h"
+#include "corpus/known.h"
 #include "graph/text.h"
 
 namespace tensift {
@@ -65,6 +66,10 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   const BugFiles files = workdir.bug(bug.id());
   Document json{{"id", bug.id()}};
   json.update(findingJson(bug.outcome, bug.signature, bug.target));
+  const KnownBug* known = findKnown(bug);
+  json["known"] = known != nullptr;
+  if (known != nullptr) json["known_as"] = known->name;
+  if (known != nullptr && !known->report.empty()) json["public_report"] = known->report;
   json.update({{"hits", bug.hits},
                {"repeat_rate", bug.repeatRate},
                {"ops_before", bug.opsBefore},
@@ -120,8 +125,8 @@ void printBugTable(const std::vector<Bug>& bugs) {
   std::vector<std::vector<std::string>> rows{{"ID", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
   for (const Bug& bug : bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.name;
-    rows.push_back({bug.id(), culprit, bug.outcome.label(), std::to_string(bug.hits),
-                    fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
+    rows.push_back({bug.id(), culprit, bug.outcome.label() + (findKnown(bug) == nullptr ? "" : ", known"),
+                    std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
                     abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable),
                     abbreviate(printable(bug.outcome.message), 120)});
   }
@@ -155,6 +160,10 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
              version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
              bug.script ? bug.script->source : printGraph(bug.graph));
   printField("signature", bug.signature);
+  if (const KnownBug* known = findKnown(bug)) {
+    printField("known", fmt::format("{} ({})", known->title, known->name));
+    printField("reported", known->report);
+  }
   printBisection(bug.bisection.stage.empty() ? Bisection{bug.outcome.stage()} : bug.bisection, false);
   printField("operators", fmt::format("{}, from {}{}", bug.operators().size(), bug.opsBefore,
                                       bug.reduced ? "" : " (not fully minimized yet)"));

@@ -5,12 +5,19 @@
 
 namespace tensift {
 
-std::vector<Graph> seedPrograms() {
-  std::vector<Graph> seeds;
+std::vector<Graph> embeddedGraphs(std::string_view folder) {
+  std::vector<Graph> graphs;
   for (const auto& [path, content] : embeddedFiles()) {
-    if (path.starts_with("examples/")) seeds.push_back(parseGraph(content));
+    if (path.starts_with(folder)) graphs.push_back(parseGraph(content));
   }
-  return seeds;
+  return graphs;
+}
+
+std::vector<Graph> seedPrograms() { return embeddedGraphs("examples/"); }
+
+const std::vector<Graph>& distilledCorpus() {
+  static const auto kGraphs = embeddedGraphs("corpus/distilled/");
+  return kGraphs;
 }
 
 }  // namespace tensift

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "corpus/known.h"
 #include "corpus/schema.h"
 #include "graph/text.h"
 #include "outcome/json.h"
@@ -92,7 +93,8 @@ std::vector<Bug> Store::select(const std::string& condition, const std::string& 
 
 std::vector<Bug> Store::bugs() const {
   std::vector<Bug> all = select("id != ?", "");
-  std::ranges::stable_sort(all, {}, [](const Bug& bug) { return bug.outcome.rank(); });
+  std::ranges::stable_sort(all, {},
+                           [](const Bug& bug) { return std::pair(findKnown(bug) != nullptr, bug.outcome.rank()); });
   return all;
 }
 

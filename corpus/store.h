@@ -22,7 +22,7 @@ class Store {
 
   const Workdir& workdir() const { return workdir_; }
 
-  // Wrong results and crashes first, then the lower classes; within each, in the order they were found.
+  // Known bugs last. Wrong results and crashes come before the lower classes, and then the order is that of finding.
   std::vector<Bug> bugs() const;
   int64_t bugCount() const;
   std::optional<Bug> findBySignature(const std::string& signature) const;

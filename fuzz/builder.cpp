@@ -106,7 +106,7 @@ void ProgramBuilder::rollBack(size_t inputCount) {
 }
 
 ProgramBuilder::Results ProgramBuilder::grow(const Operator& op, const std::string& lead, Form form) {
-  if (isFull() || !canLead(op, typeOf(lead))) return std::nullopt;
+  if (isFull() || policy_.aim->excluded.contains(op.name) || !canLead(op, typeOf(lead))) return std::nullopt;
   const bool canBeInPlace = op.lead() == op.params.data() && hasInPlaceForm(op.name);
   if (form == Form::InPlace && !canBeInPlace) return std::nullopt;
   const size_t inputCount = graph_.inputs.size();
@@ -175,7 +175,7 @@ ProgramBuilder::Results ProgramBuilder::adopt(Node node, std::optional<size_t> r
 }
 
 ProgramBuilder::Results ProgramBuilder::attempt(Node& node, bool isNew) {
-  if (isFull() || !fitsShapePatterns(node, *session_)) return std::nullopt;
+  if (isFull() || !policy_.aim->allows(node) || !fitsShapePatterns(node, *session_)) return std::nullopt;
   node.position = {};
   // If eager dies of it, the number of results does not matter.
   node.results.resize(node.callees().empty() ? 1 : node.results.size());
@@ -224,8 +224,7 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   return (!value.cells.empty() || policy_.emptyExtents > 0) && (value.isFinite() || policy_.edgeValues > 0);
 }
 
-bool ProgramBuilder::acceptsLastCall(const Graph& graph) const {
-  onTrial_(graph);
+bool acceptsLastCall(const Graph& graph) {
   EagerSession session(graph, {Variation::Mode::Cautious});
   try {
     session.addInputs(graph.inputsOfCall(graph.furtherCalls.size()));
@@ -241,8 +240,8 @@ bool ProgramBuilder::acceptsLastCall(const Graph& graph) const {
 }
 
 bool ProgramBuilder::acceptsBackward(const Graph& graph, const std::vector<std::string>& sessionOutputs) {
-  if (mayRunDifferently(graph)) return acceptsLastCall(graph);
   onTrial_(graph);
+  if (mayRunDifferently(graph)) return acceptsLastCall(graph);
   try {
     session_->backward(sessionOutputs);
     return true;
@@ -268,6 +267,7 @@ Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
   }
   for (size_t tries = 0; graph.callCount() < wantedCalls_ && tries < kTriesPerCall * wantedCalls_; ++tries) {
     graph.furtherCalls.push_back(sampleFurtherCall(random_, policy_, graph.inputs));
+    onTrial_(graph);
     if (!acceptsLastCall(graph)) graph.furtherCalls.pop_back();
   }
   return graph;

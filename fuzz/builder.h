@@ -16,6 +16,9 @@ struct Operand {
   TensorType type;
 };
 
+// Whether eager can make the program's last call, and defines its results.
+bool acceptsLastCall(const Graph& graph);
+
 // Builds a program by executing it: a node stays only if eager accepts it and defines its result. It throws EagerError,
 // and is then of no further use, if an accepted node fails on being run again, as it can with other random numbers or
 // in a storage that has grown, and if it is given a vast input.
@@ -67,7 +70,6 @@ class ProgramBuilder {
   void rollBack(size_t inputCount);
   // Runs the program so far in a new session.
   void restart();
-  bool acceptsLastCall(const Graph& graph) const;
   // `sessionOutputs` are the graph's outputs under the names that the session knows.
   bool acceptsBackward(const Graph& graph, const std::vector<std::string>& sessionOutputs);
   std::string freshName();

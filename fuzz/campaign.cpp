@@ -28,10 +28,22 @@ std::vector<JobPlan> planJobs(const CampaignPlan& plan) {
     const size_t rank = job / targets;
     const size_t siblings = (jobs + targets - 1 - target) / targets;
     const uint64_t runs = plan.runs ? (*plan.runs + siblings - 1 - rank) / siblings : UINT64_MAX;
-    planned.push_back({plan.targets[target], target, rank, seeds.bits(), runs, plan.usesSeeds && rank == 0,
-                       siblings > 1, plan.isGuided});
+    planned.push_back({plan.targets[target], target, rank, seeds.bits(), runs, siblings > 1});
   }
   return planned;
+}
+
+// A job that fails interrupts the others.
+void runJob(const CampaignPlan& campaign, const JobPlan& plan, const Workdir& workdir, Scoreboard& board,
+            Clock::time_point start) {
+  try {
+    (plan.target.isTorch() ? makeTorchJob : makeBuiltinJob)(campaign, plan, workdir, board, start)->run();
+  } catch (const Interrupted&) {
+    return;
+  } catch (...) {
+    requestInterrupt();
+    throw;
+  }
 }
 
 size_t filesIn(const fs::path& folder) {
@@ -46,6 +58,7 @@ Progress takeProgress(Scoreboard& board, const Store& store, double seconds, boo
   progress.seconds = seconds;
   progress.storedBugs = storedBugs;
   progress.operatorsUsed = board.operators.size();
+  progress.linesInFocus = board.focus.size();
   for (size_t i = 0; i < progress.targets.size(); ++i) {
     TargetProgress& target = progress.targets[i];
     target.coverage = board.coverage[i].size();
@@ -67,10 +80,10 @@ Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function
   }
   const Clock::time_point start = Clock::now();
   const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
-  std::atomic<bool> timeIsUp = false;
   std::vector<std::future<void>> jobs;
   for (const JobPlan& job : planJobs(plan)) {
-    jobs.push_back(std::async(std::launch::async, runJob, job, store.workdir(), std::ref(board), std::cref(timeIsUp)));
+    jobs.push_back(
+        std::async(std::launch::async, runJob, std::cref(plan), job, store.workdir(), std::ref(board), start));
   }
 
   const auto isRunning = [](const std::future<void>& job) {
@@ -78,8 +91,7 @@ Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function
   };
   try {
     for (int tick = 0; std::ranges::any_of(jobs, isRunning); ++tick) {
-      timeIsUp = plan.seconds && elapsed() >= *plan.seconds;
-      if (timeIsUp && elapsed() >= *plan.seconds + kGraceSeconds) requestInterrupt();
+      if (plan.seconds && elapsed() >= *plan.seconds + kGraceSeconds) requestInterrupt();
       onProgress(takeProgress(board, store, elapsed(), tick % kTicksPerCount == 0));
       std::this_thread::sleep_for(kTick);
     }

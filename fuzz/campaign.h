@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "corpus/store.h"
+#include "fuzz/aim.h"
 #include "fuzz/progress.h"
 
 namespace tensift {
@@ -18,6 +19,11 @@ struct CampaignPlan {
   uint64_t seed = 0;
   bool usesSeeds = true;
   bool isGuided = true;
+  Aim aim{};
+  // For torch: the files and folders of the compiler to steer towards, and the build that has to get a program right
+  // for its failure to count.
+  std::vector<std::string> focus{};
+  std::optional<TargetSpec> baseline{};
 };
 
 // Goes on from what the work folder holds. `onProgress` is called several times a second, on the caller's thread.

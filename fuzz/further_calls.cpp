@@ -28,4 +28,18 @@ std::vector<Input> sampleFurtherCall(Random& random, const Policy& policy, const
   return inputs;
 }
 
+std::vector<Input> sampleValueCall(Random& random, const std::vector<Input>& first) {
+  std::vector<Input> inputs;
+  if (std::ranges::any_of(first, [](const Input& input) { return !input.shares.empty(); })) return inputs;
+  for (Input input : first) {
+    if (input.isNumber || input.range || input.values) continue;
+    input.seed = random.below(1000);
+    if (input.type.dtype != DType::Bool && random.chance(0.8)) addEdgeValues(random, input);
+    // Literal values need a place each.
+    if (input.strides) input.values.reset();
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
 }  // namespace tensift

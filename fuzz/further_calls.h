@@ -7,4 +7,7 @@ namespace tensift {
 // Other inputs for the same program: other values and numbers, and mostly other sizes. Eager may reject them.
 std::vector<Input> sampleFurtherCall(Random& random, const Policy& policy, const std::vector<Input>& first);
 
+// Those of the first call's inputs that may hold any value, with edge values.
+std::vector<Input> sampleValueCall(Random& random, const std::vector<Input>& first);
+
 }  // namespace tensift

@@ -18,15 +18,17 @@ namespace tensift {
 namespace {
 
 constexpr size_t kMaxProgramBytes = 1 << 14;
-constexpr double kGenerateRate = 0.2;
+// While one new program in twenty reaches a new edge, mutants only slow the search. Later most programs are mutants.
+constexpr double kAmpleYield = 0.05;
+constexpr double kYieldMemory = 300;
+constexpr double kLeastGenerateRate = 0.3;
 // libFuzzer asks for a crossover half of the time, which is far more splicing than pays.
 constexpr double kSpliceRate = 0.25;
-constexpr double kTriesAfterDeath = 0.3;
 constexpr long kMaxResidentKilobytes = 4L << 20;
 // What libFuzzer's callback returns to keep an input out of the corpus.
 constexpr int kReject = -1;
 
-// Coverage from outside this process reaches libFuzzer through these.
+// For `markNovel`.
 __attribute__((used, section("__libfuzzer_extra_counters"))) std::array<uint8_t, 1 << 14> extraCounters;
 
 std::optional<Graph> parseOrNothing(std::string_view text) {
@@ -48,7 +50,7 @@ class FuzzLoop {
   FuzzLoop(FuzzOrders orders, LocalTarget& target, Beacon& beacon, Channel& channel)
       : orders_(std::move(orders)), target_(target), beacon_(beacon), channel_(channel), random_(orders_.seed) {
     if (orders_.runsSeeds) seeds_ = seedPrograms();
-    target_.environment();
+    std::erase_if(seeds_, [&](const Graph& seed) { return !orders_.aim.admits(seed); });
   }
 
   // The first inputs are empty, and a corpus file may be anything.
@@ -63,9 +65,8 @@ class FuzzLoop {
     std::string text;
     do {
       graph = next(parent_, donorText);
-      if (!orders_.takesInductorOptions) {
-        std::erase_if(graph.options, [](const NamedArg& option) { return isInductorOption(option.keyword); });
-      }
+      dropInductorOptions(graph);
+      orders_.aim.setOptionsOf(graph);
       text = printGraph(graph);
     } while (text.size() > out.size());
     isProposal_ = true;
@@ -78,7 +79,7 @@ class FuzzLoop {
     const bool isProposal = std::exchange(isProposal_, false);
     if (!isProposal) latest_ = parseOrNothing(latestText_ = text);
     const std::optional<Graph>& graph = latest_;
-    if (!graph) return kReject;
+    if (!graph || (!isProposal && !orders_.aim.admits(*graph))) return kReject;
     if (!isProposal && !orders_.replaysCorpus) {
       markNovel();
       return 0;
@@ -109,21 +110,15 @@ class FuzzLoop {
       return seed;
     }
     const TrialHook onTrial = [&](const Graph& trial) {
-      if (shunsLastOperator(trial)) throw EagerError("it has died of this operator before");
+      orders_.deaths.steerAround(trial, random_);
       beacon_.showProgram(printGraph(trial));
     };
-    if (!parent || !orders_.isGuided || random_.chance(kGenerateRate))
-      return generateProgram(random_, random_.between(1, 10), onTrial);
+    isGenerated_ = !parent || !orders_.isGuided || random_.chance(std::max(kLeastGenerateRate, yield_ / kAmpleYield));
+    if (isGenerated_) return generateProgram(random_, random_.between(1, 10), onTrial, orders_.aim);
     if (!donorText.empty() && random_.chance(kSpliceRate)) {
-      if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial);
+      if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial, orders_.aim);
     }
-    return mutate(*parent, random_.pick(mutators()), random_, onTrial);
-  }
-
-  bool shunsLastOperator(const Graph& trial) {
-    const Operator* last = orders_.deaths.empty() ? nullptr : findOperator(trial.nodes.back().op);
-    const auto deaths = last == nullptr ? orders_.deaths.end() : orders_.deaths.find(std::string(last->name));
-    return deaths != orders_.deaths.end() && !random_.chance(std::pow(kTriesAfterDeath, deaths->second - 1));
+    return mutate(*parent, random_.pick(mutators()), random_, onTrial, orders_.aim);
   }
 
   // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
@@ -135,6 +130,7 @@ class FuzzLoop {
       if (coverage_.insert(point).second) news["coverage"].push_back(point);
     }
     if (!news.is_null()) markNovel();
+    if (std::exchange(isGenerated_, false)) yield_ += ((news.is_null() ? 0 : 1) - yield_) / kYieldMemory;
     for (const Node& node : graph.nodes) {
       const Operator* row = findOperator(node.op);
       if (row != nullptr && operators_.insert(row->name).second) news["operators"].push_back(row->name);
@@ -159,6 +155,9 @@ class FuzzLoop {
   size_t novelInputs_ = 0;
   // The input about to be tested comes from `propose`, not from the corpus folder.
   bool isProposal_ = false;
+  bool isGenerated_ = false;
+  // The share of the latest generated programs that reached a new edge.
+  double yield_ = kAmpleYield;
 };
 
 // libFuzzer's callbacks take no context.

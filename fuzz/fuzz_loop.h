@@ -1,5 +1,7 @@
 #pragma once
 
+#include "fuzz/aim.h"
+#include "fuzz/deaths.h"
 #include "targets/beacon.h"
 #include "targets/channel.h"
 #include "targets/target.h"
@@ -17,15 +19,13 @@ struct FuzzOrders {
   bool replaysCorpus = false;
   // Other workers write to the same corpus.
   bool sharesCorpus = false;
-  // Another backend would be handed them too, and may refuse them.
-  bool takesInductorOptions = false;
   // Otherwise every program is a new one, and none is kept.
   bool isGuided = true;
-  // How often eager has died of each operator. The more often, the more rarely it is tried.
-  std::map<std::string, int> deaths{};
+  Aim aim{};
+  Deaths deaths{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus,
-                                   takesInductorOptions, isGuided, deaths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus, isGuided,
+                                   aim, deaths)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "corpus/seeds.h"
 #include "fuzz/function_calls.h"
 #include "fuzz/inputs.h"
 #include "fuzz/mutators.h"
@@ -9,8 +10,7 @@
 #include "fuzz/settings.h"
 #include "fuzz/spoil.h"
 #include "graph/edit.h"
-#include "graph/text.h"
-#include "support/embedded.h"
+#include "support/error.h"
 
 namespace tensift {
 namespace {
@@ -20,6 +20,14 @@ constexpr double kSpoilRate = 0.03;
 // The same few assertions come up again and again.
 constexpr double kEagerBugRate = 0.1;
 constexpr int kOperatorsBeforeNewLead = 4;
+constexpr size_t kTriesPerOperator = 30;
+constexpr int kTriesPerProgram = 300;
+// A prime, so that steps of this length meet every pair of a sweep once.
+constexpr uint64_t kSweepStride = 1'000'003;
+constexpr auto kSweptDTypes = [] {
+  using enum DType;
+  return std::array{F32, Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64, C64, U16, U64, F8E4M3};
+}();
 
 // With other sizes, and with the policy's dtype, layouts and values.
 Graph varied(Graph block, Random& random, const Policy& policy) {
@@ -51,11 +59,14 @@ void startFromBlock(ProgramBuilder& builder, size_t operators) {
   replayWith(builder, source, mutator.atNode != nullptr && random.chance(0.7) ? mutator.atNode : nullptr);
 }
 
-Graph sampleProgram(Random& random, size_t operators, const TrialHook& onTrial) {
+Graph sampleProgram(Random& random, size_t operators, const TrialHook& onTrial, const Aim& aim) {
   const Graph settings = sampleSettings(random);
-  ProgramBuilder builder(random, samplePolicy(random, settings), settings, onTrial, operators);
-  if (random.chance(kBlockRate)) startFromBlock(builder, operators);
-  while (!builder.isFull()) growSomewhere(builder);
+  ProgramBuilder builder(random, samplePolicy(random, settings, aim), settings, onTrial, operators);
+  if (!aim.namesOperators && random.chance(kBlockRate)) startFromBlock(builder, operators);
+  for (size_t tries = 0; !builder.isFull(); ++tries) {
+    if (tries > kTriesPerOperator * (builder.nodeCount() + 1)) throw EagerError("no operator fits");
+    growSomewhere(builder);
+  }
   if (builder.eagerBug() && random.chance(kEagerBugRate)) return *builder.eagerBug();
   // A value that is used and returned as well keeps a compiler from fusing it away.
   std::vector<std::string> outputs;
@@ -69,13 +80,7 @@ Graph sampleProgram(Random& random, size_t operators, const TrialHook& onTrial) 
 }  // namespace
 
 const std::vector<Graph>& modelBlocks() {
-  static const auto kBlocks = [] {
-    std::vector<Graph> blocks;
-    for (const auto& [path, content] : embeddedFiles()) {
-      if (path.starts_with("fuzz/blocks/")) blocks.push_back(parseGraph(content));
-    }
-    return blocks;
-  }();
+  static const auto kBlocks = embeddedGraphs("fuzz/blocks/");
   return kBlocks;
 }
 
@@ -100,11 +105,47 @@ void growSomewhere(ProgramBuilder& builder) {
   if (const std::optional<Input> lead = sampleLead(random, policy, op)) builder.grow(op, builder.addInput(*lead));
 }
 
-Graph generateProgram(Random& random, size_t operators, const TrialHook& onTrial) {
+Graph generateProgram(Random& random, size_t operators, const TrialHook& onTrial, const Aim& aim) {
+  for (int tries = 0; tries < kTriesPerProgram; ++tries) {
+    try {
+      if (Graph graph = sampleProgram(random, operators, onTrial, aim); aim.admits(graph)) return graph;
+    } catch (const EagerError&) {
+      continue;
+    }
+  }
+  throw InputError("eager accepts no program of just these operators and dtypes; allow more of either");
+}
+
+std::optional<Graph> sweepProgram(uint64_t position, Random& random, const TrialHook& onTrial, const Aim& aim) {
+  std::vector<const Operator*> rows;
+  for (const Operator& row : catalogue()) {
+    if (!aim.excluded.contains(row.name)) rows.push_back(&row);
+  }
+  const std::span<const DType> dtypes = aim.dtypes.empty() ? kSweptDTypes : std::span<const DType>(aim.dtypes);
+  const uint64_t pair = position % (rows.size() * dtypes.size()) * kSweepStride % (rows.size() * dtypes.size());
+  const Operator& op = *rows[pair / dtypes.size()];
+  const DType dtype = dtypes[pair % dtypes.size()];
+  if (!admits(op.domain, dtype)) return std::nullopt;
+
+  // Few kinds of settings, since only programs with the same can share a graph.
+  Graph settings;
+  settings.backward = isFloat(dtype) && random.chance(0.3);
+  if (random.chance(0.1)) settings.options.push_back({"dynamic", {true}});
+  Policy policy = samplePolicy(random, settings, aim);
+  policy.dtypes = {dtype};
+  policy.edgeValues = random.oneOf({0.0, 0.6, 1.0});
+  policy.emptyExtents = random.chance(0.1) ? 0.3 : 0;
+  policy.gradients = settings.backward ? 0.9 : 0;
   try {
-    return sampleProgram(random, operators, onTrial);
+    ProgramBuilder builder(random, policy, settings, onTrial, 1);
+    const std::optional<Input> lead = sampleLead(random, policy, op);
+    if (!lead || !builder.grow(op, builder.addInput(*lead))) return std::nullopt;
+    Graph graph = builder.finish({});
+    shareRandomNumbers(graph);
+    if (random.chance(kSpoilRate)) spoil(graph, random);
+    return aim.admits(graph) ? std::optional(std::move(graph)) : std::nullopt;
   } catch (const EagerError&) {
-    return generateProgram(random, operators, onTrial);
+    return std::nullopt;
   }
 }
 

@@ -62,20 +62,6 @@ std::vector<Cell> sampleTies(Random& random, const TensorType& type) {
   return cells;
 }
 
-void addEdgeValues(Random& random, Input& input) {
-  const DTypeInfo& type = info(input.type.dtype);
-  const double draw = random.unit();
-  if (draw < 0.25 && elementCount(input.type.shape) <= kMaxLiteralElements) {
-    input.values = sampleTies(random, input.type);
-  } else if (draw < 0.4) {
-    const double reach = isFloat(type.dtype) ? random.oneOf({0.01, 10.0, 100.0}) : 0x1p62;
-    input.range = {std::max(-reach, type.lowest), std::min(reach, type.highest)};
-  } else {
-    input.specials.resize(random.between(1, 3));
-    for (Cell& cell : input.specials) cell = sampleSpecial(random, type.dtype);
-  }
-}
-
 template <typename ValueAt>
 void fill(Input& input, const ValueAt& valueAt) {
   const DType dtype = input.type.dtype;
@@ -109,6 +95,20 @@ void addContent(Random& random, Input& input, Content content) {
 
 }  // namespace
 
+void addEdgeValues(Random& random, Input& input) {
+  const DTypeInfo& type = info(input.type.dtype);
+  const double draw = random.unit();
+  if (draw < 0.25 && elementCount(input.type.shape) <= kMaxLiteralElements) {
+    input.values = sampleTies(random, input.type);
+  } else if (draw < 0.4) {
+    const double reach = isFloat(type.dtype) ? random.oneOf({0.01, 10.0, 100.0}) : 0x1p62;
+    input.range = {std::max(-reach, type.lowest), std::min(reach, type.highest)};
+  } else {
+    input.specials.resize(random.between(1, 3));
+    for (Cell& cell : input.specials) cell = sampleSpecial(random, type.dtype);
+  }
+}
+
 int64_t sampleExtent(Random& random, const Policy& policy) {
   if (random.chance(policy.emptyExtents)) return 0;
   // Where Inductor starts to tile, to sum in chunks and to use threads.
@@ -119,7 +119,8 @@ int64_t sampleExtent(Random& random, const Policy& policy) {
   return random.oneOf({1, 2, 2, 3, 3, 4, 4, 5, 6});
 }
 
-DType sampleOtherDType(Random& random) {
+DType sampleOtherDType(Random& random, const Aim& aim) {
+  if (!aim.dtypes.empty()) return random.pick(aim.dtypes);
   const auto all = allDTypes();
   DType dtype = random.pick(all).dtype;
   while (dtype == DType::C32 || ((isStorageOnly(dtype) || isComplex(dtype)) && random.chance(0.7)))
@@ -129,8 +130,9 @@ DType sampleOtherDType(Random& random) {
 
 DType sampleDType(Random& random, const Policy& policy, Domain domain) {
   DType dtype = random.pick(policy.dtypes);
-  if (domain == Domain::Float && !isFloat(dtype)) return DType::F32;
-  while (!admits(domain, dtype)) dtype = sampleOtherDType(random);
+  const bool isAimed = std::ranges::any_of(policy.aim->dtypes, [&](DType one) { return admits(domain, one); });
+  if (domain == Domain::Float && !isFloat(dtype) && !isAimed) return DType::F32;
+  while (!admits(domain, dtype)) dtype = sampleOtherDType(random, isAimed ? *policy.aim : kNoAim);
   return dtype;
 }
 

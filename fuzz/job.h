@@ -1,9 +1,10 @@
 #pragma once
 
-#include <atomic>
+#include <chrono>
 
-#include "corpus/workdir.h"
-#include "fuzz/progress.h"
+#include "fuzz/campaign.h"
+#include "support/random.h"
+#include "triage/triage.h"
 
 namespace tensift {
 
@@ -14,13 +15,56 @@ struct JobPlan {
   size_t rank;
   uint64_t seed;
   uint64_t runs;
-  bool runsSeeds;
   bool hasSiblings;
-  bool isGuided;
 };
 
-// Keeps one fuzzing worker alive and triages what it finds. The worker waits meanwhile, so a job takes one core.
-// A job that fails interrupts the others.
-void runJob(const JobPlan& plan, const Workdir& workdir, Scoreboard& board, const std::atomic<bool>& timeIsUp);
+// A thread of the supervisor that fuzzes one target and triages what it finds, in turns, so that it takes one core.
+class Job {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board, Clock::time_point start);
+  virtual ~Job() = default;
+
+  // Until its time is up or its runs are done.
+  void run();
+
+ protected:
+  // For a while, or until the worker ends.
+  virtual void fuzz() = 0;
+
+  double secondsLeft() const;
+  uint64_t runsLeft() const { return plan_.runs - std::min(executed_, plan_.runs); }
+  bool runsSeeds() const { return campaign_.usesSeeds && plan_.rank == 0 && executed_ == 0; }
+  void count(const VerdictCounts& counts);
+  // Empty while it is fuzzing.
+  void setActivity(const std::string& activity);
+  template <typename Change>
+  void score(const Change& change) {
+    const std::scoped_lock guard(board_.lock);
+    change(board_.progress.targets[plan_.column]);
+  }
+
+  const CampaignPlan& campaign_;
+  JobPlan plan_;
+  Scoreboard& board_;
+  Store store_;
+  SupervisedTarget target_;
+  Triage triage_;
+  Random random_;
+  uint64_t executed_ = 0;
+
+ private:
+  TriageListener listener();
+  void workOnBacklog();
+
+  Clock::time_point start_;
+  std::chrono::duration<double> spentOnBacklog_{};
+};
+
+std::unique_ptr<Job> makeBuiltinJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir,
+                                    Scoreboard& board, Job::Clock::time_point start);
+std::unique_ptr<Job> makeTorchJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board,
+                                  Job::Clock::time_point start);
 
 }  // namespace tensift

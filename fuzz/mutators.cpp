@@ -163,7 +163,8 @@ void changeShape(Graph& graph, Random& random, const Policy& policy) {
 }
 
 void changeDType(Graph& graph, Random& random, const Policy& policy) {
-  resampleInput(graph, random, policy, [&](TensorType& type, Policy&) { type.dtype = sampleOtherDType(random); });
+  resampleInput(graph, random, policy,
+                [&](TensorType& type, Policy&) { type.dtype = sampleOtherDType(random, *policy.aim); });
 }
 
 void changeLayout(Graph& graph, Random& random, const Policy& policy) {
@@ -188,19 +189,25 @@ void changeSettings(Graph& graph, Random& random, const Policy& /*unused*/) {
 
 Graph rebuild(const Graph& parent, Policy policy, Random& random, const TrialHook& onTrial,
               const std::function<void(Replay&, const Node&)>& atChosenNode) {
+  const Aim& aim = *policy.aim;
+  const auto anotherProgram = [&] {
+    return generateProgram(random, std::clamp<size_t>(parent.nodes.size(), 1, kMaxNodes), onTrial, aim);
+  };
   try {
     ProgramBuilder builder(random, std::move(policy), parent, onTrial, kMaxNodes);
     std::vector<std::string> outputs = replayWith(builder, parent, atChosenNode);
-    while (builder.nodeCount() == 0) growSomewhere(builder);
-    return builder.finish(std::move(outputs));
+    if (builder.nodeCount() == 0) growSomewhere(builder);
+    if (builder.nodeCount() == 0) return anotherProgram();
+    Graph graph = builder.finish(std::move(outputs));
+    return aim.admits(graph) ? std::move(graph) : anotherProgram();
   } catch (const EagerError&) {
-    return generateProgram(random, std::clamp<size_t>(parent.nodes.size(), 1, kMaxNodes), onTrial);
+    return anotherProgram();
   }
 }
 
 // For a copy that is to stay what it was: only `shares` itself makes inputs alias.
-Policy mutationPolicy(Random& random, const Graph& parent) {
-  Policy policy = samplePolicy(random, parent);
+Policy mutationPolicy(Random& random, const Graph& parent, const Aim& aim) {
+  Policy policy = samplePolicy(random, parent, aim);
   policy.sharedInputs = 0;
   return policy;
 }
@@ -256,16 +263,16 @@ std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source
   return outputs;
 }
 
-Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial) {
-  Policy policy = mutationPolicy(random, parent);
+Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial, const Aim& aim) {
+  Policy policy = mutationPolicy(random, parent, aim);
   if (mutator.atNode != nullptr) return rebuild(parent, std::move(policy), random, onTrial, mutator.atNode);
   Graph changed = parent;
   mutator.beforehand(changed, random, policy);
   return rebuild(changed, std::move(policy), random, onTrial, nullptr);
 }
 
-Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial) {
-  return rebuild(parent, mutationPolicy(random, parent), random, onTrial, [&](Replay& replay, const Node& node) {
+Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial, const Aim& aim) {
+  return rebuild(parent, mutationPolicy(random, parent, aim), random, onTrial, [&](Replay& replay, const Node& node) {
     replay.copy(node);
     const size_t first = random.below(donor.nodes.size());
     const size_t last = std::min(donor.nodes.size(), first + random.between(2, kMaxSplicedNodes));

@@ -22,9 +22,11 @@ const std::vector<Mutator>& mutators();
 std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source,
                                     const std::function<void(Replay&, const Node&)>& atChosenNode);
 
-Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial);
+Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial,
+             const Aim& aim = kNoAim);
 
 // The parent with a run of the donor's operators put in after one of its own.
-Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial);
+Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial,
+             const Aim& aim = kNoAim);
 
 }  // namespace tensift

@@ -43,6 +43,11 @@ constexpr auto kShares = std::to_array<FamilyShare>({
 });
 
 constexpr size_t kUsualFamilyEntries = 192;
+constexpr double kSwarmRate = 0.2;
+// What compilers have laws for, by which one operator cancels, absorbs or stands in for another.
+constexpr auto kRewritten = std::to_array<std::string_view>({"add", "sub", "mul", "div", "neg", "pow", "to", "where", "cat",
+                                                             "split", "narrow", "permute", "reshape", "expand", "sum",
+                                                             "cumsum", "sort", "matmul"});
 
 using Rows = std::span<const Operator>;
 
@@ -69,6 +74,14 @@ const std::vector<Rows>& rowsWithRules() {
   return kRows;
 }
 
+std::vector<Rows> rowsLeftBy(const Aim& aim) {
+  std::vector<Rows> rows;
+  for (const Operator& op : catalogue()) {
+    if (!aim.excluded.contains(op.name)) rows.emplace_back(&op, 1);
+  }
+  return rows;
+}
+
 DType sampleLeadingDType(Random& random) {
   using enum DType;
   const double draw = random.unit();
@@ -79,12 +92,27 @@ DType sampleLeadingDType(Random& random) {
   return random.oneOf({F8E4M3, F8E5M2, F8E4M3, F8E5M2, U16, U32, U64});
 }
 
+// Rewrites and merges start from the same few operators on the same few values, and their rules differ by dtype.
+void narrowToFewOperators(Policy& policy, Random& random, const Graph& graph) {
+  std::vector<Rows> few;
+  for (int64_t count = random.between(1, 3); count > 0; --count) {
+    const Operator* op = random.chance(0.7) ? findOperator(random.pick(kRewritten)) : &policy.pickOperator(random);
+    few.emplace_back(op, 1);
+  }
+  policy.families = std::move(few);
+  policy.reuse = 0.9;
+  using enum DType;
+  if (policy.aim->dtypes.empty() && !graph.backward && !graph.autocast && random.chance(0.4))
+    policy.dtypes = {random.oneOf({U8, I8, I16, I32, I64})};
+}
+
 }  // namespace
 
 const Operator& Policy::pickOperator(Random& random) const { return random.pick(random.pick(families)); }
 
-Policy samplePolicy(Random& random, const Graph& graph) {
+Policy samplePolicy(Random& random, const Graph& graph, const Aim& aim) {
   Policy policy;
+  policy.aim = &aim;
   policy.families.reserve(kUsualFamilyEntries);
   const bool isNarrow = random.chance(0.5);
   while (policy.families.empty()) {
@@ -98,19 +126,26 @@ Policy samplePolicy(Random& random, const Graph& graph) {
     if (random.chance(0.7)) policy.families.clear();
     policy.families.insert(policy.families.end(), rowsWithRules().begin(), rowsWithRules().end());
   }
+  if (aim.namesOperators) policy.families = rowsLeftBy(aim);
   const auto sometimes = [&](double share, double chance) { return random.chance(share) ? chance : 0; };
-  do {
-    policy.dtypes.assign(4, sampleLeadingDType(random));
-  } while ((graph.backward && !isFloat(policy.dtypes[0])) || (graph.autocast && !isFloat(policy.dtypes[0])));
-  policy.dtypes.push_back(sampleLeadingDType(random));
+  if (aim.dtypes.empty()) {
+    do {
+      policy.dtypes.assign(4, sampleLeadingDType(random));
+    } while ((graph.backward || graph.autocast) && !isFloat(policy.dtypes[0]));
+    policy.dtypes.push_back(sampleLeadingDType(random));
+  } else {
+    policy.dtypes.assign(4, random.pick(aim.dtypes));
+    policy.dtypes.push_back(random.pick(aim.dtypes));
+  }
   policy.mixedDTypes = sometimes(0.3, 0.4);
 
   policy.chaining = random.oneOf({0.4, 0.75, 0.95});
   policy.reuse = random.oneOf({0.3, 0.6, 0.9});
+  if (!aim.namesOperators && random.chance(kSwarmRate)) narrowToFewOperators(policy, random, graph);
   policy.inPlace = sometimes(graph.mutates() ? 0.8 : 0.16, 0.45);
   policy.outForms = sometimes(0.05, 0.4);
   // A custom operator has no formula for its gradient, and autocast would reach into its body in eager only.
-  policy.functionCalls = sometimes(graph.autocast || graph.backward ? 0 : 0.06, 0.3);
+  policy.functionCalls = sometimes(graph.autocast || graph.backward ? 0 : aim.namesOperators ? 0.8 : 0.06, 0.3);
 
   policy.oddLayouts = sometimes(0.35, 0.5);
   policy.sharedInputs = sometimes(policy.inPlace > 0 ? 0.3 : 0.02, 0.5);
@@ -125,10 +160,11 @@ Policy samplePolicy(Random& random, const Graph& graph) {
 }
 
 Policy functionPolicy(const Policy& outer) {
-  Policy policy{.families = {}, .dtypes = outer.dtypes, .isLarge = outer.isLarge};
+  Policy policy{.families = {}, .dtypes = outer.dtypes, .isLarge = outer.isLarge, .aim = outer.aim};
   for (const FamilyShare& share : kShares) {
     if (share.suitsFunctions) policy.families.insert(policy.families.end(), share.weight, rowsOf(share));
   }
+  if (outer.aim->namesOperators) policy.families = outer.families;
   return policy;
 }
 

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fuzz/aim.h"
 #include "graph/catalogue.h"
 #include "support/random.h"
 
@@ -10,6 +11,8 @@ namespace tensift {
 
 // Small tensors are fast, and nearly every bug shows on them.
 constexpr int64_t kSmallTensor = 1024;
+
+inline const Aim kNoAim;
 
 // The leanings of one program. A feature that is rare overall is drawn rarely but then used heavily, since bugs need
 // several of a kind together. The doubles are chances.
@@ -35,13 +38,14 @@ struct Policy {
   double gradients = 0;
   // Sizes beyond the thresholds at which a compiler changes its strategy.
   bool isLarge = false;
+  const Aim* aim = &kNoAim;
 
   const Operator& pickOperator(Random& random) const;
   int64_t maxElements() const { return isLarge ? 20 * kSmallTensor : kSmallTensor; }
 };
 
 // For a program with these settings, or for a mutation of this program.
-Policy samplePolicy(Random& random, const Graph& graph);
+Policy samplePolicy(Random& random, const Graph& graph, const Aim& aim);
 
 // For the body of a function, whose results must follow from its arguments and have shapes that follow from theirs.
 Policy functionPolicy(const Policy& outer);

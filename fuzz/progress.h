@@ -19,6 +19,8 @@ struct TargetProgress {
   size_t corpusSize = 0;
   // Findings that a fresh worker did not repeat.
   uint64_t unrepeatable = 0;
+  // Those that were dropped because the baseline fails on them too.
+  uint64_t alsoInBaseline = 0;
   // What each job is doing when it is not fuzzing.
   std::map<size_t, std::string> activities{};
 
@@ -29,6 +31,7 @@ struct Progress {
   double seconds = 0;
   std::vector<TargetProgress> targets;
   size_t operatorsUsed = 0;
+  size_t linesInFocus = 0;
   int64_t storedBugs = 0;
   // Those that were finished since the last report.
   std::vector<Bug> newBugs;
@@ -39,6 +42,7 @@ struct Scoreboard {
   std::mutex lock;
   Progress progress;
   std::vector<std::set<uint32_t>> coverage;
+  std::set<uint32_t> focus;
   std::set<std::string> operators;
 };
 

@@ -14,9 +14,11 @@ constexpr int kTriesPerOperator = 12;
 std::optional<Graph> programAround(const Operator& op, Random& random, bool backward) {
   Graph settings;
   settings.backward = backward;
-  const Policy policy{
-      .families = {}, .dtypes = {DType::F32, DType::F32, sampleOtherDType(random)}, .gradients = backward ? 1.0 : 0.0};
-  ProgramBuilder builder(random, policy, settings, [](const Graph&) {}, 2);
+  const Policy policy{.families = {},
+                      .dtypes = {DType::F32, DType::F32, sampleOtherDType(random, kNoAim)},
+                      .gradients = backward ? 1.0 : 0.0};
+  ProgramBuilder builder(
+      random, policy, settings, [](const Graph&) {}, 2);
   ProgramBuilder::Results lead;
   if (const std::optional<Input> input = sampleLead(random, policy, op)) {
     lead = {builder.addInput(*input)};

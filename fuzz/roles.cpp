@@ -73,7 +73,7 @@ class Sampler {
       case Role::Number: return number();
       case Role::Choice: return random_.pick(choicesOf(param));
       case Role::Choices: return choices(param);
-      case Role::ElementType: return {sampleOtherDType(random_)};
+      case Role::ElementType: return {sampleOtherDType(random_, *policy_.aim)};
     }
     return {};
   }
@@ -96,7 +96,7 @@ class Sampler {
   // From the front or from the back.
   int64_t spelled(int64_t index, int64_t count) { return random_.chance(0.25) ? index - count : index; }
   DType dtypeBeside(double mixing) {
-    return random_.chance(mixing * policy_.mixedDTypes) ? sampleOtherDType(random_) : first_.dtype;
+    return random_.chance(mixing * policy_.mixedDTypes) ? sampleOtherDType(random_, *policy_.aim) : first_.dtype;
   }
   Arg newInput(Input input) { return {Ref{builder_.addInput(std::move(input))}}; }
 

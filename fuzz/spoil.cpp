@@ -24,7 +24,7 @@ void spoilArgument(Graph& graph, Random& random) {
 
 void spoilDTypes(Graph& graph, Random& random) {
   const DType from = random.pick(graph.inputs).type.dtype;
-  const DType to = sampleOtherDType(random);
+  const DType to = sampleOtherDType(random, kNoAim);
   for (Input& input : graph.inputs) {
     if (input.type.dtype == from && !input.isNumber) input = {input.name, {to, input.type.shape}, input.seed};
   }

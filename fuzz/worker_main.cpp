@@ -6,12 +6,14 @@
 #include "capture/script_session.h"
 #include "fuzz/fuzz_loop.h"
 #include "fuzz/generator.h"
+#include "fuzz/proposals.h"
 #include "fuzz/reach.h"
 #include "graph/imitation.h"
 #include "graph/text.h"
 #include "outcome/json.h"
+#include "targets/builtin_target.h"
 #include "targets/forks.h"
-#include "targets/local_targets.h"
+#include "targets/torch_target.h"
 #include "targets/worker.h"
 
 namespace tensift {
@@ -30,6 +32,10 @@ class Server {
 
   void serve() {
     while (const std::optional<Json> request = channel_.receive()) {
+      if (request->contains("focus")) {
+        python().measureCoverage(request->at("focus"));
+        continue;
+      }
       const Json response = respond(*request);
       beacon_.rest();
       channel_.send(response);
@@ -54,14 +60,17 @@ class Server {
 
   Json answer(const Json& request) {
     const std::string task = request.at("do");
-    if (task == "environment") return target(false).environment();
-    if (task == "retire") std::_Exit(1);
-    if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, target(true), beacon_, channel_);
-    if (task == "python") return python(false).call(request.at("function").get<std::string>(), request.at("arguments"));
-    if (task == "script") return watchScript(python(false), beacon_, request);
-    if (task == "fresh") return runInFreshInterpreter(python(false), request);
+    if (task == "environment") return target().environment();
+    if (task == "retire") return retire();
+    if (task == "batch") return torch().runBatch(request.at("packs"));
+    if (task == "propose") return propose(request.at("orders"), builtin(), beacon_);
+    if (task == "vary") return addValueCalls(request.at("programs"), request.at("seed"), beacon_);
+    if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, builtin(), beacon_, channel_);
+    if (task == "python") return python().call(request.at("function").get<std::string>(), request.at("arguments"));
+    if (task == "script") return watchScript(python(), beacon_, request);
+    if (task == "fresh") return runInFreshInterpreter(python(), request);
     if (task == "tables") {
-      OperatorTables tables = python(false).insist({{"tables", true}});
+      OperatorTables tables = python().insist({{"tables", true}});
       tables["reached"] = operatorsReached();
       return tables;
     }
@@ -69,10 +78,13 @@ class Server {
       Random random(request.at("seed"));
       beacon_.enter(kEagerStage);
       const auto onTrial = [&](const Graph& trial) { beacon_.showProgram(printGraph(trial)); };
-      return printGraph(generateProgram(random, request.at("operators"), onTrial));
+      const Aim aim = request.at("aim").is_null() ? Aim() : request["aim"].get<Aim>();
+      Graph graph = generateProgram(random, request.at("operators"), onTrial, aim);
+      aim.setOptionsOf(graph);
+      return printGraph(graph);
     }
     const Graph graph = parseGraph(request.at("graph").get<std::string>());
-    if (task == "run") return target(false).run(graph, request.at("probe"));
+    if (task == "run") return target().run(graph, request.at("probe"));
     if (task == "trace") {
       beacon_.enter(kEagerStage);
       Trace trace = traceEager(graph);
@@ -86,17 +98,20 @@ class Server {
     return {};
   }
 
-  TorchInterpreter& python(bool measuresCoverage) {
-    if (!python_) python_.emplace(spec_, scratch_, measuresCoverage);
-    return *python_;
+  // On torch it is the interpreter that a program leaves its marks on.
+  Json retire() {
+    if (!spec_.isTorch()) std::_Exit(1);
+    python().refresh();
+    return {};
   }
 
-  LocalTarget& target(bool measuresCoverage) {
-    if (!target_) {
-      target_ =
-          spec_.isTorch() ? makeTorchTarget(python(measuresCoverage), beacon_) : makeBuiltinTarget(spec_, beacon_);
-    }
-    return *target_;
+  TorchInterpreter& python() { return python_ ? *python_ : python_.emplace(spec_, scratch_); }
+  TorchTarget& torch() { return torch_ ? *torch_ : torch_.emplace(python(), beacon_); }
+  Target& target() { return spec_.isTorch() ? static_cast<Target&>(torch()) : builtin(); }
+
+  LocalTarget& builtin() {
+    if (!builtin_) builtin_ = makeBuiltinTarget(spec_, beacon_);
+    return *builtin_;
   }
 
   fs::path scratch_;
@@ -104,7 +119,8 @@ class Server {
   Beacon beacon_;
   Channel channel_{kChannelDescriptor};
   std::optional<TorchInterpreter> python_;
-  std::unique_ptr<LocalTarget> target_;
+  std::optional<TorchTarget> torch_;
+  std::unique_ptr<LocalTarget> builtin_;
 };
 
 }  // namespace

@@ -150,4 +150,19 @@ void renumber(Graph& graph) {
   });
 }
 
+void prefixNames(Graph& graph, const std::string& prefix) {
+  const auto rename = [&](std::string& name) { name.insert(0, name.empty() ? "" : prefix); };
+  forEachUse(graph, rename);
+  forEachInput(graph, [&](Input& input) {
+    rename(input.name);
+    rename(input.shares);
+  });
+  for (Function& function : graph.functions) rename(function.name);
+  for (Node& node : graph.nodes) {
+    std::ranges::for_each(node.results, rename);
+    if (node.isCustom()) node.op.insert(kCustomPrefix.size(), prefix);
+    for (size_t branch = 1; node.op == kCond && branch <= 2; ++branch) rename(node.args[branch].arg.as<Symbol>()->name);
+  }
+}
+
 }  // namespace tensift

@@ -49,4 +49,7 @@ void inlineNumber(std::vector<Node>& nodes, const Input& number);
 // Names the inputs x0, x1, ... and the results v0, v1, ...
 void renumber(Graph& graph);
 
+// Of its values and functions.
+void prefixNames(Graph& graph, const std::string& prefix);
+
 }  // namespace tensift

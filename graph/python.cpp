@@ -38,6 +38,9 @@ class Emitter {
     static const std::regex kNonFinite(R"(\b(inf|nan)\b)");
     std::string text;
     if (std::regex_search(body, kNonFinite)) text += "from math import inf, nan\n";
+    const size_t colon = settings_.backend.find(':');
+    const bool hasPlugIns = colon != std::string::npos || !settings_.imports.empty();
+    if (hasPlugIns) text.insert(0, "import sys\n");
     if (readsFiles) text += "from pathlib import Path\n";
     text += text.empty() ? "import torch\n" : "\nimport torch\n";
     if (body.find("= F.") != std::string::npos) text += "import torch.nn.functional as F\n";
@@ -46,7 +49,9 @@ class Emitter {
       // By default cuDNN computes float32 with ten bits, in some kernels and not in others.
       if (body.find("conv") != std::string::npos) text += "torch.backends.cudnn.allow_tf32 = False\n";
     }
-    if (const size_t colon = settings_.backend.find(':'); colon != std::string::npos) {
+    if (hasPlugIns) text += "\nsys.path.append(\".\")\n";
+    for (const std::string& module : settings_.imports) text += fmt::format("import {}\n", module);
+    if (colon != std::string::npos) {
       text += fmt::format("from {} import {} as backend\n", settings_.backend.substr(0, colon),
                           settings_.backend.substr(colon + 1));
     }
@@ -143,21 +148,31 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
     text += ", backend=" + (isImported ? "backend" : pythonString(settings.backend));
   }
   std::vector<std::string> options;
+  std::vector<std::string> ofDynamo;
   for (const NamedArg& option : graph.options) {
-    if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
+    if (option.keyword.starts_with(kDynamoPrefix)) {
+      ofDynamo.push_back(python.argument({option.keyword.substr(kDynamoPrefix.size()), option.arg}));
+    } else if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
       text += ", " + python.argument(option);
     } else {
       options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python.value(option.arg)));
     }
   }
-  return options.empty() ? text + ")" : fmt::format("{}, options={{{}}})", text, fmt::join(options, ", "));
+  text += options.empty() ? ")" : fmt::format(", options={{{}}})", fmt::join(options, ", "));
+  return ofDynamo.empty() ? text : fmt::format("torch._dynamo.config.patch({})({})", fmt::join(ofDynamo, ", "), text);
 }
 
 std::string inputFunctionName(size_t call) {
   return call == 0 ? "make_inputs" : fmt::format("make_inputs_{}", call + 1);
 }
 
-bool isInductorOption(std::string_view name) { return name != "dynamic" && name != "fullgraph"; }
+bool isInductorOption(std::string_view name) {
+  return name != "dynamic" && name != "fullgraph" && !name.starts_with(kDynamoPrefix);
+}
+
+void dropInductorOptions(Graph& graph) {
+  std::erase_if(graph.options, [](const NamedArg& option) { return isInductorOption(option.keyword); });
+}
 
 std::string pythonString(std::string_view text) { return fmt::format("{:?}", text); }
 

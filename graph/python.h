@@ -16,6 +16,8 @@ struct PythonProgram {
 struct CompileSettings {
   std::string backend = "inductor";
   std::string device = "cpu";
+  // Modules that register a backend, operators or passes.
+  std::vector<std::string> imports{};
 };
 
 // How a repro may depart from what the worker runs, to read better.
@@ -39,8 +41,11 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
 
 std::string inputFunctionName(size_t call);
 
-// False for the keywords of torch.compile that mean something to every backend.
+inline constexpr std::string_view kDynamoPrefix = "dynamo.";
+
+// False for Dynamo's settings, and for the keywords of torch.compile that mean something to every backend.
 bool isInductorOption(std::string_view name);
+void dropInductorOptions(Graph& graph);
 
 std::string pythonString(std::string_view text);
 

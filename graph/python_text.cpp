@@ -18,7 +18,7 @@ const std::set<std::string_view> kKeywords{
 
 // The emitted functions need these for themselves.
 const std::set<std::string_view> kOwnNames{"F",   "Path", "__file__", "bytearray", "complex",
-                                           "inf", "nan",  "out",      "torch"};
+                                           "inf", "nan",  "out",      "sys",       "torch"};
 
 bool isReserved(std::string_view name) { return kKeywords.contains(name) || kOwnNames.contains(name); }
 

@@ -14,6 +14,7 @@ std::string TargetSpec::options() const {
   text += release.empty() ? " --python " + shellQuote(python) : " --torch " + release;
   if (settings.backend != CompileSettings().backend) text += " --backend " + shellQuote(settings.backend);
   if (settings.device != CompileSettings().device) text += " --device " + shellQuote(settings.device);
+  for (const std::string& module : settings.imports) text += " --import " + module;
   return text;
 }
 
@@ -29,6 +30,7 @@ void to_json(Json& json, const TargetSpec& spec) {
   // Left out where they say nothing, since stored findings are looked up by this text.
   if (!spec.builtinBackend.empty()) json["builtin_backend"] = spec.builtinBackend;
   if (!spec.without.empty()) json["without"] = spec.without;
+  if (!spec.settings.imports.empty()) json["imports"] = spec.settings.imports;
 }
 
 void from_json(const Json& json, TargetSpec& spec) {
@@ -36,7 +38,7 @@ void from_json(const Json& json, TargetSpec& spec) {
           json.at("faults"),
           json.at("python"),
           json.at("release"),
-          {json.at("backend"), json.at("device")},
+          {json.at("backend"), json.at("device"), json.value("imports", std::vector<std::string>())},
           json.at("timeout"),
           json.value("sandboxed", false),
           json.value("builtin_backend", ""),

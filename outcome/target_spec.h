@@ -34,6 +34,7 @@ struct TargetSpec {
   std::vector<std::string> without{};
 
   bool isTorch() const { return name == kTorchTarget; }
+  bool usesInductor() const { return isTorch() && settings.backend == CompileSettings().backend; }
   // The command-line options that choose this target.
   std::string options() const;
 };

@@ -2,8 +2,8 @@
 
 #include "oracle/eager.h"
 #include "targets/builtin_blame.h"
+#include "targets/builtin_target.h"
 #include "targets/jit_budget.h"
-#include "targets/local_targets.h"
 
 // The linker brackets the counters of all instrumented code, which is compiler/ alone.
 extern uint8_t kFirstCounter asm("__start___sancov_cntrs");

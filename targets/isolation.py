@@ -1,13 +1,14 @@
 """Runs something and leaves no mark of it, so that eager and compiled code can start from the same state."""
 
 import ctypes
+import gc
 import json
 import os
 import random
 import signal
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NoReturn
 
 import torch
@@ -64,6 +65,22 @@ def in_fork(action: Callable[[], Message], side: str) -> Message:
             text = pipe.read()
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         return dict(json.loads(text)) if status == 0 and text else {"failure": death(status, log) | {"stage": side}}
+
+
+def serve_from_forks(requests: Iterator[Message], send: Callable[[Message], None]) -> None:
+    """Returns in one fork after another. Each starts where this process is now, so a death costs no new start."""
+    gc.freeze()
+    while True:
+        with tempfile.TemporaryFile(dir=os.path.dirname(__file__)) as log:
+            child = os.fork()
+            if child == 0:
+                ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+                os.dup2(log.fileno(), STDERR)
+                return
+            send({"died": death(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), log)})
+        # What was meant for the dead fork gets no second answer.
+        if not any("revive" in request for request in requests):
+            os._exit(0)
 
 
 def with_undo(action: Callable[[], Message], tensors: Iterable[torch.Tensor]) -> Message:

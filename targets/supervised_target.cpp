@@ -25,20 +25,27 @@ void SupervisedTarget::fillLastingCache() const {
   SupervisedTarget(trusted).environment();
 }
 
+std::unique_ptr<Worker> SupervisedTarget::startWorker() const {
+  auto worker = std::make_unique<Worker>(spec_);
+  if (focus_) worker->send({{"focus", *focus_}});
+  return worker;
+}
+
 void SupervisedTarget::retire() {
   std::unique_ptr<Worker> worker = std::move(worker_);
-  if (std::exchange(isRunStarted_, false) || !worker || spec_.isTorch()) return;
+  if (std::exchange(isRunStarted_, false) || !worker) return;
   worker->send({{"do", "retire"}});
-  while (!worker->poll(spec_.timeoutSeconds)) {
-  }
-  if (worker->isRevived()) worker_ = std::move(worker);
+  std::optional<Worker::Event> event;
+  while (!event) event = worker->poll(spec_.timeoutSeconds);
+  // On torch it is the interpreter that goes.
+  if (worker->isRevived() || std::holds_alternative<Json>(*event)) worker_ = std::move(worker);
 }
 
 template <typename Reply>
 std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double timeoutSeconds) {
   if (!worker_) fillLastingCache();
   // Held here while it works, so that an interrupt leaves no worker with an answer that nobody read.
-  std::unique_ptr<Worker> worker = worker_ ? std::move(worker_) : std::make_unique<Worker>(spec_);
+  std::unique_ptr<Worker> worker = worker_ ? std::move(worker_) : startWorker();
   if (!std::exchange(isRunStarted_, false)) worker->send(request);
   std::optional<Worker::Event> event;
   while (!event) event = worker->poll(timeoutSeconds);
@@ -60,14 +67,16 @@ Reply SupervisedTarget::insist(const Json& request) {
   return std::get<0>(std::move(answer));
 }
 
-std::variant<Json, Outcome> SupervisedTarget::request(const Json& request) { return ask<Json>(request, INFINITY); }
+std::variant<Json, Outcome> SupervisedTarget::request(const Json& request, double timeoutSeconds) {
+  return ask<Json>(request, timeoutSeconds);
+}
 
 Json SupervisedTarget::callPython(std::string_view function, const Json& arguments) {
   return insist<Json>({{"do", "python"}, {"function", function}, {"arguments", arguments}});
 }
 
 void SupervisedTarget::startRun(const Graph& graph, const Probe& probe) {
-  if (!worker_) worker_ = std::make_unique<Worker>(spec_);
+  if (!worker_) worker_ = startWorker();
   worker_->send(runRequest(graph, probe));
   isRunStarted_ = true;
 }
@@ -79,6 +88,10 @@ Outcome SupervisedTarget::run(const Graph& graph, const Probe& probe) {
   };
   const Outcome outcome = attempt(spec_.timeoutSeconds);
   return outcome.verdict == Verdict::Timeout ? attempt(2 * spec_.timeoutSeconds) : outcome;
+}
+
+std::variant<std::vector<PackResult>, Outcome> SupervisedTarget::runBatch(const std::vector<Pack>& packs) {
+  return ask<std::vector<PackResult>>({{"do", "batch"}, {"packs", packs}}, spec_.timeoutSeconds);
 }
 
 Trace SupervisedTarget::trace(const Graph& graph, bool withFloats) {
@@ -93,8 +106,9 @@ OperatorTables SupervisedTarget::operatorTables() { return insist<OperatorTables
 
 void SupervisedTarget::check(const std::string& text) { insist<Json>({{"do", "check"}, {"graph", text}}); }
 
-std::string SupervisedTarget::generate(uint64_t seed, int operators) {
-  auto answer = ask<std::string>({{"do", "generate"}, {"seed", seed}, {"operators", operators}}, spec_.timeoutSeconds);
+std::string SupervisedTarget::generate(uint64_t seed, int operators, const Json& aim) {
+  auto answer = ask<std::string>({{"do", "generate"}, {"seed", seed}, {"operators", operators}, {"aim", aim}},
+                                 spec_.timeoutSeconds);
   return answer.index() == 0 ? std::get<0>(std::move(answer)) : lastProgram_;
 }
 

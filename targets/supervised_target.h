@@ -5,6 +5,7 @@
 
 #include "outcome/target_spec.h"
 #include "support/json.h"
+#include "targets/batch.h"
 #include "targets/target.h"
 
 namespace tensift {
@@ -22,7 +23,11 @@ class SupervisedTarget : public Target {
   using Target::run;
   // Sets the worker going. The next request must be `run` with the same arguments, which waits for the result.
   void startRun(const Graph& graph, const Probe& probe);
+  // On torch, with the kernels of all built at once. Gives a result for each pack, or what ended the worker.
+  std::variant<std::vector<PackResult>, Outcome> runBatch(const std::vector<Pack>& packs);
   Environment environment() override;
+  // For batches, and before the first request. `focus` holds files and folders.
+  void measureCoverage(std::vector<std::string> focus) { focus_ = std::move(focus); }
 
   // These use the worker's LibTorch alone.
   // Large tensors come abridged, and without `withFloats` those of floats come with no values at all.
@@ -30,23 +35,26 @@ class SupervisedTarget : public Target {
   // Throws GraphError for an operator that does not exist. Takes text, so that the error has the user's own position.
   void check(const std::string& text);
   // If eager dies while the program is built, that is the program.
-  std::string generate(uint64_t seed, int operators);
+  std::string generate(uint64_t seed, int operators, const Json& aim = nullptr);
 
   // Inductor's "lowerings" and "decompositions", and the operators that generated programs have "reached".
   OperatorTables operatorTables();
 
-  // For work that keeps to time limits of its own. Gives the reply, or what ended the worker.
-  std::variant<Json, Outcome> request(const Json& request);
+  // By default for work that keeps to time limits of its own. Gives the reply, or what ended the worker.
+  std::variant<Json, Outcome> request(const Json& request, double timeoutSeconds = INFINITY);
   // Calls "module.function" in the worker's Python.
   Json callPython(std::string_view function, const Json& arguments = Json::object());
 
   // Makes the next request start a fresh worker.
   void retire();
   const TargetSpec& spec() const { return spec_; }
+  // What the last worker to die or hang was building or running.
+  const std::string& lastProgram() const { return lastProgram_; }
 
  private:
   // A sandboxed worker cannot, and each would take twice as long to start.
   void fillLastingCache() const;
+  std::unique_ptr<Worker> startWorker() const;
   // The reply, or what ended the worker.
   template <typename Reply>
   std::variant<Reply, Outcome> ask(const Json& request, double timeoutSeconds);
@@ -56,7 +64,7 @@ class SupervisedTarget : public Target {
   TargetSpec spec_;
   std::unique_ptr<Worker> worker_;
   bool isRunStarted_ = false;
-  // What the last worker to die was building.
+  std::optional<std::vector<std::string>> focus_;
   std::string lastProgram_;
 };
 

@@ -31,8 +31,8 @@ class Target {
 class LocalTarget : public Target {
  public:
   // For a campaign, in which costly steps are worth it for some programs only.
-  virtual Outcome explore(const Graph& graph) { return run(graph); }
-  // Those reached for the first time since the last call: edges of builtin, lines of torch.
+  virtual Outcome explore(const Graph& graph) = 0;
+  // The edges reached for the first time since the last call.
   virtual std::vector<uint32_t> takeNewCoverage(size_t programSize) = 0;
 };
 

@@ -3,10 +3,9 @@
 import copy
 import os
 import sys
-import zlib
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from types import CodeType
 from typing import Any, cast
 from unittest import mock
 
@@ -34,6 +33,10 @@ REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileL
 
 def reset() -> None:
     torch._dynamo.reset()
+    forget_graph_breaks()
+
+
+def forget_graph_breaks() -> None:
     counters.clear()
 
 
@@ -212,28 +215,32 @@ def is_open_refusal(error: BaseException) -> bool:
     return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ in REFUSALS
 
 
-class LineCoverage:
-    """The lines of the compiler that have run. Each reports once and is then switched off, so it costs nothing."""
+def is_unknown_setting(error: BaseException) -> bool:
+    frames = traceback.extract_tb(error.__traceback__)
+    return isinstance(error, AttributeError) and bool(frames) and frames[-1].filename.endswith("_config_module.py")
 
-    def __init__(self) -> None:
-        self._lines: list[tuple[str, int]] = []
 
-    def start(self) -> bool:
-        monitoring = getattr(sys, "monitoring", None)
-        if monitoring is None:
-            return False
+def loading_kernels_with(load: Callable[[list[str], str], Any]) -> AbstractContextManager[Any]:
+    """It gets the argument types and the source of each C++ kernel, and gives what the wrapper is to call."""
+    from torch._inductor.async_compile import AsyncCompile
 
-        def on_line(code: CodeType, line: int) -> Any:
-            self._lines.append((code.co_filename, line))
-            return monitoring.DISABLE
+    return mock.patch.object(AsyncCompile, "cpp_pybinding", staticmethod(load))
 
-        # Or Dynamo would try to compile the callback.
-        skip_code(on_line.__code__)
-        monitoring.use_tool_id(monitoring.COVERAGE_ID, "tensift")
-        monitoring.register_callback(monitoring.COVERAGE_ID, monitoring.events.LINE, on_line)
-        monitoring.set_events(monitoring.COVERAGE_ID, monitoring.events.LINE)
-        return True
 
-    def take(self) -> list[int]:
-        lines, self._lines = self._lines, []
-        return [zlib.crc32(f"{file}:{line}".encode()) for file, line in lines if file.startswith(COMPILER_FOLDERS)]
+def build_kernel(types: list[str], source: str) -> Callable[..., Any]:
+    from torch._inductor.codecache import CppPythonBindingsCodeCache
+
+    return cast(Callable[..., Any], CppPythonBindingsCodeCache.load_pybinding(types, source))
+
+
+def chosen_vector_width() -> object:
+    """The one option of a program that changes the flags of the C++ compiler."""
+    from torch._inductor import config
+
+    return config.cpp.simdlen
+
+
+def vector_width(width: object) -> AbstractContextManager[Any]:
+    from torch._inductor import config
+
+    return cast(AbstractContextManager[Any], config.patch({"cpp.simdlen": width}))

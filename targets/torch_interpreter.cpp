@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "outcome/json.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -29,46 +30,40 @@ void linkTree(const fs::path& from, const fs::path& to) {
   }
 }
 
-std::optional<Json> exchange(Process& python, const Json& request, std::chrono::steady_clock::time_point deadline) {
-  python.channel().send(request);
-  while (true) {
-    const bool isOver = python.hasEnded() || std::chrono::steady_clock::now() > deadline;
-    std::optional<Json> reply = python.receive(std::chrono::milliseconds(100));
-    if (reply && reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
-    if (reply || isOver) return reply;
-  }
-}
-
 }  // namespace
 
 fs::path lastingInductorCache(const TargetSpec& spec) {
   return cacheFolder() / "inductor" / fmt::format("{:016x}", stableHash(spec.python));
 }
 
-TorchInterpreter::TorchInterpreter(TargetSpec spec, const fs::path& scratch, bool measuresCoverage)
+TorchInterpreter::TorchInterpreter(TargetSpec spec, const fs::path& scratch)
     : spec_(std::move(spec)),
       folder_(scratch / "python"),
       programFolder_(scratch / "program"),
-      measuresCoverage_(measuresCoverage) {}
+      lasting_(spec_.isSandboxed ? folder_ / "lasting" : lastingInductorCache(spec_)) {}
+
+void TorchInterpreter::emptyKernelCache() const {
+  fs::remove_all(folder_ / "kernels");
+  linkTree(lasting_ / "warm-up", folder_ / "kernels");
+}
 
 void TorchInterpreter::launch() {
   fs::remove_all(folder_);
   for (const auto& [path, content] : embeddedFiles()) {
     if (path.ends_with(".py")) writeFile(folder_ / fs::path(path).filename(), content);
   }
-  fs::path lasting = lastingInductorCache(spec_);
   // A stranger's code may read what trusted workers load, and not write it.
-  if (spec_.isSandboxed) linkTree(std::exchange(lasting, folder_ / "lasting"), folder_ / "lasting");
-  fs::create_directories(lasting);
-  linkTree(lasting / "warm-up", folder_ / "kernels");
+  if (spec_.isSandboxed) linkTree(lastingInductorCache(spec_), lasting_);
+  fs::create_directories(lasting_);
+  emptyKernelCache();
   const char* path = std::getenv("PATH");
   process_ = std::make_unique<Process>(Launch{
       {spec_.python, folder_ / "torch_worker.py"},
       // Without its environment's own g++ on PATH, Inductor may silently emit scalar code.
       {{"PATH", fmt::format("{}:{}", fs::path(spec_.python).parent_path().string(), path == nullptr ? "" : path)},
-       {"TMPDIR", lasting},
+       {"TMPDIR", lasting_},
        {"TENSIFT_PROGRAM_FOLDER", programFolder_},
-       {"TORCHINDUCTOR_CACHE_DIR", lasting / "warm-up"},
+       {"TORCHINDUCTOR_CACHE_DIR", lasting_ / "warm-up"},
        {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
        {"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
        {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"},
@@ -83,21 +78,37 @@ const Json& TorchInterpreter::warmUp() {
   if (process_ && !greeting_.is_null()) return greeting_;
   greeting_ = insist({{"backend", spec_.settings.backend},
                       {"device", spec_.settings.device},
-                      {"coverage", measuresCoverage_},
+                      {"imports", spec_.settings.imports},
+                      {"coverage", focus_.has_value()},
+                      {"focus", focus_.value_or(std::vector<std::string>())},
                       {"cache", folder_ / "kernels"}});
   return greeting_;
 }
 
+std::optional<Json> TorchInterpreter::exchange(const Json& request, std::chrono::steady_clock::time_point deadline) {
+  if (!process_) launch();
+  process_->channel().send(request);
+  while (true) {
+    const bool isOver = process_->hasEnded() || std::chrono::steady_clock::now() > deadline;
+    std::optional<Json> reply = process_->receive(std::chrono::milliseconds(100));
+    if (reply && reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
+    if (reply && reply->contains("died")) {
+      deathOfFork_ = reply->at("died").get<Failure>();
+      process_->channel().send({{"revive", true}});
+      return std::nullopt;
+    }
+    if (reply || isOver) return reply;
+  }
+}
+
 // The supervisor watches for a hang.
 std::optional<Json> TorchInterpreter::ask(const Json& request) {
-  if (!process_) launch();
-  return exchange(*process_, request, std::chrono::steady_clock::time_point::max());
+  return exchange(request, std::chrono::steady_clock::time_point::max());
 }
 
 Json TorchInterpreter::insist(const Json& request) {
-  if (!process_) launch();
-  if (auto reply = exchange(*process_, request, std::chrono::steady_clock::now() + kStartLimit)) return *reply;
-  const std::string cause = process_->hasEnded() ? takeDeath().trace : "it does not answer";
+  if (auto reply = exchange(request, std::chrono::steady_clock::now() + kStartLimit)) return *reply;
+  const std::string cause = deathOfFork_ || process_->hasEnded() ? takeDeath().trace : "it does not answer";
   throw SetupError(fmt::format("{} cannot run torch.compile:\n{}", spec_.python, cause));
 }
 
@@ -106,7 +117,16 @@ Json TorchInterpreter::call(std::string_view function, const Json& arguments) {
   throw SetupError(fmt::format("{} failed in {}:\n{}", spec_.python, function, takeDeath().trace));
 }
 
-Failure TorchInterpreter::takeDeath() { return std::exchange(process_, nullptr)->death(); }
+Failure TorchInterpreter::takeDeath() {
+  return deathOfFork_ ? std::exchange(deathOfFork_, std::nullopt).value() : std::exchange(process_, nullptr)->death();
+}
+
+void TorchInterpreter::refresh() {
+  if (!process_) return;
+  ask({{"do", "retire"}});
+  takeDeath();
+  emptyKernelCache();
+}
 
 const fs::path& TorchInterpreter::newProgramFolder() const {
   fs::remove_all(programFolder_);

@@ -10,10 +10,14 @@ namespace tensift {
 // What Inductor has learned about the machine in this interpreter, and its precompiled header.
 fs::path lastingInductorCache(const TargetSpec& spec);
 
-// A worker's Python process. It starts when it is first asked something, and again after it has died.
+// A worker's Python process. It starts when it is first asked something. Once warm it answers from a fork of itself, so
+// that a death costs no new start, unless it holds a GPU.
 class TorchInterpreter {
  public:
-  TorchInterpreter(TargetSpec spec, const fs::path& scratch, bool measuresCoverage);
+  TorchInterpreter(TargetSpec spec, const fs::path& scratch);
+
+  // Before it is first asked anything. `focus` holds files and folders.
+  void measureCoverage(std::vector<std::string> focus) { focus_ = std::move(focus); }
 
   // Has it compile once, so that a broken set-up is not taken for a bug. Gives what it said of itself.
   const Json& warmUp();
@@ -25,8 +29,8 @@ class TorchInterpreter {
   Json call(std::string_view function, const Json& arguments = Json::object());
   // After `ask` gave nothing.
   Failure takeDeath();
-  bool isRunning() const { return process_ != nullptr; }
-  void end() { process_.reset(); }
+  // What it is asked next goes to a process that has compiled nothing but the warm-up.
+  void refresh();
 
   // Emptied, for one program and the large tensors that it gives.
   const fs::path& newProgramFolder() const;
@@ -34,13 +38,17 @@ class TorchInterpreter {
 
  private:
   void launch();
+  void emptyKernelCache() const;
+  std::optional<Json> exchange(const Json& request, std::chrono::steady_clock::time_point deadline);
 
   TargetSpec spec_;
   fs::path folder_;
   fs::path programFolder_;
-  bool measuresCoverage_;
+  fs::path lasting_;
+  std::optional<std::vector<std::string>> focus_;
   std::unique_ptr<Process> process_;
   Json greeting_;
+  std::optional<Failure> deathOfFork_;
 };
 
 }  // namespace tensift

@@ -1,18 +1,19 @@
+#include "targets/torch_target.h"
+
 #include <fmt/format.h>
 
-#include <utility>
-
+#include "graph/edit.h"
+#include "graph/text.h"
 #include "oracle/eager.h"
 #include "oracle/judge.h"
 #include "outcome/json.h"
 #include "support/text.h"
-#include "targets/local_targets.h"
 
 namespace tensift {
 namespace {
 
-// Inductor keeps every kernel loaded and on disk, so an interpreter is replaced after this many programs.
-constexpr int kProgramsPerInterpreter = 500;
+// Inductor keeps every kernel loaded and on disk, so an interpreter is refreshed after this many programs.
+constexpr size_t kProgramsPerInterpreter = 1000;
 
 // Stands in for line coverage on a Python without sys.monitoring: which operator feeds which.
 std::vector<uint32_t> operatorPairs(const Graph& graph) {
@@ -26,74 +27,147 @@ std::vector<uint32_t> operatorPairs(const Graph& graph) {
   return pairs;
 }
 
-class TorchTarget : public LocalTarget {
- public:
-  TorchTarget(TorchInterpreter& python, Beacon& beacon) : python_(python), beacon_(beacon) {}
-
-  Outcome run(const Graph& graph, const Probe& probe) override {
-    if (++programsRun_ % kProgramsPerInterpreter == 0) python_.end();
-    const bool hasLineCoverage = greeting().at("line_coverage");
-    Json request = writeProgram(graph);
-    request["probe"] = probe;
-    const RunResult eager = runSide(request, kEagerStage);
-    if (!python_.isRunning() || (eager.failure && eager.failure->processDied)) return judgeEagerFailure(*eager.failure);
-    const RunResult compiled = runSide(request, kCompiledStage);
-    if (!hasLineCoverage) coverage_ = operatorPairs(graph);
-    beacon_.enter("judge");
-    Outcome outcome = judge(graph, eager, compiled, runEager, probe.isHasty);
-    outcome.steps = std::exchange(steps_, {});
-    return outcome;
-  }
-
-  Environment environment() override { return greeting().at("environment"); }
-
-  std::vector<uint32_t> takeNewCoverage(size_t /*programSize*/) override { return std::exchange(coverage_, {}); }
-
- private:
-  const Json& greeting() {
-    beacon_.rest();
-    return python_.warmUp();
-  }
-
-  Json writeProgram(const Graph& graph) {
-    const PythonProgram program = emitPython(graph, python_.spec().settings);
-    const fs::path& folder = python_.newProgramFolder();
-    // A name of its own, because Python remembers source lines by file name.
-    const fs::path script = folder / fmt::format("program_{}.py", programsRun_);
-    writeFile(script, program.source);
-    for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
-    Json request{{"script", script}, {"backward", graph.backward}};
-    for (size_t call = 0; call < graph.callCount(); ++call) request["calls"].push_back(inputFunctionName(call));
-    return request;
-  }
-
-  RunResult runSide(Json& request, std::string_view side) {
-    beacon_.enter(side);
-    request["side"] = side;
-    const auto reply = python_.ask(request);
-    if (!reply) {
-      Failure death = python_.takeDeath();
-      death.stage = side;
-      return {death};
-    }
-    for (const Json& line : reply->at("coverage")) coverage_.push_back(line);
-    steps_ = reply->at("steps");
-    RunResult result = *reply;
-    if (reply->value("spent", false)) python_.end();
-    return result;
-  }
-
-  TorchInterpreter& python_;
-  Beacon& beacon_;
-  int programsRun_ = 0;
-  std::vector<uint32_t> coverage_;
-  std::vector<std::string> steps_;
-};
+void append(std::vector<uint32_t>& points, const Json& reply, const char* field) {
+  for (const Json& point : reply.value(field, Json())) points.push_back(point);
+}
 
 }  // namespace
 
-std::unique_ptr<LocalTarget> makeTorchTarget(TorchInterpreter& python, Beacon& beacon) {
-  return std::make_unique<TorchTarget>(python, beacon);
+struct TorchTarget::Run {
+  Graph graph;
+  Json request;
+  std::optional<RunResult> eager{};
+  std::vector<std::string> steps{};
+  PackResult result{};
+  bool isJudged = false;
+  // The interpreter that it ran in is gone.
+  bool endedInterpreter = false;
+};
+
+const Json& TorchTarget::greeting() {
+  beacon_.rest();
+  return python_.warmUp();
+}
+
+fs::path TorchTarget::prepareFor(size_t programs) {
+  if ((programsInInterpreter_ += programs) > kProgramsPerInterpreter) {
+    python_.refresh();
+    programsInInterpreter_ = programs;
+  }
+  return python_.newProgramFolder();
+}
+
+TorchTarget::Run TorchTarget::write(Graph graph, const Probe& probe, const fs::path& folder) {
+  const PythonProgram program = emitPython(graph, python_.spec().settings);
+  // A name of its own, because Python remembers source lines by file name.
+  const fs::path script = folder / fmt::format("program_{}.py", ++programsWritten_);
+  writeFile(script, program.source);
+  for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
+  Json request{{"script", script}, {"backward", graph.backward}, {"probe", probe}};
+  for (size_t call = 0; call < graph.callCount(); ++call) request["calls"].push_back(inputFunctionName(call));
+  return {std::move(graph), std::move(request)};
+}
+
+std::optional<RunResult> TorchTarget::runSide(Run& run, std::string_view side) {
+  greeting();
+  beacon_.enter(side);
+  run.request["side"] = side;
+  const auto reply = python_.ask(run.request);
+  run.endedInterpreter = !reply || reply->value("spent", false);
+  if (!reply) {
+    Failure death = python_.takeDeath();
+    death.stage = side;
+    return RunResult{death};
+  }
+  append(run.result.lines, *reply, "lines");
+  append(run.result.signals, *reply, "signals");
+  append(run.result.focus, *reply, "focus");
+  run.steps = reply->value("steps", std::vector<std::string>());
+  if (reply->contains("waits")) return std::nullopt;
+  RunResult result = *reply;
+  if (run.endedInterpreter) python_.refresh();
+  return result;
+}
+
+bool TorchTarget::runEagerSide(Run& run) {
+  run.eager = runSide(run, kEagerStage);
+  return !run.eager->failure || !(run.endedInterpreter || run.eager->failure->processDied);
+}
+
+Outcome TorchTarget::run(const Graph& graph, const Probe& probe) {
+  Run run = write(graph, probe, prepareFor(1));
+  if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
+  const RunResult compiled = runSide(run, kCompiledStage).value();
+  beacon_.enter("judge");
+  Outcome outcome = judge(graph, *run.eager, compiled, runEager, probe.isHasty);
+  outcome.steps = std::move(run.steps);
+  return outcome;
+}
+
+void TorchTarget::judgeMembers(Run& run, const Pack& pack, const RunResult& compiled) {
+  const Rerun rerun = [&](const Graph& program, Variation variation) {
+    beacon_.enter(kRerunStage);
+    RunResult result = runEager(program, variation);
+    beacon_.enter("judge");
+    return result;
+  };
+  beacon_.enter("judge");
+  if (pack.members.size() > 1 && compiled.failure) {
+    run.result.joint = judge(run.graph, *run.eager, compiled, rerun, true);
+    return;
+  }
+  for (size_t i = 0; i < pack.members.size(); ++i) {
+    run.result.outcomes.push_back(
+        judge(pack.members[i], pack.partOf(*run.eager, i), pack.partOf(compiled, i), rerun, true));
+  }
+}
+
+bool TorchTarget::advance(Run& run, const Pack& pack) {
+  const auto settleAsOne = [&](const Outcome& outcome) {
+    (pack.members.size() == 1 ? run.result.outcomes.emplace_back() : run.result.joint) = outcome;
+  };
+  beacon_.showProgram(printGraph(run.graph));
+  run.isJudged = true;
+  try {
+    if (!run.eager && (!runEagerSide(run) || (run.eager->failure && pack.members.size() > 1))) {
+      settleAsOne(judgeEagerFailure(*run.eager->failure));
+    } else if (const std::optional<RunResult> compiled = runSide(run, kCompiledStage)) {
+      judgeMembers(run, pack, *compiled);
+    } else {
+      run.isJudged = false;
+    }
+  } catch (const InputError& error) {
+    // An option that this release refuses, or a tensor that cannot be compared.
+    run.result.outcomes.clear();
+    settleAsOne({Verdict::Unsupported, error.what()});
+  }
+  return !run.endedInterpreter;
+}
+
+std::vector<PackResult> TorchTarget::runBatch(const std::vector<Pack>& packs) {
+  const bool hasLineCoverage = greeting().at("line_coverage");
+  const fs::path folder = prepareFor(packs.size());
+  std::vector<Run> runs;
+  for (const Pack& pack : packs) {
+    Graph graph = pack.joined();
+    // The custom operators of all are registered at the same time.
+    if (!graph.functions.empty()) prefixNames(graph, fmt::format("p{}", runs.size()));
+    Run& run = runs.emplace_back(write(std::move(graph), {pack.depth}, folder / std::to_string(runs.size())));
+    run.request["batched"] = true;
+    if (!hasLineCoverage) run.result.lines = operatorPairs(run.graph);
+  }
+  python_.insist({{"do", "reset"}});
+  while (!std::ranges::all_of(runs, &Run::isJudged)) {
+    bool hasLostWork = false;
+    for (size_t i = 0; i < runs.size(); ++i) hasLostWork |= !runs[i].isJudged && !advance(runs[i], packs[i]);
+    // No one program is to blame for the time that this takes.
+    beacon_.rest();
+    if (!hasLostWork) python_.insist({{"do", "build"}});
+  }
+  std::vector<PackResult> results;
+  results.reserve(runs.size());
+  for (Run& run : runs) results.push_back(std::move(run.result));
+  return results;
 }
 
 }  // namespace tensift

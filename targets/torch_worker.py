@@ -1,6 +1,7 @@
 """Runs the scripts that tensift emits, eagerly or compiled, and sends back tensors. It judges nothing."""
 
 import faulthandler
+import gc
 import importlib
 import json
 import os
@@ -17,9 +18,13 @@ import torch
 import torch_failures
 import torch_internals
 import torch_probes
+from torch_coverage import Coverage
+from torch_kernels import Kernels
 from torch_tensors import Message, RefusalError, observation, observe_outputs
 
 CHANNEL_DESCRIPTOR = 3
+# Compiling makes objects by the million, and few of them are in cycles.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def observe_call(
@@ -58,10 +63,8 @@ def device_answers() -> bool:
     return True
 
 
-def run(request: Message) -> Message:
+def run_module(module: types.ModuleType, request: Message) -> Message:
     is_eager = request["side"] == "eager"
-    torch_internals.reset()
-    module = load(request["script"], request["side"])
     function = module.program if is_eager else module.compiled
     observations: list[Message] = []
     try:
@@ -70,16 +73,59 @@ def run(request: Message) -> Message:
     except RefusalError:
         raise
     except Exception as error:
+        if torch_internals.is_unknown_setting(error):
+            raise RefusalError(f"torch.compile does not accept the program's options: {error}") from error
         return {"failure": torch_failures.describe(error, request["side"]), "spent": not device_answers()}
-    finally:
-        if hasattr(module, "library"):
-            torch_internals.unregister(module.library)
     return {"observations": observations, "fallback": "" if is_eager else torch_internals.fallback_reason()}
 
 
-def run_probed(request: Message) -> Message:
+def unload(module: types.ModuleType) -> None:
+    if hasattr(module, "library"):
+        torch_internals.unregister(module.library)
+
+
+def run(request: Message) -> Message:
+    # In a batch, other programs are waiting for their kernels.
+    if not request.get("batched"):
+        torch_internals.reset()
     with torch_probes.probing(request["probe"]) as steps:
-        return run(request) | {"steps": steps}
+        module = load(request["script"], request["side"])
+        try:
+            return run_module(module, request) | {"steps": steps}
+        finally:
+            unload(module)
+
+
+class Batch:
+    """Compiled programs that wait until the kernels of all are built."""
+
+    def __init__(self, coverage: Coverage) -> None:
+        self.kernels = Kernels(coverage.note_code)
+        self._waiting: dict[str, tuple[types.ModuleType, str]] = {}
+
+    def run(self, request: Message) -> Message:
+        """Asked again if it says that it waits."""
+        waiting = self._waiting.pop(request["script"], None)
+        torch_internals.forget_graph_breaks()
+        module, fallback = waiting or (load(request["script"], request["side"]), "")
+        try:
+            with torch_probes.probing(request["probe"]), self.kernels.deferred(is_rehearsing=waiting is None):
+                reply = run_module(module, request)
+            if self.kernels.skips > 0:
+                self._waiting[request["script"]] = (module, reply.get("fallback", ""))
+                return {"waits": True}
+        finally:
+            if request["script"] not in self._waiting:
+                unload(module)
+        return reply | {"fallback": fallback} if waiting else reply
+
+
+def load_plug_ins(modules: list[str]) -> None:
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except Exception as error:
+            raise RefusalError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
 
 
 def find_backend(name: str) -> Any:
@@ -94,7 +140,11 @@ def find_backend(name: str) -> Any:
     return name
 
 
-def start(request: Message, coverage: torch_internals.LineCoverage) -> Message:
+def start(request: Message, coverage: Coverage) -> Message:
+    if request["imports"] or ":" in request["backend"]:
+        # Last, or a stray cmd.py would stand in for Python's.
+        sys.path.append(os.getcwd())
+    load_plug_ins(request["imports"])
     find_backend(request["backend"])
     try:
         sample = torch.ones(32, device=request["device"])
@@ -107,33 +157,49 @@ def start(request: Message, coverage: torch_internals.LineCoverage) -> Message:
     if uses_inductor:
         environment["vector_isa"] = torch_internals.vector_isa()
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]
-    return {"environment": environment, "line_coverage": request["coverage"] and coverage.start()}
+    if request["coverage"]:
+        coverage.start(request["focus"])
+    return {"environment": environment, "line_coverage": coverage.has_lines(), "forks": isolation.can_fork()}
 
 
-def answer(request: Message, coverage: torch_internals.LineCoverage) -> Message:
+def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:
     if "service" in request:
         module, function = request["service"].split(".")
         return {"result": getattr(importlib.import_module(module), function)(**request["arguments"])}
     if "script" in request:
-        forks = request["probe"]["forks"] and isolation.can_fork()
-        reply = isolation.in_fork(lambda: run_probed(request), request["side"]) if forks else run_probed(request)
-        return {"steps": [], "coverage": coverage.take()} | reply
-    return torch_internals.inductor_tables() if "tables" in request else start(request, coverage)
+        if request["probe"]["forks"] and isolation.can_fork():
+            return isolation.in_fork(lambda: run(request), request["side"])
+        is_deferred = request.get("batched") and request["side"] != "eager"
+        return (batch.run(request) if is_deferred else run(request)) | coverage.take()
+    if "backend" in request:
+        return start(request, coverage)
+    if "tables" in request:
+        return torch_internals.inductor_tables()
+    {"reset": torch_internals.reset, "build": batch.kernels.build, "retire": lambda: os._exit(0)}[request["do"]]()
+    return {}
 
 
 def main() -> None:
     faulthandler.enable()
     warnings.simplefilter("ignore")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.set_inheritable(CHANNEL_DESCRIPTOR, False)
     channel = socket.socket(fileno=CHANNEL_DESCRIPTOR)
-    coverage = torch_internals.LineCoverage()
-    for line in channel.makefile("rb"):
-        request = json.loads(line)
+    requests = map(json.loads, channel.makefile("rb"))
+    coverage = Coverage()
+    batch = Batch(coverage)
+
+    def send(reply: Message) -> None:
+        channel.sendall(json.dumps(reply).encode() + b"\n")
+
+    for request in requests:
         try:
-            reply = answer(request, coverage)
+            reply = answer(request, coverage, batch)
         except RefusalError as error:
             reply = {"refusal": str(error)}
-        channel.sendall(json.dumps(reply).encode() + b"\n")
+        send(reply)
+        if reply.get("forks"):
+            isolation.serve_from_forks(requests, send)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include "fuzz/deaths.h"
 #include "fuzz/generator.h"
 #include "support/text.h"
-#include "targets/local_targets.h"
+#include "targets/builtin_target.h"
 #include "targets/torch_release.h"
 
 namespace tensift {
@@ -22,13 +23,8 @@ fs::path sourcePath(const std::string& relative) { return fs::path(TENSIFT_SOURC
 
 Graph buildSafely(const std::function<Graph(const TrialHook&)>& build) {
   struct Unsafe : std::exception {};
-  // Between them, these cause most of LibTorch's deaths on generated programs.
-  const auto isUnsafe = [](const Node& node) {
-    const bool overrunsItsOut = (node.op == "tril" || node.op == "triu") && node.keyword("out") != nullptr;
-    return node.op.starts_with("index_reduce") || node.op == "_weight_norm" || overrunsItsOut;
-  };
   const auto refuseUnsafe = [&](const Graph& trial) {
-    if (std::ranges::any_of(trial.nodes, isUnsafe)) throw Unsafe();
+    if (std::ranges::any_of(trial.nodes, isKnownToKillEager)) throw Unsafe();
   };
   while (true) {
     try {

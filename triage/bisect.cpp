@@ -83,10 +83,6 @@ Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const Probe& p
   return outcome;
 }
 
-bool usesInductor(const Bug& bug) {
-  return bug.target.isTorch() && bug.target.settings.backend == CompileSettings().backend;
-}
-
 // Short of full depth an FX graph runs, which shows what Inductor's passes did to values but no later step.
 bool canShow(std::string_view depth, const Outcome& outcome) {
   return outcome.failure || depth == kDecompositionDepth || depth == kPassesDepth;
@@ -141,7 +137,7 @@ class Bisector {
     for (const std::string_view pass : compiler::optionalPasses()) {
       probe.without = pass;
       found_.ablation.push_back({"--without " + probe.without, run(probe).verdict, fails(probe)});
-      if (pass == found_.stage && !run(probe).isBug()) found_.workaround = found_.ablation.back().name;
+      if (pass == found_.stage && cures(probe)) found_.workaround = found_.ablation.back().name;
     }
     return found_;
   }
@@ -229,7 +225,7 @@ Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
     }
   }
   const bool needsKernels = bug.outcome.stage() == kCompiledStage;
-  if (!usesInductor(bug) || needsKernels) return {};
+  if (!bug.target.usesInductor() || needsKernels) return {};
   std::vector<Probe> probes;
   for (const Rung& rung : kLadder) {
     if (!rung.depth.empty() && canShow(rung.depth, bug.outcome)) probes.push_back({std::string(rung.depth)});

@@ -10,6 +10,9 @@
 namespace tensift {
 namespace {
 
+// Their kernels cost little more than those of one, and about half of them turn out to be needed.
+constexpr size_t kCandidatesInBatch = 4;
+
 // Eager's answer to a program, without what depends on its sizes and names.
 std::string eagersAnswer(const Trace& trace) {
   return trace.failure ? failureKey(failedWith(Verdict::Invalid, *trace.failure)) : "";
@@ -26,8 +29,8 @@ class GraphReduction {
     probe_ = cheapestProbe(*targets_.front(), bug_);
     probe_.forks = bug_.outcome.isDeath();
     probe_.isHasty = true;
-    reduce();
-    if (probe_.depth.empty() && !(bug_.target.isTorch() && bug_.outcome.mismatch)) return runs_;
+    reduce(true);
+    if (probe_.depth.empty() && !bug_.target.isTorch()) return runs_;
     // What gets reported must fail with the whole compiler, before a thorough judge.
     probe_ = {.forks = probe_.forks};
     if (stillFails(*targets_.front(), bug_.graph)) {
@@ -35,13 +38,13 @@ class GraphReduction {
     } else {
       bug_ = original_;
       hooks_.onGain();
-      reduce();
+      reduce(false);
     }
     return runs_;
   }
 
  private:
-  void reduce() {
+  void reduce(bool mayBatch) {
     SupervisedTarget& first = *targets_.front();
     const Outcome& original = original_.outcome;
     const std::string answer = eagersAnswer(first.trace(bug_.graph, false));
@@ -55,32 +58,59 @@ class GraphReduction {
     };
     subject.stillFails = [&](const Graph& candidate) { return stillFails(first, candidate); };
     subject.onGain = [&](const Graph& simpler) { gain(simpler); };
-    subject.width = targets_.size();
-    subject.whichStillFail = [&](const std::vector<Graph>& candidates) {
-      for (size_t i = 0; i < candidates.size(); ++i) targets_[i]->startRun(candidates[i], probe_);
-      std::vector<bool> answers;
-      answers.reserve(candidates.size());
-      for (size_t i = 0; i < candidates.size(); ++i) answers.push_back(stillFails(*targets_[i], candidates[i]));
-      return answers;
-    };
+    const bool buildsKernels = probe_.depth.empty() && bug_.target.usesInductor() && !original.isDeath() &&
+                               original.stage() != kEagerStage && original.verdict != Verdict::Timeout;
+    const bool batches = mayBatch && buildsKernels && targets_.size() == 1 && bug_.tries() == 1 &&
+                         bug_.target.settings.device == CompileSettings().device;
+    subject.width = batches ? kCandidatesInBatch : targets_.size();
+    subject.whichStillFail = std::bind_front(batches ? &GraphReduction::inOneBatch : &GraphReduction::sideBySide, this);
     minimize(bug_.graph, subject);
+  }
+
+  std::vector<bool> sideBySide(const std::vector<Graph>& candidates) {
+    for (size_t i = 0; i < candidates.size(); ++i) targets_[i]->startRun(candidates[i], probe_);
+    std::vector<bool> answers;
+    answers.reserve(candidates.size());
+    for (size_t i = 0; i < candidates.size(); ++i) answers.push_back(stillFails(*targets_[i], candidates[i]));
+    return answers;
+  }
+
+  std::vector<bool> inOneBatch(const std::vector<Graph>& candidates) {
+    std::vector<Pack> packs;
+    packs.reserve(candidates.size());
+    for (const Graph& candidate : candidates) packs.push_back({{candidate}});
+    SupervisedTarget& target = *targets_.front();
+    const auto answer = target.runBatch(packs);
+    const auto* results = std::get_if<std::vector<PackResult>>(&answer);
+    runs_ += results == nullptr ? 0 : static_cast<int>(packs.size());
+    std::vector<bool> answers;
+    answers.reserve(candidates.size());
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      answers.push_back(results == nullptr ? stillFails(target, candidates[i])
+                                           : showsTheBug(target, candidates[i], (*results)[i].outcomes.front()));
+    }
+    return answers;
   }
 
   bool stillFails(SupervisedTarget& target, const Graph& candidate) {
     for (int attempt = 0; attempt < bug_.tries(); ++attempt) {
       ++runs_;
-      Outcome outcome = target.run(candidate, probe_);
-      if (!isSameFailure(outcome, original_.outcome)) {
-        noteOtherBug(target, candidate, std::move(outcome));
-      } else if (outcome.verdict == original_.outcome.verdict &&
-                 outcome.eagerRejects == original_.outcome.eagerRejects &&
-                 (!outcome.isFaint() || bug_.outcome.isFaint())) {
-        outcome.steps.clear();
-        failing_[stableHash(printGraph(candidate))] = std::move(outcome);
-        return true;
-      }
+      if (showsTheBug(target, candidate, target.run(candidate, probe_))) return true;
     }
     return false;
+  }
+
+  bool showsTheBug(SupervisedTarget& target, const Graph& candidate, Outcome outcome) {
+    if (!isSameFailure(outcome, original_.outcome)) {
+      noteOtherBug(target, candidate, std::move(outcome));
+      return false;
+    }
+    if (outcome.verdict != original_.outcome.verdict || outcome.eagerRejects != original_.outcome.eagerRejects ||
+        (outcome.isFaint() && !bug_.outcome.isFaint()) || !hooks_.counts(candidate, outcome))
+      return false;
+    outcome.steps.clear();
+    failing_[stableHash(printGraph(candidate))] = std::move(outcome);
+    return true;
   }
 
   void noteOtherBug(SupervisedTarget& target, const Graph& candidate, Outcome outcome) {

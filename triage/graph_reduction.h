@@ -12,6 +12,8 @@ struct ReductionHooks {
   std::function<void()> onGain;
   // A candidate fails in another way.
   std::function<void(const Graph&, const Outcome&)> onOtherBug;
+  // Whether a candidate that fails the same way may stand for the bug.
+  std::function<bool(const Graph&, const Outcome&)> counts;
 };
 
 // Minimizes the bug's graph at the cheapest depth that shows it, on `jobs` workers. Gives the number of compiler runs.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "corpus/known.h"
 #include "graph/edit.h"
 #include "graph/text.h"
 #include "reports/reports.h"
@@ -43,26 +44,56 @@ void saveBisection(Store& store, const Bug& bug) {
 }
 
 Triage::Triage(Store& store, SupervisedTarget& target, TriageListener listener, TriageManner manner)
-    : store_(store), target_(target), listener_(std::move(listener)), manner_(manner) {}
+    : store_(store),
+      target_(target),
+      listener_(std::move(listener)),
+      manner_(std::move(manner)),
+      baseline_(manner_.baseline ? std::make_unique<SupervisedTarget>(*manner_.baseline) : nullptr) {}
 
-void Triage::submit(const Graph& graph, const Outcome& outcome) {
-  if (!needsCulprit(outcome) && store_.countHit(identify(target_, graph, outcome))) return;
-  pending_.push_back(store_.addPending(target_.spec(), graph, outcome));
+Fate Triage::submit(const Graph& graph, const Outcome& outcome) {
+  if (!needsCulprit(outcome) && store_.countHit(identify(target_, graph, outcome))) return Fate::Repeat;
+  if (manner_.postpones && suspects_.explain(store_, target_.spec(), graph, outcome)) return Fate::Repeat;
+  const Fate fate = workOff(store_.addPending(target_.spec(), graph, outcome));
+  suspects_.noteAnswer(fate == Fate::Repeat);
   workOffPending();
+  return fate;
+}
+
+void Triage::startBaseline() {
+  if (baseline_) baseline_->environment();
+}
+
+bool Triage::workOnBacklog() {
+  std::vector<Bug> bugs = backlog_.empty() ? std::vector<Bug>() : store_.bugs();
+  std::erase_if(bugs, [&](const Bug& bug) { return !backlog_.contains(bug.signature); });
+  if (bugs.empty()) return false;
+  Bug bug = *std::ranges::min_element(
+      bugs, {}, [](const Bug& one) { return std::tuple(findKnown(one) != nullptr, one.outcome.rank(), one.reduced); });
+  backlog_.erase(bug.signature);
+  goOnWith(std::move(bug));
+  workOffPending();
+  return true;
+}
+
+// Where it has stopped failing, the bug stays as it is.
+void Triage::goOnWith(Bug bug) {
+  if (!repeats(bug)) return;
+  if (bug.reduced) {
+    explain(bug);
+  } else {
+    reduce(std::move(bug));
+  }
 }
 
 void Triage::resume() {
   for (Bug& bug : store_.bugs()) {
     const bool isOurs =
         bug.target.options() == target_.spec().options() && bug.target.isSandboxed == target_.spec().isSandboxed;
-    // Where it has stopped failing, the bug stays as it is.
-    if (!isOurs || (bug.script && !bug.target.isSandboxed) || (bug.reduced && !bug.bisection.stage.empty()) ||
-        !repeats(bug))
-      continue;
-    if (bug.reduced) {
-      explain(bug);
+    if (!isOurs || (bug.script && !bug.target.isSandboxed) || (bug.reduced && !bug.bisection.stage.empty())) continue;
+    if (manner_.postpones) {
+      backlog_.insert(bug.signature);
     } else {
-      reduce(bug);
+      goOnWith(std::move(bug));
     }
   }
   const std::vector<PendingFinding> stored = store_.pending(target_.spec());
@@ -92,20 +123,34 @@ std::optional<Bug> Triage::finish(Bug bug) {
   return stored;
 }
 
+bool Triage::isRegression(const Graph& graph, const Outcome& outcome) {
+  if (!baseline_) return true;
+  const Verdict verdict = runOrDecline([&] { return baseline_->run(graph, {.isHasty = true}); }).verdict;
+  return outcome.eagerRejects ? verdict == Verdict::Invalid : verdict == Verdict::Ok || verdict == Verdict::Unsupported;
+}
+
+Fate Triage::workOff(const PendingFinding& finding) {
+  listener_.onActivity("confirming a " + finding.outcome.label());
+  Bug bug{.target = target_.spec(), .graph = finding.graph, .outcome = finding.outcome};
+  Fate fate = Fate::NoRegression;
+  if (isRegression(bug.graph, bug.outcome)) {
+    bug.signature = identify(target_, bug.graph, bug.outcome);
+    const bool isStored = store_.countHit(bug.signature);
+    if (!isStored) target_.retire();
+    fate = isStored ? Fate::Repeat : confirm(bug) ? Fate::New : Fate::Unrepeatable;
+  }
+  store_.removePending(finding.row);
+  if (fate == Fate::NoRegression) listener_.onNoRegression();
+  if (fate == Fate::New && manner_.postpones) backlog_.insert(bug.signature);
+  if (fate == Fate::New && !manner_.postpones) reduce(bug);
+  return fate;
+}
+
 void Triage::workOffPending() {
   while (!pending_.empty()) {
     const PendingFinding finding = std::move(pending_.front());
     pending_.pop_front();
-    listener_.onActivity("confirming a " + finding.outcome.label());
-    Bug bug{.signature = identify(target_, finding.graph, finding.outcome),
-            .target = target_.spec(),
-            .graph = finding.graph,
-            .outcome = finding.outcome};
-    const bool isKnown = store_.countHit(bug.signature);
-    if (!isKnown) target_.retire();
-    const bool isConfirmed = !isKnown && confirm(bug);
-    store_.removePending(finding.row);
-    if (isConfirmed) reduce(bug);
+    workOff(finding);
   }
   metOnTheWay_.clear();
 }
@@ -158,7 +203,7 @@ void Triage::shrink(Bug& bug) {
     const size_t fitting =
         bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
     runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting,
-                       {onGain, std::bind_front(&Triage::queue, this)});
+                       {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)});
   } else if (bug.target.isSandboxed) {
     runs = reduceScript(target_, bug, onGain);
   }
@@ -188,8 +233,13 @@ Bug Triage::reduce(Bug bug) {
   Bug stored = store_.findBySignature(bug.signature).value();
   if (!twin || !twin->reduced) listener_.onNewBug(stored);
   if (stored.bisection.stage.empty() && stored.target.options() == target_.spec().options() &&
-      stored.target.isSandboxed == target_.spec().isSandboxed)
-    explain(stored);
+      stored.target.isSandboxed == target_.spec().isSandboxed) {
+    if (manner_.postpones) {
+      backlog_.insert(stored.signature);
+    } else {
+      explain(stored);
+    }
+  }
   return stored;
 }
 

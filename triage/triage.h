@@ -6,6 +6,7 @@
 
 #include "corpus/store.h"
 #include "targets/supervised_target.h"
+#include "triage/suspects.h"
 
 namespace tensift {
 
@@ -21,6 +22,8 @@ struct TriageListener {
   std::function<void(const Bug&)> onNewBug = [](const Bug&) {};
   // A fresh worker did not repeat a finding.
   std::function<void()> onUnrepeatable = [] {};
+  // The baseline fails on a finding too.
+  std::function<void()> onNoRegression = [] {};
   // The failure that was asked about, before anything is done to it.
   std::function<void(const Outcome&)> onFailure = [](const Outcome&) {};
   std::function<void(const ReductionCost&)> onReduced = [](const ReductionCost&) {};
@@ -32,7 +35,14 @@ struct TriageManner {
   // The program was captured from a script. Then its names mean nothing, and somebody is waiting for the answer, so
   // other failures that are met on the way stay queued for a campaign.
   bool isCaptured = false;
+  // A bug is stored once it is confirmed, and the rest waits for `workOnBacklog`.
+  bool postpones = false;
+  // Only a failure on a program that this build gets right counts.
+  std::optional<TargetSpec> baseline{};
 };
+
+// What became of a finding.
+enum class Fate { Nothing, New, Repeat, Unrepeatable, NoRegression };
 
 // Into the store and the report, if the store still has the bug.
 void saveBisection(Store& store, const Bug& bug);
@@ -44,7 +54,11 @@ class Triage {
   Triage(Store& store, SupervisedTarget& target, TriageListener listener, TriageManner manner = {});
 
   // For a campaign's findings, of which most only repeat a stored bug.
-  void submit(const Graph& graph, const Outcome& outcome);
+  Fate submit(const Graph& graph, const Outcome& outcome);
+  // Minimizes or explains the bug that matters most. False if none is left.
+  bool workOnBacklog();
+  // So that what is wrong with it is said at once.
+  void startBaseline();
   // Finishes what an earlier campaign on the same target left undone.
   void resume();
   // Both minimize even if the bug is known, and take the target's worker for fresh. They give the bug as stored, or
@@ -54,9 +68,12 @@ class Triage {
                                       const std::vector<std::string>& operators);
 
  private:
+  Fate workOff(const PendingFinding& finding);
   void workOffPending();
+  bool isRegression(const Graph& graph, const Outcome& outcome);
   std::optional<Bug> finish(Bug bug);
   bool confirm(Bug& bug);
+  void goOnWith(Bug bug);
   Bug reduce(Bug bug);
   void shrink(Bug& bug);
   void explain(Bug& bug);
@@ -69,7 +86,11 @@ class Triage {
   SupervisedTarget& target_;
   TriageListener listener_;
   TriageManner manner_;
+  std::unique_ptr<SupervisedTarget> baseline_;
+  Suspects suspects_;
   std::deque<PendingFinding> pending_;
+  // Signatures.
+  std::set<std::string> backlog_;
   std::string collectedEnvironment_;
   // Each other failure is queued once until the queue is empty, so that two cannot queue each other for ever.
   std::set<std::string> metOnTheWay_;

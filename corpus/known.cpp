@@ -1,0 +1,72 @@
+#include "corpus/known.h"
+
+#include <boost/algorithm/string.hpp>
+
+#include "graph/text.h"
+#include "support/embedded.h"
+#include "support/files.h"
+
+namespace tensift {
+namespace {
+
+std::vector<std::string> valuesOf(std::string_view text, const std::string& field) {
+  std::vector<std::string> lines;
+  boost::split(lines, text, boost::is_any_of("\n"));
+  const std::string start = "# " + field + ": ";
+  std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(start); });
+  for (std::string& line : lines) line.erase(0, start.size());
+  return lines;
+}
+
+std::string valueOf(std::string_view text, const std::string& field) { return boost::join(valuesOf(text, field), " "); }
+
+std::vector<std::string> wordsOf(std::string_view text, const std::string& field) {
+  std::vector<std::string> words;
+  boost::split(words, valueOf(text, field), boost::is_space());
+  std::erase(words, "");
+  return words;
+}
+
+// Such a signature names only an operator, which has many ways to go wrong.
+bool looksAlike(const Bug& bug, const Graph& known) {
+  if (!needsCulprit(bug.outcome) || bug.script) return true;
+  const auto hasOperator = [&](const Node& node) {
+    return std::ranges::count(bug.graph.nodes, node.baseName(), &Node::baseName) > 0;
+  };
+  const auto isOfItsCategory = [&](const Input& input) {
+    return info(input.type.dtype).category == info(known.inputs.front().type.dtype).category;
+  };
+  return std::ranges::all_of(known.nodes, hasOperator) &&
+         (known.inputs.empty() || std::ranges::any_of(bug.graph.inputs, isOfItsCategory));
+}
+
+}  // namespace
+
+const std::vector<KnownBug>& knownBugs() {
+  static const auto kBugs = [] {
+    std::vector<KnownBug> bugs;
+    for (const auto& [path, text] : embeddedFiles()) {
+      if (!path.starts_with("corpus/known/")) continue;
+      bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "signature"),
+                      wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"),
+                      parseGraph(text)});
+    }
+    return bugs;
+  }();
+  return kBugs;
+}
+
+const KnownBug* findKnown(const Bug& bug) {
+  if (!bug.target.usesInductor()) return nullptr;
+  const auto version = bug.environment.find("torch");
+  const std::string release =
+      version == bug.environment.end() ? bug.target.release : version->second.substr(0, version->second.find('+'));
+  const auto fits = [&](const KnownBug& known) {
+    return std::ranges::count(known.signatures, bug.signature) > 0 &&
+           std::ranges::count(known.unaffected, release) == 0 && looksAlike(bug, known.graph);
+  };
+  const auto found = std::ranges::find_if(knownBugs(), fits);
+  return found == knownBugs().end() ? nullptr : &*found;
+}
+
+}  // namespace tensift

@@ -1,0 +1,34 @@
+#include "fuzz/deaths.h"
+
+#include "graph/catalogue.h"
+#include "oracle/eager.h"
+
+namespace tensift {
+namespace {
+
+constexpr double kTriesAfterDeath = 0.3;
+
+const Operator* lastOperatorOf(const Graph& graph) {
+  return graph.nodes.empty() ? nullptr : findOperator(graph.nodes.back().op);
+}
+
+}  // namespace
+
+bool Deaths::note(const Graph& program) {
+  const Operator* last = lastOperatorOf(program);
+  return last != nullptr && ++counts[std::string(last->name)] == 1;
+}
+
+void Deaths::steerAround(const Graph& trial, Random& random) const {
+  const Operator* last = counts.empty() ? nullptr : lastOperatorOf(trial);
+  const auto entry = last == nullptr ? counts.end() : counts.find(last->name);
+  if (entry != counts.end() && !random.chance(std::pow(kTriesAfterDeath, entry->second - 1)))
+    throw EagerError("it has died of this operator before");
+}
+
+bool isKnownToKillEager(const Node& node) {
+  const bool overrunsItsOut = (node.op == "tril" || node.op == "triu") && node.keyword("out") != nullptr;
+  return node.op.starts_with("index_reduce") || node.op == "_weight_norm" || overrunsItsOut;
+}
+
+}  // namespace tensift

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "fuzz/sieve.h"
+
+namespace tensift {
+
+// Deals the candidates out to groups that can be compiled as one graph. One for which `staysAlone` says so gets its
+// own.
+std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
+                                                  const std::function<bool(const Candidate&)>& staysAlone);
+
+}  // namespace tensift

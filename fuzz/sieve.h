@@ -1,0 +1,40 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "fuzz/proposals.h"
+
+namespace tensift {
+
+struct Candidate {
+  Graph graph;
+  Origin origin = Origin::Fresh;
+  std::vector<uint32_t> features{};
+  size_t newEdges = 0;
+};
+
+// Picks the programs that are worth torch.compile's time: those whose features have been tried the least, and have
+// least often led to a bug that was already stored.
+class Sieve {
+ public:
+  // The best, until they hold that many operators. They count as tried.
+  std::vector<Candidate> choose(std::vector<Candidate> candidates, size_t operators);
+  void noteRepeat(const Candidate& candidate);
+  // How much of the code in focus it has reached, from 0 to 1.
+  void noteFocus(const Candidate& candidate, double share);
+  // An estimate of the chance that it only repeats a bug.
+  double wasteOf(const Candidate& candidate) const;
+
+ private:
+  struct Record {
+    float tries = 0;
+    float repeats = 0;
+    float focus = 0;
+  };
+
+  double worthOf(const Candidate& candidate) const;
+
+  std::unordered_map<uint32_t, Record> records_;
+};
+
+}  // namespace tensift

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "outcome/outcome.h"
+#include "support/json.h"
+
+namespace tensift {
+
+// Independent programs that are compiled as one graph, since much of the cost of compiling does not grow with its size.
+struct Pack {
+  // They have the same settings. One with fewer calls than another repeats its first.
+  std::vector<Graph> members;
+  // As for a Probe.
+  std::string depth{};
+
+  Graph joined() const;
+  // Of what the joined graph gave, under the member's own numbering.
+  RunResult partOf(const RunResult& whole, size_t member) const;
+};
+
+struct PackResult {
+  // One for each member, or none if several have failed as one.
+  std::vector<Outcome> outcomes{};
+  Outcome joint{};
+  // Hashes of the compiler's lines, of its branches and kinds of generated code, and of the lines in focus. Only those
+  // in focus are reported for each pack that reaches them.
+  std::vector<uint32_t> lines{};
+  std::vector<uint32_t> signals{};
+  std::vector<uint32_t> focus{};
+};
+
+void to_json(Json& json, const Pack& pack);
+void from_json(const Json& json, Pack& pack);
+void to_json(Json& json, const PackResult& result);
+void from_json(const Json& json, PackResult& result);
+
+}  // namespace tensift
