@@ -3,12 +3,13 @@
 import argparse
 import contextlib
 import json
+import signal
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from harness import command_for, descendants, print_heading, print_row
+from harness import command_for, cpu_seconds, descendants, print_heading, print_row
 
 PAGE_BYTES = 4096
 
@@ -29,14 +30,15 @@ def main() -> None:
     parser.add_argument("--workdir", help="default: a temporary one")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
-        campaign = ["--target", "builtin", "--jobs", 1, "--seed", options.seed, "--time", f"{options.minutes}m"]
+        campaign = ["--target", "builtin", "--jobs", 1, "--seed", options.seed]
         command = command_for("fuzz", *campaign, "--workdir", options.workdir or scratch)
-        print_heading("minute", "MB of the largest process")
+        print_heading("CPU minute", "MB of the largest process")
         with subprocess.Popen(command, stdout=output, text=True) as process:
-            start = time.monotonic()
             for sixth in range(1, 7):
-                time.sleep(max(0, start + (sixth * options.minutes * 10 - 5) - time.monotonic()))
+                while process.poll() is None and cpu_seconds(process.pid) < sixth * options.minutes * 10:
+                    time.sleep(1)
                 print_row(f"{sixth * options.minutes / 6:.0f}", f"{resident_megabytes(process.pid):.0f}")
+            process.send_signal(signal.SIGINT)
         output.seek(0)
         summary = json.load(output)
     programs = summary["executions"]["builtin"]

@@ -51,6 +51,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
     for (size_t v = 0; v < kVerdictNames.size(); ++v)
       json["verdicts"][target.name][kVerdictNames[v]] = target.verdicts[v];
     json["unrepeatable"][target.name] = target.unrepeatable;
+    if (target.name == kTorchTarget) json["screened"] = target.screened;
     if (plan.baseline) json["also_in_baseline"] = target.alsoInBaseline;
   }
   if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
@@ -77,6 +78,8 @@ void printTargets(const Progress& progress) {
   }
   printTable(rows);
   for (const TargetProgress& target : progress.targets) {
+    if (target.screened > 0)
+      fmt::print("Screened for torch without compiling: {}.\n", countOf(target.screened, "program"));
     if (target.alsoInBaseline > 0)
       fmt::print("Left out, since the baseline fails too: {}.\n", countOf(target.alsoInBaseline, "finding"));
     if (target.unrepeatable == 0) continue;

@@ -11,15 +11,6 @@ namespace {
 // Beyond this the cost of a graph is that of its operators, and a crash of one member costs more and more.
 constexpr size_t kOperatorsInPack = 10;
 
-bool isCompiledAgain(const Graph& graph) {
-  for (const std::vector<Input>& call : graph.furtherCalls) {
-    for (const Input& input : call) {
-      if (input.isNumber || input.type != std::ranges::find(graph.inputs, input.name, &Input::name)->type) return true;
-    }
-  }
-  return false;
-}
-
 // An error, a second compiling or a draw of random numbers would touch the other members.
 bool canBePacked(const Candidate& candidate) {
   const auto isShy = [](const Node& node) {
@@ -41,6 +32,15 @@ std::string settingsOf(const Graph& graph) {
 }
 
 }  // namespace
+
+bool isCompiledAgain(const Graph& graph) {
+  for (const std::vector<Input>& call : graph.furtherCalls) {
+    for (const Input& input : call) {
+      if (input.isNumber || input.type != std::ranges::find(graph.inputs, input.name, &Input::name)->type) return true;
+    }
+  }
+  return false;
+}
 
 std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
                                                   const std::function<bool(const Candidate&)>& staysAlone) {

@@ -21,6 +21,8 @@ struct TargetProgress {
   uint64_t unrepeatable = 0;
   // Those that were dropped because the baseline fails on them too.
   uint64_t alsoInBaseline = 0;
+  // Programs that went through the screen. Only those that are then compiled get a verdict.
+  uint64_t screened = 0;
   // What each job is doing when it is not fuzzing.
   std::map<size_t, std::string> activities{};
 

@@ -31,6 +31,15 @@ std::optional<Graph> sample(const ProposalOrders& orders, size_t index, Random& 
   return graph;
 }
 
+void addValueCalls(Graph& graph, Random& random, Beacon& beacon) {
+  beacon.enter(kEagerStage);
+  for (size_t call = 0; call < kValueCalls; ++call) {
+    graph.furtherCalls.push_back(sampleValueCall(random, graph.inputs));
+    beacon.showProgram(printGraph(graph));
+    if (graph.furtherCalls.back().empty() || !acceptsLastCall(graph)) graph.furtherCalls.pop_back();
+  }
+}
+
 }  // namespace
 
 std::vector<Proposal> propose(const ProposalOrders& orders, LocalTarget& builtin, Beacon& beacon) {
@@ -54,26 +63,12 @@ std::vector<Proposal> propose(const ProposalOrders& orders, LocalTarget& builtin
     });
     proposal.newEdges = builtin.takeNewCoverage(proposal.text.size()).size();
     // Random numbers can be compared on torch only.
-    if (outcome.verdict != Verdict::Inconclusive || graph->sharesRandomNumbers())
-      proposals.push_back(std::move(proposal));
+    if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers()) continue;
+    if (!proposal.features.empty()) addValueCalls(*graph, random, beacon);
+    proposal.text = printGraph(*graph);
+    proposals.push_back(std::move(proposal));
   }
   return proposals;
-}
-
-std::vector<std::string> addValueCalls(const std::vector<std::string>& programs, uint64_t seed, Beacon& beacon) {
-  Random random(seed);
-  std::vector<std::string> results;
-  for (const std::string& text : programs) {
-    beacon.enter(kEagerStage);
-    Graph graph = parseGraph(text);
-    for (size_t call = 0; call < kValueCalls; ++call) {
-      graph.furtherCalls.push_back(sampleValueCall(random, graph.inputs));
-      beacon.showProgram(printGraph(graph));
-      if (graph.furtherCalls.back().empty() || !acceptsLastCall(graph)) graph.furtherCalls.pop_back();
-    }
-    results.push_back(printGraph(graph));
-  }
-  return results;
 }
 
 }  // namespace tensift

@@ -36,10 +36,8 @@ struct Proposal {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, text, features, newEdges)
 
-// At most `orders.count`: those that could not be judged on builtin either are left out.
+// At most `orders.count`: those that could not be judged on builtin either are left out. Each has further calls on
+// edge values, which cost no compiling.
 std::vector<Proposal> propose(const ProposalOrders& orders, LocalTarget& builtin, Beacon& beacon);
-
-// Each with further calls on edge values, which cost no compiling.
-std::vector<std::string> addValueCalls(const std::vector<std::string>& programs, uint64_t seed, Beacon& beacon);
 
 }  // namespace tensift

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+#include "fuzz/packing.h"
+
 namespace tensift {
 namespace {
 
@@ -11,7 +13,32 @@ constexpr double kOverhead = 1;
 // Those that eager rejects have no features, and may show an error that the compiler swallows.
 constexpr double kNoveltyOfRejected = 2;
 constexpr double kNoveltyOfNewEdges = 1;
+// Where the screen has seen all that there is to see.
+constexpr double kWorthAfterScreen = 0.2;
 constexpr double kPullOfFocus = 30;
+
+// Settings bring many features and cost much, so novelty alone would spend most of the time on them.
+struct Quota {
+  bool (*covers)(const Graph&);
+  double share;
+};
+
+// Not nothing, since --config may put every program under a quota.
+constexpr double kWorthBeyondQuota = 0.01;
+
+constexpr auto kQuotas = std::to_array<Quota>({
+    // Symbolic sizes make compiling about five times as slow.
+    {[](const Graph& graph) {
+       const auto isMarked = [](const Input& input) { return !input.dynamicDims.empty(); };
+       return isCompiledAgain(graph) || std::ranges::any_of(graph.inputs, isMarked) ||
+              std::ranges::count(graph.options, "dynamic", &NamedArg::keyword) > 0;
+     },
+     0.06},
+    {[](const Graph& graph) { return std::ranges::any_of(graph.inputs, &Input::requiresGrad); }, 0.2},
+    // These keep a program out of packs.
+    {[](const Graph& graph) { return !graph.options.empty() || graph.autocast || graph.gradMode != GradMode::Enabled; },
+     0.2},
+});
 
 }  // namespace
 
@@ -25,6 +52,7 @@ double Sieve::wasteOf(const Candidate& candidate) const {
 }
 
 double Sieve::worthOf(const Candidate& candidate) const {
+  if (candidate.isSuspect) return INFINITY;
   double novelty = candidate.features.empty() ? kNoveltyOfRejected : candidate.newEdges > 0 ? kNoveltyOfNewEdges : 0;
   double focus = 0;
   for (const uint32_t feature : candidate.features) {
@@ -34,24 +62,34 @@ double Sieve::worthOf(const Candidate& candidate) const {
     focus = std::max<double>(focus, record.focus / (record.tries + 1));
   }
   const double cost = kOverhead + static_cast<double>(candidate.graph.nodes.size());
+  if (!candidate.isLowered || candidate.isLikelyToFail) novelty *= kWorthAfterScreen;
+  for (size_t i = 0; i < kQuotas.size(); ++i) {
+    const bool isUsedUp =
+        static_cast<double>(underQuota_.at(i)) > kQuotas[i].share * static_cast<double>(operatorsChosen_);
+    if (isUsedUp && kQuotas[i].covers(candidate.graph)) novelty *= kWorthBeyondQuota;
+  }
   return novelty / cost * std::pow(1 - wasteOf(candidate), 4) * (1 + (kPullOfFocus * focus));
 }
 
-// Each choice makes the others worth less and never more, so only the one on top needs a second look.
+// Each choice makes the others worth less, so only the one on top needs a second look.
 std::vector<Candidate> Sieve::choose(std::vector<Candidate> candidates, size_t operators) {
   std::priority_queue<std::pair<double, size_t>> queue;
   for (size_t i = 0; i < candidates.size(); ++i) queue.emplace(worthOf(candidates[i]), i);
   std::vector<Candidate> chosen;
-  for (size_t taken = 0; taken < operators && !queue.empty();) {
+  for (size_t taken = 0; !queue.empty() && (taken < operators || candidates[queue.top().second].isSuspect);) {
     const auto [earlier, index] = queue.top();
     queue.pop();
-    if (const double worth = worthOf(candidates[index]); worth < earlier) {
+    Candidate& candidate = candidates[index];
+    if (const double worth = worthOf(candidate); worth < earlier) {
       queue.emplace(worth, index);
       continue;
     }
-    for (const uint32_t feature : candidates[index].features) ++records_[feature].tries;
-    taken += std::max<size_t>(candidates[index].graph.nodes.size(), 1);
-    chosen.push_back(std::move(candidates[index]));
+    for (const uint32_t feature : candidate.features) ++records_[feature].tries;
+    const size_t size = std::max<size_t>(candidate.graph.nodes.size(), 1);
+    taken += size;
+    operatorsChosen_ += size;
+    for (size_t i = 0; i < kQuotas.size(); ++i) underQuota_.at(i) += kQuotas[i].covers(candidate.graph) ? size : 0;
+    chosen.push_back(std::move(candidate));
   }
   return chosen;
 }

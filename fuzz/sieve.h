@@ -11,6 +11,11 @@ struct Candidate {
   Origin origin = Origin::Fresh;
   std::vector<uint32_t> features{};
   size_t newEdges = 0;
+  // What the screen has said of it. A suspect is always chosen.
+  bool isLowered = true;
+  bool isLikelyToFail = false;
+  bool mayCrash = false;
+  bool isSuspect = false;
 };
 
 // Picks the programs that are worth torch.compile's time: those whose features have been tried the least, and have
@@ -35,6 +40,8 @@ class Sieve {
   double worthOf(const Candidate& candidate) const;
 
   std::unordered_map<uint32_t, Record> records_;
+  size_t operatorsChosen_ = 0;
+  std::array<size_t, 3> underQuota_{};
 };
 
 }  // namespace tensift

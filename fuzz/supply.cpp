@@ -19,10 +19,10 @@ struct Source {
 };
 
 constexpr auto kSources = std::to_array<Source>({
-    {Origin::Sweep, 0.40, 5},
-    {Origin::Fresh, 0.30, 1.5},
-    {Origin::Corpus, 0.15, 1.5},
-    {Origin::Bugs, 0.15, 2},
+    {Origin::Sweep, 0.50, 20},
+    {Origin::Fresh, 0.25, 1},
+    {Origin::Corpus, 0.12, 1},
+    {Origin::Bugs, 0.13, 1.5},
 });
 
 // If eager dies, these are lost.
@@ -106,26 +106,15 @@ std::vector<Candidate> Supply::gather(Origin origin, size_t count) {
   return candidates;
 }
 
-void Supply::addValueCallsTo(std::vector<Candidate>& candidates) {
-  std::vector<Graph*> accepted;
-  Json programs = Json::array();
-  for (Candidate& candidate : candidates) {
-    if (!candidate.features.empty()) programs.push_back(printGraph(*accepted.emplace_back(&candidate.graph)));
-  }
-  const std::optional<Json> varied = ask({{"do", "vary"}, {"programs", programs}, {"seed", random_.bits()}});
-  for (size_t i = 0; varied && i < accepted.size(); ++i) *accepted[i] = parseGraph(varied->at(i).get<std::string>());
-}
-
-std::vector<Candidate> Supply::take(size_t operators) {
+std::vector<Candidate> Supply::take(size_t operators, const std::function<void(std::span<Candidate>)>& screen) {
   // Generated programs have six operators on average.
   if (!campaign_.isGuided) return gather(Origin::Fresh, 1 + (operators / 6));
   std::vector<Candidate> chosen = std::exchange(deadly_, {});
   for (const Source& source : kSources) {
     const double share = source.share * static_cast<double>(operators);
-    std::vector<Candidate> best =
-        sieve_.choose(gather(source.origin, std::ceil(share * source.surplus)), std::ceil(share));
-    addValueCallsTo(best);
-    std::ranges::move(best, std::back_inserter(chosen));
+    std::vector<Candidate> candidates = gather(source.origin, std::ceil(share * source.surplus));
+    if (source.origin == Origin::Sweep) screen(candidates);
+    std::ranges::move(sieve_.choose(std::move(candidates), std::ceil(share)), std::back_inserter(chosen));
   }
   return chosen;
 }

@@ -12,8 +12,8 @@ class Supply {
  public:
   Supply(const CampaignPlan& campaign, const TargetSpec& target, const Store& store, uint64_t seed);
 
-  // With about that many operators in all.
-  std::vector<Candidate> take(size_t operators);
+  // With about that many operators in all. `screen` gets the programs of the sweep before the sieve does.
+  std::vector<Candidate> take(size_t operators, const std::function<void(std::span<Candidate>)>& screen);
   // The founding programs, as far as the aim admits them.
   std::vector<Candidate> seeds() const;
   // It has reached something new, so later programs may descend from it, in this campaign and the next.
@@ -25,7 +25,6 @@ class Supply {
  private:
   std::vector<Candidate> gather(Origin origin, size_t count);
   std::vector<std::string> parentsFor(Origin origin);
-  void addValueCallsTo(std::vector<Candidate>& candidates);
   // Nothing if eager has died on the way.
   std::optional<Json> ask(const Json& request);
 

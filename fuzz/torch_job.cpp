@@ -1,11 +1,13 @@
 // Fuzzes torch.compile in rounds: the programs of a round are chosen, packed, run as one batch, and learnt from.
 
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "fuzz/depths.h"
 #include "fuzz/job.h"
 #include "fuzz/packing.h"
+#include "fuzz/screen.h"
 #include "fuzz/supply.h"
 #include "graph/catalogue.h"
 #include "graph/text.h"
@@ -17,10 +19,11 @@ namespace {
 constexpr size_t kFirstRound = 24;
 constexpr size_t kFullRound = 400;
 // On a slow machine, for the last round to end in time.
-constexpr double kOperatorsPerSecond = 8;
+constexpr double kOperatorsPerSecond = 4;
 // A member that crashes takes its pack along.
 constexpr double kMostWasteInPack = 0.2;
 constexpr double kYieldOfBug = 20;
+constexpr size_t kScreenedAtOnce = 200;
 
 class TorchJob : public Job {
  public:
@@ -49,7 +52,8 @@ class TorchJob : public Job {
     const size_t operators = std::min(static_cast<double>(roundSize_), 1 + (secondsLeft() * kOperatorsPerSecond));
     std::vector<Candidate> candidates = runsSeeds() ? supply_.seeds() : std::vector<Candidate>();
     const size_t seeds = candidates.size();
-    std::ranges::move(supply_.take(operators), std::back_inserter(candidates));
+    std::ranges::move(supply_.take(operators, std::bind_front(&TorchJob::screen, this)),
+                      std::back_inserter(candidates));
     if (candidates.size() > runsLeft()) {
       for (size_t i = seeds; i < runsLeft(); ++i)
         std::swap(candidates[i], candidates[random_.between(i, std::ssize(candidates) - 1)]);
@@ -57,12 +61,14 @@ class TorchJob : public Job {
     }
     // With a focus, it has to be known which program has reached it.
     const auto staysAlone = [&](const Candidate& candidate) {
-      return !campaign_.focus.empty() || supply_.sieve().wasteOf(candidate) > kMostWasteInPack;
+      return !campaign_.focus.empty() || candidate.mayCrash || supply_.sieve().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesDepth = plan_.target.usesInductor() && campaign_.isGuided && executed_ > 0;
     std::vector<Group> groups;
-    for (std::vector<Candidate>& members : groupForPacks(std::move(candidates), staysAlone))
-      groups.push_back({std::move(members), choosesDepth ? depths_.choose(random_) : ""});
+    for (std::vector<Candidate>& members : groupForPacks(std::move(candidates), staysAlone)) {
+      const bool isFree = choosesDepth && std::ranges::none_of(members, &Candidate::isSuspect);
+      groups.push_back({std::move(members), isFree ? depths_.choose(random_) : ""});
+    }
     runRound(groups);
     roundSize_ = std::min(2 * roundSize_, kFullRound);
   }
@@ -79,6 +85,23 @@ class TorchJob : public Job {
       runner_.run(trial);
     } catch (const InputError& error) {
       throw InputError(std::string("--config: ") + error.what());
+    }
+  }
+
+  void screen(std::span<Candidate> candidates) {
+    if (!plan_.target.usesInductor()) return;
+    for (; !candidates.empty(); candidates = candidates.subspan(std::min(kScreenedAtOnce, candidates.size()))) {
+      std::vector<Pack> packs;
+      for (const Candidate& candidate : candidates | std::views::take(kScreenedAtOnce))
+        packs.push_back({{candidate.graph}, std::string(kScreenDepth)});
+      const auto answer = runner_.runBatch(packs);
+      if (answer.index() != 0) continue;
+      for (size_t i = 0; i < packs.size(); ++i) {
+        const PackResult& result = std::get<0>(answer)[i];
+        screen_.weigh(candidates[i], result);
+        candidates[i].newEdges += noteCoverage(result) ? 1 : 0;
+      }
+      score([&](TargetProgress& target) { target.screened += packs.size(); });
     }
   }
 
@@ -128,13 +151,19 @@ class TorchJob : public Job {
     });
   }
 
-  void learn(const Group& group, const PackResult& result) {
+  // Whether any of it is new.
+  bool noteCoverage(const PackResult& result) {
     bool isNew = false;
     score([&](TargetProgress&) {
       for (const uint32_t line : result.lines) isNew |= board_.coverage[plan_.column].insert(line).second;
       board_.focus.insert(result.focus.begin(), result.focus.end());
     });
     for (const uint32_t signal : result.signals) isNew |= signals_.insert(signal).second;
+    return isNew;
+  }
+
+  void learn(const Group& group, const PackResult& result) {
+    const bool isNew = noteCoverage(result);
     depths_.note(group.depth, isNew ? 1 : 0);
     const double rarity = rarityOf(result.focus);
     for (size_t i = 0; i < result.outcomes.size(); ++i) {
@@ -179,6 +208,7 @@ class TorchJob : public Job {
   // Its interpreter is patched for batches and measures coverage. That of `target_`, which confirms, is neither.
   SupervisedTarget runner_;
   Supply supply_;
+  Screen screen_;
   Depths depths_;
   size_t roundSize_ = kFirstRound;
   std::unordered_set<uint32_t> signals_;

@@ -64,7 +64,6 @@ class Server {
     if (task == "retire") return retire();
     if (task == "batch") return torch().runBatch(request.at("packs"));
     if (task == "propose") return propose(request.at("orders"), builtin(), beacon_);
-    if (task == "vary") return addValueCalls(request.at("programs"), request.at("seed"), beacon_);
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, builtin(), beacon_, channel_);
     if (task == "python") return python().call(request.at("function").get<std::string>(), request.at("arguments"));
     if (task == "script") return watchScript(python(), beacon_, request);

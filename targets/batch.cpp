@@ -77,15 +77,13 @@ void from_json(const Json& json, Pack& pack) {
 }
 
 void to_json(Json& json, const PackResult& result) {
-  json = {{"outcomes", result.outcomes},
-          {"joint", result.joint},
-          {"lines", result.lines},
-          {"signals", result.signals},
-          {"focus", result.focus}};
+  json = {{"outcomes", result.outcomes}, {"joint", result.joint}, {"lines", result.lines},
+          {"signals", result.signals},   {"focus", result.focus}, {"lowered", result.lowered}};
 }
 
 void from_json(const Json& json, PackResult& result) {
-  result = {json.at("outcomes"), json.at("joint"), json.at("lines"), json.at("signals"), json.at("focus")};
+  result = {json.at("outcomes"), json.at("joint"), json.at("lines"),
+            json.at("signals"),  json.at("focus"), json.at("lowered")};
 }
 
 }  // namespace tensift

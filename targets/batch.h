@@ -8,11 +8,14 @@
 
 namespace tensift {
 
+// Not the compiler, but its decompositions and meta kernels run directly, which takes a fiftieth of the time.
+inline constexpr std::string_view kScreenDepth = "screen";
+
 // Independent programs that are compiled as one graph, since much of the cost of compiling does not grow with its size.
 struct Pack {
   // They have the same settings. One with fewer calls than another repeats its first.
   std::vector<Graph> members;
-  // As for a Probe.
+  // As for a Probe, or kScreenDepth.
   std::string depth{};
 
   Graph joined() const;
@@ -29,6 +32,8 @@ struct PackResult {
   std::vector<uint32_t> lines{};
   std::vector<uint32_t> signals{};
   std::vector<uint32_t> focus{};
+  // From the screen: hashes of what Inductor would write code for.
+  std::vector<uint32_t> lowered{};
 };
 
 void to_json(Json& json, const Pack& pack);

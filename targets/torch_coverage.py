@@ -13,7 +13,7 @@ from torch_internals import COMPILER_FOLDERS, PACKAGE
 from torch_tensors import Message, RefusalError
 
 # Python switches off both sides of a branch at once, so one that keeps going the same way is given up after this often.
-BRANCH_PATIENCE = 100
+BRANCH_PATIENCE = 30
 # A function with its template arguments, or a pragma.
 CODE_FEATURE = re.compile(r"[A-Za-z_][\w:]*(?:<[^()=;]*>)?(?=\()|#pragma [a-z ]+")
 

@@ -1,6 +1,7 @@
 """Everything that the worker needs of PyTorch's private modules."""
 
 import copy
+import functools
 import os
 import sys
 import traceback
@@ -213,6 +214,43 @@ def root_cause(error: BaseException) -> BaseException:
 
 def is_open_refusal(error: BaseException) -> bool:
     return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ in REFUSALS
+
+
+@functools.cache
+def decomposition_of(op: Any) -> Any:
+    """None for an operator that has none. One that writes is made functional before Inductor sees it."""
+    from torch._inductor.decomposition import select_decomp_table
+
+    return None if op._schema.is_mutable else select_decomp_table().get(op)
+
+
+@functools.cache
+def has_lowering(op: Any) -> bool:
+    from torch._inductor import lowering
+
+    return op._schema.is_mutable or (op in lowering.lowerings and op not in lowering.fallbacks)
+
+
+def python_kernels() -> AbstractContextManager[Any]:
+    """Under the compiler, Python stands in for some of the C++ that takes a shorthand apart."""
+    from torch._dispatch.python import enable_python_dispatcher
+
+    return cast(AbstractContextManager[Any], enable_python_dispatcher())
+
+
+def run_on_fakes(program: Callable[..., Any], inputs: Sequence[Any]) -> Any:
+    """As Dynamo does first. None where it would break the graph."""
+    from torch._subclasses import fake_tensor
+
+    mode = fake_tensor.FakeTensorMode()
+    try:
+        fakes = [mode.from_tensor(x) if isinstance(x, torch.Tensor) else x for x in inputs]
+        with python_kernels(), mode:
+            return program(*fakes)
+    except RuntimeError as error:
+        if type(error).__module__ != fake_tensor.__name__:
+            raise
+    return None
 
 
 def is_unknown_setting(error: BaseException) -> bool:

@@ -52,8 +52,9 @@ def probing(probe: Message) -> Iterator[list[str]]:
     with ExitStack() as patches:
         if probe["keywords"]:
             patches.enter_context(mock.patch.object(torch, "compile", compile_changed))
-        if probe["depth"] or probe["without"]:
+        is_partial = probe["depth"] not in ("", "screen")
+        if is_partial or probe["without"]:
             patches.enter_context(torch_internals.choosing_steps(is_skipped))
-        if probe["depth"]:
+        if is_partial:
             patches.enter_context(torch_internals.stopping_after(probe["depth"]))
         yield steps

@@ -82,6 +82,7 @@ std::optional<RunResult> TorchTarget::runSide(Run& run, std::string_view side) {
   append(run.result.lines, *reply, "lines");
   append(run.result.signals, *reply, "signals");
   append(run.result.focus, *reply, "focus");
+  append(run.result.lowered, *reply, "lowered");
   run.steps = reply->value("steps", std::vector<std::string>());
   if (reply->contains("waits")) return std::nullopt;
   RunResult result = *reply;
@@ -146,7 +147,7 @@ bool TorchTarget::advance(Run& run, const Pack& pack) {
 
 std::vector<PackResult> TorchTarget::runBatch(const std::vector<Pack>& packs) {
   const bool hasLineCoverage = greeting().at("line_coverage");
-  const fs::path folder = prepareFor(packs.size());
+  const fs::path folder = prepareFor(packs.size() - std::ranges::count(packs, kScreenDepth, &Pack::depth));
   std::vector<Run> runs;
   for (const Pack& pack : packs) {
     Graph graph = pack.joined();

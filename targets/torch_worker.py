@@ -18,6 +18,7 @@ import torch
 import torch_failures
 import torch_internals
 import torch_probes
+import torch_screen
 from torch_coverage import Coverage
 from torch_kernels import Kernels
 from torch_tensors import Message, RefusalError, observation, observe_outputs
@@ -80,6 +81,7 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
 
 
 def unload(module: types.ModuleType) -> None:
+    del sys.modules[module.__name__]
     if hasattr(module, "library"):
         torch_internals.unregister(module.library)
 
@@ -94,6 +96,16 @@ def run(request: Message) -> Message:
             return run_module(module, request) | {"steps": steps}
         finally:
             unload(module)
+
+
+def screen(request: Message) -> Message:
+    module: Any = load(request["script"], request["side"])
+    lowered: set[int] = set()
+    module.compiled = torch_screen.screened(module.program, lowered, module.make_inputs)
+    try:
+        return run_module(module, request) | {"lowered": list(lowered), "fallback": ""}
+    finally:
+        unload(module)
 
 
 class Batch:
@@ -157,6 +169,9 @@ def start(request: Message, coverage: Coverage) -> Message:
     if uses_inductor:
         environment["vector_isa"] = torch_internals.vector_isa()
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]
+    if not torch.cuda.is_available():
+        # A build for CUDA would look for the driver again at every operator.
+        os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
     if request["coverage"]:
         coverage.start(request["focus"])
     return {"environment": environment, "line_coverage": coverage.has_lines(), "forks": isolation.can_fork()}
@@ -169,8 +184,9 @@ def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:
     if "script" in request:
         if request["probe"]["forks"] and isolation.can_fork():
             return isolation.in_fork(lambda: run(request), request["side"])
-        is_deferred = request.get("batched") and request["side"] != "eager"
-        return (batch.run(request) if is_deferred else run(request)) | coverage.take()
+        if request["side"] == "eager" or not request.get("batched"):
+            return run(request) | coverage.take()
+        return (screen if request["probe"]["depth"] == "screen" else batch.run)(request) | coverage.take()
     if "backend" in request:
         return start(request, coverage)
     if "tables" in request:

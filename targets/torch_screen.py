@@ -1,0 +1,69 @@
+"""A stand-in for torch.compile that takes milliseconds: it tries Inductor's decompositions and the meta kernels alone.
+
+What differs here is only a suspicion, for the real compiler to bear out.
+"""
+
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch_internals
+from torch_internals import TorchDispatchMode
+
+
+class MetaKernelError(Exception):
+    """The compiler would plan for another result than eager gives."""
+
+
+def kind_of(argument: Any) -> object:
+    if isinstance(argument, torch.Tensor):
+        return argument.dtype
+    return argument if isinstance(argument, bool | str | torch.dtype | None) else type(argument)
+
+
+class Decomposing(TorchDispatchMode):
+    def __init__(self, lowered: set[int]) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._lowered = lowered
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if decomposition := torch_internals.decomposition_of(op):
+            with self:
+                result = decomposition(*args, **kwargs)
+            if result is not NotImplemented:
+                return result
+        if torch_internals.has_lowering(op):
+            self._lowered.add(zlib.crc32(f"{op}{[*map(kind_of, [*args, *kwargs.values()])]}".encode()))
+        return op(*args, **kwargs)
+
+
+def layouts_of(returned: Any) -> list[object]:
+    tensors = [x for x in (returned if isinstance(returned, tuple) else [returned]) if x.layout == torch.strided]
+    return [
+        (x.dtype, x.shape, [step for size, step in zip(x.shape, x.stride(), strict=True) if size > 1 and x.numel()])
+        for x in tensors
+    ]
+
+
+def check_against_eager(planned: Any, program: Callable[..., Any], inputs: list[Any]) -> None:
+    if layouts_of(planned) != layouts_of(program(*inputs)):
+        raise MetaKernelError("it differs in a dtype, a shape or strides")
+
+
+def screened(program: Callable[..., Any], lowered: set[int], first_inputs: Callable[[], list[Any]]) -> Any:
+    """`lowered` fills with hashes of the calls that Inductor would write code for."""
+    is_first_call = True
+
+    def run(*inputs: Any) -> Any:
+        nonlocal is_first_call
+        planned = torch_internals.run_on_fakes(program, inputs) if is_first_call else None
+        is_first_call = False
+        with torch_internals.python_kernels(), Decomposing(lowered):
+            returned = program(*inputs)
+        if planned is not None and layouts_of(planned) != layouts_of(returned):
+            check_against_eager(planned, program, first_inputs())
+        return returned
+
+    return run
