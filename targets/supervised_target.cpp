@@ -48,7 +48,13 @@ std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double t
   std::unique_ptr<Worker> worker = worker_ ? std::move(worker_) : startWorker();
   if (!std::exchange(isRunStarted_, false)) worker->send(request);
   std::optional<Worker::Event> event;
-  while (!event) event = worker->poll(timeoutSeconds);
+  try {
+    while (!event) event = worker->poll(timeoutSeconds);
+  } catch (const InputError&) {
+    // It has only refused the request.
+    worker_ = std::move(worker);
+    throw;
+  }
   if (const auto* ending = std::get_if<Outcome>(&*event)) {
     // Outside every stage, no program is to blame.
     if (ending->stage().empty()) failWorker(*ending);
