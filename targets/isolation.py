@@ -77,7 +77,7 @@ def serve_from_forks(requests: Iterator[Message], send: Callable[[Message], None
                 ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
                 os.dup2(log.fileno(), STDERR)
                 return
-            send({"died": death(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), log)})
+            send({"died": death(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), log) | {"stage": ""}})
         # What was meant for the dead fork gets no second answer.
         if not any("revive" in request for request in requests):
             os._exit(0)
