@@ -65,7 +65,10 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
     const double to = value.number(i);
     // Large integers can differ although their doubles do not.
     const bool isSame = isFloat(dtype) ? from == to : value.cells[i] == entry.baseline.cells[i];
-    if (entry.states[i] == State::Undefined || isSame || (!std::isfinite(from) && !std::isfinite(to))) continue;
+    // NaN and the infinities sort to opposite ends, so one that changes sides shifts all that lies between.
+    const bool isHarmless = (entry.traits & kTies) == 0 || isSameNumber(from, to);
+    if (entry.states[i] == State::Undefined || isSame || (!std::isfinite(from) && !std::isfinite(to) && isHarmless))
+      continue;
     const bool staysFinite = std::isfinite(from) && std::isfinite(to);
     const bool blowsUp = (entry.traits & kPole) != 0 && std::abs(to - from) > std::abs(from) / 2 && std::abs(from) > 1;
     if (staysFinite && (!isFloat(dtype) || ((entry.traits & kJumps) != 0 && leaps(from, to)))) {
