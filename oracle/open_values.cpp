@@ -63,6 +63,10 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
   for (size_t i = 0; i < value.cells.size(); ++i) {
     const double from = entry.baseline.number(i);
     const double to = value.number(i);
+    if (isFloat(dtype) && from != 0 && isAllNoise(from, to)) {
+      entry.cancels.resize(value.cells.size());
+      entry.cancels[i] = true;
+    }
     // Large integers can differ although their doubles do not.
     const bool isSame = isFloat(dtype) ? from == to : value.cells[i] == entry.baseline.cells[i];
     // NaN and the infinities sort to opposite ends, so one that changes sides shifts all that lies between.
@@ -104,7 +108,7 @@ void OpenValues::noteWhatCancels(const std::string& key, const Tensor& wide) {
   entry.cancels.resize(wide.cells.size());
   for (size_t i = 0; i < wide.cells.size(); ++i) {
     const double from = entry.baseline.number(i);
-    entry.cancels[i] = from != 0 && std::abs(wide.number(i)) < std::abs(from) / 2;
+    if (from != 0 && std::abs(wide.number(i)) < std::abs(from) / 2) entry.cancels[i] = true;
   }
 }
 
