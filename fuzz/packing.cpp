@@ -1,6 +1,7 @@
 #include "fuzz/packing.h"
 
 #include <algorithm>
+#include <map>
 
 #include "graph/catalogue.h"
 #include "graph/text.h"

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
+#include <vector>
 
-#include "fuzz/proposals.h"
+#include "graph/graph.h"
 
 namespace tensift {
 
 struct Candidate {
   Graph graph;
-  Origin origin = Origin::Fresh;
   std::vector<uint32_t> features{};
   size_t newEdges = 0;
   // What the screen has said of it. A suspect is always chosen.

@@ -101,7 +101,7 @@ std::vector<Candidate> Supply::gather(Origin origin, size_t count) {
                                 .deaths = deaths_};
     sweepPosition_ += origin == Origin::Sweep ? orders.count : 0;
     for (Proposal proposal : ask({{"do", "propose"}, {"orders", orders}}).value_or(Json::array()))
-      candidates.push_back({parseGraph(proposal.text), origin, std::move(proposal.features), proposal.newEdges});
+      candidates.push_back({parseGraph(proposal.text), std::move(proposal.features), proposal.newEdges});
   }
   return candidates;
 }

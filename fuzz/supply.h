@@ -2,6 +2,7 @@
 
 #include "corpus/store.h"
 #include "fuzz/campaign.h"
+#include "fuzz/proposals.h"
 #include "fuzz/sieve.h"
 #include "targets/supervised_target.h"
 

@@ -121,7 +121,11 @@ std::vector<Cell> readCells(Lexer& lexer, DType dtype) {
 Arg::List parseConstants(std::string_view text) {
   const std::string list = fmt::format("[{}]", text);
   Lexer lexer(list);
-  return *readValue(lexer, [](const Token& word) { return torchConstant(word.text).value(); }).as<Arg::List>();
+  const auto resolve = [](const Token& word) {
+    if (const std::optional<Arg> constant = torchConstant(word.text)) return *constant;
+    failAt(word, "{} is no constant", word.describe());
+  };
+  return *readValue(lexer, resolve).as<Arg::List>();
 }
 
 }  // namespace tensift

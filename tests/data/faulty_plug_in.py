@@ -1,0 +1,13 @@
+"""A vendor's plug-in with three slips: in a backend, in a decomposition and in a kernel."""
+
+import faulty_backends
+import torch
+from torch._inductor import decomposition
+from torch._inductor.codegen import cpp
+
+torch._dynamo.register_backend(faulty_backends.wrong_value, name="off_by_a_bit")
+
+decomposition.decompositions[torch.ops.aten.cosh.default] = lambda x: torch.exp(x) / 2
+
+for overrides in (cpp.CppOverrides, cpp.CppVecOverrides):
+    overrides.tan = staticmethod(lambda x: f"no_such_function({x})")

@@ -1,0 +1,88 @@
+#include "oracle/eager.h"
+#include "outcome/signature.h"
+#include "targets/supervised_target.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+Graph applying(const std::string& op) { return graphOf("input x f32[20]\ny = " + op + "(x)\nreturn y"); }
+
+TargetSpec withTestModules(TargetSpec spec) {
+  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  return spec;
+}
+
+std::vector<std::string> labelsOf(const std::vector<PackResult>& results) {
+  std::vector<std::string> labels;
+  for (const PackResult& result : results) {
+    if (result.outcomes.empty()) labels.push_back("joint " + result.joint.label());
+    for (const Outcome& outcome : result.outcomes) labels.push_back(outcome.label());
+  }
+  return labels;
+}
+
+TEST(Pack, GivesEachMemberWhatItWouldGiveAlone) {
+  const Pack pack{
+      {graphOf("input x f32[2]\ny = neg(x)\nreturn y\ncall\ninput x f32[2] seed=5"),
+       graphOf("input x f32[4]\ninput h f32[2] shares=x offset=2\ny = add_(h, 1)\nz = t(x)\nreturn z, y, z"),
+       graphOf("function f(a)\n b = sin(a)\n return b\ninput x f32[3]\ninput p bool[]\n"
+               "y = custom.f(x)\nz = cond(p, f, f, [y])\nreturn z")}};
+  const RunResult whole = runEager(parseGraph(printGraph(pack.joined())));
+  ASSERT_FALSE(whole.failure);
+  for (size_t i = 0; i < pack.members.size(); ++i) {
+    const RunResult alone = runEager(pack.members[i]);
+    const RunResult part = pack.partOf(whole, i);
+    ASSERT_EQ(part.observations.size(), alone.observations.size());
+    for (const Observation& want : alone.observations) {
+      ASSERT_NE(part.find(want.slot), nullptr);
+      EXPECT_EQ(part.find(want.slot)->tensor.cells, want.tensor.cells);
+      EXPECT_EQ(part.find(want.slot)->aliases, want.aliases);
+    }
+  }
+}
+
+TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
+  TargetSpec spec = withTestModules(torchSpec());
+  spec.settings.imports = {"faulty_plug_in"};
+  SupervisedTarget target(spec);
+  target.measureCoverage({});
+  const Graph custom =
+      graphOf("function f(a)\n b = sin(a)\n return b\ninput x f32[4]\ny = custom.f(x)\nz = neg(y)\nreturn z");
+  const Graph otherCustom =
+      graphOf("function f(a)\n b = exp(a)\n return b\ninput x f32[4]\ny = custom.f(x)\nz = abs(y)\nreturn z");
+  const auto results = std::get<0>(target.runBatch({
+      {{applying("sin"), applying("cosh"), applying("exp")}},
+      {{applying("tan")}},
+      {{applying("tan"), applying("abs")}},
+      {{graphOf("input x f32[4] requires_grad\ny = tanh(x)\nreturn y\nbackward\ncall\ninput x f32[7] requires_grad")}},
+      {{graphOf("input x f32[2]\ny = mm(x, x)\nreturn y")}},
+      {{custom}},
+      {{otherCustom}},
+      {{applying("cosh")}, std::string(kPassesDepth)},
+      {{graphOf("option no_such_option=1\ninput x f32[2]\nreturn x")}},
+  }));
+  EXPECT_THAT(labelsOf(results), ElementsAre("ok", "mismatch (value)", "ok", "crash", "joint crash", "ok", "invalid",
+                                             "ok", "ok", "mismatch (value)", "unsupported"));
+  EXPECT_GT(results[0].lines.size(), 5000);
+  EXPECT_THAT(results[0].signals, Not(IsEmpty()));
+  EXPECT_EQ(failureKey(results[1].outcomes[0]), failureKey(target.run(applying("tan"))));
+
+  const std::string screen(kScreenDepth);
+  const auto screened = std::get<0>(
+      target.runBatch({{{applying("cosh")}, screen}, {{applying("gelu")}, screen}, {{applying("fft_fft")}, screen}}));
+  EXPECT_THAT(labelsOf(screened), ElementsAre("mismatch (value)", "ok", "ok"));
+  EXPECT_THAT(screened[1].lowered, Not(IsEmpty()));
+}
+
+TEST(Batch, GoesOnAfterADeath) {
+  SupervisedTarget target(withTestModules(torchSpec("faulty_backends:segfaults")));
+  const auto results =
+      std::get<0>(target.runBatch({{{applying("sin")}}, {{applying("cos")}}, {{applying("exp"), applying("neg")}}}));
+  EXPECT_THAT(labelsOf(results), ElementsAre("ok", "crash", "ok", "ok"));
+  EXPECT_EQ(results[1].outcomes[0].message, "SIGSEGV: the process died");
+}
+
+}  // namespace
+}  // namespace tensift
