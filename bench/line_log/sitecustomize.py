@@ -1,0 +1,29 @@
+"""On PYTHONPATH, this has every interpreter append the lines that it reaches in Inductor's functions to $LINE_LOG."""
+
+import inspect
+import os
+import sys
+from types import CodeType
+from typing import Any
+
+TOOL = 4
+FOLDER = f"{os.sep}torch{os.sep}_inductor{os.sep}"
+
+log = os.open(os.environ["LINE_LOG"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+is_hidden_from_dynamo = False
+
+
+def on_line(code: CodeType, line: int) -> Any:
+    global is_hidden_from_dynamo
+    # Bodies of modules and classes run for whoever imports them.
+    if FOLDER in code.co_filename and code.co_flags & inspect.CO_OPTIMIZED:
+        os.write(log, f"{code.co_filename.partition(FOLDER)[2]}:{line}\n".encode())
+    if not is_hidden_from_dynamo and hasattr(sys.modules.get("torch._dynamo.eval_frame"), "skip_code"):
+        sys.modules["torch._dynamo.eval_frame"].skip_code(on_line.__code__)
+        is_hidden_from_dynamo = True
+    return sys.monitoring.DISABLE
+
+
+sys.monitoring.use_tool_id(TOOL, "line log")
+sys.monitoring.register_callback(TOOL, sys.monitoring.events.LINE, on_line)
+sys.monitoring.set_events(TOOL, sys.monitoring.events.LINE)
