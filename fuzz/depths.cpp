@@ -9,7 +9,7 @@ namespace {
 
 struct Depth {
   std::string_view name;
-  // Of a program in a batch, as bench/throughput.cpp measures it.
+  // Of a program in a batch, roughly. bench/throughput.cpp measures it.
   double cost;
   // Whatever it yields. Only full depth shows a wrong kernel.
   double leastShare;

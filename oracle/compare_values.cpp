@@ -229,7 +229,9 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
     outcome.mismatch->evidence = {worst.eager, worst.compiled, reference->number(worst.index)};
   }
   if (outcome.mismatch->isFaint) outcome.message += "; the numbers are too small for assert_close to notice by default";
-  if (!isRandom && contradictsItself(tensorIn(witness.contiguous(), slot, eager), worst)) {
+  // Some operators reject a contiguous operand that they take in another layout. The baseline has copies too.
+  const Tensor* contiguous = isRandom ? nullptr : tensorIn(witness.contiguous(), slot, eager);
+  if (!isRandom && contradictsItself(contiguous != nullptr ? contiguous : baseline, worst)) {
     outcome.mismatch->eagerAtFault = true;
     outcome.message += "; eager is at fault, since LibTorch gives another result on contiguous copies of the operands";
   }

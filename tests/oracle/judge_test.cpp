@@ -247,6 +247,14 @@ TEST(Judge, SortsFailuresByWhoRaised) {
   EXPECT_EQ(judge(graph, asserts, fine, runEager).stage(), "eager");
 }
 
+TEST(Judge, BlamesEagerAlsoWhereContiguousCopiesAreRejected) {
+  const Outcome outcome = runOnBuiltin(graphOf(
+      "input x f32[2,2,2,2,2] strides=[144,12,6,1,12]\ninput d f32[2,2,2,2] seed=1\ninput w f32[2]\ninput b f32[1]\n"
+      "s = diagonal_scatter(x, d)\ny = linear(s, w, b)\nreturn y"));
+  EXPECT_EQ(outcome.verdict, Verdict::Mismatch);
+  EXPECT_EQ(outcome.stage(), kEagerStage);
+}
+
 TEST(Judge, CatchesAGrossErrorInNearlyEveryGeneratedProgram) {
   int tampered = 0;
   int caught = 0;

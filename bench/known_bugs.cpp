@@ -1,0 +1,36 @@
+// Runs the known bugs on one PyTorch, and says where their files tell another story. It takes `--torch` or `--python`.
+
+#include <fmt/format.h>
+
+#include "cli/choose.h"
+#include "cli/options.h"
+#include "corpus/known.h"
+#include "triage/identify.h"
+
+namespace tensift {
+namespace {
+
+const Command kCommand{"known_bugs", "", "", "", {"torch", "python"}, nullptr};
+
+void check(Options options) {
+  options.target = kTorchTarget;
+  SupervisedTarget target(chooseTargets(options, false).front());
+  const std::string version = target.environment().at("torch");
+  const std::string release = version.substr(0, version.find('+'));
+  fmt::print("| bug | on {} | its file |\n|---|---|---|\n", release);
+  for (const KnownBug& known : knownBugs()) {
+    const Outcome outcome = target.run(known.graph);
+    const std::string signature = outcome.isBug() ? identify(target, known.graph, outcome) : "";
+    const bool isListed = std::ranges::count(outcome.isBug() ? known.affected : known.unaffected, release) > 0;
+    const bool isRecognised = !outcome.isBug() || std::ranges::count(known.signatures, signature) > 0;
+    fmt::print("| {} | {}: {} | {} |\n", known.name, outcome.label(), outcome.message,
+               !isRecognised ? "lacks the signature " + signature
+               : isListed    ? "agrees"
+                             : "does not say so");
+  }
+}
+
+}  // namespace
+}  // namespace tensift
+
+int main(int argc, char** argv) { tensift::check(tensift::parseOptions(tensift::kCommand, {argv + 1, argv + argc})); }

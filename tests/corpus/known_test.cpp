@@ -1,0 +1,54 @@
+#include "corpus/known.h"
+
+#include "corpus/seeds.h"
+#include "corpus/store.h"
+#include "oracle/eager.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+Bug sighting(const KnownBug& known, const std::string& release) {
+  return {.signature = known.signatures.front(),
+          .target = {.name = std::string(kTorchTarget)},
+          .environment = {{"torch", release + "+cpu"}},
+          .graph = known.graph,
+          .outcome = {Verdict::Mismatch, "", {}, Mismatch{}}};
+}
+
+TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
+  const std::string page = readFile(sourcePath("docs/known-bugs.md"));
+  ASSERT_THAT(knownBugs(), Not(IsEmpty()));
+  for (const KnownBug& known : knownBugs()) {
+    SCOPED_TRACE(known.name);
+    EXPECT_FALSE(runEager(known.graph).failure);
+    ASSERT_THAT(known.signatures, Not(IsEmpty()));
+    ASSERT_THAT(known.affected, Not(IsEmpty()));
+    EXPECT_EQ(findKnown(sighting(known, known.affected.front())), &known);
+    for (const std::string& release : known.unaffected) EXPECT_EQ(findKnown(sighting(known, release)), nullptr);
+    for (const std::string& words : {known.name + ".graph", known.title, known.report})
+      EXPECT_THAT(page, HasSubstr(words));
+  }
+  ASSERT_THAT(distilledCorpus(), Not(IsEmpty()));
+  for (const Graph& graph : distilledCorpus()) EXPECT_FALSE(runEager(graph).failure) << printGraph(graph);
+}
+
+TEST(KnownBugs, HideNoOtherBugOfTheSameOperatorAndComeLast) {
+  const KnownBug& known = *std::ranges::find(knownBugs(), "any_of_uint8", &KnownBug::name);
+  Bug other = sighting(known, known.affected.front());
+  other.target.settings.backend = "aot_eager";
+  EXPECT_EQ(findKnown(other), nullptr);
+  other = sighting(known, known.affected.front());
+  other.graph = graphOf("input x f16[2]\ny = any(x)\nreturn y");
+  EXPECT_EQ(findKnown(other), nullptr);
+
+  const ScratchFolder folder;
+  Store store{Workdir(folder.path())};
+  store.save(sighting(known, known.affected.front()));
+  other.signature = "something new";
+  store.save(other);
+  EXPECT_EQ(store.bugs().front().signature, "something new");
+}
+
+}  // namespace
+}  // namespace tensift
