@@ -1,5 +1,5 @@
-// CPU seconds for each generated program on torch.compile: in a plain loop that compiles and compares one at a time, and
-// in batches at each depth. It takes `--runs`, `--size`, `--seed`, and `--torch` or `--python`.
+// CPU seconds for each generated program on torch.compile: in a plain loop that compiles and compares one at a time,
+// and in batches at each depth. It takes `--runs`, `--size`, `--seed`, and `--torch` or `--python`.
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -40,8 +40,7 @@ std::vector<Verdict> runAll(SupervisedTarget& target, std::span<const Graph> pro
     packs.push_back({{program}, std::string(*depth)});
     if (packs.size() < kBatch && &program != &programs.back()) continue;
     const auto answer = target.runBatch(std::exchange(packs, {}));
-    for (const PackResult& result : std::get<0>(answer))
-      verdicts.push_back(result.outcomes.front().verdict);
+    for (const PackResult& result : std::get<0>(answer)) verdicts.push_back(result.outcomes.front().verdict);
   }
   return verdicts;
 }
@@ -85,8 +84,8 @@ void compare(Options options) {
   fmt::print("| plain loop | {:.2f} | 1 | |\n", plain);
   for (const std::string_view depth : {std::string_view(), kCodegenDepth, kPassesDepth}) {
     const auto [seconds, verdicts] = measure(spec, programs, depth);
-    const size_t same = std::inner_product(verdicts.begin(), verdicts.end(), expected.begin(), size_t{0}, std::plus(),
-                                           std::equal_to());
+    const size_t same =
+        std::inner_product(verdicts.begin(), verdicts.end(), expected.begin(), size_t{0}, std::plus(), std::equal_to());
     fmt::print("| batches, {} | {:.2f} | {:.1f} | {} of {} |\n", depth.empty() ? "full depth" : depth, seconds,
                plain / seconds, same, verdicts.size());
     std::fflush(stdout);

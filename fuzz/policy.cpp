@@ -45,9 +45,9 @@ constexpr auto kShares = std::to_array<FamilyShare>({
 constexpr size_t kUsualFamilyEntries = 192;
 constexpr double kSwarmRate = 0.2;
 // What compilers have laws for, by which one operator cancels, absorbs or stands in for another.
-constexpr auto kRewritten = std::to_array<std::string_view>({"add", "sub", "mul", "div", "neg", "pow", "to", "where", "cat",
-                                                             "split", "narrow", "permute", "reshape", "expand", "sum",
-                                                             "cumsum", "sort", "matmul"});
+constexpr auto kRewritten =
+    std::to_array<std::string_view>({"add", "sub", "mul", "div", "neg", "pow", "to", "where", "cat", "split", "narrow",
+                                     "permute", "reshape", "expand", "sum", "cumsum", "sort", "matmul"});
 
 using Rows = std::span<const Operator>;
 

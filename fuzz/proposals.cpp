@@ -62,8 +62,9 @@ std::vector<Proposal> propose(const ProposalOrders& orders, LocalTarget& builtin
       return builtin.explore(*graph);
     });
     proposal.newEdges = builtin.takeNewCoverage(proposal.text.size()).size();
-    // Random numbers can be compared on torch only.
-    if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers()) continue;
+    // Random numbers can be compared on torch only, and a narrow aim might leave nothing else.
+    if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers() && !orders.aim.namesOperators)
+      continue;
     if (!proposal.features.empty()) addValueCalls(*graph, random, beacon);
     proposal.text = printGraph(*graph);
     proposals.push_back(std::move(proposal));

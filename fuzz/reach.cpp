@@ -17,8 +17,7 @@ std::optional<Graph> programAround(const Operator& op, Random& random, bool back
   const Policy policy{.families = {},
                       .dtypes = {DType::F32, DType::F32, sampleOtherDType(random, kNoAim)},
                       .gradients = backward ? 1.0 : 0.0};
-  ProgramBuilder builder(
-      random, policy, settings, [](const Graph&) {}, 2);
+  ProgramBuilder builder(random, policy, settings, [](const Graph&) {}, 2);
   ProgramBuilder::Results lead;
   if (const std::optional<Input> input = sampleLead(random, policy, op)) {
     lead = {builder.addInput(*input)};

@@ -191,7 +191,9 @@ def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:
         return start(request, coverage)
     if "tables" in request:
         return torch_internals.inductor_tables()
-    {"reset": torch_internals.reset, "build": batch.kernels.build, "retire": lambda: os._exit(0)}[request["do"]]()
+    if request["do"] == "retire":
+        os._exit(0)
+    (batch.kernels.build if request["do"] == "build" else torch_internals.reset)()
     return {}
 
 
