@@ -23,7 +23,8 @@ constexpr double kMemory = 200;
 std::string Depths::choose(Random& random) const {
   double draw = random.unit();
   for (const Depth& depth : kDepths) {
-    if ((draw -= depth.leastShare) < 0) return std::string(depth.name);
+    draw -= depth.leastShare;
+    if (draw < 0) return std::string(depth.name);
   }
   size_t best = 0;
   for (size_t i = 1; i < kDepths.size(); ++i) {
