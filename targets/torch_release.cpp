@@ -27,7 +27,8 @@ std::string pythonForRelease(const std::string& release) {
   const fs::path prefix = cacheFolder() / ("torch-" + release);
   if (!fs::exists(prefix / ".ready")) {
     Process installer({{"bash", "-c", std::string(embeddedFiles().at("scripts/conda-env")), "conda-env", prefix,
-                        fmt::format("pytorch={}=cpu*", release), "numpy", "gxx"},
+                        fmt::format("pytorch={}=cpu*", release), "numpy", "gxx", "--else", "python=3.13", "pip", "gxx",
+                        "pip:numpy", "pip:torch==" + release},
                        {},
                        {},
                        true});
@@ -36,9 +37,10 @@ std::string pythonForRelease(const std::string& release) {
       installer.receive(std::chrono::milliseconds(100));
     }
     if (!installer.succeeded()) {
-      throw SetupError(fmt::format(
-          "could not install PyTorch {} from conda-forge (the cause is above); --python PATH takes a build of your own",
-          release));
+      throw SetupError(
+          fmt::format("could not install PyTorch {} from conda-forge or PyPI (the cause is above); --python PATH takes "
+                      "a build of your own",
+                      release));
     }
   }
   return prefix / "bin" / "python";

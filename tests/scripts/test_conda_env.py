@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "conda-env"
-TOOLS = "bash sh curl wget dirname basename mkdir flock uname mktemp sha256sum chmod mv rm tail touch"
+TOOLS = "bash sh curl wget dirname basename mkdir flock uname mktemp sha256sum chmod mv rm tail touch ln"
 # Notes its arguments and makes the prefix, unless it is asked for a package that does not exist.
 MANAGER = """#!/bin/sh
 echo "$0 $*" >>"$CALLS"
-mkdir -p "$4"
+[ "$1" != create ] || mkdir -p "$4"
+case "$*" in *python=*) mkdir "$4/bin"; ln -s "$0" "$4/bin/python" ;; esac
 case "$*" in *nonesuch*) echo "nothing provides it"; exit 1 ;; esac
 """
 
@@ -92,6 +93,23 @@ def test_a_failed_attempt_can_be_run_again(machine):
     failed = machine.create("nonesuch")
     assert failed.returncode == 3
     assert "nothing provides it" in failed.stderr
+    machine.prefix.mkdir()
     (machine.prefix / "half-done").touch()
     assert machine.create("numpy").returncode == 0
     assert [path.name for path in machine.prefix.iterdir()] == [".ready"]
+
+
+def test_turns_to_pypi_for_what_conda_forge_lacks(machine):
+    machine.install("conda")
+    assert machine.create("nonesuch", "--else", "python=3.13", "pip:torch==2.11.0").returncode == 0
+    _, second, third = machine.calls.read_text().splitlines()
+    assert second.endswith("conda-forge python=3.13")
+    assert third == f"{machine.prefix}/bin/python -I -m pip install --no-cache-dir torch==2.11.0"
+
+
+def test_leaves_nothing_behind_when_pypi_lacks_it_too(machine):
+    machine.install("conda")
+    failed = machine.create("nonesuch", "--else", "python=3.13", "pip:nonesuch")
+    assert failed.returncode == 3
+    assert "nothing provides it" in failed.stderr
+    assert not machine.prefix.exists()
