@@ -50,7 +50,8 @@ const Json& TorchTarget::greeting() {
 }
 
 fs::path TorchTarget::prepareFor(size_t programs) {
-  if ((programsInInterpreter_ += programs) > kProgramsPerInterpreter) {
+  programsInInterpreter_ += programs;
+  if (programsInInterpreter_ > kProgramsPerInterpreter) {
     python_.refresh();
     programsInInterpreter_ = programs;
   }
