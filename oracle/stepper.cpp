@@ -46,6 +46,19 @@ bool hasDenormalOperand(const BoundCall& call) {
   });
 }
 
+// With `dtype=`, an operand may be cast first, and the formula then works on what is left of it.
+std::optional<DType> narrowerDType(const BoundCall& call, const at::Tensor& operand) {
+  const auto index = call.op.schema().argumentIndexWithName("dtype");
+  if (!index || !call.stack[*index].isInt()) return std::nullopt;
+  const at::ScalarType asked = call.stack[*index].toScalarType();
+  if (!c10::isFloatingType(asked) || std::cmp_greater_equal(c10::elementSize(asked), operand.element_size()))
+    return std::nullopt;
+  for (const DType dtype : {DType::F16, DType::BF16, DType::F32}) {
+    if (scalarTypeOf(dtype) == asked) return dtype;
+  }
+  return std::nullopt;
+}
+
 int64_t termsPerElement(const std::vector<at::Tensor>& operands, const at::Tensor& result, bool isPointwise) {
   if (isPointwise) return 1;
   int64_t terms = 1;
@@ -200,7 +213,9 @@ void Stepper::copyOperands(BoundCall& call, bool disturbs) {
     if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
     at::Tensor copy = cloneOf(operand, format);
     if (!disturbs || !holdsFloats(copy)) return copy;
-    const DType precision = isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : dtypeOfTensor(copy);
+    const DType precision = isLowered && copy.scalar_type() == at::kFloat
+                                ? *autocast_
+                                : narrowerDType(call, copy).value_or(dtypeOfTensor(copy));
     changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision); });
     if (isLowered) disturbGradient(copy, precision);
     return copy;
