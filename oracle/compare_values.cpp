@@ -13,6 +13,7 @@ namespace {
 // How many times the largest movement seen in reruns the compiler may be off.
 constexpr double kSlack = 4;
 constexpr double kChaoticShare = 16;
+constexpr size_t kExcerptElements = 64;
 
 struct Tolerance {
   double rtol = 0;
@@ -143,15 +144,35 @@ bool isRounding(const Suspect& suspect, DType dtype) {
          suspect.excess <= std::sqrt(lastPlace(dtype, 1)) * std::max(1.0, std::abs(suspect.eager));
 }
 
+std::string formatElement(const Tensor& tensor, size_t index) {
+  const auto part = [&](size_t at) { return formatCell(tensor.type.dtype, tensor.cells[at]); };
+  return isComplex(tensor.type.dtype) ? fmt::format("({}, {})", part(2 * index), part((2 * index) + 1)) : part(index);
+}
+
+Excerpt excerptAround(const Suspect& worst, const std::vector<Suspect>& suspects, const Tensor& eager,
+                      const Tensor& compiled) {
+  const size_t parts = cellsPerElement(eager.type.dtype);
+  const size_t count = eager.cells.size() / parts;
+  const size_t length = std::min(count, kExcerptElements);
+  const size_t centre = worst.index / parts;
+  Excerpt excerpt{eager.type.shape, std::min(centre - std::min(centre, length / 2), count - length)};
+  for (size_t i = excerpt.start; i < excerpt.start + length; ++i) {
+    excerpt.eager.push_back(formatElement(eager, i));
+    excerpt.compiled.push_back(formatElement(compiled, i));
+  }
+  for (const Suspect& suspect : suspects) {
+    const size_t place = (suspect.index / parts) - excerpt.start;
+    if (place < length && !suspect.isExplained()) excerpt.wrong.push_back(place);
+  }
+  return excerpt;
+}
+
 std::string describeElement(size_t cell, const Tensor& eager, const Tensor& compiled, const Tensor* reference) {
   const Shape& shape = eager.type.shape;
   const size_t index = cell / cellsPerElement(eager.type.dtype);
   Shape position = contiguousStrides(shape);
   for (size_t d = 0; d < shape.size(); ++d) position[d] = static_cast<int64_t>(index) / position[d] % shape[d];
-  const auto element = [&](const Tensor& tensor) {
-    const auto part = [&](size_t at) { return formatCell(tensor.type.dtype, tensor.cells[at]); };
-    return isComplex(tensor.type.dtype) ? fmt::format("({}, {})", part(2 * index), part((2 * index) + 1)) : part(index);
-  };
+  const auto element = [&](const Tensor& tensor) { return formatElement(tensor, index); };
   const bool hasReference = reference != nullptr && isFloat(reference->type.dtype);
   return fmt::format("at {} eager has {}, compiled {}{}", position, element(eager), element(compiled),
                      hasReference ? ", float64 " + element(*reference) : "");
@@ -225,6 +246,7 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
                   isComplex(dtype) ? "parts" : "elements", describeElement(worst.index, eager, compiled, reference)),
       {},
       mismatchAt(slot, worst, suspects, tolerance)};
+  outcome.mismatch->excerpt = excerptAround(worst, suspects, eager, compiled);
   if (reference != nullptr && isFloat(dtype)) {
     outcome.mismatch->evidence = {worst.eager, worst.compiled, reference->number(worst.index)};
   }

@@ -36,6 +36,8 @@ std::vector<Cell> cellsFrom(const Json& tensor) {
 
 }  // namespace
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excerpt, shape, start, eager, compiled, wrong)
+
 void to_json(Json& json, const Tensor& tensor) {
   json = {{"dtype", info(tensor.type.dtype).name},
           {"shape", tensor.type.shape},
@@ -76,6 +78,7 @@ void to_json(Json& json, const Outcome& outcome) {
     json["mismatch"] = {
         {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
         {"atol", mismatch->atol},         {"eager_at_fault", mismatch->eagerAtFault}, {"faint", mismatch->isFaint}};
+    if (!mismatch->excerpt.eager.empty()) json["mismatch"]["excerpt"] = mismatch->excerpt;
     // As cells, because JSON has no NaN.
     for (size_t i = 0; mismatch->evidence && i < mismatch->evidence->size(); ++i) {
       json["mismatch"]["evidence"].push_back(realCell((*mismatch->evidence)[i]));
@@ -97,6 +100,7 @@ void from_json(const Json& json, Outcome& outcome) {
                         mismatch.at("atol"),
                         mismatch.at("eager_at_fault"),
                         mismatch.value("faint", false)};
+    outcome.mismatch->excerpt = mismatch.value("excerpt", Excerpt{});
     if (const auto cells = mismatch.find("evidence"); cells != mismatch.end()) {
       outcome.mismatch->evidence = {asReal(cells->at(0)), asReal(cells->at(1)), asReal(cells->at(2))};
     }

@@ -26,6 +26,17 @@ inline constexpr std::string_view kEagerStage = "eager";
 // Compiled code at work, or what is known of a process that died on the compiled side.
 inline constexpr std::string_view kCompiledStage = "compiled";
 
+// A run of elements around the worst one, in row-major order and as text.
+struct Excerpt {
+  Shape shape{};
+  // The place of the first in the tensor.
+  size_t start = 0;
+  std::vector<std::string> eager{};
+  std::vector<std::string> compiled{};
+  // The places in the excerpt at which rounding does not explain the difference.
+  std::vector<size_t> wrong{};
+};
+
 struct Mismatch {
   Kind kind = Kind::Value;
   Slot slot{};
@@ -38,6 +49,8 @@ struct Mismatch {
   bool isFaint = false;
   // The worst element in eager, compiled and in a float64 run, if it is a real number and there was such a run.
   std::optional<std::array<double, 3>> evidence{};
+  // Empty unless values differ.
+  Excerpt excerpt{};
 };
 
 // Where builtin made wrong code: a pass, and the rewrite in it if one stands out.
