@@ -76,6 +76,11 @@ def main() -> None:
         settings = ["model.type=torch", "backend.type=pt2", f"fuzz.time={NEVER}", f"fuzz.seed={options.seed + attempt}"]
         return [str(python), "-m", "nnsmith.cli.fuzz", *settings, f"fuzz.root={theirs / f'reports-{attempt}'}"]
 
+    def prepare_nnsmith() -> None:
+        """Its first start compiles each operator at each dtype, and drops what fails. Eager is quick and keeps all."""
+        settings = ["model.type=torch", "backend.type=pt2 backend@eager", "fuzz.time=1", "fuzz.root=first-start"]
+        subprocess.run([python, "-m", "nnsmith.cli.fuzz", *settings], cwd=options.out, capture_output=True, check=True)
+
     def our_findings() -> set[str]:
         bugs = tensift("list", "--workdir", ours / "work")
         return {bug["signature"] for bug in bugs if bug.get("kind") not in ("strides", "swallowed-error")}
@@ -85,6 +90,9 @@ def main() -> None:
         errors = [re.findall(r"^\S*Error.*", log.read_text(), re.MULTILINE) for log in theirs.glob("*/*/err.log")]
         return {re.sub(r"\d+", "*", lines[-1]) if lines else "" for lines in errors}
 
+    options.out.mkdir(parents=True)
+    os.environ["PATH"] = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
+    prepare_nnsmith()
     limit = 60 * options.minutes
     results = {
         "tensift": watch(our_command, ours, limit, our_findings),
