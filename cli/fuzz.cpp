@@ -6,9 +6,11 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/slurm.h"
 #include "cli/status_line.h"
-#include "corpus/known.h"
+#include "corpus/standing.h"
 #include "fuzz/campaign.h"
+#include "reports/nightly.h"
 #include "support/cores.h"
 #include "support/text.h"
 
@@ -61,7 +63,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
                {"operators_used", progress.operatorsUsed},
                {"new_bugs", newBugs},
                {"pending", store.pendingCount()},
-               {"bugs", bugsJson(store.bugs(), store.workdir())}});
+               {"bugs", bugsJson(store.bugs(Store::Detail::Light), store.workdir())}});
   printJson(json);
 }
 
@@ -93,7 +95,7 @@ void printSummary(const Progress& progress, const Options& options, const Store&
              countOf(progress.operatorsUsed, "operator"));
   printTargets(progress);
   if (!options.focus.empty()) fmt::print("Reached {} in focus.\n", countOf(progress.linesInFocus, "line"));
-  const std::vector<Bug> bugs = store.bugs();
+  const std::vector<Bug> bugs = store.bugs(Store::Detail::Light);
   std::vector<std::pair<std::string, std::string>> steps;
   if (bugs.empty()) {
     fmt::print("\nNo bugs so far.\n");
@@ -102,6 +104,7 @@ void printSummary(const Progress& progress, const Options& options, const Store&
     printBugTable(bugs);
     steps.emplace_back(commandLine("show " + bugs.front().id(), workdir), "its graph, repro and error");
     steps.emplace_back(commandLine("report " + bugs.front().id(), workdir), "Markdown to read and file");
+    steps.emplace_back(commandLine("serve", workdir), "all of it in a browser");
   }
   if (const int64_t pending = store.pendingCount(); pending > 0) {
     fmt::print("Kept for the next campaign to confirm: {}.\n", countOf(pending, "finding"));
@@ -110,46 +113,102 @@ void printSummary(const Progress& progress, const Options& options, const Store&
   printNextSteps(steps);
 }
 
+// With the seed, they make the campaign again.
+std::string optionsOf(const Options& options, size_t jobs) {
+  return fmt::format("{} --jobs {}{}{}{}{}", targetArguments(options), jobs,
+                     options.runs ? fmt::format(" --runs {}", *options.runs) : "",
+                     options.timeoutSeconds ? fmt::format(" --timeout {}s", *options.timeoutSeconds) : "",
+                     options.noSeeds ? " --no-seeds" : "", options.noGuidance ? " --no-guidance" : "");
+}
+
+CampaignPlan planOf(const Options& options) {
+  if (!options.task.empty() && options.exchange.empty()) throw InputError("--task needs --exchange");
+  const Aim aim = chooseAim(options);
+  const size_t jobs = options.jobs.value_or(options.slurmTasks > 0 ? 1 : usableCores());
+  return {.targets = chooseTargets(options, true),
+          .seconds = options.seconds,
+          .runs = options.runs,
+          .jobs = jobs,
+          .seed = chooseSeed(options),
+          .usesSeeds = !options.noSeeds,
+          .isGuided = !options.noGuidance,
+          .aim = aim,
+          .focus = options.focus,
+          .baseline = chooseBaseline(options),
+          .options = optionsOf(options, jobs),
+          .memoryCap = options.memoryCap.value_or(kDefaultMemoryCap),
+          .corpusCap = options.corpusCap.value_or(kDefaultCorpusCap),
+          .exchange = options.exchange,
+          .isTask = !options.task.empty()};
+}
+
+std::string announcementOf(const Bug& bug) {
+  const Standing standing = standingOf(bug);
+  const std::string_view kind = standing == Standing::New        ? "New"
+                                : standing == Standing::CameBack ? "Returned"
+                                                                 : "Known";
+  return fmt::format("{} bug {} on {}, in {}: {}: {}", kind, bug.id(), bug.target.name,
+                     countOf(bug.operators().size(), "operator"), bug.outcome.label(),
+                     abbreviate(bug.outcome.message, 160));
+}
+
+Progress watchCampaign(const CampaignPlan& plan, Store& store) {
+  StatusLine status;
+  status.announce(fmt::format("Fuzzing {} with --seed {}. Ctrl-C keeps all that is found.",
+                              fmt::join(plan.targets | std::views::transform(&TargetSpec::name), " and "), plan.seed));
+  return runCampaign(plan, store, [&](const Progress& now) {
+    for (const Bug& bug : now.newBugs) status.announce(announcementOf(bug));
+    status.show(statusOf(now, plan));
+  });
+}
+
+// The signatures of the bugs that are news, with the reason.
+std::set<std::pair<std::string, Standing>> newsIn(const Store& store) {
+  std::set<std::pair<std::string, Standing>> news;
+  for (const Bug& bug : store.bugs(Store::Detail::Light)) {
+    if (isNews(bug)) news.emplace(bug.signature, standingOf(bug));
+  }
+  return news;
+}
+
+void writeJunit(const fs::path& file, const Store& store, const std::set<std::pair<std::string, Standing>>& news,
+                double seconds) {
+  using enum JunitCase::Result;
+  const std::vector<Bug> bugs = store.bugs();
+  std::vector<JunitCase> cases;
+  for (const Bug& bug : bugs) {
+    const Standing standing = standingOf(bug);
+    if (news.contains({bug.signature, standing})) {
+      cases.push_back({bug, Failed, nameOf(standing)});
+    } else {
+      cases.push_back(
+          {bug, standing == Standing::Fixed ? Passed : Skipped, isNews(bug) ? "found earlier" : nameOf(standing)});
+    }
+  }
+  writeFile(file, junitReport("fuzz", cases, seconds));
+}
+
 }  // namespace
 
 int fuzzCommand(const Options& options) {
-  const Aim aim = chooseAim(options);
-  const CampaignPlan plan{.targets = chooseTargets(options, true),
-                          .seconds = options.seconds,
-                          .runs = options.runs,
-                          .jobs = options.jobs.value_or(usableCores()),
-                          .seed = chooseSeed(options),
-                          .usesSeeds = !options.noSeeds,
-                          .isGuided = !options.noGuidance,
-                          .aim = aim,
-                          .focus = options.focus,
-                          .baseline = chooseBaseline(options)};
-  Store store{Workdir(options.workdir)};
-  const std::vector<Bug> earlier = store.bugs();
-  Progress progress;
-  {
-    StatusLine status;
-    status.announce(fmt::format("Fuzzing {} with --seed {}. Ctrl-C keeps all that is found.",
-                                fmt::join(plan.targets | std::views::transform(&TargetSpec::name), " and "),
-                                plan.seed));
-    progress = runCampaign(plan, store, [&](const Progress& now) {
-      for (const Bug& bug : now.newBugs) {
-        status.announce(fmt::format("{} bug {} on {}, in {}: {}: {}", findKnown(bug) == nullptr ? "New" : "Known",
-                                    bug.id(), bug.target.name, countOf(bug.graph.nodes.size(), "operator"),
-                                    bug.outcome.label(), abbreviate(bug.outcome.message, 160)));
-      }
-      status.show(statusOf(now, plan));
-    });
+  const CampaignPlan plan = planOf(options);
+  if (options.slurmTasks > 0) {
+    submitToSlurm(options, plan);
+    return kDone;
   }
-  const size_t newBugs = std::ranges::count_if(store.bugs(), [&](const Bug& bug) {
-    return std::ranges::count(earlier, bug.signature, &Bug::signature) == 0 && findKnown(bug) == nullptr;
-  });
+  Store store(Workdir(options.workdir), Store::Check::Whole);
+  if (plan.isTask) store.setOrigin(options.task);
+  const auto earlier = newsIn(store);
+  const Progress progress = watchCampaign(plan, store);
+  auto news = newsIn(store);
+  std::erase_if(news, [&](const auto& one) { return earlier.contains(one); });
   if (options.json) {
-    printSummaryJson(progress, plan, store, newBugs);
+    printSummaryJson(progress, plan, store, news.size());
   } else {
-    printSummary(progress, options, store, newBugs);
+    printSummary(progress, options, store, news.size());
   }
-  return options.failOnNew && newBugs > 0 ? kSawBug : kDone;
+  if (!options.junit.empty()) writeJunit(options.junit, store, news, progress.seconds);
+  return options.failOnNew && !news.empty() ? kSawBug : kDone;
 }
 
 }  // namespace tensift

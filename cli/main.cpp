@@ -18,10 +18,12 @@ const std::vector<Command> kCommands{
      "work folder holds. Ctrl-C stops it and keeps everything found.\n\n"
      "  tensift fuzz --time 2m\n"
      "  tensift fuzz --time 8h --target torch --torch 2.9.1\n"
+     "  tensift fuzz --time 8h --slurm 32\n"
      "  tensift fuzz --time 1h --python .venv/bin/python --focus _inductor/lowering.py --baseline 2.14.1",
-     {"time",   "runs",  "no-seeds", "no-guidance", "fail-on-new", "ops",    "exclude-ops", "dtypes",
-      "config", "focus", "baseline", "target",      "torch",       "python", "backend",     "device",
-      "import", "fault", "without",  "timeout",     "jobs",        "seed",   "workdir"},
+     {"time",       "runs",       "no-seeds", "no-guidance", "fail-on-new", "ops",    "exclude-ops", "dtypes",
+      "config",     "focus",      "baseline", "target",      "torch",       "python", "backend",     "device",
+      "import",     "fault",      "without",  "timeout",     "jobs",        "seed",   "workdir",     "junit",
+      "max-memory", "max-corpus", "slurm",    "exchange",    "task"},
      fuzzCommand},
     {"run",
      "FILE.graph",
@@ -74,11 +76,44 @@ const std::vector<Command> kCommands{
      {"workdir"},
      showCommand},
     {"report",
-     "ID",
-     "a stored bug's report, as Markdown",
-     "Prints the report. tensift never files it anywhere: read it, and file it yourself.",
-     {"workdir"},
+     "[ID]",
+     "a stored bug's report as Markdown; or static pages, or tests",
+     "Prints the report. tensift never files it anywhere: read it, and file it yourself.\n\n"
+     "  tensift report 3f2a\n"
+     "  tensift report --html pages\n"
+     "  tensift report --pytest regressions",
+     {"html", "pytest", "workdir"},
      reportCommand},
+    {"serve",
+     "",
+     "the dashboard, for a browser",
+     "Shows the bugs, the new ones first, and how the last campaigns went. It only reads, and works beside a\n"
+     "running campaign.",
+     {"host", "port", "workdir"},
+     serveCommand},
+    {"mark",
+     "ID",
+     "say that a bug is reported, ignored or a duplicate",
+     "A marked bug is listed after the new ones, and campaigns spend no more time on it.\n\n"
+     "  tensift mark 3f2a --duplicate-of 91bc",
+     {"reported", "ignored", "duplicate-of", "clear", "workdir"},
+     markCommand},
+    {"retest",
+     "[ID]",
+     "stored bugs on another PyTorch: fixed, still there, changed",
+     "Runs each stored bug, or one, and keeps the result. Without options each runs on its own target.\n\n"
+     "  tensift retest --torch 2.16.0",
+     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "no-sandbox",
+      "fail-on-new", "junit", "workdir"},
+     retestCommand},
+    {"merge",
+     "DIR...",
+     "take other work folders into this one",
+     "Takes in the bugs, marks, corpora and history of work folders, or of a folder through which tasks trade.\n"
+     "Neither their order nor merging again changes the result.\n\n"
+     "  tensift merge monday tuesday --workdir week",
+     {"max-corpus", "workdir"},
+     mergeCommand},
     {"generate",
      "",
      "sample programs as the fuzzer would",

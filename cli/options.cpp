@@ -6,9 +6,11 @@
 #include <boost/program_options.hpp>
 #include <charconv>
 #include <climits>
+#include <cmath>
 #include <regex>
 #include <sstream>
 
+#include "corpus/bug.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "targets/torch_release.h"
@@ -28,6 +30,25 @@ uint64_t parseCount(const std::string& text, uint64_t least, uint64_t most) {
                                         : fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
   }
   return value;
+}
+
+// "4G", "512M".
+uint64_t parseBytes(const std::string& text) {
+  static const std::regex kSize(R"((\d{1,12}(?:\.\d{1,3})?) ?(?:([KMG])I?B?)?)");
+  constexpr double kLeast = 256 << 20;
+  constexpr double kMost = 1ULL << 60U;
+  const std::string upper = boost::to_upper_copy(text.substr(0, 32));
+  std::smatch parts;
+  if (!std::regex_match(upper, parts, kSize)) throw InputError(fmt::format("'{}' is not a size such as 4G", text));
+  const int power = parts[2].matched ? 10 * static_cast<int>(1 + std::string_view("KMG").find(parts.str(2))) : 0;
+  const double bytes = std::ldexp(std::stod(parts[1]), power);
+  if (bytes < kLeast) throw InputError(fmt::format("no worker could start in '{}'; give at least 256M", text));
+  return static_cast<uint64_t>(std::min(bytes, kMost));
+}
+
+std::string parseMatching(const std::string& text, const char* pattern, std::string_view what) {
+  if (text.size() < PATH_MAX && std::regex_match(text, std::regex(pattern))) return text;
+  throw InputError(fmt::format("'{}' is not {}", printable(text), what));
 }
 
 void addWords(std::vector<std::string>& list, const std::string& text) {
@@ -83,7 +104,36 @@ const std::vector<OptionRow> kOptions{
     {"baseline", "VERSION_OR_PYTHON", "report only what that PyTorch gets right: the regressions", false,
      [](Options& o, Text v) { o.baseline = v; }},
     {"dump-ir", "", "print the program after each pass of builtin", false, [](Options& o, Text) { o.dumpsIr = true; }},
-    {"fail-on-new", "", "exit with 1 if a new bug was found", false, [](Options& o, Text) { o.failOnNew = true; }},
+    {"fail-on-new", "", "exit with 1 if a bug is new, or has come back", false,
+     [](Options& o, Text) { o.failOnNew = true; }},
+    {"junit", "FILE", "write JUnit XML, in which those bugs are the failures", false,
+     [](Options& o, Text v) { o.junit = v; }},
+    {"max-memory", "SIZE", "replace a process that holds more than this (default: 6G)", false,
+     [](Options& o, Text v) { o.memoryCap = parseBytes(v); }},
+    {"max-corpus", "N", "keep at most N programs for each target (default: 10000)", false,
+     [](Options& o, Text v) { o.corpusCap = parseCount(v, 1, UINT64_MAX); }},
+    {"slurm", "N", "submit a Slurm job array of N tasks, each with --jobs (default: one for each target)", false,
+     [](Options& o, Text v) { o.slurmTasks = parseCount(v, 1, 100'000); }},
+    {"exchange", "DIR", "trade findings and programs with other campaigns through this shared folder", false,
+     [](Options& o, Text v) { o.exchange = v; }},
+    {"task", "NAME", "its name there; started again under that name, it uses what is left of --time", false,
+     [](Options& o, Text v) {
+       o.task = parseMatching(v, R"(\w[\w.-]{0,99})", "a name of letters, digits and dashes");
+     }},
+    {"html", "DIR", "write the dashboard there, as static pages", false, [](Options& o, Text v) { o.html = v; }},
+    {"pytest", "DIR", "write regression tests there", false, [](Options& o, Text v) { o.pytest = v; }},
+    {"reported", "URL", "it has been reported there", false,
+     [](Options& o, Text v) {
+       o.marks.emplace_back(kReported, parseMatching(v, R"(https?://[^\s[:cntrl:]]+)", "an http or https address"));
+     }},
+    {"ignored", "", "it does not matter", false, [](Options& o, Text) { o.marks.emplace_back(kIgnored, ""); }},
+    {"duplicate-of", "ID", "it has the cause of that bug", false,
+     [](Options& o, Text v) { o.marks.emplace_back(kDuplicate, v); }},
+    {"clear", "", "take its mark away", false, [](Options& o, Text) { o.marks.emplace_back("", ""); }},
+    {"host", "ADDRESS", "listen there (default: 127.0.0.1, for this machine only)", false,
+     [](Options& o, Text v) { o.host = v; }},
+    {"port", "N", "listen on this port, or with 0 on any free one (default: 8350)", false,
+     [](Options& o, Text v) { o.port = parseCount(v, 0, UINT16_MAX); }},
     {"reach", "", "only the share reached, with the operators that are missed", false,
      [](Options& o, Text) { o.reach = true; }},
     {"count", "N", "how many programs (default: 10)", false,
@@ -99,7 +149,7 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text v) { o.versions = parseReleases(v); }},
     {"target", "NAME", "builtin (tensift's own compiler) or torch (torch.compile)", true,
      [](Options& o, Text v) { o.target = v; }},
-    {"torch", "VERSION", "this PyTorch release, installed from conda-forge once", true,
+    {"torch", "VERSION", "this PyTorch release, installed once from conda-forge or PyPI", true,
      [](Options& o, Text v) { o.torch = v; }},
     {"python", "PATH", "the PyTorch of this interpreter, such as your own build", true,
      [](Options& o, Text v) { o.python = v; }},
@@ -167,10 +217,10 @@ Options parseOptions(const Command& command, const std::vector<std::string>& arg
   for (const po::option& given : split(command, {arguments.begin(), divider})) {
     const std::string value = given.value.empty() ? "" : given.value.front();
     if (given.position_key >= 0) {
-      if (command.operand.empty() || given.position_key > 0)
+      if (command.operand.empty() || (given.position_key > 0 && !command.operand.ends_with("...")))
         throw InputError(fmt::format("unexpected argument '{}'{}", value,
                                      command.runsScripts ? "; a script's own go after --" : ""));
-      options.operand = value;
+      options.operand = options.operands.emplace_back(value);
       continue;
     }
     const OptionRow& row = *std::ranges::find(kOptions, given.string_key, &OptionRow::name);
@@ -181,7 +231,7 @@ Options parseOptions(const Command& command, const std::vector<std::string>& arg
       throw InputError(fmt::format("--{}: {}", row.name, error.what()));
     }
   }
-  if (options.operand.empty() && !command.operand.empty() && !options.help) {
+  if (options.operand.empty() && !command.operand.empty() && !command.operand.starts_with('[') && !options.help) {
     throw InputError(fmt::format("usage: tensift {} {} [options]", command.name, command.operand));
   }
   return options;

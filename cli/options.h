@@ -11,8 +11,9 @@ namespace tensift {
 
 // The command line, checked for form. An option that was not given is empty.
 struct Options {
-  // The command's FILE or ID.
+  // The command's FILE or ID; and all of them, for one that takes several.
   std::string operand;
+  std::vector<std::string> operands;
   std::string workdir = "tensift-out";
   bool json = false;
   bool help = false;
@@ -40,6 +41,19 @@ struct Options {
   std::vector<std::string> config;
   std::vector<std::string> focus;
   std::string baseline;
+  std::optional<uint64_t> memoryCap;
+  std::optional<uint64_t> corpusCap;
+  std::string junit;
+  uint64_t slurmTasks = 0;
+  std::string exchange;
+  std::string task;
+
+  std::string html;
+  std::string pytest;
+  // Each with its address or id.
+  std::vector<std::pair<std::string_view, std::string>> marks;
+  std::string host = "127.0.0.1";
+  std::optional<uint16_t> port;
 
   bool dumpsIr = false;
 
@@ -58,7 +72,7 @@ struct Options {
 
 struct Command {
   std::string_view name;
-  // "FILE.graph" or "ID", if it takes one.
+  // Such as "FILE.graph"; "[ID]" if it may be left out, and "DIR..." for several.
   std::string_view operand;
   std::string_view summary;
   std::string_view details;

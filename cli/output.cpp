@@ -4,11 +4,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <cerrno>
 #include <ranges>
 
 #include "cli/options.h"
 #include "corpus/known.h"
+#include "corpus/standing.h"
 #include "graph/text.h"
 
 namespace tensift {
@@ -70,6 +72,11 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   json["known"] = known != nullptr;
   if (known != nullptr) json["known_as"] = known->name;
   if (known != nullptr && !known->report.empty()) json["public_report"] = known->report;
+  json["standing"] = nameOf(standingOf(bug));
+  if (bug.mark.status == kReported) json["reported_at"] = bug.mark.reference;
+  if (bug.mark.status == kDuplicate) json["duplicate_of"] = bug.mark.reference;
+  if (bug.provenance)
+    json.update({{"seed", bug.provenance->seed}, {"options", boost::trim_copy(bug.provenance->options)}});
   json.update({{"hits", bug.hits},
                {"repeat_rate", bug.repeatRate},
                {"ops_before", bug.opsBefore},
@@ -125,7 +132,9 @@ void printBugTable(const std::vector<Bug>& bugs) {
   std::vector<std::vector<std::string>> rows{{"ID", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
   for (const Bug& bug : bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.name;
-    rows.push_back({bug.id(), culprit, bug.outcome.label() + (findKnown(bug) == nullptr ? "" : ", known"),
+    const Standing standing = standingOf(bug);
+    rows.push_back({bug.id(), culprit,
+                    bug.outcome.label() + (standing == Standing::New ? "" : fmt::format(", {}", nameOf(standing))),
                     std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
                     abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable),
                     abbreviate(printable(bug.outcome.message), 120)});
@@ -134,6 +143,14 @@ void printBugTable(const std::vector<Bug>& bugs) {
   if (!std::ranges::all_of(bugs, &Bug::reduced)) {
     fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
   }
+}
+
+std::string spelledStanding(const Bug& bug) {
+  const Standing standing = standingOf(bug);
+  if (standing == Standing::Duplicate) return "duplicate of " + bug.mark.reference;
+  if (standing == Standing::Reported) return "reported at " + bug.mark.reference;
+  return fmt::format("{}{}", nameOf(standing),
+                     bug.mark.status == kReported ? "; reported at " + bug.mark.reference : "");
 }
 
 void printBisection(const Bisection& bisection, bool withAblation) {
@@ -160,6 +177,7 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
              version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
              bug.script ? bug.script->source : printGraph(bug.graph));
   printField("signature", bug.signature);
+  if (standingOf(bug) != Standing::Known) printField("standing", spelledStanding(bug));
   if (const KnownBug* known = findKnown(bug)) {
     printField("known", fmt::format("{} ({})", known->title, known->name));
     printField("reported", known->report);
@@ -169,6 +187,8 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
                                       bug.reduced ? "" : " (not fully minimized yet)"));
   printField("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"),
                                  bug.firstSeen, 100 * bug.repeatRate));
+  if (bug.provenance)
+    printField("found by", fmt::format("fuzz --seed {}{}", bug.provenance->seed, bug.provenance->options));
   if (!bug.script) printField("graph", shown(files.graph));
   printField("repro", shown(files.repro) +
                           (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));

@@ -25,6 +25,8 @@ Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir);
 void printTable(const std::vector<std::vector<std::string>>& rows);
 void printBugTable(const std::vector<Bug>& bugs);
 void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes = {});
+// "new", "duplicate of 3f2a91bc".
+std::string spelledStanding(const Bug& bug);
 void printBisection(const Bisection& bisection, bool withAblation);
 void printNotes(const std::vector<std::string>& notes);
 

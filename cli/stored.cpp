@@ -1,17 +1,63 @@
-// list, show and report: the commands that only read the store.
+// list, show, report and mark: the commands that need nothing but the store.
+
+#include "cli/stored.h"
 
 #include <fmt/format.h>
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "corpus/store.h"
+#include "corpus/standing.h"
+#include "reports/dashboard.h"
+#include "reports/nightly.h"
 #include "reports/reports.h"
 #include "support/error.h"
 
 namespace tensift {
 namespace {
 
-// Looking must not create a work folder.
+// A power cut can leave a file empty.
+bool isMissing(const fs::path& file) { return !fs::exists(file) || fs::is_empty(file); }
+
+Bug storedBug(const Workdir& workdir, const std::string& id) {
+  Bug bug = Store(withStore(workdir)).findById(id);
+  const BugFiles files = workdir.bug(bug.id());
+  if ((!bug.script && isMissing(files.graph)) || isMissing(files.repro) || isMissing(files.report))
+    writeBugFiles(workdir, bug);
+  return bug;
+}
+
+std::vector<Bug> bugsToTest(const Store& store, const std::string& id) {
+  if (!id.empty()) return {store.findById(id)};
+  std::vector<Bug> bugs = store.bugs();
+  std::erase_if(bugs, [](const Bug& bug) { return bug.mark.status == kIgnored || bug.mark.status == kDuplicate; });
+  return bugs;
+}
+
+void writeFolders(const Options& options) {
+  if (!options.html.empty() && !options.operand.empty()) throw InputError("--html writes all bugs, so it takes no id");
+  const Store store(withStore(Workdir(options.workdir)));
+  Document written = Document::object();
+  if (!options.html.empty()) {
+    writeDashboard(store, options.html);
+    written["html"] = fs::absolute(options.html) / "index.html";
+  }
+  if (!options.pytest.empty())
+    written["pytest"] = writePytest(bugsToTest(store, options.operand), fs::absolute(options.pytest));
+  if (options.json) return printJson(written);
+  for (const Document& file : written) fmt::print("Wrote {}\n", file.get<std::string>());
+}
+
+// The one at the end of a chain of duplicates.
+Bug originalOf(const Store& store, const Bug& bug, const std::string& id) {
+  std::set<std::string> seen{bug.id()};
+  for (Bug other = store.findById(id);; other = store.findById(other.mark.reference)) {
+    if (!seen.insert(other.id()).second) throw InputError(fmt::format("{} would be a duplicate of itself", other.id()));
+    if (other.mark.status != kDuplicate) return other;
+  }
+}
+
+}  // namespace
+
 bool hasStore(const Workdir& workdir) {
   if (fs::exists(workdir.root()) && !fs::is_directory(workdir.root())) {
     throw InputError(fmt::format("{} is a file, not a work folder", workdir.root().string()));
@@ -19,21 +65,14 @@ bool hasStore(const Workdir& workdir) {
   return fs::exists(workdir.store());
 }
 
-Bug storedBug(const Workdir& workdir, const std::string& id) {
-  if (!hasStore(workdir))
-    throw InputError(fmt::format("{} holds no bugs; is --workdir right?", workdir.root().string()));
-  Bug bug = Store(workdir).findById(id);
-  const BugFiles files = workdir.bug(bug.id());
-  if ((!bug.script && !fs::exists(files.graph)) || !fs::exists(files.repro) || !fs::exists(files.report))
-    writeBugFiles(workdir, bug);
-  return bug;
+const Workdir& withStore(const Workdir& workdir) {
+  if (hasStore(workdir)) return workdir;
+  throw InputError(fmt::format("{} holds no bugs; is --workdir right?", workdir.root().string()));
 }
-
-}  // namespace
 
 int listCommand(const Options& options) {
   const Workdir workdir(options.workdir);
-  const std::vector<Bug> bugs = hasStore(workdir) ? Store(workdir).bugs() : std::vector<Bug>();
+  const std::vector<Bug> bugs = hasStore(workdir) ? Store(workdir).bugs(Store::Detail::Light) : std::vector<Bug>();
   if (options.json) {
     printJson(bugsJson(bugs, workdir));
   } else if (bugs.empty()) {
@@ -57,6 +96,11 @@ int showCommand(const Options& options) {
 }
 
 int reportCommand(const Options& options) {
+  if (!options.html.empty() || !options.pytest.empty()) {
+    writeFolders(options);
+    return kDone;
+  }
+  if (options.operand.empty()) throw InputError("report takes an ID, --html DIR or --pytest DIR");
   const Workdir workdir(options.workdir);
   const Bug bug = storedBug(workdir, options.operand);
   if (options.json) {
@@ -65,6 +109,23 @@ int reportCommand(const Options& options) {
     printJson(json);
   } else {
     fmt::print("{}", markdownReport(bug));
+  }
+  return kDone;
+}
+
+int markCommand(const Options& options) {
+  if (options.marks.size() != 1)
+    throw InputError("mark takes one of --reported URL, --ignored, --duplicate-of ID and --clear");
+  const Workdir workdir(options.workdir);
+  Store store(withStore(workdir), Store::Check::Whole);
+  const Bug before = store.findById(options.operand);
+  const auto& [status, reference] = options.marks.front();
+  store.mark(before.signature, status, status == kDuplicate ? originalOf(store, before, reference).id() : reference);
+  const Bug bug = store.findById(before.id());
+  if (options.json) {
+    printJson(bugJson(bug, workdir));
+  } else {
+    fmt::print("{}: {}\n", bug.id(), spelledStanding(bug));
   }
   return kDone;
 }

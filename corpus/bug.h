@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "graph/graph.h"
@@ -27,6 +28,40 @@ struct Repro {
   std::optional<bool> fails{};
 };
 
+// The campaign that found a bug.
+struct Provenance {
+  uint64_t seed = 0;
+  std::string options{};
+};
+
+inline constexpr std::string_view kReported = "reported";
+inline constexpr std::string_view kIgnored = "ignored";
+inline constexpr std::string_view kDuplicate = "duplicate";
+
+// What the user has said about a bug. Times are in microseconds since 1970.
+struct Mark {
+  int64_t at = 0;
+  // One of the three above, or empty.
+  std::string status{};
+  // The address of the report, or the id of the other bug.
+  std::string reference{};
+
+  auto operator<=>(const Mark&) const = default;
+};
+
+inline constexpr std::string_view kFixed = "fixed";
+inline constexpr std::string_view kStillThere = "still-there";
+inline constexpr std::string_view kChanged = "changed";
+
+struct Retest {
+  int64_t at = 0;
+  std::string release{};
+  // One of the three above.
+  std::string status{};
+
+  auto operator<=>(const Retest&) const = default;
+};
+
 // A failure that a fresh worker has repeated.
 struct Bug {
   std::string signature{};
@@ -50,10 +85,20 @@ struct Bug {
   Bisection bisection{};
   Repro repro{};
   std::string collectedEnvironment{};
+  std::optional<Provenance> provenance{};
+  // The store keeps the rest. Hits are counted for each store that had some, so that merging twice adds nothing.
+  std::map<std::string, int64_t> hitsByOrigin{};
+  int64_t foundAt = 0;
+  Mark mark{};
+  std::set<Retest> retests{};
 
   std::string id() const { return bugId(signature); }
   // How often to run it before it counts as gone.
-  int tries() const { return repeatRate < 1 ? kTriesOfAFlakyBug : 1; }
+  int tries() const { return repeatRate < 1 ? std::max<int>(kTriesOfAFlakyBug, 2 / std::max(repeatRate, 0.1)) : 1; }
+  // Any graph is simpler than a script.
+  std::pair<bool, size_t> size() const {
+    return {script.has_value(), script ? std::ranges::count(script->source, '\n') : graph.nodes.size()};
+  }
   std::vector<std::string> operators() const {
     std::vector<std::string> names = scriptOperators;
     for (const Node& node : graph.nodes) names.push_back(node.op);

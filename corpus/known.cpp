@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string.hpp>
 
+#include "corpus/standing.h"
 #include "graph/text.h"
 #include "support/embedded.h"
 #include "support/files.h"
@@ -58,9 +59,7 @@ const std::vector<KnownBug>& knownBugs() {
 
 const KnownBug* findKnown(const Bug& bug) {
   if (!bug.target.usesInductor()) return nullptr;
-  const auto version = bug.environment.find("torch");
-  const std::string release =
-      version == bug.environment.end() ? bug.target.release : version->second.substr(0, version->second.find('+'));
+  const std::string release = releaseIn(bug.environment, bug.target);
   const auto fits = [&](const KnownBug& known) {
     return std::ranges::count(known.signatures, bug.signature) > 0 &&
            std::ranges::count(known.unaffected, release) == 0 && looksAlike(bug, known.graph);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -40,6 +41,19 @@ CREATE TABLE pending (
 )",
                                  R"(
 ALTER TABLE bugs ADD COLUMN details TEXT NOT NULL DEFAULT '{}';  -- JSON: a script, the bisection, the repro
+)",
+                                 R"(
+ALTER TABLE bugs ADD COLUMN found_at INTEGER NOT NULL DEFAULT 0;  -- orders those of one second
+ALTER TABLE bugs ADD COLUMN credits TEXT NOT NULL DEFAULT '{}';   -- JSON: the part of the hits that other stores had
+ALTER TABLE bugs ADD COLUMN mark TEXT NOT NULL DEFAULT '{}';      -- JSON
+ALTER TABLE bugs ADD COLUMN retests TEXT NOT NULL DEFAULT '[]';   -- JSON
+UPDATE bugs SET found_at = rowid;
+CREATE TABLE identity (origin TEXT NOT NULL);
+INSERT INTO identity VALUES (lower(hex(randomblob(8))));
+CREATE TABLE campaigns (
+  id     TEXT PRIMARY KEY,
+  record TEXT NOT NULL  -- JSON
+);
 )"};
 
 int number(SQLite::Database& database, const char* query) { return database.execAndGet(query).getInt(); }
@@ -56,8 +70,16 @@ void refuseForeign(SQLite::Database& database, const fs::path& path) {
   }
 }
 
+void refuseDamaged(SQLite::Database& database, const fs::path& path) {
+  const std::string finding = database.execAndGet("PRAGMA quick_check(1)").getString();
+  if (finding != "ok") throw InputError(fmt::format("the store {} is damaged: {}", path.string(), printable(finding)));
+}
+
+bool isCurrent(SQLite::Database& database) {
+  return number(database, "PRAGMA user_version") == std::ssize(kMigrations);
+}
+
 void migrate(SQLite::Database& database) {
-  if (number(database, "PRAGMA user_version") == std::ssize(kMigrations)) return;
   database.exec("PRAGMA journal_mode = WAL");
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
   // Read again under the lock: another process may have been first.
@@ -71,7 +93,7 @@ void migrate(SQLite::Database& database) {
 
 }  // namespace
 
-std::unique_ptr<SQLite::Database> openDatabase(const fs::path& path) {
+std::unique_ptr<SQLite::Database> openDatabase(const fs::path& path, bool checksAll) {
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
   if (error) {
@@ -81,7 +103,8 @@ std::unique_ptr<SQLite::Database> openDatabase(const fs::path& path) {
     auto database = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                                                        kBusyMilliseconds);
     refuseForeign(*database, path);
-    migrate(*database);
+    if (checksAll || !isCurrent(*database)) refuseDamaged(*database, path);
+    if (!isCurrent(*database)) migrate(*database);
     // Survives the death of any process, without a disk flush for each hit.
     database->exec("PRAGMA synchronous = NORMAL");
     return database;

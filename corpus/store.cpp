@@ -5,14 +5,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 
-#include "corpus/known.h"
+#include "corpus/record.h"
 #include "corpus/schema.h"
+#include "corpus/standing.h"
 #include "graph/text.h"
 #include "outcome/json.h"
+#include "support/clock.h"
 
 namespace tensift {
 namespace {
+
+constexpr std::string_view kLightColumns = R"(
+  signature, target, environment, graph, ops_before, repeat_rate, reduced, hits, first_seen, last_seen, found_at,
+  credits, mark, retests, json_replace(outcome, '$.failure.trace', '', '$.mismatch.excerpt.eager', json('[]'),
+  '$.mismatch.excerpt.compiled', json('[]')) AS outcome, json_remove(details, '$.collect_env', '$.repro') AS details)";
 
 template <typename... Parameters>
 int execute(SQLite::Database& database, const char* sql, const Parameters&... parameters) {
@@ -31,32 +40,15 @@ std::string toColumn(const T& value) {
   return dumpJson(Json(value));
 }
 
-Json detailsOf(const Bug& bug) {
-  Json details{{"bisection", bug.bisection},
-               {"repro", bug.repro.source},
-               {"repro_draws_inputs", bug.repro.drawsInputs},
-               {"repro_is_flat", bug.repro.isFlat},
-               {"repro_allows_rejection", bug.repro.allowsRejection},
-               {"collect_env", bug.collectedEnvironment}};
-  if (bug.repro.fails) details["repro_fails"] = *bug.repro.fails;
-  if (bug.script) details.update({{"script", *bug.script}, {"operators", bug.scriptOperators}});
-  return details;
-}
-
-void addDetails(Bug& bug, const Json& details) {
-  bug.bisection = details.value("bisection", Bisection{});
-  bug.repro = {details.value("repro", ""), details.value("repro_draws_inputs", false),
-               details.value("repro_is_flat", false), details.value("repro_allows_rejection", false)};
-  bug.collectedEnvironment = details.value("collect_env", "");
-  if (details.contains("repro_fails")) bug.repro.fails = details["repro_fails"].get<bool>();
-  if (details.contains("script")) bug.script = details["script"].get<Script>();
-  bug.scriptOperators = details.value("operators", std::vector<std::string>());
-}
-
 // What came from a stranger's script must not wait for a campaign that has no sandbox.
 std::string queueOf(const TargetSpec& target) { return target.options() + (target.isSandboxed ? " (sandboxed)" : ""); }
 
-Bug bugFrom(const SQLite::Statement& row) {
+int64_t totalOf(const std::map<std::string, int64_t>& hits) {
+  const auto counts = hits | std::views::values;
+  return std::accumulate(counts.begin(), counts.end(), int64_t{0});
+}
+
+Bug bugFrom(const SQLite::Statement& row, const std::string& origin) {
   const std::string graph = row.getColumn("graph").getString();
   Bug bug{row.getColumn("signature").getString(),
           fromColumn<TargetSpec>(row, "target"),
@@ -70,32 +62,60 @@ Bug bugFrom(const SQLite::Statement& row) {
           row.getColumn("first_seen").getString(),
           row.getColumn("last_seen").getString()};
   addDetails(bug, fromColumn<Json>(row, "details"));
+  bug.hitsByOrigin = fromColumn<std::map<std::string, int64_t>>(row, "credits");
+  if (const int64_t own = bug.hits - totalOf(bug.hitsByOrigin); own > 0) bug.hitsByOrigin[origin] = own;
+  bug.foundAt = row.getColumn("found_at").getInt64();
+  bug.mark = fromColumn<Mark>(row, "mark");
+  bug.retests = fromColumn<std::set<Retest>>(row, "retests");
   return bug;
+}
+
+void write(SQLite::Database& database, const Bug& bug) {
+  execute(database, R"(
+    INSERT INTO bugs (signature, id, target, environment, outcome, graph, ops_before, repeat_rate, reduced, details,
+                      found_at)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+    ON CONFLICT (signature) DO UPDATE
+    SET (target, environment, outcome, graph, ops_before, repeat_rate, reduced, details) =
+        (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10))",
+          bug.signature, bug.id(), toColumn(bug.target), toColumn(bug.environment), toColumn(bug.outcome),
+          bug.script ? "" : printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0,
+          dumpJson(detailsOf(bug)), microsecondsNow());
 }
 
 }  // namespace
 
-Store::Store(Workdir workdir) : workdir_(std::move(workdir)), database_(openDatabase(workdir_.store())) {}
+Store::Store(Workdir workdir, Check check)
+    : workdir_(std::move(workdir)),
+      database_(openDatabase(workdir_.store(), check == Check::Whole)),
+      origin_(database_->execAndGet("SELECT origin FROM identity").getString()) {}
 
 Store::~Store() = default;
 
-std::vector<Bug> Store::select(const std::string& condition, const std::string& parameter) const {
+std::vector<Bug> Store::select(const std::string& condition, const std::string& parameter, Detail detail) const {
   std::vector<Bug> found;
   try {
-    SQLite::Statement query(*database_, fmt::format("SELECT * FROM bugs WHERE {} ORDER BY rowid", condition));
+    SQLite::Statement query(*database_, fmt::format("SELECT {} FROM bugs WHERE {}",
+                                                    detail == Detail::Full ? "*" : kLightColumns, condition));
     query.bind(1, parameter);
-    while (query.executeStep()) found.push_back(bugFrom(query));
+    while (query.executeStep()) found.push_back(bugFrom(query, origin_));
   } catch (const std::exception& error) {
     throw InputError(fmt::format("cannot read the store {}: {}", workdir_.store().string(), error.what()));
   }
   return found;
 }
 
-std::vector<Bug> Store::bugs() const {
-  std::vector<Bug> all = select("id != ?", "");
-  std::ranges::stable_sort(all, {},
-                           [](const Bug& bug) { return std::pair(findKnown(bug) != nullptr, bug.outcome.rank()); });
-  return all;
+std::vector<Bug> Store::bugs(Detail detail) const {
+  std::vector<Bug> all = select("id != ?", "", detail);
+  std::vector<std::tuple<Standing, int, std::string, int64_t, std::string, size_t>> keys;
+  keys.reserve(all.size());
+  for (const Bug& bug : all)
+    keys.emplace_back(standingOf(bug), bug.outcome.rank(), bug.firstSeen, bug.foundAt, bug.signature, keys.size());
+  std::ranges::sort(keys);
+  std::vector<Bug> sorted;
+  sorted.reserve(all.size());
+  for (const auto& key : keys) sorted.push_back(std::move(all[std::get<size_t>(key)]));
+  return sorted;
 }
 
 int64_t Store::bugCount() const { return database_->execAndGet("SELECT count(*) FROM bugs").getInt64(); }
@@ -106,23 +126,25 @@ std::optional<Bug> Store::findBySignature(const std::string& signature) const {
 }
 
 Bug Store::findById(const std::string& id) const {
-  std::vector<Bug> found = select("instr(id, ?) = 1", id);
+  std::vector<Bug> found = select("id BETWEEN ?1 AND ?1 || 'z'", id);
   if (found.empty()) throw InputError(fmt::format("{} holds no bug with the id '{}'", workdir_.root().string(), id));
   if (found.size() > 1)
     throw InputError(fmt::format("'{}' starts the ids of {} bugs; give more of it", id, found.size()));
   return std::move(found.front());
 }
 
+// The pragma cannot change inside a transaction.
+void Store::durably(const std::function<void()>& change) {
+  database_->exec("PRAGMA synchronous = FULL");
+  SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+  change();
+  transaction.commit();
+  database_->exec("PRAGMA synchronous = NORMAL");
+}
+
 void Store::save(const Bug& bug) {
-  execute(*database_, R"(
-    INSERT INTO bugs (signature, id, target, environment, outcome, graph, ops_before, repeat_rate, reduced, details)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-    ON CONFLICT (signature) DO UPDATE
-    SET (target, environment, outcome, graph, ops_before, repeat_rate, reduced, details) =
-        (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10))",
-          bug.signature, bug.id(), toColumn(bug.target), toColumn(bug.environment), toColumn(bug.outcome),
-          bug.script ? "" : printGraph(bug.graph), bug.opsBefore, bug.repeatRate, bug.reduced ? 1 : 0,
-          dumpJson(detailsOf(bug)));
+  const auto change = [&] { write(*database_, bug); };
+  bug.reduced ? durably(change) : change();
 }
 
 bool Store::countHit(const std::string& signature) {
@@ -136,8 +158,74 @@ void Store::merge(const std::string& fromSignature, const std::string& intoSigna
   execute(*database_,
           "UPDATE bugs SET hits = hits + (SELECT total(hits) FROM bugs WHERE signature = ?) WHERE signature = ?",
           fromSignature, intoSignature);
+  execute(*database_,
+          "UPDATE bugs SET mark = coalesce((SELECT mark FROM bugs WHERE signature = ?), mark) "
+          "WHERE signature = ? AND coalesce(mark ->> 'status', '') = ''",
+          fromSignature, intoSignature);
   execute(*database_, "DELETE FROM bugs WHERE signature = ?", fromSignature);
   transaction.commit();
+}
+
+void Store::mark(const std::string& signature, std::string_view status, const std::string& reference) {
+  durably([&] {
+    execute(*database_, "UPDATE bugs SET mark = ? WHERE signature = ?",
+            toColumn(Mark{microsecondsNow(), std::string(status), reference}), signature);
+  });
+}
+
+void Store::addRetest(const std::string& signature, const Retest& retest) {
+  execute(*database_, "UPDATE bugs SET retests = json_insert(retests, '$[#]', json(?)) WHERE signature = ?",
+          toColumn(retest), signature);
+}
+
+std::vector<Bug> Store::absorb(const std::vector<Bug>& bugs) {
+  std::vector<Bug> changed;
+  durably([&] {
+    for (const Bug& given : bugs) {
+      const std::optional<Bug> own = findBySignature(given.signature);
+      Bug bug = own ? combined(*own, given) : given;
+      if (own && Json(*own) == Json(bug)) continue;
+      write(*database_, bug);
+      auto credits = bug.hitsByOrigin;
+      credits.erase(origin_);
+      execute(*database_,
+              "UPDATE bugs SET (hits, credits, first_seen, last_seen, found_at, mark, retests) = (?, ?, ?, ?, ?, ?, ?) "
+              "WHERE signature = ?",
+              totalOf(bug.hitsByOrigin), toColumn(credits), bug.firstSeen, bug.lastSeen, bug.foundAt,
+              toColumn(bug.mark), toColumn(bug.retests), bug.signature);
+      changed.push_back(std::move(bug));
+    }
+  });
+  return changed;
+}
+
+void Store::setOrigin(const std::string& origin) {
+  execute(*database_, "UPDATE identity SET origin = ?", origin);
+  origin_ = origin;
+}
+
+void Store::save(const CampaignRecord& campaign) {
+  execute(*database_, R"(
+    INSERT INTO campaigns VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = ?2
+    WHERE ?2 ->> '$.samples[#-1].seconds' >= record ->> '$.samples[#-1].seconds')",
+          campaign.id, toColumn(campaign));
+}
+
+std::vector<CampaignRecord> Store::campaigns() const {
+  SQLite::Statement query(*database_, "SELECT record FROM campaigns ORDER BY record ->> 'started', id");
+  std::vector<CampaignRecord> found;
+  while (query.executeStep()) found.push_back(fromColumn<CampaignRecord>(query, "record"));
+  return found;
+}
+
+void Store::absorbPending(const Store& other) {
+  SQLite::Statement query(*other.database_, "SELECT target, outcome, graph FROM pending ORDER BY row");
+  while (query.executeStep()) {
+    execute(*database_,
+            "INSERT INTO pending (target, outcome, graph) SELECT ?1, ?2, ?3 "
+            "WHERE NOT EXISTS (SELECT 1 FROM pending WHERE target = ?1 AND graph = ?3)",
+            query.getColumn(0).getString(), query.getColumn(1).getString(), query.getColumn(2).getString());
+  }
 }
 
 PendingFinding Store::addPending(const TargetSpec& target, const Graph& graph, const Outcome& outcome) {

@@ -17,16 +17,20 @@ class BuiltinJob : public Job {
   void fuzz() override {
     setActivity("starting");
     const uint64_t before = executed_;
+    const fs::path corpus = store_.workdir().corpus(plan_.target.name);
     // A revived worker still knows its coverage.
-    const FuzzOrders orders{.corpus = store_.workdir().corpus(plan_.target.name),
-                            .seed = random_.bits(),
-                            .runs = runsLeft(),
-                            .runsSeeds = runsSeeds(),
-                            .replaysCorpus = replaysCorpus_ && !revived_,
-                            .sharesCorpus = plan_.hasSiblings,
-                            .isGuided = campaign_.isGuided,
-                            .aim = campaign_.aim,
-                            .deaths = deaths_};
+    const bool replays = replaysCorpus_ && !revived_;
+    const FuzzOrders orders{
+        .corpus = corpus,
+        .seed = random_.bits(),
+        .runs = runsLeft(),
+        .runsSeeds = runsSeeds(),
+        .replaysCorpus = replays,
+        .distilsCorpus = replays && plan_.resumes && keptPrograms(corpus).size() > campaign_.corpusCap / 2,
+        .sharesCorpus = plan_.hasSiblings,
+        .isGuided = campaign_.isGuided,
+        .aim = campaign_.aim,
+        .deaths = deaths_};
     auto worker = revived_ ? std::move(revived_) : std::make_unique<Worker>(plan_.target);
     worker->send({{"do", "fuzz"}, {"orders", orders}});
     while (secondsLeft() > 0) {

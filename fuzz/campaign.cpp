@@ -1,12 +1,17 @@
 #include "fuzz/campaign.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <deque>
 #include <future>
 #include <thread>
 
 #include "fuzz/job.h"
+#include "fuzz/upkeep.h"
 #include "support/interrupt.h"
 #include "support/random.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -18,7 +23,7 @@ constexpr int kTicksPerCount = 10;
 // After the deadline, a job that is in the middle of a finding gets this long to finish it.
 constexpr double kGraceSeconds = 1;
 
-std::vector<JobPlan> planJobs(const CampaignPlan& plan) {
+std::vector<JobPlan> planJobs(const CampaignPlan& plan, const std::deque<FileLock>& locks) {
   const size_t targets = plan.targets.size();
   const size_t jobs = std::max(plan.jobs, targets);
   Random seeds(plan.seed);
@@ -28,7 +33,9 @@ std::vector<JobPlan> planJobs(const CampaignPlan& plan) {
     const size_t rank = job / targets;
     const size_t siblings = (jobs + targets - 1 - target) / targets;
     const uint64_t runs = plan.runs ? (*plan.runs + siblings - 1 - rank) / siblings : UINT64_MAX;
-    planned.push_back({plan.targets[target], target, rank, seeds.bits(), runs, siblings > 1});
+    const bool isGuest = locks[target].isTakenByAnother();
+    const bool hasSiblings = siblings > 1 || isGuest || !plan.exchange.empty();
+    planned.push_back({plan.targets[target], target, rank, seeds.bits(), runs, hasSiblings, rank == 0 && !isGuest});
   }
   return planned;
 }
@@ -71,17 +78,23 @@ Progress takeProgress(Scoreboard& board, const Store& store, double seconds, boo
 
 }  // namespace
 
-Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function<void(const Progress&)>& onProgress) {
+Progress runCampaign(CampaignPlan plan, Store& store, const std::function<void(const Progress&)>& onProgress) {
+  Upkeep upkeep(plan, store);
+  if (plan.seconds) *plan.seconds -= upkeep.secondsAlreadySpent();
+  // Of the campaigns with one target in a work folder, the first takes care of what was left undone.
+  std::deque<FileLock> locks;
   Scoreboard board;
   board.coverage.resize(plan.targets.size());
   for (const TargetSpec& target : plan.targets) {
     board.progress.targets.push_back({target.name});
     fs::create_directories(store.workdir().corpus(target.name));
+    locks.emplace_back(store.workdir().lock(fmt::format("{:016x}", stableHash(target.options()))));
   }
   const Clock::time_point start = Clock::now();
   const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
   std::vector<std::future<void>> jobs;
-  for (const JobPlan& job : planJobs(plan)) {
+  for (const JobPlan& job : planJobs(plan, locks)) {
+    ++board.progress.targets[job.column].jobs;
     jobs.push_back(
         std::async(std::launch::async, runJob, std::cref(plan), job, store.workdir(), std::ref(board), start));
   }
@@ -92,7 +105,9 @@ Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function
   try {
     for (int tick = 0; std::ranges::any_of(jobs, isRunning); ++tick) {
       if (plan.seconds && elapsed() >= *plan.seconds + kGraceSeconds) requestInterrupt();
-      onProgress(takeProgress(board, store, elapsed(), tick % kTicksPerCount == 0));
+      const Progress progress = takeProgress(board, store, elapsed(), tick % kTicksPerCount == 0);
+      upkeep.attend(progress, board);
+      onProgress(progress);
       std::this_thread::sleep_for(kTick);
     }
   } catch (...) {
@@ -100,9 +115,13 @@ Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function
     requestInterrupt();
     throw;
   }
-  for (std::future<void>& job : jobs) job.get();
   Progress last = takeProgress(board, store, elapsed(), true);
+  // A job's failure is the better explanation, if this fails too.
+  std::future<void> ending = std::async(std::launch::deferred, [&] { upkeep.finish(last, board); });
+  ending.wait();
   onProgress(last);
+  for (std::future<void>& job : jobs) job.get();
+  ending.get();
   return last;
 }
 

@@ -3,8 +3,10 @@
 #include <functional>
 #include <optional>
 
+#include "corpus/programs.h"
 #include "corpus/store.h"
 #include "fuzz/aim.h"
+#include "fuzz/footprint.h"
 #include "fuzz/progress.h"
 
 namespace tensift {
@@ -24,9 +26,18 @@ struct CampaignPlan {
   // for its failure to count.
   std::vector<std::string> focus{};
   std::optional<TargetSpec> baseline{};
+  // As the user gave them, for the record.
+  std::string options{};
+  // Bytes for each process, and programs for each target.
+  uint64_t memoryCap = kDefaultMemoryCap;
+  size_t corpusCap = kDefaultCorpusCap;
+  // The folder through which it trades with other campaigns, if any.
+  std::string exchange{};
+  // Then `seconds` includes those of earlier campaigns of the store's origin.
+  bool isTask = false;
 };
 
 // Goes on from what the work folder holds. `onProgress` is called several times a second, on the caller's thread.
-Progress runCampaign(const CampaignPlan& plan, Store& store, const std::function<void(const Progress&)>& onProgress);
+Progress runCampaign(CampaignPlan plan, Store& store, const std::function<void(const Progress&)>& onProgress);
 
 }  // namespace tensift

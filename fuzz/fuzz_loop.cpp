@@ -5,9 +5,11 @@
 
 #include <set>
 
+#include "corpus/programs.h"
 #include "corpus/seeds.h"
 #include "fuzz/generator.h"
 #include "fuzz/mutators.h"
+#include "fuzz/regrow.h"
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "support/text.h"
@@ -22,6 +24,7 @@ constexpr size_t kMaxProgramBytes = 1 << 14;
 constexpr double kAmpleYield = 0.05;
 constexpr double kYieldMemory = 300;
 constexpr double kLeastGenerateRate = 0.3;
+constexpr double kRegrowRate = 0.7;
 // libFuzzer asks for a crossover half of the time, which is far more splicing than pays.
 constexpr double kSpliceRate = 0.25;
 constexpr long kMaxResidentKilobytes = 4L << 20;
@@ -51,6 +54,8 @@ class FuzzLoop {
       : orders_(std::move(orders)), target_(target), beacon_(beacon), channel_(channel), random_(orders_.seed) {
     if (orders_.runsSeeds) seeds_ = seedPrograms();
     std::erase_if(seeds_, [&](const Graph& seed) { return !orders_.aim.admits(seed); });
+    if (!orders_.distilsCorpus) return;
+    for (const fs::path& file : keptPrograms(orders_.corpus)) onProbation_[stableHash(readIfStillThere(file))] = file;
   }
 
   // The first inputs are empty, and a corpus file may be anything.
@@ -90,7 +95,8 @@ class FuzzLoop {
     if (isProposal) beacon_.count(outcome.verdict);
     // The mutants of any other program would mostly share its verdict, which costs much and tells nothing.
     isWorthMutating_ = outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported;
-    reportNews(*graph, isWorthMutating_ ? text.size() : SIZE_MAX);
+    const bool isNovel = reportNews(*graph, isWorthMutating_ ? text.size() : SIZE_MAX);
+    if (!isProposal) endProbation(text, isNovel || outcome.isBug());
     if (outcome.isBug()) {
       channel_.send({{"finding", outcome}, {"graph", text}});
       channel_.receive();
@@ -115,6 +121,9 @@ class FuzzLoop {
     };
     isGenerated_ = !parent || !orders_.isGuided || random_.chance(std::max(kLeastGenerateRate, yield_ / kAmpleYield));
     if (isGenerated_) return generateProgram(random_, random_.between(1, 10), onTrial, orders_.aim);
+    if (random_.chance(kRegrowRate)) {
+      if (std::optional<Graph> graph = regrow(*parent, random_, onTrial, orders_.aim)) return std::move(*graph);
+    }
     if (!donorText.empty() && random_.chance(kSpliceRate)) {
       if (const auto donor = parseOrNothing(donorText)) return splice(*parent, *donor, random_, onTrial, orders_.aim);
     }
@@ -124,7 +133,15 @@ class FuzzLoop {
   // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
   void markNovel() { extraCounters[novelInputs_++ % extraCounters.size()] = 1; }
 
-  void reportNews(const Graph& graph, size_t size) {
+  // libFuzzer replays the smallest first.
+  void endProbation(std::string_view text, bool isKept) {
+    const auto entry = onProbation_.extract(stableHash(text));
+    std::error_code ignored;
+    if (entry && !isKept) fs::remove(entry.mapped(), ignored);
+  }
+
+  // Whether it has reached a new edge.
+  bool reportNews(const Graph& graph, size_t size) {
     Json news;
     for (const uint32_t point : target_.takeNewCoverage(size)) {
       if (coverage_.insert(point).second) news["coverage"].push_back(point);
@@ -136,6 +153,7 @@ class FuzzLoop {
       if (row != nullptr && operators_.insert(row->name).second) news["operators"].push_back(row->name);
     }
     if (!news.is_null()) channel_.send(news);
+    return news.contains("coverage");
   }
 
   FuzzOrders orders_;
@@ -149,6 +167,8 @@ class FuzzLoop {
   std::optional<Graph> latest_;
   bool isWorthMutating_ = true;
   std::optional<Graph> parent_;
+  // The files of the corpus that are yet to be replayed, by the hash of their text.
+  std::map<uint64_t, fs::path> onProbation_;
   std::set<uint32_t> coverage_;
   std::set<std::string_view> operators_;
   uint64_t runs_ = 0;

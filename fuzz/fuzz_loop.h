@@ -17,6 +17,8 @@ struct FuzzOrders {
   bool runsSeeds = false;
   // Run the stored corpus to learn its coverage. Otherwise it is taken on trust, as material to mutate.
   bool replaysCorpus = false;
+  // Remove those of its programs that reach nothing which a smaller one does not.
+  bool distilsCorpus = false;
   // Other workers write to the same corpus.
   bool sharesCorpus = false;
   // Otherwise every program is a new one, and none is kept.
@@ -24,8 +26,8 @@ struct FuzzOrders {
   Aim aim{};
   Deaths deaths{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, sharesCorpus, isGuided,
-                                   aim, deaths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, distilsCorpus,
+                                   sharesCorpus, isGuided, aim, deaths)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

@@ -8,6 +8,7 @@ constexpr int kMaxFailedStarts = 3;
 // A campaign's first bugs are finished at once. After that, minimizing and bisecting get this share of the time.
 constexpr double kBacklogCreditSeconds = 120;
 constexpr double kBacklogShare = 0.25;
+constexpr int kBacklogStepsPerRound = 2;
 
 }  // namespace
 
@@ -17,12 +18,15 @@ Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Sco
       board_(board),
       store_(workdir),
       target_(plan_.target),
-      triage_(store_, target_, listener(), {.postpones = plan_.target.isTorch(), .baseline = campaign.baseline}),
+      triage_(store_, target_, listener(),
+              {.postpones = plan_.target.isTorch(),
+               .baseline = campaign.baseline,
+               .provenance = Provenance{campaign.seed, campaign.options}}),
       random_(plan_.seed),
       start_(start) {}
 
 void Job::run() {
-  if (plan_.rank == 0) triage_.resume();
+  if (plan_.resumes) triage_.resume();
   for (int failedStarts = 0; secondsLeft() > 0 && runsLeft() > 0;) {
     const uint64_t before = executed_;
     try {
@@ -37,11 +41,16 @@ void Job::run() {
   }
 }
 
+bool Job::mayWorkOnBacklog(int stepsSinceFuzzing) const {
+  // What is minimized gets mutated, so a campaign that is to repeat exactly cannot go by the clock.
+  if (campaign_.runs && !campaign_.seconds) return stepsSinceFuzzing < kBacklogStepsPerRound;
+  const std::chrono::duration<double> elapsed = Clock::now() - start_;
+  return spentOnBacklog_.count() < kBacklogCreditSeconds + (kBacklogShare * elapsed.count());
+}
+
 void Job::workOnBacklog() {
-  const auto allowed = [&] {
-    return kBacklogCreditSeconds + (kBacklogShare * std::chrono::duration<double>(Clock::now() - start_).count());
-  };
-  for (bool isBusy = true; isBusy && spentOnBacklog_.count() < allowed();) {
+  bool isBusy = true;
+  for (int steps = 0; isBusy && mayWorkOnBacklog(steps); ++steps) {
     const Clock::time_point before = Clock::now();
     isBusy = triage_.workOnBacklog();
     spentOnBacklog_ += Clock::now() - before;

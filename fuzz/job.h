@@ -15,7 +15,10 @@ struct JobPlan {
   size_t rank;
   uint64_t seed;
   uint64_t runs;
+  // Others write to its corpus.
   bool hasSiblings;
+  // It finishes what earlier campaigns left undone.
+  bool resumes;
 };
 
 // A thread of the supervisor that fuzzes one target and triages what it finds, in turns, so that it takes one core.
@@ -56,6 +59,7 @@ class Job {
 
  private:
   TriageListener listener();
+  bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
   void workOnBacklog();
 
   Clock::time_point start_;

@@ -14,6 +14,7 @@ namespace tensift {
 
 struct TargetProgress {
   std::string name;
+  size_t jobs = 0;
   VerdictCounts verdicts{};
   size_t coverage = 0;
   size_t corpusSize = 0;
@@ -35,7 +36,7 @@ struct Progress {
   size_t operatorsUsed = 0;
   size_t linesInFocus = 0;
   int64_t storedBugs = 0;
-  // Those that were finished since the last report.
+  // Those that were finished, or seen to be back, since the last report.
   std::vector<Bug> newBugs;
 };
 

@@ -64,7 +64,8 @@ std::vector<std::string> Supply::parentsFor(Origin origin) {
   std::vector<std::string> parents;
   std::vector<fs::path> files;
   if (origin == Origin::Bugs) {
-    for (const Bug& bug : store_.bugs()) {
+    for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
+      if (bug.mark.status == kIgnored || bug.mark.status == kDuplicate) continue;
       const bool isSuitable =
           bug.target.isTorch() && !bug.script && !bug.target.isSandboxed && !bug.outcome.eagerRejects;
       if (isSuitable && bug.outcome.rank() == 0 && bug.outcome.stage() != kEagerStage && bug.graph.nodes.size() < 20)
@@ -75,8 +76,7 @@ std::vector<std::string> Supply::parentsFor(Origin origin) {
     }
   } else if (origin == Origin::Corpus) {
     if (!favourites_.empty() && random_.chance(kFavouriteRate)) return favourites_;
-    files.assign(fs::directory_iterator(store_.workdir().corpus(target_.name)), {});
-    std::ranges::sort(files);
+    files = finishedFilesIn(store_.workdir().corpus(target_.name));
     const std::vector<Graph>& shipped = distilledCorpus();
     const size_t choices = files.size() + (campaign_.usesSeeds ? shipped.size() : 0);
     for (size_t i = 0; i < kParentsPerRequest && choices > 0; ++i) {

@@ -2,6 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
 
 #include "capture/script_session.h"
 #include "fuzz/fuzz_loop.h"
@@ -18,6 +22,12 @@
 
 namespace tensift {
 namespace {
+
+// A C++ compiler that Python has started would outlive both.
+void takeGroupAlongWhenOrphaned() {
+  std::signal(SIGPWR, [](int) { kill(-getpid(), SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, SIGPWR);
+}
 
 class Server {
  public:
@@ -130,5 +140,6 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "tensift-worker is started by tensift, not by hand\n");
     return 2;
   }
+  tensift::takeGroupAlongWhenOrphaned();
   tensift::Server(argv[1], tensift::Json::parse(argv[2])).serve();
 }

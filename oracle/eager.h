@@ -57,5 +57,7 @@ bool hasOutForm(std::string_view op);
 void checkOperatorsExist(const Graph& graph);
 
 std::string libTorchVersion();
+// Such as "AVX2".
+std::string libTorchVectorIsa();
 
 }  // namespace tensift

@@ -1,5 +1,6 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Parallel.h>
+#include <ATen/Version.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/ops/real.h>
 #include <ATen/ops/zeros_like.h>
@@ -218,5 +219,7 @@ Tensor EagerSession::gradientOf(const std::string& name) const {
 }
 
 std::string libTorchVersion() { return TORCH_VERSION; }
+
+std::string libTorchVectorIsa() { return at::get_cpu_capability(); }
 
 }  // namespace tensift

@@ -3,16 +3,23 @@
 
 namespace tensift {
 
+std::map<std::string, std::string> filesOf(const Bug& bug) {
+  const BugFiles names{};
+  PythonProgram repro = reproScript(bug);
+  std::map<std::string, std::string> files = std::move(repro.dataFiles);
+  if (!bug.script) files[names.graph] = printGraph(bug.graph);
+  files[names.repro] = std::move(repro.source);
+  files[names.report] = markdownReport(bug);
+  return files;
+}
+
 BugFiles writeBugFiles(const Workdir& workdir, const Bug& bug) {
   BugFiles files = workdir.bug(bug.id());
-  const PythonProgram repro = reproScript(bug);
-  for (const auto& [name, content] : repro.dataFiles) writeFile(files.folder / name, content);
-  if (!bug.script) writeFile(files.graph, printGraph(bug.graph));
-  writeFile(files.repro, repro.source);
-  writeFile(files.report, markdownReport(bug));
+  const auto contents = filesOf(bug);
+  for (const auto& [name, content] : contents) writeFile(files.folder / name, content);
   // The data of an earlier, larger graph.
   for (const fs::directory_entry& entry : fs::directory_iterator(files.folder)) {
-    if (entry.path().extension() == ".bin" && !repro.dataFiles.contains(entry.path().filename())) fs::remove(entry);
+    if (entry.path().extension() == ".bin" && !contents.contains(entry.path().filename())) fs::remove(entry);
   }
   return files;
 }

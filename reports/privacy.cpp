@@ -37,6 +37,8 @@ std::vector<std::pair<boost::regex, std::string>> replacements() {
 
 std::string withoutPrivatePaths(const std::string& text) {
   static const auto kReplacements = replacements();
+  // Most messages have no path, and a page may show thousands.
+  if (text.find_first_of("/\\") == std::string::npos && text.find("torchinductor_") == std::string::npos) return text;
   std::string result = text;
   for (const auto& [pattern, replacement] : kReplacements) result = boost::regex_replace(result, pattern, replacement);
   return result;

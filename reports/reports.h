@@ -11,7 +11,8 @@ PythonProgram reproScript(const Bug& bug);
 
 std::string markdownReport(const Bug& bug);
 
-// The graph, the repro and the report. They are made from the stored bug, and can always be made again.
+// The graph, the repro with its data and the report, by name. They can always be made again from the stored bug.
+std::map<std::string, std::string> filesOf(const Bug& bug);
 BugFiles writeBugFiles(const Workdir& workdir, const Bug& bug);
 
 }  // namespace tensift

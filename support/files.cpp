@@ -22,6 +22,15 @@ std::string readFile(const fs::path& path) {
   return content.str();
 }
 
+std::string readIfStillThere(const fs::path& path) {
+  try {
+    return readFile(path);
+  } catch (const InputError&) {
+    if (fs::exists(path)) throw;
+    return "";
+  }
+}
+
 void writeFile(const fs::path& path, std::string_view content) {
   std::error_code error;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);

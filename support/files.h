@@ -10,6 +10,9 @@ namespace fs = std::filesystem;
 
 std::string readFile(const fs::path& path);
 
+// For a file that another process may remove. Empty if it has.
+std::string readIfStillThere(const fs::path& path);
+
 // Readers see the old content or the new, never a part. Creates the folders on the way.
 void writeFile(const fs::path& path, std::string_view content);
 

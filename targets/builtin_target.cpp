@@ -57,7 +57,7 @@ class BuiltinTarget : public LocalTarget {
     });
   }
 
-  Environment environment() override { return {{"libtorch", libTorchVersion()}}; }
+  Environment environment() override { return {{"libtorch", libTorchVersion()}, {"vector_isa", libTorchVectorIsa()}}; }
 
   // Also leaves libFuzzer only the edges for which this is the smallest program so far. How often an edge was taken
   // follows from sizes, and looking at all of them would cost it a quarter of the time.

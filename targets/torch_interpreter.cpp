@@ -30,6 +30,17 @@ void linkTree(const fs::path& from, const fs::path& to) {
   }
 }
 
+// What a killed g++ or Python has left in its temporary folder.
+void sweepLeftovers(const fs::path& folder) {
+  constexpr std::chrono::hours kLongestUse(6);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const bool isOld = entry.last_write_time(ignored) < fs::file_time_type::clock::now() - kLongestUse;
+    if (isOld && (name.starts_with("tmp") || name.starts_with("cc"))) fs::remove_all(entry, ignored);
+  }
+}
+
 }  // namespace
 
 fs::path lastingInductorCache(const TargetSpec& spec) {
@@ -55,6 +66,7 @@ void TorchInterpreter::launch() {
   // A stranger's code may read what trusted workers load, and not write it.
   if (spec_.isSandboxed) linkTree(lastingInductorCache(spec_), lasting_);
   fs::create_directories(lasting_);
+  sweepLeftovers(lasting_);
   emptyKernelCache();
   const char* path = std::getenv("PATH");
   process_ = std::make_unique<Process>(Launch{

@@ -77,12 +77,6 @@ std::string inPython(std::string_view json) {
   return python;
 }
 
-Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const Probe& probe = {}) {
-  Outcome outcome;
-  for (int attempt = 0; attempt < bug.tries() && !outcome.isBug(); ++attempt) outcome = runBug(target, bug, probe);
-  return outcome;
-}
-
 // Short of full depth an FX graph runs, which shows what Inductor's passes did to values but no later step.
 bool canShow(std::string_view depth, const Outcome& outcome) {
   return outcome.failure || depth == kDecompositionDepth || depth == kPassesDepth;
@@ -217,6 +211,18 @@ Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
   }
 }
 
+Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const Probe& probe) {
+  Outcome outcome;
+  for (int attempt = 0; attempt < bug.tries() && !outcome.isBug(); ++attempt) outcome = runBug(target, bug, probe);
+  return outcome;
+}
+
+bool isSameAcrossReleases(const Outcome& outcome, const Outcome& earlier) {
+  const bool isKin = outcome.failure && earlier.failure && outcome.isBug() &&
+                     outcome.failure->type == earlier.failure->type && outcome.stage() == earlier.stage();
+  return isKin || isSameFailure(outcome, earlier);
+}
+
 Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
   const auto hides = [&](const Probe& probe) { return !isSameFailure(runBug(target, bug, probe), bug.outcome); };
   if (!bug.target.isTorch()) {
@@ -251,10 +257,7 @@ std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releas
     SupervisedTarget target(spec);
     target.environment();
     const Outcome outcome = runUntilItFails(target, bug);
-    // Between releases a function moves or a message is reworded, and the bug stays.
-    const bool isKin = outcome.failure && bug.outcome.failure && outcome.isBug() &&
-                       outcome.failure->type == bug.outcome.failure->type && outcome.stage() == bug.outcome.stage();
-    variants.push_back({release, outcome.verdict, isKin || isSameFailure(outcome, bug.outcome)});
+    variants.push_back({release, outcome.verdict, isSameAcrossReleases(outcome, bug.outcome)});
   }
   return variants;
 }

@@ -10,6 +10,12 @@ namespace tensift {
 // Runs the bug's graph or script. What the target refuses is `invalid`.
 Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe = {});
 
+// A flaky one gets several tries.
+Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const Probe& probe = {});
+
+// Between releases a function moves or a message is reworded, and the bug stays.
+bool isSameAcrossReleases(const Outcome& outcome, const Outcome& earlier);
+
 // The least that the compiler must do for the bug to show.
 Probe cheapestProbe(SupervisedTarget& target, const Bug& bug);
 

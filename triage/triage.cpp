@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "corpus/known.h"
+#include "corpus/standing.h"
 #include "graph/edit.h"
 #include "graph/text.h"
 #include "reports/reports.h"
@@ -13,6 +13,7 @@
 #include "triage/graph_reduction.h"
 #include "triage/identify.h"
 #include "triage/repro_check.h"
+#include "triage/retest.h"
 #include "triage/script_reduction.h"
 
 namespace tensift {
@@ -21,16 +22,13 @@ namespace {
 // A further worker takes ten seconds to start, which only a large graph earns back.
 constexpr size_t kLargeGraph = 50;
 constexpr size_t kMaxUsefulJobs = 4;
+// For a bug that does not show every time.
+constexpr int kTriesForARate = 10;
 
 // For as long as the operator at fault is not known.
 std::string provisionalSignature(const Bug& bug) {
   const std::string program = bugId(bug.script ? bug.script->source : printGraph(bug.graph));
   return signatureOf(bug.target.name, bug.outcome, needsCulprit(bug.outcome) ? "program " + program : "");
-}
-
-// Any graph is simpler than a script.
-std::pair<bool, size_t> sizeOf(const Bug& bug) {
-  return {bug.script.has_value(), bug.script ? std::ranges::count(bug.script->source, '\n') : bug.graph.nodes.size()};
 }
 
 }  // namespace
@@ -64,11 +62,15 @@ void Triage::startBaseline() {
 }
 
 bool Triage::workOnBacklog() {
-  std::vector<Bug> bugs = backlog_.empty() ? std::vector<Bug>() : store_.bugs();
-  std::erase_if(bugs, [&](const Bug& bug) { return !backlog_.contains(bug.signature); });
+  std::vector<Bug> bugs;
+  for (const std::string& signature : backlog_) {
+    // A mark says that the user has seen enough of it.
+    if (auto bug = store_.findBySignature(signature); bug && bug->mark.status.empty()) bugs.push_back(std::move(*bug));
+  }
   if (bugs.empty()) return false;
-  Bug bug = *std::ranges::min_element(
-      bugs, {}, [](const Bug& one) { return std::tuple(findKnown(one) != nullptr, one.outcome.rank(), one.reduced); });
+  Bug bug = *std::ranges::min_element(bugs, {}, [](const Bug& one) {
+    return std::tuple(standingOf(one), one.outcome.rank(), one.reduced, one.foundAt);
+  });
   backlog_.erase(bug.signature);
   goOnWith(std::move(bug));
   workOffPending();
@@ -85,15 +87,25 @@ void Triage::goOnWith(Bug bug) {
   }
 }
 
+void Triage::lookForReturn(const Bug& bug) {
+  if (!wasFixedBy(bug, releaseIn(target_.environment(), target_.spec()))) return;
+  listener_.onActivity("retesting a fixed bug");
+  const Retested result = retest(store_, target_, store_.findBySignature(bug.signature).value_or(bug));
+  if (result.hasJustComeBack) listener_.onNewBug(result.bug);
+}
+
 void Triage::resume() {
-  for (Bug& bug : store_.bugs()) {
-    const bool isOurs =
-        bug.target.options() == target_.spec().options() && bug.target.isSandboxed == target_.spec().isSandboxed;
-    if (!isOurs || (bug.script && !bug.target.isSandboxed) || (bug.reduced && !bug.bisection.stage.empty())) continue;
+  const TargetSpec& own = target_.spec();
+  for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
+    const bool canRun = bug.target.name == own.name && bug.target.isSandboxed == own.isSandboxed &&
+                        bug.target.settings.backend == own.settings.backend && (!bug.script || own.isSandboxed);
+    if (canRun && standingOf(bug) == Standing::Fixed) lookForReturn(bug);
+    const bool isFinished = !bug.mark.status.empty() || (bug.reduced && !bug.bisection.stage.empty());
+    if (!canRun || bug.target.options() != own.options() || isFinished) continue;
     if (manner_.postpones) {
       backlog_.insert(bug.signature);
-    } else {
-      goOnWith(std::move(bug));
+    } else if (std::optional<Bug> whole = store_.findBySignature(bug.signature)) {
+      goOnWith(std::move(*whole));
     }
   }
   const std::vector<PendingFinding> stored = store_.pending(target_.spec());
@@ -170,14 +182,16 @@ bool Triage::repeats(const Bug& bug) {
 bool Triage::confirm(Bug& bug) {
   listener_.onActivity("confirming a " + bug.outcome.label());
   // A hang has been tried twice already, and each try takes its whole limit.
-  const int tries = bug.outcome.verdict == Verdict::Timeout ? 1 : kTriesOfAFlakyBug;
+  int tries = bug.outcome.verdict == Verdict::Timeout ? 1 : kTriesOfAFlakyBug;
   int failures = 0;
   for (int attempt = 0; attempt < tries; ++attempt) failures += repeats(bug) ? 1 : 0;
   if (failures == 0) {
     listener_.onUnrepeatable();
     return false;
   }
+  for (; failures < tries && tries < kTriesForARate; ++tries) failures += repeats(bug) ? 1 : 0;
   bug.environment = target_.environment();
+  bug.provenance = manner_.provenance;
   bug.opsBefore = std::ssize(bug.operators());
   bug.repeatRate = static_cast<double>(failures) / tries;
   keep(bug);
@@ -189,7 +203,7 @@ void Triage::shrink(Bug& bug) {
   const auto announce = [&] {
     listener_.onActivity(
         fmt::format("minimizing a {}: {}", bug.outcome.label(),
-                    bug.script ? countOf(sizeOf(bug).second, "line")
+                    bug.script ? countOf(bug.size().second, "line")
                                : fmt::format("{} of {}", bug.graph.nodes.size(), countOf(bug.opsBefore, "operator"))));
   };
   const auto onGain = [&] {
@@ -258,7 +272,7 @@ void Triage::explain(Bug& bug) {
 
 void Triage::keep(const Bug& bug) {
   const std::optional<Bug> stored = store_.findBySignature(bug.signature);
-  if (stored && stored->reduced && (!bug.reduced || sizeOf(bug) > sizeOf(*stored))) return;
+  if (stored && stored->reduced && (!bug.reduced || bug.size() > stored->size())) return;
   // The files first, so that no stored bug is without them.
   writeBugFiles(store_.workdir(), bug);
   store_.save(bug);

@@ -39,6 +39,7 @@ struct TriageManner {
   bool postpones = false;
   // Only a failure on a program that this build gets right counts.
   std::optional<TargetSpec> baseline{};
+  std::optional<Provenance> provenance{};
 };
 
 // What became of a finding.
@@ -59,7 +60,7 @@ class Triage {
   bool workOnBacklog();
   // So that what is wrong with it is said at once.
   void startBaseline();
-  // Finishes what an earlier campaign on the same target left undone.
+  // Finishes what an earlier campaign on the same target left undone, and sees whether fixed bugs are back.
   void resume();
   // Both minimize even if the bug is known, and take the target's worker for fresh. They give the bug as stored, or
   // nothing if it does not repeat.
@@ -73,6 +74,7 @@ class Triage {
   bool isRegression(const Graph& graph, const Outcome& outcome);
   std::optional<Bug> finish(Bug bug);
   bool confirm(Bug& bug);
+  void lookForReturn(const Bug& bug);
   void goOnWith(Bug bug);
   Bug reduce(Bug bug);
   void shrink(Bug& bug);

@@ -40,6 +40,18 @@ def merge(module, inputs):
     return [outputs[0]] * len(outputs)
 
 
+compiled_so_far = []
+
+
+def leaks(module, example_inputs):
+    """It has swollen by its sixth graph, whichever that is, and gives the campaign time to notice."""
+    compiled_so_far.append(module)
+    if len(compiled_so_far) == 6:
+        compiled_so_far.append(torch.ones(2**28))
+        time.sleep(60)
+    return module.forward
+
+
 segfaults = backend(lambda module, inputs: ctypes.string_at(0))
 hangs = backend(lambda module, inputs: time.sleep(3600))
 swallows_errors = backend(swallow)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "corpus/store.h"
+
+namespace tensift {
+
+// Looking must not create a work folder.
+bool hasStore(const Workdir& workdir);
+// Throws InputError if it has none.
+const Workdir& withStore(const Workdir& workdir);
+
+}  // namespace tensift

@@ -1,0 +1,51 @@
+#include "reports/nightly.h"
+
+#include <fmt/ranges.h>
+
+#include "reports/reports.h"
+#include "reports/template.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+std::string operatorsOf(const Bug& bug) { return abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), 60); }
+
+}  // namespace
+
+std::string junitReport(std::string_view suite, const std::vector<JunitCase>& cases, double seconds) {
+  Json rows = Json::array();
+  for (const auto& [bug, result, reason] : cases) {
+    const bool hasFailed = result == JunitCase::Result::Failed;
+    rows.push_back({{"target", bug.target.name},
+                    {"name", fmt::format("{} {} {}", bug.id(), bug.outcome.label(), operatorsOf(bug))},
+                    {"failed", hasFailed},
+                    {"skipped", result == JunitCase::Result::Skipped},
+                    {"message", printable(fmt::format("{}: {}", reason, bug.outcome.message))},
+                    {"repro", hasFailed ? reproScript(bug).source : ""}});
+  }
+  return renderMarkup("junit.inja",
+                      {{"suite", suite},
+                       {"cases", rows},
+                       {"tests", cases.size() + 1},
+                       {"failures", std::ranges::count(cases, JunitCase::Result::Failed, &JunitCase::result)},
+                       {"skipped", std::ranges::count(cases, JunitCase::Result::Skipped, &JunitCase::result)},
+                       {"seconds", fmt::format("{:.1f}", seconds)}});
+}
+
+fs::path writePytest(const std::vector<Bug>& bugs, const fs::path& folder) {
+  Json tests = Json::array();
+  for (const Bug& bug : bugs) {
+    const PythonProgram repro = reproScript(bug);
+    writeFile(folder / bug.id() / "repro.py", repro.source);
+    for (const auto& [name, content] : repro.dataFiles) writeFile(folder / bug.id() / name, content);
+    std::string name = operatorsOf(bug);
+    std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    tests.push_back({{"id", bug.id()}, {"name", name}, {"verdict", bug.outcome.label()}});
+  }
+  const fs::path file = folder / "test_tensift.py";
+  writeFile(file, renderTemplate("pytest.inja", {{"tests", tests}}));
+  return file;
+}
+
+}  // namespace tensift

@@ -1,0 +1,46 @@
+#include "triage/retest.h"
+
+#include <cstring>
+
+#include "corpus/standing.h"
+#include "support/clock.h"
+#include "triage/bisect.h"
+#include "triage/triage.h"
+
+namespace tensift {
+namespace {
+
+// A program that is now rejected or cannot be judged has not been shown to work.
+std::string_view statusOf(const Bug& bug, const Variant& variant) {
+  if (variant.failsAlike) return kStillThere;
+  const bool isRightToReject = bug.outcome.eagerRejects || bug.outcome.stage() == kEagerStage;
+  const bool isGone = variant.verdict == Verdict::Ok || variant.verdict == Verdict::Unsupported ||
+                      (variant.verdict == Verdict::Invalid && isRightToReject);
+  return isGone ? kFixed : kChanged;
+}
+
+void noteRelease(Store& store, Bug bug, const Variant& variant) {
+  std::vector<Variant>& releases = bug.bisection.releases;
+  std::erase_if(releases, [&](const Variant& known) { return known.name == variant.name; });
+  const auto isNewer = [&](const Variant& known) { return strverscmp(known.name.c_str(), variant.name.c_str()) > 0; };
+  releases.insert(std::ranges::find_if(releases, isNewer), variant);
+  saveBisection(store, bug);
+}
+
+}  // namespace
+
+Retested retest(Store& store, SupervisedTarget& target, const Bug& bug) {
+  const std::string release = releaseIn(target.environment(), target.spec());
+  const Outcome outcome = runUntilItFails(target, bug);
+  // What a dying process has damaged must not count against the next bug.
+  if (bug.outcome.isDeath()) target.retire();
+  const Variant variant{release, outcome.verdict, isSameAcrossReleases(outcome, bug.outcome)};
+  const Retest result{microsecondsNow(), release, std::string(statusOf(bug, variant))};
+  store.addRetest(bug.signature, result);
+  if (target.spec().isTorch()) noteRelease(store, bug, variant);
+  Bug stored = store.findBySignature(bug.signature).value_or(bug);
+  const bool hasJustComeBack = standingOf(stored) == Standing::CameBack && standingOf(bug) != Standing::CameBack;
+  return {std::move(stored), result, outcome, hasJustComeBack};
+}
+
+}  // namespace tensift
