@@ -13,7 +13,7 @@ class Serve : public InFolder {
   // Each request is a first line and a host. Gives the answers, one after the other.
   std::string answersTo(const std::vector<std::pair<std::string, std::string>>& requests) const {
     std::string script =
-        "tensift serve --port 0 >url & until grep -q http url; do kill -0 $! || exit; sleep 0.1; done\n"
+        ": >url; tensift serve --port 0 >url & until grep -q http url; do kill -0 $! || exit; sleep 0.1; done\n"
         "port=$(grep -oP '127.0.0.1:\\K\\d+' url); exec 5<>/dev/tcp/127.0.0.1/$port\n";
     for (const auto& [line, host] : requests) {
       script += fmt::format(
@@ -24,7 +24,12 @@ class Serve : public InFolder {
     return served.out;
   }
 
-  Bug bug{"a", {}, {}, graphOf("input x f32[2]\ny = sin(x)\nreturn y"), {Verdict::Timeout, "</script><b>&"}, 1};
+  Bug bug{"a",
+          {},
+          {},
+          graphOf("input x f32[2]\ny = sin(x)\nreturn y"),
+          failedWith(Verdict::Crash, {.type = "Error", .message = "</script><b>&"}),
+          1};
 };
 
 TEST_F(Serve, GivesThePagesThatReportWritesWhileAClientIsSilent) {

@@ -23,7 +23,7 @@ TEST_F(Survival, OneJobWithASeedRepeatsExactly) {
 }
 
 TEST_F(Survival, TwoCampaignsShareAFolderThatIsReadMeanwhile) {
-  const std::string night = "tensift " + kCampaign + "--fault roll-direction --ops roll,pointwise --runs 2000 --seed ";
+  const std::string night = "tensift " + kCampaign + "--fault roll-direction --ops roll,sin,add --runs 2000 --seed ";
   const Finished both = shell(fmt::format(
       "{0}1 >a & a=$!; {0}2 >b & b=$!; for i in $(seq 20); do tensift list || exit; done; wait $a && wait $b", night));
   ASSERT_EQ(both.status, 0) << both.err;

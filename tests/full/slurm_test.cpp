@@ -10,15 +10,15 @@ namespace {
 using Slurm = InFolder;
 
 // Once both tasks have announced a bug, one is cancelled, and the other is preempted and starts again.
-constexpr std::string_view kNight = R"(
+constexpr std::string_view kNight = R"sh(
 set -e
 mkdir local
 job=$(TMPDIR=$PWD/local tensift fuzz --slurm 2 --target builtin --fault all --time 40s --json | grep -oP '"job": "\K\d+')
-until [ "$(grep -ls 'New bug' tensift-out/slurm/*.log | wc -l)" = 2 ];
-do sleep 0.5;
-done scancel "${job}_1" scontrol requeue "${job}_0" while[-n "$(squeue --noheader)"];
-do sleep 1; done
-)";
+until [ "$(grep -ls 'New bug' tensift-out/slurm/*.log | wc -l)" = 2 ]; do sleep 0.5; done
+scancel "${job}_1"
+scontrol requeue "${job}_0"
+while [ -n "$(squeue --noheader)" ]; do sleep 1; done
+)sh";
 
 TEST_F(Slurm, AnArrayWithACancelledAndAPreemptedTaskMergesIntoOneStore) {
   writeFile(path("night.sh"), kNight);
