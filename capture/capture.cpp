@@ -6,16 +6,19 @@
 #include "outcome/json.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "support/user_file.h"
 #include "targets/worker.h"
 
 namespace tensift {
+
+constexpr size_t kMaxScriptMegabytes = 16;
 
 Reading readScript(SupervisedTarget& target, const std::string& path, const std::vector<std::string>& arguments) {
   const bool isPiped = path == "-";
   const std::string name = isPiped ? "standard input" : path;
   // The worker cannot read our standard input, nor a pipe that we have read.
   const ScratchFolder folder;
-  writeFile(folder.path() / "given", readFile(isPiped ? "/dev/stdin" : path));
+  writeFile(folder.path() / "given", readUserFile(path, kMaxScriptMegabytes));
   Json found;
   try {
     found = target.callPython("services.read", {{"path", folder.path() / "given"}});

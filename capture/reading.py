@@ -24,7 +24,7 @@ def fewest(skipped: list[str], added: list[str]) -> list[str]:
 def read(data: bytes) -> dict[str, Any]:
     """Gives the "source", "notes" on what was changed, and the PyTorch "version" and "error" that the text names.
 
-    Raises ValueError for binary data, a broken notebook or a file that is too large.
+    Raises ValueError for binary data or a broken notebook.
     """
     text = decode(data)
     with warnings.catch_warnings():

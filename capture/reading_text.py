@@ -6,8 +6,6 @@ import io
 import re
 import tokenize
 
-MAX_BYTES = 16 * 1024 * 1024
-
 # UTF-32 comes first because its mark begins with that of UTF-16.
 ENCODING_BY_MARK = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -56,8 +54,6 @@ def first_decoding(data: bytes) -> str:
 
 
 def decode(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise ValueError("the file is larger than 16 MB; keep the script and its traceback and cut the rest")
     text = first_decoding(data)
     if text.count("\0") > len(text) // 100 or len(CONTROL.findall(text)) > max(2, len(text) // 100):
         raise ValueError("the file holds binary data, not a script, a notebook or the text of a report")

@@ -5,10 +5,11 @@
 #include <random>
 
 #include "compiler/context.h"
+#include "graph/input_rules.h"
 #include "graph/text.h"
-#include "support/files.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "support/user_file.h"
 #include "targets/sandbox.h"
 #include "targets/torch_release.h"
 
@@ -18,6 +19,8 @@ namespace {
 constexpr double kBuiltinTimeoutSeconds = 10;
 constexpr double kTorchTimeoutSeconds = 120;
 constexpr double kScriptTimeoutSeconds = 300;
+constexpr size_t kMaxGraphMegabytes = 64;
+constexpr int64_t kMaxElementsOfAllInputs = 8 * kMaxInputElements;
 
 bool namesBuiltinBackend(const Options& options) {
   return options.backend == kInterpreterBackend || options.backend == kJitBackend;
@@ -65,6 +68,16 @@ TargetSpec torchSpec(const Options& options) {
   if (!options.device.empty()) spec.settings.device = options.device;
   spec.settings.imports = options.imports;
   return spec;
+}
+
+void checkInputsFit(const std::string& path, const Graph& graph) {
+  int64_t elements = 0;
+  for (size_t call = 0; call < graph.callCount(); ++call) {
+    for (const Input& input : graph.inputsOfCall(call)) elements += elementCount(input.type.shape);
+  }
+  if (elements <= kMaxElementsOfAllInputs) return;
+  throw InputError(fmt::format("{}: the inputs of all calls have {} elements, and the limit is {}", path, elements,
+                               kMaxElementsOfAllInputs));
 }
 
 bool choosesSandbox(const Options& options) {
@@ -176,9 +189,10 @@ std::string targetArguments(const Options& options) {
 }
 
 Graph loadGraph(const std::string& path, SupervisedTarget& target) {
-  const std::string text = readFile(path == "-" ? "/dev/stdin" : path);
+  const std::string text = readUserFile(path, kMaxGraphMegabytes);
   try {
     Graph graph = parseGraph(text);
+    checkInputsFit(path, graph);
     target.check(text);
     return graph;
   } catch (const GraphError& error) {

@@ -21,5 +21,9 @@ int mergeCommand(const Options& options);
 int generateCommand(const Options& options);
 int opsCommand(const Options& options);
 int faultsCommand(const Options& options);
+int doctorCommand(const Options& options);
+int completionCommand(const Options& options);
+
+const std::vector<Command>& commands();
 
 }  // namespace tensift

@@ -46,7 +46,8 @@ class Server {
         python().measureCoverage(request->at("focus"));
         continue;
       }
-      const Json response = respond(*request);
+      Json response = respond(*request);
+      if (python_ && !python_->lackingHooks().empty()) response["lacks"] = python_->lackingHooks();
       beacon_.rest();
       channel_.send(response);
     }

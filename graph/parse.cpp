@@ -18,6 +18,9 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr size_t kUsualArguments = 4;
+constexpr size_t kMaxNames = 100'000;
+// Of functions, options and calls, each of which is looked for among the others.
+constexpr size_t kMaxOfAKind = 1000;
 
 class Parser {
  public:
@@ -26,8 +29,11 @@ class Parser {
   Graph parse() {
     header();
     while (skipToStatement()) {
+      const Token first = lexer_.peek();
       statement();
       endOfLine();
+      if (std::max({graph_.functions.size(), graph_.options.size(), graph_.furtherCalls.size()}) > kMaxOfAKind)
+        failAt(first, "a graph has at most {} {}s", kMaxOfAKind, first.text);
     }
     if (!returned_) failAt(lexer_.peek(), "the graph has no 'return' line");
     return std::move(graph_);
@@ -98,6 +104,7 @@ class Parser {
 
   std::string define(const Token& name) {
     checkIsFreeName(name);
+    if (++names_ > kMaxNames) failAt(name, "a graph names at most {} values", kMaxNames);
     defined_.insert(name.text);
     return std::string(name.text);
   }
@@ -260,7 +267,9 @@ class Parser {
       failAt(name, "{} is a {} in the first call", name.describe(), first->isNumber ? "number" : "tensor");
     }
     const std::vector<Input> inputs = graph_.inputsOfCall(graph_.furtherCalls.size());
-    for (const Input& input : inputs) check(name, input, inputs);
+    for (const Input& input : inputs) {
+      if (input.name == name.text || input.shares == name.text) check(name, input, inputs);
+    }
   }
 
   void option() {
@@ -301,6 +310,7 @@ class Parser {
   Lexer lexer_;
   Graph graph_;
   boost::unordered_flat_set<std::string_view> defined_;
+  size_t names_ = 0;
   uint64_t inputsRead_ = 0;
   bool returned_ = false;
 };

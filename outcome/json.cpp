@@ -1,7 +1,6 @@
 #include "outcome/json.h"
 
 #include <algorithm>
-#include <cstring>
 #include <stdexcept>
 
 #include "support/files.h"
@@ -26,11 +25,23 @@ Slot slotFrom(const Json& json) {
   return {named<Slot::Role>(kRoleNames, json.at("role")), json.at("call"), json.at("index")};
 }
 
+// What a worker sends may have been damaged by the program that it ran.
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+Shape checkedShape(Shape shape) {
+  double elements = 1;
+  for (const int64_t size : shape) elements *= size < 0 ? INFINITY : std::max(1.0, static_cast<double>(size));
+  require(elements < 0x1p62, "an impossible shape");
+  return shape;
+}
+
 std::vector<Cell> cellsFrom(const Json& tensor) {
   if (tensor.contains("cells")) return tensor["cells"];
   const std::string bytes = readFile(tensor.at("cells_file").get<std::string>());
   std::vector<Cell> cells(bytes.size() / sizeof(Cell));
-  std::memcpy(cells.data(), bytes.data(), cells.size() * sizeof(Cell));
+  bytes.copy(reinterpret_cast<char*>(cells.data()), cells.size() * sizeof(Cell));
   return cells;
 }
 
@@ -47,9 +58,10 @@ void to_json(Json& json, const Tensor& tensor) {
 }
 
 void from_json(const Json& json, Tensor& tensor) {
-  tensor = {{parseDType(json.at("dtype").get<std::string>()).value(), json.at("shape"), json.at("sparse")},
-            cellsFrom(json),
-            json.value("strides", Shape{})};
+  tensor = {
+      {parseDType(json.at("dtype").get<std::string>()).value(), checkedShape(json.at("shape")), json.at("sparse")},
+      cellsFrom(json),
+      json.value("strides", Shape{})};
 }
 
 void to_json(Json& json, const Failure& failure) {
@@ -104,7 +116,10 @@ void from_json(const Json& json, Outcome& outcome) {
     if (const auto cells = mismatch.find("evidence"); cells != mismatch.end()) {
       outcome.mismatch->evidence = {asReal(cells->at(0)), asReal(cells->at(1)), asReal(cells->at(2))};
     }
+    const Excerpt& excerpt = outcome.mismatch->excerpt;
+    require(excerpt.eager.empty() || elementCount(checkedShape(excerpt.shape)) > 0, "an excerpt of nothing");
   }
+  require(!outcome.isBug() || outcome.failure || outcome.mismatch, "a bug without a failure or a mismatch");
 }
 
 void to_json(Json& json, const Variant& variant) {
@@ -163,6 +178,8 @@ void from_json(const Json& json, RunResult& result) {
   if (json.contains("failure")) result.failure = json["failure"].get<Failure>();
   for (const Json& item : json.value("observations", Json::array())) {
     result.observations.push_back({slotFrom(item), item.at("tensor").get<Tensor>()});
+    const Tensor& tensor = result.observations.back().tensor;
+    require(tensor.cells.size() == tensor.type.cellCount(), "a tensor whose values do not fill its shape");
     if (item.contains("aliases")) result.observations.back().aliases = item["aliases"].get<std::vector<size_t>>();
   }
 }

@@ -8,6 +8,9 @@
 namespace tensift {
 namespace {
 
+// A larger program gets time in proportion, or its size alone would make it hang.
+constexpr double kOperatorsPerTimeout = 300;
+
 Json runRequest(const Graph& graph, const Probe& probe) {
   return {{"do", "run"}, {"graph", printGraph(graph)}, {"probe", probe}};
 }
@@ -92,8 +95,10 @@ Outcome SupervisedTarget::run(const Graph& graph, const Probe& probe) {
   const auto attempt = [&](double timeoutSeconds) {
     return std::visit(std::identity(), ask<Outcome>(request, timeoutSeconds));
   };
-  const Outcome outcome = attempt(spec_.timeoutSeconds);
-  return outcome.verdict == Verdict::Timeout ? attempt(2 * spec_.timeoutSeconds) : outcome;
+  const double limit =
+      spec_.timeoutSeconds * std::max(1.0, static_cast<double>(graph.nodes.size()) / kOperatorsPerTimeout);
+  const Outcome outcome = attempt(limit);
+  return outcome.verdict == Verdict::Timeout ? attempt(2 * limit) : outcome;
 }
 
 std::variant<std::vector<PackResult>, Outcome> SupervisedTarget::runBatch(const std::vector<Pack>& packs) {

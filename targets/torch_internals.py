@@ -3,17 +3,16 @@
 import copy
 import functools
 import os
+import pkgutil
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, cast
 from unittest import mock
 
 import torch
 import torch._dynamo
-from torch._dynamo.eval_frame import skip_code
-from torch._dynamo.utils import counters
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 
 PACKAGE = os.path.dirname(torch.__file__) + os.sep
@@ -31,6 +30,50 @@ WRAPPERS = {
 # no recompiling.
 REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileLimitHit", "RecompileError"}
 
+# What the shortcuts and probes below patch or call. A release that lacks any gets none of them.
+HOOKS = {
+    "torch._dispatch.python": ["enable_python_dispatcher"],
+    "torch._dynamo.eval_frame": ["skip_code"],
+    "torch._dynamo.utils": ["counters"],
+    "torch._inductor.async_compile": ["AsyncCompile.cpp_pybinding"],
+    "torch._inductor.codecache": ["CppPythonBindingsCodeCache.load_pybinding"],
+    "torch._inductor.compile_fx": ["_compile_fx_inner"],
+    "torch._inductor.compiler_bisector": ["CompilerBisector.disable_subsystem"],
+    "torch._inductor.config": ["cpp.simdlen"],
+    "torch._inductor.cpu_vec_isa": ["pick_vec_isa"],
+    "torch._inductor.decomposition": ["select_decomp_table"],
+    "torch._inductor.graph": [
+        f"GraphLowering.{method}"
+        for method in (
+            "init_wrapper_code",
+            "_update_scheduler",
+            "codegen",
+            "codegen_with_cpp_wrapper",
+            "compile_to_module",
+        )
+    ],
+    "torch._inductor.lowering": ["lowerings", "fallbacks"],
+    "torch._subclasses.fake_tensor": ["FakeTensorMode"],
+}
+
+
+@functools.cache
+def find_hook(name: str, otherwise: object = None) -> Any:
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError):
+        return otherwise
+
+
+@functools.cache
+def lacking_hooks() -> list[str]:
+    names = [f"{module}:{name}" for module, names in HOOKS.items() for name in names]
+    return [name for name in names if find_hook(name, otherwise=...) is ...]
+
+
+def dynamo_counters() -> Any:
+    return find_hook("torch._dynamo.utils:counters")
+
 
 def reset() -> None:
     torch._dynamo.reset()
@@ -38,7 +81,8 @@ def reset() -> None:
 
 
 def forget_graph_breaks() -> None:
-    counters.clear()
+    if counters := dynamo_counters():
+        counters.clear()
 
 
 def unregister(library: torch.library.Library) -> None:
@@ -47,6 +91,7 @@ def unregister(library: torch.library.Library) -> None:
 
 
 def take_graph_break() -> str:
+    counters = dynamo_counters() or {}
     for reason in [*counters.pop("graph_break", ()), *counters.pop("unimplemented", ())]:
         return str(reason).strip().splitlines()[0]
     return ""
@@ -56,14 +101,13 @@ def fallback_reason() -> str:
     """Why some of the program that just ran was not compiled; empty if all of it was."""
     if reason := take_graph_break():
         return reason
-    return "" if counters["stats"]["unique_graphs"] > 0 else "Dynamo captured no graph"
+    counters = dynamo_counters()
+    return "" if counters is None or counters["stats"]["unique_graphs"] > 0 else "Dynamo captured no graph"
 
 
 def vector_isa() -> str:
-    from torch._inductor.cpu_vec_isa import pick_vec_isa
-
-    isa = pick_vec_isa()
-    return str(isa) if isa else "none"
+    pick = find_hook("torch._inductor.cpu_vec_isa:pick_vec_isa")
+    return "unknown" if pick is None else str(pick() or "none")
 
 
 def inductor_tables() -> dict[str, list[str]]:
@@ -129,7 +173,8 @@ def without_defaults(op: Any, args: Sequence[Any]) -> list[Any]:
 
 
 def exempt_from_compiling(function: Callable[..., Any]) -> None:
-    skip_code(function.__code__)
+    if skip_code := find_hook("torch._dynamo.eval_frame:skip_code"):
+        skip_code(function.__code__)
 
 
 def replace_optimize(replace: Callable[[Any], Any]) -> None:
@@ -260,6 +305,8 @@ def is_unknown_setting(error: BaseException) -> bool:
 
 def loading_kernels_with(load: Callable[[list[str], str], Any]) -> AbstractContextManager[Any]:
     """It gets the argument types and the source of each C++ kernel, and gives what the wrapper is to call."""
+    if lacking_hooks():
+        return nullcontext()
     from torch._inductor.async_compile import AsyncCompile
 
     return mock.patch.object(AsyncCompile, "cpp_pybinding", staticmethod(load))

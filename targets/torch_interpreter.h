@@ -21,6 +21,8 @@ class TorchInterpreter {
 
   // Has it compile once, so that a broken set-up is not taken for a bug. Gives what it said of itself.
   const Json& warmUp();
+  // The private hooks that its PyTorch lacks, once it is warm. Mostly empty.
+  std::string lackingHooks() const { return greeting_.is_null() ? "" : greeting_.at("environment").value("lacks", ""); }
   // Nothing if it has died. Throws InputError if it refuses the request.
   std::optional<Json> ask(const Json& request);
   // The same, but its death is a SetupError.

@@ -52,8 +52,9 @@ def probing(probe: Message) -> Iterator[list[str]]:
     with ExitStack() as patches:
         if probe["keywords"]:
             patches.enter_context(mock.patch.object(torch, "compile", compile_changed))
-        is_partial = probe["depth"] not in ("", "screen")
-        if is_partial or probe["without"]:
+        has_hooks = (probe["depth"] or probe["without"]) and not torch_internals.lacking_hooks()
+        is_partial = has_hooks and probe["depth"] not in ("", "screen")
+        if is_partial or (has_hooks and probe["without"]):
             patches.enter_context(torch_internals.choosing_steps(is_skipped))
         if is_partial:
             patches.enter_context(torch_internals.stopping_after(probe["depth"]))

@@ -23,7 +23,8 @@ void checkReleaseName(const std::string& release) {
 
 std::string pythonForRelease(const std::string& release) {
   checkReleaseName(release);
-  if (release == bundledRelease()) return TENSIFT_PYTHON;
+  // A package names it by a relative path.
+  if (release == bundledRelease()) return (ownExecutable().parent_path() / TENSIFT_PYTHON).string();
   const fs::path prefix = cacheFolder() / ("torch-" + release);
   if (!fs::exists(prefix / ".ready")) {
     Process installer({{"bash", "-c", std::string(embeddedFiles().at("scripts/conda-env")), "conda-env", prefix,

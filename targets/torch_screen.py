@@ -54,6 +54,8 @@ def check_against_eager(planned: Any, program: Callable[..., Any], inputs: list[
 
 def screened(program: Callable[..., Any], lowered: set[int], first_inputs: Callable[[], list[Any]]) -> Any:
     """`lowered` fills with hashes of the calls that Inductor would write code for."""
+    if torch_internals.lacking_hooks():
+        return program
     is_first_call = True
 
     def run(*inputs: Any) -> Any:

@@ -168,6 +168,8 @@ def start(request: Message, coverage: Coverage) -> Message:
     torch.compile(lambda x: x.sin() + 1, backend="inductor" if uses_inductor else "aot_eager")(sample)
     if uses_inductor:
         environment["vector_isa"] = torch_internals.vector_isa()
+        if lacking := torch_internals.lacking_hooks():
+            environment["lacks"] = ", ".join(lacking)
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]
     if not torch.cuda.is_available():
         # A build for CUDA would look for the driver again at every operator.

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "graph/lexer.h"
 #include "outcome/json.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -27,6 +30,14 @@ void throwIfError(const Json& message) {
   if (message["error"] == "graph") throw GraphError({message.at("line"), message.at("column")}, cause);
   if (message["error"] == "input") throw InputError(cause);
   throw SetupError(cause);
+}
+
+void tellOfLackingHooks(const Json& message) {
+  static std::atomic_flag hasTold;
+  if (!message.contains("lacks") || hasTold.test_and_set()) return;
+  fmt::print(stderr,
+             "tensift: this PyTorch lacks {}, so every program goes through plain torch.compile, which is slower\n",
+             printable(message["lacks"]));
 }
 
 }  // namespace
@@ -52,6 +63,7 @@ std::optional<Worker::Event> Worker::poll(double timeoutSeconds) {
   const bool hasEnded = process_.hasEnded();
   if (std::optional<Json> message = process_.receive(hasEnded ? std::chrono::milliseconds(0) : kPollInterval)) {
     throwIfError(*message);
+    tellOfLackingHooks(*message);
     isRevived_ = message->contains("died");
     if (isRevived_) return crashOf(message->at("died"));
     return Event(std::in_place_type<Json>, std::move(*message));

@@ -158,6 +158,10 @@ class Bisector {
 
   void climb() {
     for (const Rung& rung : kLadder) {
+      if (!rung.depth.empty() && target_.environment().contains("lacks")) {
+        found_.stage = "inductor";
+        return;
+      }
       const Probe probe = rung.depth.empty() ? withKeyword("backend", fmt::format("{:?}", rung.backend))
                                              : Probe{std::string(rung.depth)};
       if ((!rung.depth.empty() && !canShow(rung.depth, bug_.outcome)) || !fails(probe)) continue;

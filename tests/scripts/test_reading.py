@@ -399,7 +399,6 @@ def test_error(text, name, message, frames):
         (notebook(SCRIPT).encode()[:-20], "not valid JSON"),
         (b'{"cells": [1]}', "no list of cells"),
         (b'{"cells": ' + b"[" * 100_000, "not valid JSON"),
-        (b"#" * (16 * 1024 * 1024 + 1), "16 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
