@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <regex>
@@ -33,7 +34,9 @@ std::string taskCommand(const Options& options, const CampaignPlan& plan, const 
 std::string submit(const fs::path& script, const fs::path& logs) {
   const ScratchFolder scratch;
   const fs::path log = scratch.path() / "sbatch.log";
-  Process sbatch({{"sbatch", "--parsable", "--output", logs / "%A_%a.log", script}, {}, log, true});
+  // To Slurm, the whole path is a pattern.
+  const std::string pattern = boost::replace_all_copy(logs.string(), "%", "%%") + "/%A_%a.log";
+  Process sbatch({{"sbatch", "--parsable", "--output", pattern, script}, {}, log, true});
   while (!sbatch.hasEnded()) {
     if (interruptRequested()) throw Interrupted();
     sbatch.receive(std::chrono::milliseconds(50));

@@ -2,6 +2,7 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 #include <array>
 
@@ -79,8 +80,19 @@ bool isCurrent(SQLite::Database& database) {
   return number(database, "PRAGMA user_version") == std::ssize(kMigrations);
 }
 
+// Of two processes that switch at once, SQLite fails one without asking its busy handler.
+void switchToWriteAheadLog(SQLite::Database& database) {
+  constexpr int kPauseMilliseconds = 10;
+  constexpr const char* kSwitch = "PRAGMA journal_mode = WAL";
+  for (int waited = 0; waited < kBusyMilliseconds; waited += kPauseMilliseconds) {
+    if (database.tryExec(kSwitch) != SQLITE_BUSY) break;
+    sqlite3_sleep(kPauseMilliseconds);
+  }
+  database.exec(kSwitch);
+}
+
 void migrate(SQLite::Database& database) {
-  database.exec("PRAGMA journal_mode = WAL");
+  switchToWriteAheadLog(database);
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
   // Read again under the lock: another process may have been first.
   for (size_t step = number(database, "PRAGMA user_version"); step < kMigrations.size(); ++step) {

@@ -192,8 +192,8 @@ void runFuzzLoop(const FuzzOrders& orders, const fs::path& scratch, LocalTarget&
   FuzzLoop loop(orders, target, beacon, channel);
   activeLoop = &loop;
   // Deaths, hangs and memory are the supervisor's to watch. To libFuzzer, a seed of 0 means the time of day.
-  // Each edge keeps its smallest program, in which a mutation is the most likely to hit what matters, and all get their
-  // turn: weighing them by entropy found the planted faults more slowly than no guidance at all.
+  // Each edge keeps its smallest program, in which a mutation is the most likely to hit what matters, and newer ones
+  // are favoured: weighing them by entropy found the planted faults more slowly than no guidance at all.
   // It saves every slow input, by default in the current folder.
   std::vector<std::string> flags{"tensift-worker",
                                  orders.corpus,

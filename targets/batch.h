@@ -8,7 +8,7 @@
 
 namespace tensift {
 
-// Not the compiler, but its decompositions and meta kernels run directly, which takes a fiftieth of the time.
+// Not the compiler, but its decompositions and meta kernels run directly, which takes milliseconds.
 inline constexpr std::string_view kScreenDepth = "screen";
 
 // Independent programs that are compiled as one graph, since much of the cost of compiling does not grow with its size.

@@ -19,7 +19,7 @@ std::vector<Json> compilerBugs(const Json& summary) {
 
 class Campaign : public InFolder {
  protected:
-  // A seed does not fix a campaign's course, and a short one misses a fault now and then. So it gets a few tries.
+  // A seed's course differs between processors, and a short campaign misses a fault now and then. So it gets a few.
   Finished campaignThatMeetsTwice(const std::string& fault, const std::string& runs) const {
     constexpr int kTries = 6;
     const auto isMetTwice = [](const Json& bug) { return bug["hits"] > 1; };

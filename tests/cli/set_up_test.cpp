@@ -23,6 +23,19 @@ TEST_F(FirstUse, TheRecipeHasTheVersionsOfTheBinary) {
   EXPECT_EQ(shell(R"(tensift --version | grep -oP '\d[\d.]+')").out, recipe.out);
 }
 
+TEST_F(FirstUse, AnInstalledCopyRunsFromAPathWithSpacesAndAccents) {
+  const fs::path cmake = fs::path(torchSpec().python).parent_path() / "cmake";
+  const fs::path build = ownExecutable().parent_path().parent_path();
+  ASSERT_EQ(
+      shell(fmt::format("{} --install {} --prefix 'mes outils/été'", shellQuote(cmake), shellQuote(build))).status, 0);
+  const Finished result = shell(
+      "'mes outils/été/bin/tensift' minimize mes*/*/share/doc/tensift/examples/sparse_round_trip.graph "
+      "--fault sparse-escape --workdir 'nuit à part' --json");
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.json()["verdict"], "crash");
+  EXPECT_TRUE(fs::exists(path("nuit à part") / "bugs" / result.json()["id"] / "repro.py"));
+}
+
 TEST_F(FirstUse, BashCompletesCommandsOptionsAndTheirValues) {
   const auto completions = [&](const std::string& words) {
     return shell(fmt::format("source <(tensift completion bash); COMP_WORDS=(tensift {}); "

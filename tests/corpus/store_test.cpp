@@ -2,6 +2,8 @@
 
 #include <SQLiteCpp/Database.h>
 
+#include <future>
+
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -104,6 +106,16 @@ TEST_F(StoreTest, PendingFindingsBelongToTheirTarget) {
   EXPECT_THAT(store.pending({}), IsEmpty());
   store.removePending(finding.row);
   EXPECT_EQ(store.pendingCount(), 0);
+}
+
+TEST_F(StoreTest, WaitsForAnotherProcessThatIsCreatingIt) {
+  fs::create_directories(workdir.root());
+  SQLite::Database other(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  other.exec("BEGIN IMMEDIATE");
+  auto opening = std::async(std::launch::async, [&] { return Store(workdir).bugCount(); });
+  opening.wait_for(std::chrono::milliseconds(200));
+  other.exec("ROLLBACK");
+  EXPECT_EQ(opening.get(), 0);
 }
 
 TEST_F(StoreTest, RefusesANewerStore) {
