@@ -156,5 +156,14 @@ TEST_F(StoreTest, OpensVersion2) {
               HasSubstr("check_against_eager("));
 }
 
+TEST_F(StoreTest, OpensVersion3) {
+  restoreDump("store_v3.sql");
+  const Json bugs = tensift("list --json --workdir work").json();
+  ASSERT_EQ(bugs.size(), 2);
+  EXPECT_EQ(bugs[1]["reported_at"], "https://example.org/1");
+  EXPECT_EQ(Store(workdir).findById(bugs[0]["id"]).retests.size(), 1);
+  EXPECT_EQ(Store(workdir).campaigns().size(), 1);
+}
+
 }  // namespace
 }  // namespace tensift

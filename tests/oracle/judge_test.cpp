@@ -90,6 +90,12 @@ TEST(Judge, AllowsForCancellationInsideOneOperator) {
   EXPECT_EQ(verdictOf(body, setTo({1.25})), Verdict::Mismatch);
 }
 
+TEST(Judge, AllowsAnOperandToBeCastToANarrowerDTypeFirstOrNot) {
+  const std::string body = "input x f32[2] values=[1000.2, 1000]\ny = softmax(x, 0, dtype=f16)\nreturn y";
+  EXPECT_NE(verdictOf(body, setTo({0.62, 0.38})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf(body, setTo({9, 9})), Verdict::Mismatch);
+}
+
 TEST(Judge, AllowsHalfPrecisionToBeRoundedOnce) {
   const Graph graph =
       graphOf("input x bf16[64]\ninput c bf16[64]\na = mul(x, c)\nb = mul(c, c)\ny = sub(a, b)\nreturn y");
