@@ -26,8 +26,10 @@ TEST_F(FirstUse, TheRecipeHasTheVersionsOfTheBinary) {
 TEST_F(FirstUse, AnInstalledCopyRunsFromAPathWithSpacesAndAccents) {
   const fs::path cmake = fs::path(torchSpec().python).parent_path() / "cmake";
   const fs::path build = ownExecutable().parent_path().parent_path();
-  ASSERT_EQ(
-      shell(fmt::format("{} --install {} --prefix 'mes outils/été'", shellQuote(cmake), shellQuote(build))).status, 0);
+  ASSERT_EQ(shell(fmt::format("{} --install {} --prefix 'mes outils/été'", shellQuote(cmake.string()),
+                              shellQuote(build.string())))
+                .status,
+            0);
   const Finished result = shell(
       "'mes outils/été/bin/tensift' minimize mes*/*/share/doc/tensift/examples/sparse_round_trip.graph "
       "--fault sparse-escape --workdir 'nuit à part' --json");
