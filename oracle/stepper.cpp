@@ -47,13 +47,13 @@ bool hasDenormalOperand(const BoundCall& call) {
 }
 
 // With `dtype=`, an operand may be cast first, and the formula then works on what is left of it.
-std::optional<DType> narrowerDType(const BoundCall& call, const at::Tensor& operand) {
+std::optional<DType> lossyDType(const BoundCall& call, const at::Tensor& operand) {
   const auto index = call.op.schema().argumentIndexWithName("dtype");
   if (!index || !call.stack[*index].isInt()) return std::nullopt;
   const at::ScalarType asked = call.stack[*index].toScalarType();
-  if (!c10::isFloatingType(asked) || std::cmp_greater_equal(c10::elementSize(asked), operand.element_size()))
+  if (holdsFloats(operand) && std::cmp_greater_equal(c10::elementSize(asked), operand.element_size()))
     return std::nullopt;
-  for (const DType dtype : {DType::F16, DType::BF16, DType::F32}) {
+  for (const DType dtype : {DType::F16, DType::BF16, DType::F32, DType::F64}) {
     if (scalarTypeOf(dtype) == asked) return dtype;
   }
   return std::nullopt;
@@ -212,10 +212,11 @@ void Stepper::copyOperands(BoundCall& call, bool disturbs) {
   const auto copyOf = [&](const at::Tensor& operand) {
     if (!operand.has_storage() || operand.unsafeGetTensorImpl()->is_wrapped_number()) return operand;
     at::Tensor copy = cloneOf(operand, format);
+    const std::optional<DType> cast = disturbs ? lossyDType(call, copy) : std::nullopt;
+    if (cast && !holdsFloats(copy)) copy = copy.to(scalarTypeOf(*cast));
     if (!disturbs || !holdsFloats(copy)) return copy;
-    const DType precision = isLowered && copy.scalar_type() == at::kFloat
-                                ? *autocast_
-                                : narrowerDType(call, copy).value_or(dtypeOfTensor(copy));
+    const DType precision =
+        isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));
     changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision); });
     if (isLowered) disturbGradient(copy, precision);
     return copy;

@@ -96,6 +96,14 @@ TEST(Judge, AllowsAnOperandToBeCastToANarrowerDTypeFirstOrNot) {
   EXPECT_EQ(verdictOf(body, setTo({9, 9})), Verdict::Mismatch);
 }
 
+TEST(Judge, AllowsForCancellationOfIntegersThatAreSummedAsFloats) {
+  const auto summed = [](const std::string& large) {
+    return "input x i64[3] values=[" + large + ", 7, -" + large + "]\ny = sum(x, dtype=f64)\nreturn y";
+  };
+  EXPECT_NE(verdictOf(summed("9000000000000000000"), setTo({3})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf(summed("9000"), setTo({3})), Verdict::Mismatch);
+}
+
 TEST(Judge, AllowsHalfPrecisionToBeRoundedOnce) {
   const Graph graph =
       graphOf("input x bf16[64]\ninput c bf16[64]\na = mul(x, c)\nb = mul(c, c)\ny = sub(a, b)\nreturn y");
