@@ -28,9 +28,10 @@ std::vector<std::string> wordsOf(std::string_view text, const std::string& field
   return words;
 }
 
-// Such a signature names only an operator, which has many ways to go wrong.
-bool looksAlike(const Bug& bug, const Graph& known) {
-  if (!needsCulprit(bug.outcome) || bug.script) return true;
+// The signature of a mismatch names only an operator, which has many ways to go wrong.
+bool looksAlike(const Bug& bug, const KnownBug& knownBug) {
+  if (!knownBug.isVague && (!needsCulprit(bug.outcome) || bug.script)) return true;
+  const Graph& known = knownBug.graph;
   const auto hasOperator = [&](const Node& node) {
     return std::ranges::count(bug.graph.nodes, node.baseName(), &Node::baseName) > 0;
   };
@@ -49,8 +50,8 @@ const std::vector<KnownBug>& knownBugs() {
     for (const auto& [path, text] : embeddedFiles()) {
       if (!path.starts_with("corpus/known/")) continue;
       bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "signature"),
-                      wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"),
-                      parseGraph(text)});
+                      wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"), parseGraph(text),
+                      valueOf(text, "vague") == "yes"});
     }
     return bugs;
   }();
@@ -62,7 +63,7 @@ const KnownBug* findKnown(const Bug& bug) {
   const std::string release = releaseIn(bug.environment, bug.target);
   const auto fits = [&](const KnownBug& known) {
     return std::ranges::count(known.signatures, bug.signature) > 0 &&
-           std::ranges::count(known.unaffected, release) == 0 && looksAlike(bug, known.graph);
+           std::ranges::count(known.unaffected, release) == 0 && looksAlike(bug, known);
   };
   const auto found = std::ranges::find_if(knownBugs(), fits);
   return found == knownBugs().end() ? nullptr : &*found;

@@ -20,6 +20,8 @@ struct KnownBug {
   // The address of a public report, if one was found.
   std::string report{};
   Graph graph{};
+  // Its error says so little that other crashes have the same signature.
+  bool isVague = false;
 };
 
 const std::vector<KnownBug>& knownBugs();

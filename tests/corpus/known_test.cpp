@@ -33,6 +33,15 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
   for (const Graph& graph : distilledCorpus()) EXPECT_FALSE(runEager(graph).failure) << printGraph(graph);
 }
 
+TEST(KnownBugs, WithAVagueErrorHideNoCrashOfAnotherOperator) {
+  for (const KnownBug& known : knownBugs()) {
+    Bug crash = sighting(known, known.affected.front());
+    crash.outcome = failedWith(Verdict::Crash, {"AssertionError", "", "lowering.py:check"});
+    crash.graph = graphOf("input x f32[2]\ny = sinh(x)\nreturn y");
+    EXPECT_EQ(findKnown(crash) == nullptr, known.isVague) << known.name;
+  }
+}
+
 TEST(KnownBugs, HideNoOtherBugOfTheSameOperatorAndComeLast) {
   const KnownBug& known = *std::ranges::find(knownBugs(), "any_of_uint8", &KnownBug::name);
   Bug other = sighting(known, known.affected.front());
