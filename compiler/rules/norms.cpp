@@ -27,10 +27,12 @@ Value perChannel(V vector, V like) {
 struct Affine {
   explicit Affine(Call& call) : weight(call.optionalTensor("weight")), bias(call.optionalTensor("bias")) {}
 
-  // As one product and one sum for each element, which is also how eager meets an infinite weight.
+  // Eager folds the centre into the bias. That loses digits, but decides what comes of an infinite weight.
   Value applyByChannel(V x, const Statistics& statistics) const {
     const Value scale = weight ? statistics.scale * perChannel(*weight, x) : statistics.scale;
-    return x * scale + ((bias ? perChannel(*bias, x) : x.number(0)) - statistics.centre * scale);
+    const Value shift = bias ? perChannel(*bias, x) : x.number(0);
+    const Value folded = x * scale + (shift - statistics.centre * scale);
+    return where(isInfinite(scale), folded, (x - statistics.centre) * scale + shift);
   }
 
   std::optional<Value> weight;

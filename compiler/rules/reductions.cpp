@@ -64,8 +64,10 @@ Results spread(Call& call) {
   const Value x = given.to(DType::F64);
   const Value centre = mean(x, dims, true);
   const Value deviation = x - centre;
-  const Value variance =
-      (deviation * deviation).reduce(Op::Add, dims, keep) / maximum(countOver(x, dims) - correction, x.number(0));
+  const Value count = countOver(x, dims);
+  // No elements have no variance, whatever the correction.
+  const Value freedom = where(count.to(DType::Bool), maximum(count - correction, x.number(0)), count);
+  const Value variance = (deviation * deviation).reduce(Op::Add, dims, keep) / freedom;
   const Value result = (call.name().starts_with("std") ? sqrt(variance) : variance).to(given.dtype());
   if (!call.name().ends_with("_mean")) return {result};
   return {result, centre.reshape(result.shape()).to(given.dtype())};
