@@ -30,12 +30,6 @@ Exprs exprsOf(const Sizes& sizes) {
   return exprs;
 }
 
-Shape hintsOf(const Sizes& sizes) {
-  Shape hints(sizes.size());
-  std::ranges::transform(sizes, hints.begin(), &Size::hint);
-  return hints;
-}
-
 bool areAlwaysEqual(const Sizes& a, const Sizes& b) { return std::ranges::equal(a, b, &Size::isAlways); }
 
 bool haveEqualHints(const Sizes& a, const Sizes& b) { return std::ranges::equal(a, b, {}, &Size::hint, &Size::hint); }

@@ -53,7 +53,6 @@ using Sizes = SmallVector<Size>;
 
 Size product(const Sizes& sizes);
 Exprs exprsOf(const Sizes& sizes);
-Shape hintsOf(const Sizes& sizes);
 bool areAlwaysEqual(const Sizes& a, const Sizes& b);
 bool haveEqualHints(const Sizes& a, const Sizes& b);
 
