@@ -47,6 +47,8 @@ std::string maskMessage(std::string_view message) {
       {std::regex(R"((^|\s)/\S+)"), "$1*"},
       {std::regex(R"((\w|\])=[^\s,=]+)"), "$1=*"},
       {std::regex(R"(-?[A-Za-z_.]*\d(e[-+]\d|[\w.])*)"), "*"},
+      // A complaint that is made once for each dimension or operand. A masked value may have taken its semicolon.
+      {std::regex(R"((^|; |: )([^;]{16,}?)(;? \2)+(?=;|$))"), "$1$2"},
   };
   // Cut first: std::regex recurses once for each character.
   std::string masked = abbreviate(emptyBrackets(message), 1000);

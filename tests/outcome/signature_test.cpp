@@ -18,6 +18,7 @@ TEST(Signature, OneCauseInDifferentProgramsHasOneKey) {
       {"'View' object has no attribute 'freeze'", "'Pointwise' object has no attribute 'freeze'"},
       {"buf12 at 0x7f3a is not in (op0, (op1, op2))", "buf0 at 0x55e1 is not in (op7)"},
       {"cannot open /tmp/ab/cd.so", "cannot open /var/x.so"},
+      {"size 3==4 at dim=0", "size 3==4 at dim=0; size 1==2 at dim=1; size 5==2 at dim=2"},
       {"off by 1.5e-07", "off by 3"},
   };
   for (const auto& [a, b] : alike) EXPECT_EQ(keyOf(a), keyOf(b));
@@ -25,6 +26,7 @@ TEST(Signature, OneCauseInDifferentProgramsHasOneKey) {
 
 TEST(Signature, DifferentCausesStayApart) {
   EXPECT_NE(keyOf("sizes differ"), keyOf("strides differ"));
+  EXPECT_NE(keyOf("size 1 differs"), keyOf("size 1 differs; stride 2 differs"));
   EXPECT_NE(keyOf("", "torch/a.py:f"), keyOf("", "torch/a.py:g"));
   EXPECT_NE(keyOf("can't fuse, won't split"), keyOf("can't merge, won't split"));
   EXPECT_NE(keyOf("C++ compile error\n\n/tmp/a.cpp:3:4: error: no match for call"),
