@@ -90,6 +90,8 @@ bool Aim::allows(const Node& node) const {
   return !excluded.contains(node.isCustom() ? kCustom : op != nullptr ? op->name : node.op);
 }
 
+bool Aim::allowsFunctionCalls() const { return !excluded.contains(kCond) || !excluded.contains(kCustom); }
+
 bool Aim::admits(const Graph& graph) const {
   const auto allowsAll = [&](const auto& body) {
     return std::ranges::all_of(body.nodes, std::bind_front(&Aim::allows, this));

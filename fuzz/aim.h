@@ -21,6 +21,7 @@ struct Aim {
   std::vector<std::string> options{};
 
   bool allows(const Node& node) const;
+  bool allowsFunctionCalls() const;
   bool admits(const Graph& graph) const;
   void setOptionsOf(Graph& graph) const;
 };

@@ -24,6 +24,8 @@ constexpr size_t kTriesPerOperator = 30;
 constexpr int kTriesPerProgram = 300;
 // A prime, so that steps of this length meet every pair of a sweep once.
 constexpr uint64_t kSweepStride = 1'000'003;
+// Function calls are as varied as a family of operators, and get the share of one.
+constexpr size_t kOperatorsPerSweptCall = 24;
 constexpr auto kSweptDTypes = [] {
   using enum DType;
   return std::array{F32, Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64, C64, U16, U64, F8E4M3};
@@ -77,11 +79,30 @@ Graph sampleProgram(Random& random, size_t operators, const TrialHook& onTrial, 
   return graph;
 }
 
+// Null stands for a function call.
+std::vector<const Operator*> sweptRows(const Aim& aim) {
+  std::vector<const Operator*> rows;
+  for (const Operator& row : catalogue()) {
+    if (!aim.excluded.contains(row.name)) rows.push_back(&row);
+  }
+  if (aim.allowsFunctionCalls()) rows.resize(rows.size() + 1 + (rows.size() / kOperatorsPerSweptCall));
+  return rows;
+}
+
 }  // namespace
 
 const std::vector<Graph>& modelBlocks() {
   static const auto kBlocks = embeddedGraphs("fuzz/blocks/");
   return kBlocks;
+}
+
+ProgramBuilder::Results growOnNewInput(ProgramBuilder& builder, const Operator& op) {
+  Random& random = builder.random();
+  if (const std::optional<Input> lead = sampleLead(random, builder.policy(), op))
+    return builder.grow(op, builder.addInput(*lead));
+  const ProgramBuilder::Results sparse =
+      growOnNewInput(builder, *findOperator(random.oneOf({"to_sparse", "to_sparse_csr"})));
+  return sparse ? builder.grow(op, sparse->front()) : std::nullopt;
 }
 
 void growSomewhere(ProgramBuilder& builder) {
@@ -117,29 +138,30 @@ Graph generateProgram(Random& random, size_t operators, const TrialHook& onTrial
 }
 
 std::optional<Graph> sweepProgram(uint64_t position, Random& random, const TrialHook& onTrial, const Aim& aim) {
-  std::vector<const Operator*> rows;
-  for (const Operator& row : catalogue()) {
-    if (!aim.excluded.contains(row.name)) rows.push_back(&row);
-  }
+  const std::vector<const Operator*> rows = sweptRows(aim);
   const std::span<const DType> dtypes = aim.dtypes.empty() ? kSweptDTypes : std::span<const DType>(aim.dtypes);
   const uint64_t pair = position % (rows.size() * dtypes.size()) * kSweepStride % (rows.size() * dtypes.size());
-  const Operator& op = *rows[pair / dtypes.size()];
+  const Operator* op = rows[pair / dtypes.size()];
   const DType dtype = dtypes[pair % dtypes.size()];
-  if (!admits(op.domain, dtype)) return std::nullopt;
+  if (op != nullptr && !admits(op->domain, dtype)) return std::nullopt;
 
   // Few kinds of settings, since only programs with the same can share a graph.
   Graph settings;
-  settings.backward = isFloat(dtype) && random.chance(0.3);
-  if (random.chance(0.1)) settings.options.push_back({"dynamic", {true}});
+  settings.backward = op != nullptr && isFloat(dtype) && random.chance(0.3);
+  // The compiler cannot look into a custom operator, so its sizes are most of what there is to get wrong.
+  if (random.chance(op == nullptr ? 0.5 : 0.1)) settings.options.push_back({"dynamic", {true}});
   Policy policy = samplePolicy(random, settings, aim);
   policy.dtypes = {dtype};
   policy.edgeValues = random.oneOf({0.0, 0.6, 1.0});
+  policy.oddLayouts = random.oneOf({0.0, 1.0});
   policy.emptyExtents = random.chance(0.1) ? 0.3 : 0;
   policy.gradients = settings.backward ? 0.9 : 0;
   try {
-    ProgramBuilder builder(random, policy, settings, onTrial, 1);
-    const std::optional<Input> lead = sampleLead(random, policy, op);
-    if (!lead || !builder.grow(op, builder.addInput(*lead))) return std::nullopt;
+    ProgramBuilder builder(random, policy, settings, onTrial, 2);
+    const auto growCall = [&] {
+      return growFunctionCall(builder, builder.addInput(sampleInput(random, policy, sampleType(random, policy))));
+    };
+    if (!(op == nullptr ? growCall() : growOnNewInput(builder, *op))) return std::nullopt;
     Graph graph = builder.finish({});
     shareRandomNumbers(graph);
     if (random.chance(kSpoilRate)) spoil(graph, random);

@@ -1,7 +1,7 @@
 #include "fuzz/reach.h"
 
+#include "fuzz/generator.h"
 #include "fuzz/inputs.h"
-#include "fuzz/roles.h"
 #include "oracle/dispatch_log.h"
 
 namespace tensift {
@@ -18,14 +18,7 @@ std::optional<Graph> programAround(const Operator& op, Random& random, bool back
                       .dtypes = {DType::F32, DType::F32, sampleOtherDType(random, kNoAim)},
                       .gradients = backward ? 1.0 : 0.0};
   ProgramBuilder builder(random, policy, settings, [](const Graph&) {}, 2);
-  ProgramBuilder::Results lead;
-  if (const std::optional<Input> input = sampleLead(random, policy, op)) {
-    lead = {builder.addInput(*input)};
-  } else {
-    const Operator& toSparse = *findOperator(random.oneOf({"to_sparse", "to_sparse_csr"}));
-    lead = builder.grow(toSparse, builder.addInput(*sampleLead(random, policy, toSparse)));
-  }
-  if (!lead || !builder.grow(op, lead->front())) return std::nullopt;
+  if (!growOnNewInput(builder, op)) return std::nullopt;
   return builder.finish({});
 }
 

@@ -2,20 +2,32 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
+#include "graph/catalogue.h"
 #include "outcome/signature.h"
 
 namespace tensift {
+namespace {
+
+// Tracing and functionalization treat these in ways of their own, and the screen has neither.
+bool isBeyondScreen(const Node& node) {
+  const Operator* row = findOperator(node.op);
+  return row == nullptr || row->family == "sparse";
+}
+
+}  // namespace
 
 void Screen::weigh(Candidate& candidate, const PackResult& result) {
+  const Graph& graph = candidate.graph;
+  if (std::ranges::any_of(graph.nodes, isBeyondScreen)) return;
   candidate.isLowered = !result.lowered.empty();
   if (!candidate.features.empty())
     candidate.features.insert(candidate.features.end(), result.lowered.begin(), result.lowered.end());
   const Outcome& outcome = result.outcomes.front();
   // Inductor restores the strides that a decomposition changes.
   if (!outcome.isBug() || (outcome.mismatch && outcome.mismatch->kind == Kind::Strides)) return;
-  const Graph& graph = candidate.graph;
   const int category =
       graph.inputs.empty() || outcome.eagerRejects ? -1 : static_cast<int>(info(graph.inputs[0].type.dtype).category);
   const uint64_t count = ++suspicions_[fmt::format("{} {} {}", graph.nodes[0].op, category, failureKey(outcome))];

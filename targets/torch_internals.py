@@ -262,18 +262,22 @@ def is_open_refusal(error: BaseException) -> bool:
 
 
 @functools.cache
+def writes(op: Any) -> bool:
+    return bool(op._schema.is_mutable)
+
+
 def decomposition_of(op: Any) -> Any:
     """None for an operator that has none. One that writes is made functional before Inductor sees it."""
     from torch._inductor.decomposition import select_decomp_table
 
-    return None if op._schema.is_mutable else select_decomp_table().get(op)
+    return None if writes(op) else select_decomp_table().get(op)
 
 
 @functools.cache
 def has_lowering(op: Any) -> bool:
     from torch._inductor import lowering
 
-    return op._schema.is_mutable or (op in lowering.lowerings and op not in lowering.fallbacks)
+    return writes(op) or (op in lowering.lowerings and op not in lowering.fallbacks)
 
 
 def python_kernels() -> AbstractContextManager[Any]:

@@ -16,6 +16,10 @@ class MetaKernelError(Exception):
     """The compiler would plan for another result than eager gives."""
 
 
+class WritingDecompositionError(Exception):
+    """Decompositions are applied to a graph that is functional already, and has to stay so."""
+
+
 def kind_of(argument: Any) -> object:
     if isinstance(argument, torch.Tensor):
         return argument.dtype
@@ -26,12 +30,19 @@ class Decomposing(TorchDispatchMode):
     def __init__(self, lowered: set[int]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._lowered = lowered
+        self._depth = 0
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
+        if self._depth > 0 and torch_internals.writes(op):
+            raise WritingDecompositionError(f"it calls {op}")
         if decomposition := torch_internals.decomposition_of(op):
-            with self:
-                result = decomposition(*args, **kwargs)
+            self._depth += 1
+            try:
+                with self:
+                    result = decomposition(*args, **kwargs)
+            finally:
+                self._depth -= 1
             if result is not NotImplemented:
                 return result
         if torch_internals.has_lowering(op):

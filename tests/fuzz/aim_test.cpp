@@ -64,6 +64,17 @@ TEST(Aim, SweepsEveryPairOnceInARound) {
   EXPECT_EQ(pairs.size(), 6);
 }
 
+TEST(Aim, SweepsFunctionCallsAndOperatorsOnSparseTensors) {
+  const Aim aim = makeAim({"neg", "to_sparse", "to_dense", "custom", "cond"}, {}, {"f32"}, {});
+  Random random(1);
+  std::set<std::string> last;
+  for (uint64_t position = 0; position < 200; ++position) {
+    if (const auto program = sweepProgram(position, random, [](const Graph&) {}, aim))
+      last.insert(program->nodes.back().isCustom() ? "custom" : program->nodes.back().op);
+  }
+  EXPECT_THAT(last, testing::IsSupersetOf({"neg", "to_sparse", "to_dense", "custom", "cond"}));
+}
+
 TEST(Aim, SetsOptionsAsPeopleSpellThem) {
   Graph graph = graphOf("option mode=\"max-autotune\"\noption dynamic=false\ninput x f32[2]\nreturn x");
   makeAim({}, {}, {},

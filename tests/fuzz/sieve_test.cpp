@@ -66,6 +66,14 @@ TEST(Screen, RaisesEachSuspicionMoreAndMoreRarely) {
   EXPECT_EQ(Sieve().choose(candidates, 1).size(), 3);
 }
 
+TEST(Screen, DoesNotClearWhatItCannotSee) {
+  Candidate dense = applying("fft_fft");
+  Candidate sparse = applying("to_sparse");
+  for (Candidate* candidate : {&dense, &sparse}) Screen().weigh(*candidate, {{{Verdict::Ok}}});
+  EXPECT_FALSE(dense.isLowered);
+  EXPECT_TRUE(sparse.isLowered);
+}
+
 TEST(Packing, JoinsOnlyProgramsThatCannotDisturbEachOther) {
   const auto groups =
       groupForPacks({applying("sin"), applying("rand_like"), applying("exp", "f32[4] requires_grad"), applying("tan"),

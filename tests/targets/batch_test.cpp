@@ -70,9 +70,11 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
   EXPECT_EQ(failureKey(results[1].outcomes[0]), failureKey(target.run(applying("tan"))));
 
   const std::string screen(kScreenDepth);
-  const auto screened = std::get<0>(
-      target.runBatch({{{applying("cosh")}, screen}, {{applying("gelu")}, screen}, {{applying("fft_fft")}, screen}}));
-  EXPECT_THAT(labelsOf(screened), ElementsAre("mismatch (value)", "ok", "ok"));
+  const auto screened = std::get<0>(target.runBatch({{{applying("cosh")}, screen},
+                                                     {{applying("gelu")}, screen},
+                                                     {{applying("fft_fft")}, screen},
+                                                     {{applying("asinh")}, screen}}));
+  EXPECT_THAT(labelsOf(screened), ElementsAre("mismatch (value)", "ok", "ok", "crash"));
   EXPECT_THAT(screened[1].lowered, Not(IsEmpty()));
 }
 
