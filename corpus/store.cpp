@@ -107,10 +107,12 @@ std::vector<Bug> Store::select(const std::string& condition, const std::string& 
 
 std::vector<Bug> Store::bugs(Detail detail) const {
   std::vector<Bug> all = select("id != ?", "", detail);
-  std::vector<std::tuple<Standing, int, int64_t, std::string, size_t>> keys;
+  std::vector<std::tuple<Standing, int, bool, int64_t, std::string, size_t>> keys;
   keys.reserve(all.size());
-  for (const Bug& bug : all)
-    keys.emplace_back(standingOf(bug), bug.outcome.rank(), bug.foundAt, bug.signature, keys.size());
+  for (const Bug& bug : all) {
+    const bool isInEager = bug.outcome.stage() == kEagerStage;
+    keys.emplace_back(standingOf(bug), bug.outcome.rank(), isInEager, bug.foundAt, bug.signature, keys.size());
+  }
   std::ranges::sort(keys);
   std::vector<Bug> sorted;
   sorted.reserve(all.size());

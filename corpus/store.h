@@ -33,7 +33,7 @@ class Store {
   const std::string& origin() const { return origin_; }
   void setOrigin(const std::string& origin);
 
-  // By standing. Wrong results and crashes come before the lower classes, and then the order is that of finding.
+  // By standing. Wrong results and crashes come before the lower classes, and a compiler's before eager's.
   std::vector<Bug> bugs(Detail detail = Detail::Full) const;
   int64_t bugCount() const;
   std::optional<Bug> findBySignature(const std::string& signature) const;

@@ -101,12 +101,15 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
     const Standing standing = standingOf(bug);
     const auto [rank, severity] = severityOf(bug.outcome);
     const std::string stage = bug.bisection.stage.empty() ? bug.outcome.stage() : bug.bisection.stage;
+    const bool isInEager = bug.outcome.stage() == kEagerStage;
+    const std::array order{static_cast<int>(standing), bug.firstSeen < since ? 1 : 0, bug.outcome.rank(),
+                           isInEager ? 1 : 0, rank};
     rows.push_back({{"id", bug.id()},
                     {"standing", nameOf(standing)},
-                    {"order", std::array{static_cast<int>(standing), bug.firstSeen < since ? 1 : 0, rank}},
+                    {"order", order},
                     {"severity", severity},
                     {"verdict", bug.outcome.label()},
-                    {"target", bug.outcome.stage() == kEagerStage ? kEagerStage : bug.target.name},
+                    {"target", isInEager ? kEagerStage : bug.target.name},
                     {"stage", stage},
                     {"operators", fmt::to_string(fmt::join(bug.operators(), " "))},
                     {"message", withoutPrivatePaths(abbreviate(bug.outcome.message, kLongestMessage))},

@@ -57,6 +57,15 @@ TEST_F(StoreTest, KeepsOneEntryForASignatureAcrossOpenings) {
   EXPECT_EQ(printGraph(bugs[0].graph), printGraph(bugNamed("a").graph));
 }
 
+TEST_F(StoreTest, ListsTheBugsOfACompilerBeforeThoseOfEager) {
+  Store store(workdir);
+  Bug inEager = bugNamed("b");
+  inEager.outcome.mismatch->eagerAtFault = true;
+  for (Bug bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.save(bug);
+  const auto named = [](const char* signature) { return testing::Field(&Bug::signature, signature); };
+  EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("b"), named("a")));
+}
+
 TEST_F(StoreTest, KeepsAScriptWithItsBisectionAndRepro) {
   Bug bug = bugNamed("a");
   bug.graph = {};
