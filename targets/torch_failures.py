@@ -56,6 +56,14 @@ def says_unsupported(error: BaseException) -> bool:
     return bool(speaks_for_compiler and DECLINING.search(str(error)))
 
 
+def shortened(message: str) -> str:
+    """A C++ compiler's first error names the cause, and may follow any amount of warnings."""
+    diagnostic = message.rfind("\n", 0, max(message.find(": error: "), 0))
+    if len(message) > MAX_TEXT and diagnostic > MAX_TEXT // 2:
+        message = f"{message[: MAX_TEXT // 2]}\n...{message[diagnostic:]}"
+    return message[:MAX_TEXT]
+
+
 def describe(error: BaseException, side: str) -> dict[str, Any]:
     cause = torch_internals.root_cause(error)
     frames = traceback.extract_tb(cause.__traceback__ or error.__traceback__)
@@ -63,7 +71,7 @@ def describe(error: BaseException, side: str) -> dict[str, Any]:
     message = str(cause).strip() or (frames[-1].line if frames else None) or ""
     return {
         "type": type(cause).__name__,
-        "message": message[:MAX_TEXT],
+        "message": shortened(message),
         "frame": innermost_frame(frames),
         "stage": stage_of(frames, side),
         "trace": trace_of(error)[-MAX_TEXT:],

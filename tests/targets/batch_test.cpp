@@ -68,6 +68,7 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
   EXPECT_GT(results[0].lines.size(), 5000);
   EXPECT_THAT(results[0].signals, Not(IsEmpty()));
   EXPECT_EQ(failureKey(results[1].outcomes[0]), failureKey(target.run(applying("tan"))));
+  EXPECT_THAT(results[1].outcomes[0].message, HasSubstr("no_such_function"));
 
   const std::string screen(kScreenDepth);
   const auto screened = std::get<0>(target.runBatch({{{applying("cosh")}, screen},
