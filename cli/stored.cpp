@@ -65,7 +65,7 @@ bool hasStore(const Workdir& workdir) {
   return fs::exists(workdir.store());
 }
 
-const Workdir& withStore(const Workdir& workdir) {
+Workdir withStore(const Workdir& workdir) {
   if (hasStore(workdir)) return workdir;
   throw InputError(fmt::format("{} holds no bugs; is --workdir right?", workdir.root().string()));
 }

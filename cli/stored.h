@@ -7,6 +7,6 @@ namespace tensift {
 // Looking must not create a work folder.
 bool hasStore(const Workdir& workdir);
 // Throws InputError if it has none.
-const Workdir& withStore(const Workdir& workdir);
+Workdir withStore(const Workdir& workdir);
 
 }  // namespace tensift

@@ -13,7 +13,8 @@ using Survival = InFolder;
 TEST_F(Survival, OneJobWithASeedRepeatsExactly) {
   std::vector<Json> summaries;
   for (const std::string workdir : {"a", "b"}) {
-    Json summary = tensift(kCampaign + "--seed 5 --runs 3000 --fault roll-direction --workdir " + workdir).json();
+    Json summary =
+        tensift(fmt::format("{}--seed 5 --runs 3000 --fault roll-direction --workdir {}", kCampaign, workdir)).json();
     for (Json& bug : summary["bugs"]) bug = {bug["id"], bug["hits"], bug["seed"], readFile(bug["graph"])};
     for (const char* clock : {"seconds", "cpu_seconds"}) summary.erase(clock);
     summaries.push_back(summary);

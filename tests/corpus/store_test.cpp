@@ -61,7 +61,7 @@ TEST_F(StoreTest, ListsTheBugsOfACompilerBeforeThoseOfEager) {
   Store store(workdir);
   Bug inEager = bugNamed("b");
   inEager.outcome.mismatch->eagerAtFault = true;
-  for (Bug bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.save(bug);
+  for (const Bug& bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.save(bug);
   const auto named = [](const char* signature) { return testing::Field(&Bug::signature, signature); };
   EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("b"), named("a")));
 }
