@@ -274,7 +274,7 @@ bool scalesBadly(const Operator& op) {
 
 bool canLead(const Operator& op, const TensorType& type) {
   const Content content = op.lead() == nullptr ? Content::Like : op.lead()->content;
-  if (type.sparse != (content == Content::Sparse) || !admits(op.domain, type.dtype)) return false;
+  if ((type.sparse && content != Content::Sparse) || !admits(op.domain, type.dtype)) return false;
   if (content == Content::Mask && type.dtype != DType::Bool) return false;
   if (elementCount(type.shape) > kSmallTensor && scalesBadly(op)) return false;
   return ShapePatterns().match(leadPattern(op), type.shape);
@@ -282,14 +282,16 @@ bool canLead(const Operator& op, const TensorType& type) {
 
 std::optional<Input> sampleLead(Random& random, const Policy& policy, const Operator& op) {
   const Param lead = op.lead() == nullptr ? params::kSelf : *op.lead();
-  if (lead.content == Content::Sparse) return std::nullopt;
+  // Whether a dense tensor will do in the place of a sparse one is for eager to say.
+  if (lead.content == Content::Sparse && random.chance(0.5)) return std::nullopt;
   Shape shape;
   do {
     shape = ShapePatterns().sample(leadPattern(op), random, policy);
   } while (elementCount(shape) > (scalesBadly(op) ? kSmallTensor : policy.maxElements()) / 2);
   if (lead.content == Content::Index) return sampleIndices(random, shape, lead.bound - '0');
   const DType dtype = lead.content == Content::Mask ? DType::Bool : sampleDType(random, policy, op.domain);
-  const bool ignoresContent = lead.content <= Content::Probability && random.chance(policy.edgeValues);
+  const bool ignoresContent =
+      lead.content == Content::Sparse || (lead.content <= Content::Probability && random.chance(policy.edgeValues));
   return sampleInput(random, policy, {dtype, shape}, ignoresContent ? Content::Like : lead.content);
 }
 

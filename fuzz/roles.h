@@ -9,7 +9,7 @@ namespace tensift {
 // Whether a value of this type is worth trying as the operator's lead. Any dense one can inspire a creation.
 bool canLead(const Operator& op, const TensorType& type);
 
-// An input that can lead the operator; nothing if it needs a sparse tensor.
+// An input that can lead the operator; nothing if it is to get a sparse tensor.
 std::optional<Input> sampleLead(Random& random, const Policy& policy, const Operator& op);
 
 // Eager decides what is valid, but some kernels trust their caller's shapes and read out of bounds.

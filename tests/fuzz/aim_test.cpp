@@ -3,6 +3,7 @@
 #include "fuzz/generator.h"
 #include "fuzz/mutators.h"
 #include "graph/python.h"
+#include "oracle/eager.h"
 #include "support/error.h"
 #include "tests/helpers.h"
 
@@ -75,6 +76,17 @@ TEST(Aim, SweepsFunctionCallsAndOperatorsOnSparseTensors) {
   EXPECT_THAT(last, testing::IsSupersetOf({"neg", "to_sparse", "to_dense", "custom", "cond"}));
 }
 
+TEST(Aim, SweepsDenseTensorsThroughSparseOperatorsThatTakeThem) {
+  const Aim aim = makeAim({"to_sparse", "to_dense", "coalesce"}, {}, {"f32"}, {});
+  Random random(1);
+  std::set<std::string> first;
+  for (uint64_t position = 0; position < 200; ++position) {
+    const auto program = sweepProgram(position, random, [](const Graph&) {}, aim);
+    if (program && !runEager(*program).failure) first.insert(program->nodes.front().op);
+  }
+  EXPECT_THAT(first, testing::UnorderedElementsAre("to_sparse", "to_dense"));
+}
+
 TEST(Aim, SetsOptionsAsPeopleSpellThem) {
   Graph graph = graphOf("option mode=\"max-autotune\"\noption dynamic=false\ninput x f32[2]\nreturn x");
   makeAim({}, {}, {},
@@ -96,7 +108,7 @@ TEST(Aim, NamesWhatIsWrongWithIt) {
     EXPECT_THAT([&] { makeAim({}, {}, {}, {setting}); }, saying("is not KEY=VALUE"));
   EXPECT_THAT([] { makeAim({}, {}, {}, {"mode=max-autotune", "freezing=1"}); }, saying("not both"));
   Random random(1);
-  EXPECT_THAT([&] { generateProgram(random, 2, [](const Graph&) {}, makeAim({"to_dense"}, {}, {}, {})); },
+  EXPECT_THAT([&] { generateProgram(random, 2, [](const Graph&) {}, makeAim({"coalesce"}, {}, {}, {})); },
               saying("no program"));
 }
 
