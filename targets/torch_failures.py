@@ -18,8 +18,8 @@ STAGE_BY_FOLDER = {
     "_functorch": "aot_autograd",
     "_dynamo": "dynamo",
 }
-# Errors of every cause pass through these.
-CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/")
+# Errors of every cause pass through these. The last has the checks that generated code makes for any operator.
+CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/", "_inductor/runtime/runtime_utils.py")
 DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned", re.IGNORECASE)
 COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
