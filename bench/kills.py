@@ -69,7 +69,10 @@ def fill_disk(disk: Path, log: Path, room: int) -> str:
         status = process.wait()
     (disk / "ballast").unlink()
     check(disk / "work", log)
-    return f"exit status {status}, {log.read_text().splitlines()[-1]}"
+    words = log.read_text().splitlines()[-1]
+    if status != 0 and str(disk) not in words:
+        raise SystemExit(f"the error names no file: {words}")
+    return f"exit status {status}, {words.replace(str(disk), 'DISK')}"
 
 
 def main() -> None:

@@ -1,8 +1,10 @@
+#include <SQLiteCpp/Exception.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "corpus/workdir.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/text.h"
@@ -27,6 +29,15 @@ std::string overview() {
 const Command* findCommand(std::string_view name) {
   const auto found = std::ranges::find(commands(), name, &Command::name);
   return found == commands().end() ? nullptr : &*found;
+}
+
+// SQLite's errors name no file.
+int run(const Command& command, const Options& options) {
+  try {
+    return command.run(options);
+  } catch (const SQLite::Exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", Workdir(options.workdir).store().string(), error.what()));
+  }
 }
 
 int dispatch(std::vector<std::string> arguments) {
@@ -55,7 +66,7 @@ int dispatch(std::vector<std::string> arguments) {
   }
   arguments.erase(name);
   const Options options = parseOptions(*command, arguments);
-  if (!options.help) return command->run(options);
+  if (!options.help) return run(*command, options);
   fmt::print("{}", helpFor(*command));
   return kDone;
 }
