@@ -30,7 +30,7 @@ requirements:
     - cmake
     - ninja
   host:
-    - libtorch ${{ torch }} cpu*
+    - libtorch ==${{ torch }} cpu*
     - llvmdev ==${{ llvm }}
     - libboost-devel
     - fmt
@@ -40,7 +40,7 @@ requirements:
     - inja
   run:
     - python 3.13.*
-    - pytorch ${{ torch }} cpu*
+    - pytorch ==${{ torch }} cpu*
     - libllvm22 >=${{ llvm }}
     - numpy
     # Inductor builds its kernels with it.
