@@ -17,17 +17,23 @@ Enum named(const Names& names, const Json& json) {
   return static_cast<Enum>(found - names.begin());
 }
 
+// What a worker sends may have been damaged by the program that it ran.
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+// One or a list. The library would cast a float, which is undefined if it does not fit.
+const Json& integers(const Json& json) {
+  require(std::ranges::all_of(json, &Json::is_number_integer), "a number that is no integer");
+  return json;
+}
+
 Json slotJson(const Slot& slot) {
   return {{"role", kRoleNames[static_cast<size_t>(slot.role)]}, {"call", slot.call}, {"index", slot.index}};
 }
 
 Slot slotFrom(const Json& json) {
-  return {named<Slot::Role>(kRoleNames, json.at("role")), json.at("call"), json.at("index")};
-}
-
-// What a worker sends may have been damaged by the program that it ran.
-void require(bool holds, const char* otherwise) {
-  if (!holds) throw std::invalid_argument(otherwise);
+  return {named<Slot::Role>(kRoleNames, json.at("role")), integers(json.at("call")), integers(json.at("index"))};
 }
 
 Shape checkedShape(Shape shape) {
@@ -38,7 +44,7 @@ Shape checkedShape(Shape shape) {
 }
 
 std::vector<Cell> cellsFrom(const Json& tensor) {
-  if (tensor.contains("cells")) return tensor["cells"];
+  if (tensor.contains("cells")) return integers(tensor["cells"]);
   const std::string bytes = readFile(tensor.at("cells_file").get<std::string>());
   std::vector<Cell> cells(bytes.size() / sizeof(Cell));
   bytes.copy(reinterpret_cast<char*>(cells.data()), cells.size() * sizeof(Cell));
@@ -58,10 +64,10 @@ void to_json(Json& json, const Tensor& tensor) {
 }
 
 void from_json(const Json& json, Tensor& tensor) {
-  tensor = {
-      {parseDType(json.at("dtype").get<std::string>()).value(), checkedShape(json.at("shape")), json.at("sparse")},
-      cellsFrom(json),
-      json.value("strides", Shape{})};
+  tensor = {{parseDType(json.at("dtype").get<std::string>()).value(), checkedShape(integers(json.at("shape"))),
+             json.at("sparse")},
+            cellsFrom(json),
+            json.contains("strides") ? integers(json["strides"]).get<Shape>() : Shape{}};
 }
 
 void to_json(Json& json, const Failure& failure) {
@@ -112,8 +118,12 @@ void from_json(const Json& json, Outcome& outcome) {
                         mismatch.at("atol"),
                         mismatch.at("eager_at_fault"),
                         mismatch.value("faint", false)};
-    outcome.mismatch->excerpt = mismatch.value("excerpt", Excerpt{});
+    if (const auto excerpt = mismatch.find("excerpt"); excerpt != mismatch.end()) {
+      for (const char* field : {"shape", "start", "wrong"}) integers(excerpt->at(field));
+      outcome.mismatch->excerpt = *excerpt;
+    }
     if (const auto cells = mismatch.find("evidence"); cells != mismatch.end()) {
+      integers(*cells);
       outcome.mismatch->evidence = {asReal(cells->at(0)), asReal(cells->at(1)), asReal(cells->at(2))};
     }
     const Excerpt& excerpt = outcome.mismatch->excerpt;
@@ -180,7 +190,8 @@ void from_json(const Json& json, RunResult& result) {
     result.observations.push_back({slotFrom(item), item.at("tensor").get<Tensor>()});
     const Tensor& tensor = result.observations.back().tensor;
     require(tensor.cells.size() == tensor.type.cellCount(), "a tensor whose values do not fill its shape");
-    if (item.contains("aliases")) result.observations.back().aliases = item["aliases"].get<std::vector<size_t>>();
+    if (item.contains("aliases"))
+      result.observations.back().aliases = integers(item["aliases"]).get<std::vector<size_t>>();
   }
 }
 
