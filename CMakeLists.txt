@@ -20,6 +20,8 @@ add_compile_options(-O2 -Wall -Wextra -Werror -ffp-contract=off)
 add_link_options(-fuse-ld=lld -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# CMake would prefer the system's libraries to an active environment's, and with them its older libstdc++.
+list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
