@@ -112,6 +112,8 @@ bool quotientMayOverflow(const BoundCall& call) {
   for (const double each : magnitudes(call.stack[0]))
     dividend = std::isfinite(each) ? std::max(dividend, each) : dividend;
   for (const double each : magnitudes(call.stack[1])) divisor = each > 0 ? std::min(divisor, each) : divisor;
+  // Integers and a Python float meet in float32.
+  if (!anyFloatOperand(call, [](double, DType) { return true; })) return dividend / divisor > info(DType::F32).highest;
   return anyFloatOperand(call,
                          [&](double, DType dtype) { return dividend / divisor > info(computeType(dtype)).highest; });
 }

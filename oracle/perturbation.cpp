@@ -33,12 +33,12 @@ double Perturbation::choose(std::initializer_list<double> options) {
   return options.begin()[commonChoice_.value_or(random_.bits()) % options.size()];
 }
 
-void Perturbation::disturbOperand(Tensor& operand, DType precision) {
+void Perturbation::disturbOperand(Tensor& operand, DType precision, double places) {
   tensorSeed_ = random_.bits();
   // The errors of a long sum of equal numbers all have one sign, and do not average out.
   const bool leansOneWay = isBiased_ && std::ssize(operand.cells) >= kLongSum;
   for (size_t i = 0; i < operand.cells.size(); ++i) {
-    double value = nudged(operand.number(i), precision, operand.magnitude(i));
+    double value = nudged(operand.number(i), precision, operand.magnitude(i), places);
     if (leansOneWay && std::isfinite(value)) value = operand.number(i) + std::abs(value - operand.number(i));
     operand.cells[i] = realCell(roundTo(operand.type.dtype, value));
   }

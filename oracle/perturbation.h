@@ -13,7 +13,7 @@ class Perturbation {
   explicit Perturbation(uint64_t seed);
 
   // Rounding inside a composite operator acts like a change in the last bits of its operands, at that precision.
-  void disturbOperand(Tensor& operand, DType precision);
+  void disturbOperand(Tensor& operand, DType precision, double places = 1);
   // `terms` is how many numbers may have been added up for one element.
   void disturbResult(Tensor& result, unsigned traits, int64_t terms);
   // Float64 values in the same order as the operand's, of which no two are equal. NaNs come first if `nanRank` is

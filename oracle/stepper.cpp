@@ -206,7 +206,7 @@ bool Stepper::isUnsafeToWrite(const at::Tensor& tensor) const {
          std::ranges::any_of(overlapping_, [&](const at::Tensor& view) { return view.is_same(tensor); });
 }
 
-void Stepper::copyOperands(BoundCall& call, bool disturbs) {
+void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
   const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
   const bool isLowered = disturbs && autocast_ && isLoweredByAutocast(call);
   const auto copyOf = [&](const at::Tensor& operand) {
@@ -217,7 +217,9 @@ void Stepper::copyOperands(BoundCall& call, bool disturbs) {
     if (!disturbs || !holdsFloats(copy)) return copy;
     const DType precision =
         isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));
-    changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision); });
+    // What a normalization subtracts from an operand is rounded too, in the type that it computes in.
+    const double places = step.has(kNormalizes) && computeType(precision) == precision ? 2 : 1;
+    changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision, places); });
     if (isLowered) disturbGradient(copy, precision);
     return copy;
   };
@@ -371,7 +373,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   const bool copies = mode > Mode::Plain && !step.has(kHidesAlias);
   const auto uncopied =
       copies && writes_ && !call.facts.isView && !call.facts.isMutable ? std::optional(call) : std::nullopt;
-  if (copies) copyOperands(call, disturbs);
+  if (copies) copyOperands(call, step, disturbs);
   const std::vector<at::Tensor> copied = uncopied ? tensorsIn(call.stack) : std::vector<at::Tensor>();
   const auto tied = mode == Mode::Perturbed && step.has(kTies) ? std::optional(call) : std::nullopt;
   if (undisturbed) {

@@ -50,7 +50,7 @@ class Stepper {
   void invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const;
   void invokeOnContiguousDestination(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
-  void copyOperands(BoundCall& call, bool disturbs);
+  void copyOperands(BoundCall& call, const Step& step, bool disturbs);
   void breakTies(BoundCall call, std::vector<at::Tensor>& results);
   void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {});
   void scramble(const Step& step, const std::string& key, const at::Tensor& result);
