@@ -6,6 +6,7 @@ Findings are kept in --out to be read: only that tells which are true, and which
 import argparse
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -18,6 +19,8 @@ from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, te
 POLL_SECONDS = 10
 # Seconds after which it would stop by itself.
 NEVER = 10**7
+# Its first start draws random shapes, and some trip its own assertions.
+FIRST_START_TRIES = 3
 
 Points = list[tuple[float, int]]
 
@@ -79,7 +82,13 @@ def main() -> None:
     def prepare_nnsmith() -> None:
         """Its first start compiles each operator at each dtype, and drops what fails. Eager is quick and keeps all."""
         settings = ["model.type=torch", "backend.type=pt2 backend@eager", "fuzz.time=1", "fuzz.root=first-start"]
-        subprocess.run([python, "-m", "nnsmith.cli.fuzz", *settings], cwd=options.out, capture_output=True, check=True)
+        command = [str(python), "-m", "nnsmith.cli.fuzz", *settings]
+        for _ in range(FIRST_START_TRIES):
+            shutil.rmtree(options.out / "first-start", ignore_errors=True)
+            result = subprocess.run(command, cwd=options.out, capture_output=True, text=True, check=False)
+            if result.returncode == 0:
+                return
+        raise SystemExit(f"NNSmith does not start:\n{result.stderr}")
 
     def our_findings() -> set[str]:
         bugs = tensift("list", "--workdir", ours / "work")
