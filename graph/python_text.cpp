@@ -22,6 +22,15 @@ const std::set<std::string_view> kOwnNames{"F",   "Path", "__file__", "bytearray
 
 bool isReserved(std::string_view name) { return kKeywords.contains(name) || kOwnNames.contains(name); }
 
+// Such as sum(x), whose public function takes `out` only together with a dimension.
+bool leavesOutDimension(const Node& node, const Operator& row) {
+  const auto isDimension = [](const Param& param) {
+    return param.keyword.empty() && (param.role == Role::Dim || param.role == Role::Dims);
+  };
+  const auto givenCount = std::ranges::count(node.args, "", &NamedArg::keyword);
+  return node.keyword("dim") == nullptr && std::ranges::any_of(row.params | std::views::drop(givenCount), isDimension);
+}
+
 // The public function takes what the catalogue's row describes; anything more may only exist in ATen.
 std::string spellingOf(const Node& node) {
   if (node.op == kCond) return "torch.cond";
@@ -33,7 +42,7 @@ std::string spellingOf(const Node& node) {
     return inAten;
   }
   std::string spelling = row->python();
-  if (node.keyword("out") != nullptr) return row->home == kTorch ? spelling : inAten;
+  if (node.keyword("out") != nullptr) return row->home == kTorch && !leavesOutDimension(node, *row) ? spelling : inAten;
   const bool isInPlace = node.op != row->name;
   if (!isInPlace && row->home != kMethod) return spelling;
   const bool isMethod = row->home == kMethod || spelling == fmt::format("{}{}", kTorch, row->name);

@@ -16,6 +16,14 @@ TEST(TorchTarget, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
   }
 }
 
+TEST(TorchTarget, PythonAcceptsOutForAReductionOfEverything) {
+  SupervisedTarget target(torchSpec("eager"));
+  for (const std::string op : {"sum", "prod", "mean", "nansum", "max", "amin", "median"}) {
+    const Outcome outcome = target.run(graphOf("input x f32[2,3]\ninput o f32[]\ny = " + op + "(x, out=o)\nreturn y"));
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << op << ": " << outcome.message;
+  }
+}
+
 TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
   SupervisedTarget target(torchSpec());
   // NOLINTBEGIN(bugprone-suspicious-missing-comma): long programs take several lines
