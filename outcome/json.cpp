@@ -27,6 +27,7 @@ const Json& integers(const Json& json) {
   require(std::ranges::all_of(json, &Json::is_number_integer), "a number that is no integer");
   return json;
 }
+const Json& integers(Json&& temporary) = delete;
 
 Json slotJson(const Slot& slot) {
   return {{"role", kRoleNames[static_cast<size_t>(slot.role)]}, {"call", slot.call}, {"index", slot.index}};
