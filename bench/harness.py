@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from importlib.metadata import version
@@ -25,6 +26,20 @@ def tensift(*arguments: object) -> Any:
     if result.returncode > 1:
         raise SystemExit(f"{' '.join(command)} failed:\n{result.stderr}")
     return json.loads(result.stdout)
+
+
+def timed_tensift(*arguments: object) -> tuple[Any, float]:
+    """With the CPU seconds of all its processes."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        command = command_for(*arguments)
+        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode not in (0, 1):
+            raise SystemExit(f"{' '.join(command)} failed:\n{errors.read()}")
+        return json.load(output), usage.ru_utime + usage.ru_stime
 
 
 def descendants(pid: int) -> list[int]:

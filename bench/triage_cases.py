@@ -8,12 +8,11 @@ import csv
 import os
 import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import print_heading, print_row, python_of, tensift
+from harness import print_heading, print_row, python_of, timed_tensift
 
 BUGS = ("crash", "mismatch")
 VERDICT_BY_SYMPTOM = {"crash": "crash", "process-death": "crash"}
@@ -56,9 +55,9 @@ def measure(case: Case, folder: Path, quick: bool) -> list[object]:
     # With a table, a fixed release is asked through the repro, but for the founding and the pasted cases.
     fixed = [] if case.bug_on and (quick or case.path.parent.name == "bugs") else case.no_bug_on
     for release in [*case.bug_on[: 1 if quick else None], *fixed]:
-        start = time.monotonic()
-        finding = tensift("triage", case.path, "--torch", release, "--workdir", folder / case.path.stem / release)
-        seconds.append(time.monotonic() - start)
+        workdir = folder / case.path.parent.name / case.path.stem / release
+        finding, cost = timed_tensift("triage", case.path, "--torch", release, "--workdir", workdir)
+        seconds.append(cost)
         findings.append(finding)
         if release in case.bug_on and not (finding["verdict"] == case.verdict and finding.get("repro_fails")):
             faults.append(f"{finding['verdict']} on {release}, repro fails: {finding.get('repro_fails')}")
@@ -74,7 +73,8 @@ def measure(case: Case, folder: Path, quick: bool) -> list[object]:
     ]
     size = f"{first['ops_before']} to {first['ops_after']}" + ("" if "graph" in first else ", script")
     lines = len(Path(first["repro"]).read_text().splitlines())
-    return [name, verdict, first.get("first_stage"), size, lines, f"{seconds[0]:.0f}", "; ".join(faults) or "yes"]
+    stage = first.get("first_stage", "") + (f" ({first['culprit']})" if "culprit" in first else "")
+    return [name, verdict, stage, size, lines, f"{seconds[0]:.0f}", "; ".join(faults) or "yes"]
 
 
 def main() -> None:
@@ -88,7 +88,7 @@ def main() -> None:
     options = parser.parse_args()
     cases = [case for folder in options.folders for case in cases_in(folder, options.newest)]
     cases = [case for case in cases if any(word in case.path.name for word in options.only)]
-    print_heading("case", "verdict", "first stage", "operators", "lines of repro", "seconds", "as expected")
+    print_heading("case", "verdict", "first stage", "operators", "lines of repro", "CPU seconds", "as expected")
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         for row in pool.map(lambda case: measure(case, options.keep or Path(scratch), options.quick), cases):
             print_row(*row)

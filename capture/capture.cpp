@@ -42,42 +42,65 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
 
 namespace {
 
-Capture runScriptOnce(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
-                      double seconds) {
-  const auto answer = target.request({{"do", "script"},
-                                      {"script", script},
-                                      {"probe", probe},
-                                      {"seconds", seconds},
-                                      {"graphs", wanted != GraphsWanted::None},
-                                      {"weights", wanted == GraphsWanted::WithWeights}});
-  if (const auto* ending = std::get_if<Outcome>(&answer)) {
-    return {{Verdict::Inconclusive, "LibTorch died while it ran the function again to judge it: " + ending->message}};
+Json scriptRequest(const SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
+                   const Shortcuts& shortcuts) {
+  return {{"do", "script"},
+          {"script", script},
+          {"probe", probe},
+          {"seconds", target.spec().timeoutSeconds},
+          {"cpu_seconds", shortcuts.cpuSeconds},
+          {"seeks", shortcuts.seeks ? Json(*shortcuts.seeks) : Json()},
+          {"traces", true},
+          {"graphs", wanted != GraphsWanted::None},
+          {"weights", wanted == GraphsWanted::WithWeights}};
+}
+
+Capture captureFor(SupervisedTarget& target, Json request) {
+  auto answer = target.request(request);
+  // The judge's reruns of the operators can kill LibTorch. It then has to do without them.
+  if (std::holds_alternative<Outcome>(answer)) {
+    request["traces"] = false;
+    answer = target.request(request);
   }
+  if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);
   const Json& reply = std::get<Json>(answer);
   Capture capture{reply.at("outcome"), reply.at("notes"), reply.at("draws_random_numbers")};
+  capture.cpuSeconds = reply.at("cpu_seconds");
   if (!capture.outcome.isBug()) return capture;
   capture.operators = reply.at("operators");
-  capture.position = reply.at("position").get<std::vector<int>>();
-  capture.settings = {reply.at("backend"), reply.at("device")};
+  capture.call = reply.at("call");
+  capture.settings = {capture.call.at("backend"), capture.call.at("device")};
+  capture.gap = reply.at("gap");
+  capture.undoings = capture.call.at("undoings");
+  capture.options = capture.call.at("options");
   for (const Json& text : reply.at("graphs")) capture.graphs.push_back(parseGraph(text.get<std::string>()));
   return capture;
 }
 
 }  // namespace
 
-Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted) {
-  const double limit = target.spec().timeoutSeconds;
-  Capture capture = runScriptOnce(target, script, probe, wanted, limit);
-  if (capture.outcome.verdict != Verdict::Timeout) return capture;
-  return runScriptOnce(target, script, probe, wanted, 2 * limit);
+Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
+                  const Shortcuts& shortcuts) {
+  Json request = scriptRequest(target, script, probe, wanted, shortcuts);
+  Capture capture = captureFor(target, request);
+  const bool seeksAnother = shortcuts.seeks && shortcuts.seeks->verdict != Verdict::Timeout;
+  if (capture.outcome.verdict != Verdict::Timeout || seeksAnother) return capture;
+  request["seconds"] = 2 * target.spec().timeoutSeconds;
+  return captureFor(target, request);
 }
 
-FreshRun runFresh(SupervisedTarget& target, const PythonProgram& program, const Script& place, bool compiles) {
+void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Shortcuts& shortcuts) {
+  target.start(scriptRequest(target, script, probe, GraphsWanted::None, shortcuts));
+}
+
+ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner) {
   const ScratchFolder folder;
   writeFile(folder.path() / "repro.py", program.source);
   for (const auto& [name, content] : program.dataFiles) writeFile(folder.path() / name, content);
-  const auto answer =
-      target.request({{"do", "fresh"}, {"folder", folder.path()}, {"place", place}, {"compiles", compiles}});
+  const auto answer = target.request({{"do", "repro"},
+                                      {"folder", folder.path()},
+                                      {"is_fresh", manner == ReproManner::Fresh},
+                                      {"compiles", manner != ReproManner::WarmWithoutCompiler}});
   if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);
   const Json& reply = std::get<Json>(answer);
   return {reply.at("status").is_null() ? std::nullopt : std::optional<int>(reply["status"]), reply.at("output")};

@@ -26,25 +26,44 @@ struct Capture {
   bool drawsRandomNumbers = false;
   // The rest is about the call that shows a bug.
   std::vector<std::string> operators{};
-  // Where the script makes it: line, last line, column and last column.
-  std::vector<int> position{};
+  // What a repro needs to know of it; see capture/script_repro.py.
+  Json call{};
   // The backend is empty if it is the script's own function.
   CompileSettings settings{};
   std::vector<Graph> graphs{};
+  // Why there are none, or what they leave out.
+  std::string gap{};
+  // Statements that each undo something that the script has set, or that it runs with.
+  std::vector<std::string> undoings{};
+  // The names of the `options` that it gives torch.compile.
+  std::vector<std::string> options{};
+  double cpuSeconds = 0;
 };
 
 enum class GraphsWanted { None, WithoutWeights, WithWeights };
 
-Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe = {},
-                  GraphsWanted wanted = GraphsWanted::None);
+// How a run may save time.
+struct Shortcuts {
+  // Only what can show this failure is done.
+  std::optional<Outcome> seeks{};
+  // For each of the script's processes, and not for the C++ compiler's. Zero is no limit.
+  int cpuSeconds = 0;
+};
 
-struct FreshRun {
+Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe = {},
+                  GraphsWanted wanted = GraphsWanted::None, const Shortcuts& shortcuts = {});
+// Sets the worker going. The next request must be `runScript` with the same arguments, and no graphs wanted.
+void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Shortcuts& shortcuts);
+
+struct ReproRun {
   // Nothing if it had to be stopped.
   std::optional<int> status;
   std::string output;
 };
 
-// Runs a program as a person would, in a new interpreter. `place` says where, and its source is ignored.
-FreshRun runFresh(SupervisedTarget& target, const PythonProgram& program, const Script& place, bool compiles = true);
+enum class ReproManner { Fresh, Warm, WarmWithoutCompiler };
+
+// Runs a program in an empty folder, as a person would. A fork of a warm interpreter tells nearly as much, and sooner.
+ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner);
 
 }  // namespace tensift

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
+#include "capture/python_values.h"
+#include "graph/lexer.h"
 #include "graph/text.h"
+#include "oracle/compare_values.h"
 #include "oracle/eager.h"
 #include "oracle/judge.h"
 #include "outcome/json.h"
@@ -10,15 +15,12 @@
 namespace tensift {
 namespace {
 
-// A Python float may have been a float32 in a tensor before.
-constexpr double kPlainFloatTolerance = 1e-3;
-
 // Its gradients are those of the sum of each output times what the script's own backward pass sent into it.
 void addCotangents(Graph& graph, const Json& cotangents) {
   std::vector<std::string> products;
   for (const Json& entry : cotangents) {
-    const std::string output = graph.outputs.at(entry.at(0));
-    const Tensor cotangent = entry.at(1);
+    const std::string output = graph.outputs.at(products.size());
+    const Tensor cotangent = entry;
     const std::string name = fmt::format("g{}", products.size());
     graph.inputs.push_back({.name = name, .type = cotangent.type, .values = cotangent.cells});
     products.push_back(name + "_product");
@@ -28,19 +30,14 @@ void addCotangents(Graph& graph, const Json& cotangents) {
   graph.backward = true;
 }
 
-std::optional<Graph> traceIn(const Json& event) {
+Graph traceIn(const Json& event) {
   const Json& trace = event.at("trace");
-  if (trace.is_null()) return std::nullopt;
-  try {
-    Graph graph = parseGraph(trace.at("text").get<std::string>());
-    for (Input& input : graph.inputs) {
-      if (input.shares.empty()) input.values = trace.at("values").at(input.name).get<Tensor>().cells;
-    }
-    if (!event.at("cotangents").empty()) addCotangents(graph, event["cotangents"]);
-    return graph;
-  } catch (const std::exception&) {
-    return std::nullopt;
+  Graph graph = parseGraph(trace.at("text").get<std::string>());
+  for (Input& input : graph.inputs) {
+    if (input.shares.empty()) input.values = trace.at("values").at(input.name).get<Tensor>().cells;
   }
+  if (!event.at("cotangents").empty()) addCotangents(graph, event["cotangents"]);
+  return graph;
 }
 
 // Python counts the tensors that it watches, and the judge a graph's inputs.
@@ -54,10 +51,6 @@ RunResult inTermsOf(const Graph& graph, const std::vector<std::string>& watched,
     if (observation.aliases) std::ranges::transform(*observation.aliases, observation.aliases->begin(), position);
   }
   return result;
-}
-
-size_t outputCount(const RunResult& result) {
-  return std::ranges::count(result.observations, Slot::Role::Output, [](const Observation& o) { return o.slot.role; });
 }
 
 // One operator of which nothing is known.
@@ -81,20 +74,33 @@ bool replays(const Graph& trace, const RunResult& eager) {
          std::ranges::all_of(eager.observations, isMatched);
 }
 
-// Whether the difference reaches the upper half of the digits of the largest element, or is one of NaN or infinity.
-bool isGross(const Tensor& eager, const Tensor& compiled) {
+double largestOf(const Tensor& tensor) {
   double largest = 0;
+  for (size_t i = 0; i < tensor.cells.size(); ++i) {
+    if (std::isfinite(tensor.number(i))) largest = std::max(largest, std::abs(tensor.number(i)));
+  }
+  return largest;
+}
+
+// Infinite where NaN or an infinity is on one side only.
+double distanceBetween(const Tensor& eager, const Tensor& compiled) {
   double furthest = 0;
   for (size_t i = 0; i < eager.cells.size(); ++i) {
     if (isSameNumber(eager.number(i), compiled.number(i))) continue;
-    if (!std::isfinite(eager.number(i)) || !std::isfinite(compiled.number(i))) return true;
+    if (!std::isfinite(eager.number(i)) || !std::isfinite(compiled.number(i))) return INFINITY;
     furthest = std::max(furthest, std::abs(eager.number(i) - compiled.number(i)));
   }
-  for (size_t i = 0; i < eager.cells.size(); ++i) {
-    if (std::isfinite(eager.number(i))) largest = std::max(largest, std::abs(eager.number(i)));
+  return furthest;
+}
+
+double roundingIn(const RunResult& eager, const RunResult& compiled) {
+  double share = 0;
+  for (const Observation& got : compiled.observations) {
+    const Observation* want = eager.find(got.slot);
+    if (want == nullptr || want->tensor.type != got.tensor.type || want->tensor.cells == got.tensor.cells) continue;
+    share = std::max(share, std::min(1.0, distanceBetween(want->tensor, got.tensor) / largestOf(want->tensor)));
   }
-  const double epsilon = std::max(lastPlace(eager.type.dtype, 1), lastPlace(DType::F32, 1));
-  return furthest > std::sqrt(epsilon) * std::max(largest, 1.0);
+  return share;
 }
 
 bool isAboutValues(const Outcome& outcome) {
@@ -103,91 +109,196 @@ bool isAboutValues(const Outcome& outcome) {
   return kind == Kind::Value || kind == Kind::Gradient || kind == Kind::Mutation;
 }
 
-std::string firstPlainDifference(const Json& eager, const Json& compiled) {
-  Json both = eager;
-  both.update(compiled);
-  for (const auto& item : both.items()) {
-    const Json want = eager.value(item.key(), Json("nothing"));
-    const Json got = compiled.value(item.key(), Json("nothing"));
-    if (want == got) continue;
-    if (want.is_number() && got.is_number() &&
-        std::abs(want.get<double>() - got.get<double>()) <=
-            kPlainFloatTolerance * std::max(1.0, std::abs(want.get<double>()))) {
-      continue;
-    }
-    const auto spell = [](const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
-    return fmt::format("{}: eager has {}, compiled {}", item.key(), spell(want), spell(got));
-  }
-  return "";
-}
-
 bool isOurOwnDoing(const Failure& failure) {
   return failure.type == "PermissionError" || failure.type == "MemoryError" ||
          failure.message.find("can't allocate memory") != std::string::npos;
 }
 
-// Says what "agree" rests on, since the script's own check may have said otherwise.
-Outcome withCaveat(Outcome outcome, const RunResult& eager, const RunResult& compiled, bool hidesResults) {
-  if (outcome.verdict != Verdict::Ok) return outcome;
-  if (hidesResults) return {Verdict::Inconclusive, "the function returns a kind of tensor that tensift cannot compare"};
-  const auto differs = [&](const Observation& got) {
-    const Observation* want = eager.find(got.slot);
-    return want != nullptr && want->tensor.cells != got.tensor.cells;
-  };
-  if (std::ranges::any_of(compiled.observations, differs)) {
-    outcome.message +=
-        " but for rounding: within the default tolerances, or no further apart than eager is from itself in float64 or "
-        "with other last bits";
+// One result of both sides: that of the call, or of one backward pass through it.
+class Comparison {
+ public:
+  Comparison(const WatchedCall& call, const Json& eager, const Json& compiled)
+      : call_(call),
+        eagerSide_(eager),
+        compiledSide_(compiled),
+        eager_(eager),
+        compiled_(compiled),
+        watched_(call.event.at("inputs")),
+        precision_(parseDType(call.event.at("precision").get<std::string>()).value_or(DType::BF16)),
+        draws_(eager.value("draws_random_numbers", false)) {}
+
+  Judgement judge(const Graph* trace) const {
+    if (compiled_.failure && !eager_.failure && isOurOwnDoing(*compiled_.failure)) {
+      return {{Verdict::Inconclusive,
+               "the compiler ran into a limit of the sandbox or the machine: " + describe(*compiled_.failure)}};
+    }
+    Judgement tensors = judgeTensors(trace);
+    tensors.order = eagerSide_.value("order", 1);
+    if (!tensors.outcome.isBug()) tensors.rounding = roundingIn(eager_, compiled_);
+    Judgement values = judgePythonValues(tensors.outcome);
+    tensors.rounding = values.rounding = std::max(tensors.rounding, values.rounding);
+    return values.outcome.verdict != Verdict::Ok && gravityOf(values.outcome) > gravityOf(tensors.outcome) ? values
+                                                                                                           : tensors;
   }
-  return outcome;
-}
+
+ private:
+  bool drawsOwnNumbers() const { return draws_ && !call_.event.at("shares_random_numbers").get<bool>(); }
+
+  static Judgement random() {
+    return {.outcome = {Verdict::Inconclusive, "the results differ, but the function draws random numbers"},
+            .isRandom = true};
+  }
+
+  static Judgement unjudged(const std::string& why) {
+    return {.outcome = {Verdict::Inconclusive, why}, .isUnjudged = true};
+  }
+
+  Judgement judgeTensors(const Graph* trace) const {
+    if (trace != nullptr) {
+      Judgement judgement = judgeOn(*trace, runEager, call_.gap.empty());
+      const Outcome& outcome = judgement.outcome;
+      if (outcome.verdict != Verdict::Inconclusive) return judgement;
+      judgement.isRandom = drawsOwnNumbers() && !judgement.isUnjudged;
+      if (!outcome.message.ends_with(kCannotRerun) && replays(*trace, inTermsOf(*trace, watched_, eager_)))
+        return judgement;
+    }
+    return judgeOn(blackBox(watched_, call_.event.at("output_places").size()), nullptr, false);
+  }
+
+  Judgement judgeOn(const Graph& graph, const Rerun& rerun, bool isExact) const {
+    RunResult want = inTermsOf(graph, watched_, eager_);
+    RunResult got = inTermsOf(graph, watched_, compiled_);
+    bool isDoubtful = false;
+    while (true) {
+      Outcome outcome = tensift::judge(graph, want, got, rerun ? rerun : [&](const Graph&, Variation) { return want; });
+      if (isDoubtful && outcome.verdict == Verdict::Ok) {
+        return unjudged("the results differ a little, behind code whose rounding cannot be measured");
+      }
+      if (isExact || !isAboutValues(outcome)) return inScriptsTerms(graph, std::move(outcome));
+      if (drawsOwnNumbers()) return random();
+      const Slot slot = outcome.mismatch->slot;
+      const Tensor& tensor = want.find(slot)->tensor;
+      Tensor& other = std::ranges::find(got.observations, slot, &Observation::slot)->tensor;
+      // Rounding cannot be measured, so it goes by the digits of the largest element that the difference reaches.
+      const double epsilon = std::max(lastPlace(tensor.type.dtype, 1), lastPlace(DType::F32, 1));
+      const double distance = isFloat(tensor.type.dtype) ? distanceBetween(tensor, other) : INFINITY;
+      if (distance > std::sqrt(epsilon) * std::max(largestOf(tensor), 1.0) || isWrongInLeadingDigits(tensor, other)) {
+        outcome.mismatch->evidence.reset();
+        outcome.message.resize(std::min(outcome.message.find(", float64 "), outcome.message.size()));
+        return inScriptsTerms(graph, std::move(outcome));
+      }
+      isDoubtful |= distance > std::pow(epsilon, 0.75) * largestOf(tensor);
+      // The other tensors may be wrong all the same.
+      other.cells = tensor.cells;
+    }
+  }
+
+  // Small numbers may be all noise, but not at ten times the absolute tolerance of assert_close.
+  static bool isWrongInLeadingDigits(const Tensor& eager, const Tensor& compiled) {
+    const double distance = distanceBetween(eager, compiled);
+    return lastPlace(eager.type.dtype, 1) <= lastPlace(DType::F32, 1) && distance > 1e-2 * largestOf(eager) &&
+           distance > 1e-4;
+  }
+
+  // The judge knows the names of the graph, and the user those of the script.
+  Judgement inScriptsTerms(const Graph& graph, Outcome outcome) const {
+    std::string observed;
+    const auto rename = [&](const std::string& name, const Json& place, bool isTheOne) {
+      for (const char* role : {"output ", "input ", ""})
+        boost::replace_all(outcome.message, fmt::format("{}'{}'", role, name), place.at(0).get<std::string>());
+      if (isTheOne) observed = place.at(1);
+    };
+    const std::optional<Slot> slot = outcome.mismatch ? std::optional(outcome.mismatch->slot) : std::nullopt;
+    const bool isOutput = slot && slot->role == Slot::Role::Output;
+    const Json& outputs = call_.event.at("output_places");
+    for (size_t i = 0; i < std::min(outputs.size(), graph.outputs.size()); ++i)
+      rename(graph.outputs[i], outputs[i], isOutput && slot->index == i);
+    for (size_t i = 0; i < watched_.size(); ++i) {
+      const bool isTheOne = slot && !isOutput && graph.inputs[slot->index].name == watched_[i];
+      rename(watched_[i], call_.event.at("input_places").at(i), isTheOne);
+    }
+    if (outcome.mismatch && eagerSide_.value("order", 1) > 1)
+      outcome.message = "in a double backward, " + outcome.message;
+    return {std::move(outcome), observed};
+  }
+
+  Judgement judgePythonValues(const Outcome& ofTensors) const {
+    Judgement judgement;
+    for (const Json& difference : compiledSide_.value("differences", Json::array())) {
+      const Json& want = difference.at("eager");
+      const Json& got = difference.at("compiled");
+      if (const std::optional<double> share = roundingBetween(want, got, precision_)) {
+        judgement.rounding = std::max(judgement.rounding, *share);
+        continue;
+      }
+      if (drawsOwnNumbers()) return random();
+      // A number may have come out of a tensor that has no one right value.
+      if (ofTensors.verdict == Verdict::Inconclusive && want.is_number() && got.is_number()) continue;
+      const std::string name = difference.at("name");
+      const auto spell = [](const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
+      const bool isResult = name.starts_with("result");
+      return {
+          {Verdict::Mismatch,
+           fmt::format("{}{}: eager has {}, compiled {}", name, isResult ? "" : " afterwards", spell(want), spell(got)),
+           {},
+           Mismatch{isResult ? Kind::Value : Kind::Mutation}},
+          difference.at("code"),
+          difference.at("is_python_value")};
+    }
+    for (const Json* side : {&eagerSide_, &compiledSide_}) {
+      const Json hidden = side->value("hidden", Json::array());
+      if (!hidden.empty()) return unjudged("not compared: " + hidden[0].get<std::string>());
+    }
+    return judgement;
+  }
+
+  const WatchedCall& call_;
+  const Json& eagerSide_;
+  const Json& compiledSide_;
+  RunResult eager_;
+  RunResult compiled_;
+  std::vector<std::string> watched_;
+  DType precision_;
+  bool draws_;
+};
 
 }  // namespace
 
-WatchedCall::WatchedCall(Json eagerEvent) : event(std::move(eagerEvent)), trace(traceIn(event)) {}
+int gravityOf(const Outcome& outcome) {
+  using enum Verdict;
+  constexpr std::array kHarmless{Invalid, Ok, Unsupported, Inconclusive};
+  return outcome.isBug() ? 10 - outcome.rank() : std::ranges::find(kHarmless, outcome.verdict) - kHarmless.begin();
+}
 
-Outcome WatchedCall::judgeAgainst(const Failure& failure) const { return judgeAgainst(Json{{"failure", failure}}); }
-
-Outcome WatchedCall::judgeAgainst(const Json& compiledSide) const {
-  const Json& eagerSide = event.at("result");
-  const std::vector<std::string> watched = event.at("inputs");
-  const RunResult eager = eagerSide;
-  const RunResult compiled = compiledSide;
-  if (compiled.failure && !eager.failure && isOurOwnDoing(*compiled.failure)) {
-    return {Verdict::Inconclusive,
-            "the compiler ran into a limit of the sandbox or the machine: " + describe(*compiled.failure)};
+WatchedCall::WatchedCall(Json eagerEvent) : event(std::move(eagerEvent)) {
+  const Json& told = event.at("trace");
+  gap = told.value("refusal", told.value("gap", ""));
+  try {
+    if (told.contains("text")) trace = traceIn(event);
+  } catch (const GraphError& error) {
+    gap = "its operators make no graph: " + error.cause;
   }
-  const bool drawsRandomNumbers = eagerSide.value("draws_random_numbers", false);
-  Outcome random{Verdict::Inconclusive, "the results differ, but the function draws random numbers"};
+}
 
-  const auto judgeOn = [&](const Graph& graph, const Rerun& rerun, bool isExact) {
-    RunResult want = inTermsOf(graph, watched, eager);
-    const RunResult got = inTermsOf(graph, watched, compiled);
-    Outcome outcome = judge(graph, want, got, rerun ? rerun : [&](const Graph&, Variation) { return want; });
-    if (isExact || !isAboutValues(outcome)) return outcome;
-    if (drawsRandomNumbers) return random;
-    const Tensor& tensor = want.find(outcome.mismatch->slot)->tensor;
-    if (isFloat(tensor.type.dtype) && !isGross(tensor, got.find(outcome.mismatch->slot)->tensor)) {
-      return Outcome{Verdict::Inconclusive,
-                     "the results differ a little, behind code whose rounding cannot be measured"};
-    }
-    outcome.mismatch->evidence.reset();
-    outcome.message.resize(std::min(outcome.message.find(", float64 "), outcome.message.size()));
-    return outcome;
-  };
+Judgement WatchedCall::judgeAgainst(const Failure& failure) const {
+  return judgeAgainst(Json{{"results", Json::array({{{"failure", failure}}})}});
+}
 
-  Outcome outcome;
-  const bool fitsTrace = trace && outputCount(eager) <= trace->outputs.size();
-  if (fitsTrace) outcome = judgeOn(*trace, runEager, !event["trace"].at("approximate"));
-  if (!fitsTrace || (outcome.verdict == Verdict::Inconclusive && !replays(*trace, inTermsOf(*trace, watched, eager)))) {
-    outcome = judgeOn(blackBox(watched, outputCount(eager)), nullptr, false);
+Judgement WatchedCall::judgeAgainst(const Json& compiled) const {
+  const Json& wanted = event.at("results");
+  const Json& given = compiled.at("results");
+  Judgement gravest{{Verdict::Invalid}};
+  double rounding = 0;
+  for (size_t i = 0; i < std::min(wanted.size(), given.size()); ++i) {
+    // The script itself may never differentiate twice. If it does and that raises, its own failure tells.
+    const bool isSecondOrder = i > 0 && wanted[i - 1].value("creates_graph", false);
+    if (isSecondOrder && (wanted[i].contains("failure") || given[i].contains("failure"))) break;
+    Judgement judgement = Comparison(*this, wanted[i], given[i]).judge(i == 0 && trace ? &*trace : nullptr);
+    rounding = std::max(rounding, judgement.rounding);
+    if (i == 0 || gravityOf(judgement.outcome) > gravityOf(gravest.outcome)) gravest = std::move(judgement);
   }
-  if (outcome.isBug() || outcome.verdict == Verdict::Inconclusive) return outcome;
-  const bool hasPlainValues = eagerSide.contains("plain") && compiledSide.contains("plain");
-  const std::string difference = hasPlainValues ? firstPlainDifference(eagerSide["plain"], compiledSide["plain"]) : "";
-  if (difference.empty()) return withCaveat(outcome, eager, compiled, eagerSide.value("hidden", false));
-  if (drawsRandomNumbers) return random;
-  return {Verdict::Mismatch, difference, {}, Mismatch{difference.starts_with("result") ? Kind::Value : Kind::Mutation}};
+  gravest.rounding = rounding;
+  return gravest;
 }
 
 }  // namespace tensift

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
+import script_internals
 import torch
 import torch_internals
-from leaves import is_comparable, leaves, tensors_in
+from state import is_comparable
 from torch_tensors import Message, encode
 
 MAX_NODES = 20_000
@@ -19,6 +20,20 @@ PLACEMENT = {"device", "pin_memory"}
 
 class InexpressibleError(Exception):
     pass
+
+
+def tensors_in(value: Any) -> list[torch.Tensor]:
+    if isinstance(value, list | tuple | dict):
+        return [x for item in (value.values() if isinstance(value, dict) else value) for x in tensors_in(item)]
+    return [value] if isinstance(value, torch.Tensor) else []
+
+
+def is_expressible(tensor: torch.Tensor) -> bool:
+    return is_comparable(tensor) and tensor.layout == torch.strided
+
+
+def written_by(op: Any, args: Any, kwargs: dict[str, Any]) -> list[torch.Tensor]:
+    return tensors_in(script_internals.written_arguments(op, args, kwargs)) if hasattr(op, "_schema") else []
 
 
 class Recorder(torch_internals.TorchDispatchMode):
@@ -36,7 +51,13 @@ class Recorder(torch_internals.TorchDispatchMode):
         self.lines: list[str] = []
         self.results = 0
         self.operators: list[str] = []
-        self.is_approximate = False
+        # What a graph cannot say about the function.
+        self.gaps: list[str] = []
+        self.has_raised = False
+        self.is_higher_order = False
+        # The storages that it writes to, and the narrowest kind of float that it meets.
+        self.written: set[int] = set()
+        self.precision = torch.float64
 
     def constant(self, tensor: torch.Tensor) -> str:
         name = f"c{len(self.constants)}"
@@ -45,7 +66,7 @@ class Recorder(torch_internals.TorchDispatchMode):
 
     def name_of(self, tensor: torch.Tensor) -> str:
         if id(tensor) not in self.known:
-            if not is_comparable(tensor) or tensor.layout != torch.strided:
+            if not is_expressible(tensor):
                 raise InexpressibleError
             if id(tensor) in self.living:
                 name = f"x{len(self.outer)}"
@@ -72,7 +93,7 @@ class Recorder(torch_internals.TorchDispatchMode):
         name = op.overloadpacket.__name__
         if name == "to" and isinstance(args[1] if len(args) > 1 else None, torch.device):
             args = [args[0], *args[2:]]
-        words = [self.spell(value) for value in torch_internals.without_defaults(op, args)]
+        words = [self.spell(value) for value in script_internals.without_defaults(op, args)]
         for keyword, value in kwargs.items():
             if keyword not in PLACEMENT and value is not torch.strided:
                 words.append(f"{keyword}={self.spell(value)}")
@@ -89,18 +110,20 @@ class Recorder(torch_internals.TorchDispatchMode):
     def run_opaquely(self, op: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         """For an operator that a graph cannot hold. Its results stand there as constants."""
         self.operators.append(str(op).removesuffix(".default").removeprefix("aten."))
-        self.is_approximate = True
-        for tensor in tensors_in([args, kwargs]):
-            if tensor.layout == torch.strided:
-                self.name_of(tensor)
+        self.is_higher_order |= not hasattr(op, "_schema")
+        self.gaps.append(f"a graph cannot hold this call of {self.operators[-1]}")
+        for tensor in filter(is_expressible, tensors_in([args, kwargs])):
+            self.name_of(tensor)
         result = op(*args, **kwargs)
-        written = torch_internals.written_arguments(op, args, kwargs) if hasattr(op, "_schema") else []
-        for tensor in tensors_in(written):
+        for tensor in filter(is_expressible, written_by(op, args, kwargs)):
             self.assign([tensor], f"copy_({self.name_of(tensor)}, {self.constant(tensor)})")
         return result
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
+        self.written |= {x.untyped_storage().data_ptr() for x in written_by(op, args, kwargs) if is_expressible(x)}
+        floats = [x.dtype for x in tensors_in([args, kwargs]) if x.is_floating_point() or x.is_complex()]
+        self.precision = max([self.precision, *floats], key=lambda dtype: torch.finfo(dtype).eps)
         try:
             call = self.spell_call(op, args, kwargs)
         except InexpressibleError:
@@ -112,10 +135,11 @@ class Recorder(torch_internals.TorchDispatchMode):
             self.assign([None], call)
             self.operators.append(name)
             raise
-        results: list[Any] = [leaf for _, leaf in leaves(result) if isinstance(leaf, torch.Tensor)]
-        # A graph knows nothing of numbers that leave their tensor, or of a part that autograd does not see.
-        reads_floats = isinstance(result, float)
-        self.is_approximate |= reads_floats or torch.is_grad_enabled() != self.grad_enabled
+        results: list[Any] = tensors_in(result)
+        if isinstance(result, float):
+            self.gaps.append("a graph cannot follow a number that leaves its tensor")
+        if torch.is_grad_enabled() != self.grad_enabled:
+            self.gaps.append("a graph cannot hide a part of itself from autograd")
         # Dropout that is switched off would still excuse all that lies behind it.
         is_idle = (
             torch.Tag.nondeterministic_seeded in op.tags and not name.endswith("_") and result is next(iter(args), None)
@@ -127,25 +151,32 @@ class Recorder(torch_internals.TorchDispatchMode):
             self.known[id(result)] = self.name_of(args[0]), result
         return result
 
+    def finish(self, outputs: list[torch.Tensor]) -> Message:
+        constants = len(self.constants)
+        if not all(map(is_expressible, (x for x in outputs if id(x) not in self.known))):
+            return {"outer": self.outer, "raised": self.has_raised}
+        names = list(map(self.name_of, outputs))
+        if len(self.constants) > constants:
+            self.gaps.append("a result comes from code that calls no operator")
+        return {
+            "outer": self.outer,
+            "constants": self.constants,
+            "lines": self.lines,
+            "outputs": names,
+            "operators": self.operators,
+            "gap": next(iter(self.gaps), ""),
+            "raised": self.has_raised,
+            "is_higher_order": self.is_higher_order,
+            "written": [k for k in self.outer.values() if self.living[k].untyped_storage().data_ptr() in self.written],
+            "precision": str(self.precision).removeprefix("torch."),
+        }
 
-def record(call: Callable[[], Any], living: dict[int, torch.Tensor], whole_operators: bool) -> Message:
+
+def record(call: Callable[[], Any], living: dict[int, torch.Tensor], whole_operators: bool) -> tuple[Recorder, Any]:
     recorder = Recorder(living)
-    outputs: list[str] = []
-    raised = False
     try:
-        with torch_internals.whole_operators() if whole_operators else nullcontext(), recorder:
-            result = call()
-        constants = len(recorder.constants)
-        outputs = [recorder.name_of(tensor) for tensor in tensors_in(result)]
-        recorder.is_approximate |= len(recorder.constants) > constants
+        with script_internals.whole_operators() if whole_operators else nullcontext(), recorder:
+            return recorder, call()
     except Exception:
-        raised = True
-    return {
-        "outer": recorder.outer,
-        "constants": recorder.constants,
-        "lines": recorder.lines,
-        "outputs": outputs,
-        "operators": recorder.operators,
-        "approximate": recorder.is_approximate,
-        "raised": raised,
-    }
+        recorder.has_raised = True
+        return recorder, None

@@ -1,129 +1,125 @@
-"""The process in which a user's script runs. It tells what happens as lines of JSON."""
+"""The process in which a user's script runs."""
 
-import contextlib
+import atexit
 import faulthandler
 import gc
 import json
+import multiprocessing.util
 import os
-import random
+import re
+import resource
 import sys
 import tempfile
+import threading
 import traceback
 import types
 from pathlib import Path
 from typing import Any
 
+import past_slips
+from script_children import ORDERS_FILE
+from script_hooks import Hooks, take_own_modules
+
 # A slip in a long loop would otherwise go on for ever.
 MAX_SLIPS = 200
 CACHE_VARIABLES = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
+READ_AT_IMPORT = re.compile(r"TORCH|ATEN_|MKL|DNN|OMP_|CUDA_|TRITON")
+ONLY_TALKS = re.compile(r"LOG|VERBOSE|DEBUG|TRACE|VISIBLE|BLOCKING")
 
 
 def settle(orders: dict[str, Any]) -> None:
-    log = os.open(orders["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    log = os.open(Path(orders["run"], "log"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     for descriptor in (1, 2):
         os.dup2(log, descriptor)
     faulthandler.enable()
     os.chdir(orders["directory"])
     sys.dont_write_bytecode = True
+    if orders["cpu_seconds"]:
+        resource.setrlimit(resource.RLIMIT_CPU, (orders["cpu_seconds"], resource.getrlimit(resource.RLIMIT_CPU)[1]))
+    # Scripts clear Inductor's temporary folder, which holds a header that this process already relies on.
+    os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(dir=orders["run"])
     # What is older than the script holds none of its tensors.
     gc.freeze()
 
 
-def make_way_for(project: str) -> None:
-    """It may have modules of the same names as ours, which stay loaded and hold on to one another."""
-    folder = os.path.dirname(__file__)
-    sys.path[:] = [entry for entry in (project, *sys.path) if entry not in ("", folder)]
-    for name, module in list(sys.modules.items()):
-        if name != "__main__" and os.path.dirname(getattr(module, "__file__", None) or "") == folder:
-            del sys.modules[name]
+def command_for(orders: dict[str, Any]) -> list[str]:
+    """For a new interpreter, which has not loaded PyTorch."""
+    return [sys.executable, __file__, os.path.join(orders["run"], ORDERS_FILE)]
 
 
-def run(orders: dict[str, Any], events: int) -> None:
-    settle(orders)
-    os.environ.update(orders["environment"])
-    import on_cpu
-    import past_slips
-    import torch
-    import torch_failures
-    import torch_probes
-    from interception import Interception
-    from torch_worker import find_backend
-    from watcher import Watcher
-
-    def tell(event: dict[str, Any]) -> None:
-        text = (json.dumps(event | {"steps": steps, "on_cpu": rewritten}) + "\n").encode()
-        while text and os.getpid() == process:
-            text = text[os.write(events, text) :]
-
-    def on_slip(line: int) -> None:
-        error = sys.exc_info()[1]
-        assert error is not None
-        slips.append(line)
-        is_exit = isinstance(error, SystemExit)
-        # An exit before anything was compiled is a guard, such as one for a GPU.
-        if (is_exit and watcher.watched) or len(slips) > MAX_SLIPS:
-            raise error
-        traceback.print_exception(error)
-        if slips.count(line) == 1:
-            tell({"event": "slip", "line": line, "failure": torch_failures.describe(error, "compiled")})
-
-    process = os.getpid()
-    slips: list[int] = []
-    rewritten: list[str] = []
-    keep_caches_private(orders["folder"])
-    script = orders["script"]
-    sys.argv = [orders["origin"] or script, *map(on_cpu.rewrite_argument, orders["arguments"])]
-    if orders["modules"]:
-        on_cpu.rewrite_modules(os.path.join(orders["modules"], ""), rewritten)
-    load_in_one_process(torch)
-    module = types.ModuleType("__main__")
-    module.__dict__.update({"__file__": orders["origin"] or script, past_slips.ON_SLIP: on_slip})
-    probe = orders["probe"] | ({} if orders["compiles"] else {"keywords": '{"disable": true}'})
-    with torch_probes.probing(probe) as steps:
-        watcher = Watcher(orders, tell)
-        Interception(watcher.on_call, find_backend(orders["backend_name"]), orders["backend_name"]).install()
-        make_way_for(orders["modules"])
-        own_main, sys.modules["__main__"] = sys.modules["__main__"], module
-        seed_everything(torch)
-        with contextlib.suppress(Exception, SystemExit):
-            source = Path(script).read_text(encoding="utf-8")
-            exec(compile(past_slips.forgiving(source), script, "exec"), module.__dict__)
-        sys.modules["__main__"] = own_main
-        # A heap that compiled code has damaged shows when its tensors are freed.
-        module.__dict__.clear()
-        gc.collect()
-
-
-def keep_caches_private(folder: str) -> None:
-    # Scripts clear Inductor's temporary folder, which holds a header that this process already relies on.
-    os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(dir=folder)
+def watch_environment(orders: dict[str, Any], hooks: Hooks) -> None:
     plain_set = type(os.environ).__setitem__
+    at_start = dict(os.environ)
+    is_warm = "torch" in sys.modules
 
-    # They also name cache folders that the sandbox cannot write to.
     def set_variable(environment: Any, name: Any, value: Any) -> None:
-        if name not in CACHE_VARIABLES or value.startswith(os.path.dirname(folder)):
-            plain_set(environment, name, value)
+        # The sandbox cannot write to the cache folders that scripts name.
+        if name in CACHE_VARIABLES and not value.startswith(os.path.dirname(orders["folder"])):
+            return
+        is_late = is_warm and not hooks.has_compiled and hooks.events.is_main() and name not in CACHE_VARIABLES
+        if is_late and READ_AT_IMPORT.search(str(name)) and not ONLY_TALKS.search(name) and at_start.get(name) != value:
+            # Whether PyTorch reads it depends on what has been imported by now, so the script starts again from cold.
+            os.execve(sys.executable, command_for(orders), at_start)
+        plain_set(environment, name, value)
 
     type(os.environ).__setitem__ = set_variable  # type: ignore[method-assign]
 
 
-def seed_everything(torch: Any) -> None:
-    random.seed(0)
-    torch.manual_seed(0)
-    if numpy := sys.modules.get("numpy"):
-        numpy.random.seed(0)
+def run(orders: dict[str, Any]) -> None:
+    settle(orders)
+    hooks = Hooks(orders, is_main=True)
+    watch_environment(orders, hooks)
+    slips: list[int] = []
+    last: list[BaseException] = []
 
+    def on_slip(line: int) -> None:
+        error = sys.exc_info()[1]
+        assert error is not None
+        is_exit = isinstance(error, SystemExit)
+        has_failed = not isinstance(error, SystemExit) or error.code not in (None, 0)
+        if has_failed and line not in slips and error not in last and hooks.events.is_main():
+            with hooks.own_imports():
+                import torch_failures
+            is_own = traceback.extract_tb(error.__traceback__)[-1].filename == orders["script"]
+            failure = torch_failures.describe(error, "compiled")
+            hooks.events.tell("slip", line=line, failure=failure, is_own=is_own, is_late=hooks.has_compiled)
+        slips.append(line)
+        last[:] = [error]
+        # An exit before anything was compiled is a guard, such as one for a GPU.
+        if (is_exit and (hooks.has_compiled or not has_failed)) or len(slips) > MAX_SLIPS or not hooks.events.is_main():
+            raise error
+        traceback.print_exception(error)
 
-def load_in_one_process(torch: Any) -> None:
-    """Loader workers need shared memory and sockets, which the sandbox denies."""
-    plain_iter = torch.utils.data.DataLoader.__iter__
-
-    def iterate(loader: Any) -> Any:
-        loader.num_workers, loader.timeout = 0, 0
-        return plain_iter(loader)
-
-    torch.utils.data.DataLoader.__iter__ = iterate
+    script = orders["script"]
+    sys.argv = [orders["origin"] or script, *orders["arguments"]]
+    module = types.ModuleType("__main__")
+    module.__dict__.update({"__file__": orders["origin"] or script, past_slips.ON_SLIP: on_slip})
+    source = Path(script).read_text(encoding="utf-8")
+    code = compile(past_slips.forgiving(source) if orders["forgives"] else source, script, "exec")
+    if orders["mode"] == "plain":
+        take_own_modules()
+    else:
+        hooks.install()
+    sys.path[:] = [entry for entry in (orders["modules"], *sys.path) if entry]
+    own_main, sys.modules["__main__"] = sys.modules["__main__"], module
+    # The others would tidy away what the worker still needs.
+    atexit._clear()
+    atexit.register(multiprocessing.util._exit_function)  # type: ignore[attr-defined]
+    status = 0
+    try:
+        exec(code, module.__dict__)
+    except (Exception, SystemExit) as error:
+        traceback.print_exception(error)
+        status = int(not orders["forgives"] and getattr(error, "code", 1) not in (None, 0))
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    sys.modules["__main__"] = own_main
+    # A heap that compiled code has damaged shows when its tensors are freed.
+    module.__dict__.clear()
+    gc.collect()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":
-    run(json.loads(sys.argv[1]), int(sys.argv[2]))
+    run(json.loads(Path(sys.argv[1]).read_text()))

@@ -1,73 +1,25 @@
-"""Makes a script check one call of a compiled function against eager, so that it fails while the bug is there."""
+"""Makes a script check itself and stand alone, so that it fails anywhere while the bug is there."""
 
 import ast
+import importlib.util
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import reach
+import repro_checks
 import script_edits
+from script_edits_tree import rewrite
 
-EAGER = """
-    with torch.compiler.set_stance("force_eager"):
-        expected = compiled(*copy.deepcopy(args){copied_keywords})
-    actual = compiled(*args{keywords})
-"""
-VALUES = "torch.testing.assert_close(actual, expected{tolerances}, equal_nan=True)"
-
-# The body of `check`, by the kind of the bug.
-CHECKS = {
-    "value": EAGER + f"    {VALUES}",
-    "plain": EAGER + '    assert repr(actual) == repr(expected), f"eager {{expected}}, compiled {{actual}}"',
-    "dtype": EAGER + "    torch.testing.assert_close(actual, expected, rtol=0, atol=1e30, equal_nan=True)",
-    "strides": EAGER + "    torch.testing.assert_close(actual, expected, rtol=0, atol=1e30, check_stride=True)",
-    "mutation": """
-    expected, actual = copy.deepcopy(args), args
-    with torch.compiler.set_stance("force_eager"):
-        compiled(*expected{copied_keywords})
-    compiled(*actual{keywords})
-"""
-    + f"    {VALUES}",
-    "state": """
-    expected, actual = copy.deepcopy(args), args
-    with torch.compiler.set_stance("force_eager"):
-        compiled(*expected{copied_keywords})
-    compiled(*actual{keywords})
-    assert repr(actual) == repr(expected), f"eager {{expected}}, compiled {{actual}}"
-""",
-    "aliasing": EAGER
-    + """    def sharing(result):
-        values = [*args, *(result if isinstance(result, (list, tuple)) else [result])]
-        addresses = [x.untyped_storage().data_ptr() for x in values if torch.is_tensor(x)]
-        return [addresses.index(address) for address in addresses]
-    assert sharing(actual) == sharing(expected), "they share memory differently"
-""",
-    "gradient": """
-    def gradients():
-        output = compiled(*args{keywords})
-        leaves = [x for x in (*args, *getattr(compiled, "parameters", list)()) if getattr(x, "requires_grad", False)]
-        outputs = [x for x in (output if isinstance(output, (list, tuple)) else [output]) if x.requires_grad]
-        torch.manual_seed(0)
-        return torch.autograd.grad(outputs, leaves, [torch.rand_like(x) for x in outputs], materialize_grads=True)
-    with torch.compiler.set_stance("force_eager"):
-        expected = gradients()
-    actual = gradients()
-"""
-    + f"    {VALUES}\n    return compiled(*args{{keywords}})",
-    "swallowed-error": """
-    def raises(args):
-        try:
-            compiled(*args{keywords})
-        except Exception:
-            return True
-        return False
-    with torch.compiler.set_stance("force_eager"):
-        expected = raises(copy.deepcopy(args))
-    assert raises(args) == expected, "the compiled function returns, where eager raises an error"
-""",
+# What is drawn, and the seed that it has when tensift runs the script.
+SEEDS = {
+    r"\b(rand(?!om\b)|normal_?\(|uniform_|bernoulli|multinomial|nn\b|dropout)": "torch.manual_seed(0)",
+    r"(?<![\w.])random\.|from random import": "random.seed(0)",
+    r"\b(np|numpy)\.random\.": "numpy.random.seed(0)",
 }
-CHECKS["shape"] = CHECKS["dtype"]
-CHECKS["aliasing"] = CHECKS["aliasing"].replace("copy.deepcopy(args)", "args")
-
-DRAWS = re.compile(r"rand|normal|uniform|bernoulli|\bnn\b")
+MODULES_OF_CHECKS = ("copy", "functools", "itertools", "numpy", "os", "pickle", "random", "sys")
+IMPORTS = ast.Import | ast.ImportFrom
 
 
 def call_at(tree: ast.Module, position: list[int]) -> ast.Call | None:
@@ -78,16 +30,23 @@ def call_at(tree: ast.Module, position: list[int]) -> ast.Call | None:
     return next((call for call in calls if [call.lineno] == position), None)
 
 
-def with_preamble(tree: ast.Module, imports: list[str], statements: list[str]) -> str:
-    """The imports go first, and the statements right after the script's own imports."""
-    kinds = ast.Import | ast.ImportFrom
-    first = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body)
-    after = max((index + 1 for index, node in enumerate(tree.body) if isinstance(node, kinds)), default=0)
-    tree.body[after:after] = ast.parse("\n".join(statements)).body
+def with_preamble(tree: ast.Module, first: list[str], statements: list[str]) -> str:
+    """`first` goes above the script's own imports, and the statements right after them."""
+    start = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body)
+    # The imports that come before any use of PyTorch. A line among them may set its environment.
+    uses = [not isinstance(node, IMPORTS) and re.search(r"\b(torch|compile)", ast.unparse(node)) for node in tree.body]
+    end = next((index for index, used in enumerate(uses) if used), len(uses))
+    after = max((index + 1 for index, node in enumerate(tree.body[:end]) if isinstance(node, IMPORTS)), default=0)
     present = {ast.unparse(node) for node in tree.body[:after]}
-    # Not above a line that sets PyTorch's environment.
-    tree.body[after:after] = ast.parse("import torch" if statements and "import torch" not in present else "").body
-    tree.body[first:first] = ast.parse("\n".join(line for line in imports if line not in present)).body
+    added = "\n".join([*first, *statements])
+    names = {node.id for node in ast.walk(ast.parse(added)) if isinstance(node, ast.Name)}
+    needed = [f"import {name}" for name in MODULES_OF_CHECKS if name in names]
+    needs_torch = "torch" in names and "import torch" not in present
+    tree.body[after:after] = ast.parse("\n".join(["import torch"] * needs_torch + statements)).body
+    tree.body[start:start] = ast.parse("\n".join([*(x for x in needed if first or x not in present), *first])).body
+    if first:
+        again = [node for node in tree.body[start + len(needed) :] if ast.unparse(node) in needed]
+        tree.body = [node for node in tree.body if node not in again]
     return script_edits.tidy(ast.unparse(tree))
 
 
@@ -97,48 +56,103 @@ def sharing_random_numbers(source: str) -> str:
     )
 
 
-def where_to_run(tree: ast.Module, origin: str, arguments: list[str]) -> str:
-    """A comment, if the script still needs its project or its arguments."""
-    imported = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
-    imported |= {node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    siblings = {path.stem for path in Path(origin).parent.iterdir()} if Path(origin).is_file() else set()
-    text = ast.unparse(tree)
-    needs = []
-    if siblings & {name.partition(".")[0] for name in imported} or "__file__" in text:
-        needs.append(f"in the folder of {Path(origin).name!r}")
-    if arguments and re.search(r"argv|parse_", text):
-        needs.append(f"with the arguments {arguments}")
-    return f"# Run it {', '.join(needs)}.\n" if needs else ""
+def spelled(path: Path) -> str:
+    """A report is meant for the public, and shows the home folder as ~."""
+    is_at_home = path.is_relative_to(Path.home()) and Path.home() != Path("/")
+    return f"os.path.expanduser({f'~/{path.relative_to(Path.home())}'!r})" if is_at_home else repr(str(path))
 
 
-def repro(
-    source: str, position: list[int], kind: str, tolerances: str, backend: str, origin: str, arguments: list[str]
-) -> str:
-    """With no kind, it adds only what tensift itself had set up around the script."""
+def folder_of(module: str, script: dict[str, Any]) -> Path | None:
+    """Nothing for a module that is installed."""
+    beside = Path(script["origin"]).parent
+    if script["origin"] and ((beside / f"{module}.py").exists() or (beside / module).is_dir()):
+        return beside
+    spec = importlib.util.find_spec(module) if module != "__main__" else None
+    if spec is None or not spec.has_location or not spec.origin or reach.is_library_file(spec.origin):
+        return None
+    return Path(spec.origin).absolute().parents[1 if spec.submodule_search_locations else 0]
+
+
+def surroundings(source: str, script: dict[str, Any]) -> list[str]:
+    """What the script still needs of the place that it came from."""
+    nodes = list(ast.walk(ast.parse(source)))
+    imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
+    folders = {folder_of(name.partition(".")[0], script) for name in imported}
+    lines = [f"sys.path.insert(0, {spelled(folder)})" for folder in sorted(filter(None, folders))]
+    strings = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    heads = {text.partition("/")[0] for text in (*strings, *script["arguments"])}
+    directory = Path(script["directory"])
+    if directory.is_absolute() and heads & {path.name for path in directory.glob("*")}:
+        lines.append(f"os.chdir({spelled(directory)})")
+    if script["origin"] and re.search(r"(dirname|Path|abspath|realpath)\(__file__\)", source):
+        lines.append(f"__file__ = {spelled(Path(script['origin']))}")
+    if script["arguments"] and (lines or re.search(r"argv|parse_", source)):
+        lines.append(f"sys.argv[1:] = sys.argv[1:] or {script['arguments']!r}")
+    return lines
+
+
+def seeds_for(source: str) -> list[str]:
+    """Those that the script does not set before its first draw."""
+    body = "\n".join(ast.unparse(node) for node in ast.parse(source).body if not isinstance(node, ast.Import))
+    seeds = []
+    for draw, seed in SEEDS.items():
+        drawn = re.search(draw, body)
+        own = re.search(r"^\w+\.manual_seed\(" if "manual" in seed else rf"^({draw})seed\(", body, re.MULTILINE)
+        if drawn and not (own and own.start() <= drawn.start()):
+            seeds.append(seed)
+    return seeds
+
+
+def checked_on_copies(source: str, kind: str, call: dict[str, Any], tolerances: str) -> tuple[ast.Module, str] | None:
     tree = ast.parse(source)
-    imports, statements = [], []
+    # A stance changes what a higher-order operator does in eager.
+    if (node := call_at(tree, call["position"])) is None or call["is_higher_order"]:
+        return None
+    if call["is_python_value"] or call["order"] > 1:
+        return None
+    is_used = not any(isinstance(parent, ast.Expr) and parent.value is node for parent in ast.walk(tree))
+    check = repro_checks.on_copies(kind, bool(node.keywords), is_used, tolerances, call["shares_random_numbers"])
+    node.func, node.args = ast.Name("check_against_eager"), [node.func, *node.args]
+    return tree, check
+
+
+def checked_in_fork(source: str, observation: tuple[str, str], call: dict[str, Any]) -> tuple[ast.Module, str]:
+    tree = ast.parse(source)
+    lines = call["compiled_at"][:2]
+    mentions = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and ast.unparse(node) in ("torch.compile", "torch.compiler.compile")
+        if lines and lines[0] <= node.lineno <= lines[-1]
+    ]
+    patches = len(mentions) != 1
+    decorates = patches or any(isinstance(x, ast.Call) and x.func in mentions and not x.args for x in ast.walk(tree))
+    if not patches:
+        tree = rewrite(tree, {mentions[0]: [ast.Name("compile_and_check")]})
+    return tree, repro_checks.in_fork(*observation, call, decorates=decorates, patches=patches, source=source)
+
+
+def checked(source: str, kind: str, call: dict[str, Any], tolerances: str) -> Iterator[tuple[ast.Module, str]]:
+    if not kind:
+        yield ast.parse(source), ""
+        return
+    if plain := checked_on_copies(source, kind, call, tolerances):
+        yield plain
+    for observation in repro_checks.observations(kind, call, tolerances):
+        yield checked_in_fork(source, observation, call)
+
+
+def repros(
+    script: dict[str, Any], kind: str, call: dict[str, Any], tolerances: str, backend: str, setup: list[str]
+) -> list[str]:
+    """Those that may fail, the plainest first. With no kind, it adds only what tensift had set up around the script."""
+    statements = [*setup, *seeds_for(script["source"])]
     if backend != "inductor":
         module, _, function = backend.rpartition(":")
-        imports += ["import functools", *([f"from {module} import {function}"] if module else [])]
-        statements.append(
-            f"torch.compile = functools.partial(torch.compile, backend={function if module else repr(function)})"
-        )
-    if kind and (call := call_at(tree, position)):
-        has_keywords = bool(call.keywords)
-        body = CHECKS[kind].format(
-            keywords=", **kwargs" * has_keywords,
-            copied_keywords=", **copy.deepcopy(kwargs)" * has_keywords,
-            tolerances=tolerances,
-        )
-        if "fallback_random" in source:
-            body = re.sub(r"^( +)(?=.*\bcompiled\(\*)", r"\1torch.manual_seed(0)\n\1", body, flags=re.MULTILINE)
-        is_used = not any(isinstance(node, ast.Expr) and node.value is call for node in ast.walk(tree))
-        if is_used and "actual = compiled(" in body:
-            body += "\n    return actual"
-        name = "check_against_eager"
-        statements.append(f"def {name}(compiled, *args{', **kwargs' * has_keywords}):{body}")
-        imports += ["import copy"] * ("copy." in body)
-        call.func, call.args = ast.Name(name), [call.func, *call.args]
-    if DRAWS.search(source) and "manual_seed" not in source:
-        statements.append("torch.manual_seed(0)")
-    return where_to_run(tree, origin, arguments) + with_preamble(tree, imports, statements)
+        statements += [f"from {module} import {function}"] if module else []
+        chosen = function if module else repr(function)
+        statements.append(f"torch.compile = functools.partial(torch.compile, backend={chosen})")
+    first = surroundings("\n".join([script["source"], *statements]), script)
+    forms = checked(script["source"], kind, call, tolerances)
+    return [with_preamble(tree, first, [*statements, check]) for tree, check in forms]

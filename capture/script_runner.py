@@ -1,11 +1,9 @@
 """Starts a script in a process of its own, and passes on what that tells."""
 
-import ast
 import contextlib
 import json
 import os
-import re
-import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,100 +11,163 @@ import tempfile
 import time
 from pathlib import Path
 
+# What a script's process needs is loaded here once, and not in each of them.
+import eager_control  # noqa: F401
 import isolation
+import on_cpu
+import script_internals
 import script_process
+import torch
 import torch_internals
+import watcher  # noqa: F401
+from events import FATAL_ERROR_FILE
+from script_children import ORDERS_FILE
 from torch_tensors import Message
 
 CHANNEL_DESCRIPTOR = 3
 MAX_OUTPUT = 400_000
-READ_AT_IMPORT = re.compile(r"TORCH|ATEN_|MKL|DNN|CUDA_|TRITON")
-ONLY_TALKS = re.compile(r"LOG|VERBOSE|DEBUG|TRACE|CACHE|VISIBLE|BLOCKING")
+# A worker sets these for itself, and keeps what the user had under this prefix.
+WORKERS_OWN = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "TORCHINDUCTOR_FX_GRAPH_CACHE", "TORCHINDUCTOR_AUTOGRAD_CACHE")
+USERS_PREFIX = "TENSIFT_USERS_"
 
 
-def environment_set_by(source: str) -> dict[str, str]:
-    """PyTorch reads these when it is imported, which is before the script runs."""
-    settings = {}
-    for node in ast.walk(ast.parse(source)):
-        match node:
-            case ast.Assign([ast.Subscript(where, ast.Constant(str(name)))], ast.Constant(str(value))):
-                settings[name] = ast.unparse(where), value
-            case ast.Call(ast.Attribute(where, "setdefault"), [ast.Constant(str(name)), ast.Constant(str(value))]):
-                settings[name] = ast.unparse(where), value
-    return {
-        name: value
-        for name, (where, value) in settings.items()
-        if where.endswith("environ") and READ_AT_IMPORT.search(name) and not ONLY_TALKS.search(name)
-    }
+def users_environment() -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name not in WORKERS_OWN}
+    kept = {name: value for name in WORKERS_OWN if (value := os.environ.get(USERS_PREFIX + name))}
+    # An idle thread would spin, on a core that another run needs.
+    return {"OMP_WAIT_POLICY": "passive"} | environment | kept
+
+
+def users_threads() -> int:
+    given = users_environment().get("OMP_NUM_THREADS", "")
+    return int(given) if given.isdigit() and int(given) > 0 else len(os.sched_getaffinity(0))
+
+
+def forget_compiled_graphs() -> None:
+    """Each run has graph caches of its own. Kernels are keyed by their source, and stay."""
+    for cache in ("fxgraph", "aotautograd", "dynamo"):
+        shutil.rmtree(Path(os.environ["TORCHINDUCTOR_CACHE_DIR"], cache), ignore_errors=True)
+
+
+def run_in_fork(orders: Message) -> None:
+    os.close(CHANNEL_DESCRIPTOR)
+    environment = users_environment()
+    os.environ.clear()
+    os.environ.update(environment)
+    torch.set_num_threads(users_threads())
+    script_internals.set_graph_caches(True)
+    script_process.run(orders)
+
+
+def descendants(process: int) -> list[int]:
+    children = []
+    for file in Path(f"/proc/{process}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            children += map(int, file.read_text().split())
+    return [process, *(below for child in children for below in descendants(child))]
 
 
 class Run:
-    def __init__(self, orders: Message, seconds: float) -> None:
-        self.log = Path(orders["log"])
-        self.log.touch()
-        self.deadline = time.monotonic() + seconds
-        self.pending = bytearray()
+    def __init__(self, orders: Message) -> None:
+        self.folder = Path(tempfile.mkdtemp(dir=orders["folder"]))
+        for name in ("log", "events"):
+            (self.folder / name).write_bytes(b"")
+        self.events = (self.folder / "events").open("rb")
+        self.pending = b""
         self.status: int | None = None
-        self.events, writer = os.pipe()
+        self.cpu_seconds = 0.0
         torch_internals.reset()
+        script_internals.prepare_graph_caches()
+        forget_compiled_graphs()
+        self.deadline = time.monotonic() + orders["seconds"]
+        orders = orders | {
+            "run": str(self.folder),
+            "start": time.monotonic(),
+            "arguments": list(map(on_cpu.rewrite_argument, orders["arguments"])),
+            "defaults": script_internals.default_settings(),
+        }
+        (self.folder / ORDERS_FILE).write_text(json.dumps(orders))
         # A fork of this warm interpreter saves the ten seconds of an import and a first compile.
-        if isolation.can_fork() and not orders["environment"]:
+        if isolation.can_fork():
             self.child = os.fork()
             if self.child == 0:
-                os.close(CHANNEL_DESCRIPTOR)
-                isolation.live_as_child(lambda: script_process.run(orders, writer))
+                isolation.live_as_child(lambda: run_in_fork(orders))
         else:
-            os.set_inheritable(writer, True)
-            command = [sys.executable, script_process.__file__, json.dumps(orders), str(writer)]
-            self.child = os.posix_spawn(sys.executable, command, os.environ)
-        os.close(writer)
+            self.child = os.posix_spawn(sys.executable, script_process.command_for(orders), users_environment())
 
     def next_event(self) -> Message:
-        while b"\n" not in self.pending:
-            if self.status is None and (waited := os.waitpid(self.child, os.WNOHANG))[0] != 0:
-                self.status = os.waitstatus_to_exitcode(waited[1])
-            chunk = os.read(self.events, 1 << 20) if select.select([self.events], [], [], 0.05)[0] else b""
-            self.pending += chunk
-            if not chunk and self.status is not None:
-                with self.log.open("rb") as log:
-                    death = isolation.death(self.status, log) | {"stage": "compiled"}
-                return {"event": "end", "status": self.status, "failure": death}
-            if not chunk and time.monotonic() > self.deadline:
-                return {"event": "deadline"}
-            time.sleep(0 if chunk else 0.002)
-        line, _, self.pending = self.pending.partition(b"\n")
-        return dict(json.loads(line))
+        while time.monotonic() < self.deadline:
+            has_ended = self.has_ended()
+            self.pending += self.events.readline()
+            if self.pending.endswith(b"\n"):
+                line, self.pending = self.pending, b""
+                return dict(json.loads(line))
+            if has_ended:
+                return self.ending()
+            time.sleep(0.003)
+        return {"event": "deadline"}
 
-    def stop(self) -> None:
+    def has_ended(self) -> bool:
+        if self.status is None and (waited := os.wait4(self.child, os.WNOHANG))[0] != 0:
+            self.status = os.waitstatus_to_exitcode(waited[1])
+            self.cpu_seconds = waited[2].ru_utime + waited[2].ru_stime
+        return self.status is not None
+
+    def ending(self) -> Message:
+        assert self.status is not None
+        with (self.folder / "log").open("rb") as log:
+            death = isolation.death(self.status, log) | {"stage": "compiled"}
+            log.seek(max(0, log.tell() - MAX_OUTPUT))
+            output = log.read().decode(errors="replace")
+        words = {
+            file.parent.name: file.read_text(errors="replace") for file in self.folder.glob(f"*/{FATAL_ERROR_FILE}")
+        }
+        children = {process: death | fatal for process, text in words.items() if (fatal := fatal_error_in(text))}
+        return {"event": "end", "status": self.status, "failure": death, "output": output, "children": children}
+
+    def stop(self) -> float:
+        """Gives the CPU time that it has taken."""
         if self.status is None:
-            os.kill(self.child, signal.SIGKILL)
-            os.waitpid(self.child, 0)
-        os.close(self.events)
+            for process in descendants(self.child):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            usage = os.wait4(self.child, 0)[2]
+            self.cpu_seconds = usage.ru_utime + usage.ru_stime
+        self.events.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        return self.cpu_seconds
+
+
+def fatal_error_in(last_words: str) -> Message | None:
+    for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
+        if f"fatal python error: {signal.strsignal(number)}"[:25].lower() in last_words.lower():
+            return {"type": number.name, "trace": last_words}
+    return None
 
 
 runs: list[Run] = []
 
 
-def start(orders: Message, seconds: float) -> None:
-    environment = environment_set_by(Path(orders["script"]).read_text(encoding="utf-8"))
-    runs.append(Run(orders | {"environment": environment}, seconds))
+def start(orders: Message) -> None:
+    runs.append(Run(orders))
 
 
 def next_event() -> Message:
     return runs[-1].next_event()
 
 
-def stop() -> None:
-    runs.pop().stop()
+def stop() -> float:
+    return runs.pop().stop()
 
 
-def run_fresh(script: str, arguments: list[str], directory: str, compiles: bool, seconds: float) -> Message:
+def run_fresh(script: str, directory: str, seconds: float) -> Message:
     """As a person would run it. The status is null if it had to be stopped."""
-    environment = os.environ | ({} if compiles else {"TORCHDYNAMO_DISABLE": "1"})
-    command = [sys.executable, "-B", script, *arguments]
+    forget_compiled_graphs()
+    command = [sys.executable, "-B", script]
     status = None
     with tempfile.TemporaryFile() as log:
         with contextlib.suppress(subprocess.TimeoutExpired):
+            environment = users_environment()
             status = subprocess.call(command, cwd=directory, env=environment, stdout=log, stderr=log, timeout=seconds)
         log.seek(max(0, log.seek(0, os.SEEK_END) - MAX_OUTPUT))
         return {"status": status, "output": log.read().decode(errors="replace")}

@@ -5,7 +5,9 @@
 #include <csignal>
 #include <set>
 
+#include "capture/own_failure.h"
 #include "capture/portable_graphs.h"
+#include "capture/script_run.h"
 #include "graph/text.h"
 #include "outcome/json.h"
 #include "support/text.h"
@@ -17,204 +19,259 @@ using Clock = std::chrono::steady_clock;
 
 constexpr size_t kCallsInSequence = 4;
 constexpr size_t kMaxSlipNotes = 8;
-// Importing PyTorch and compiling for the first time.
-constexpr double kColdStartSeconds = 120;
-const std::set<int> kFaultSignals{SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL};
 
-void linkEntries(const fs::path& from, const fs::path& to) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(from, ignored)) {
-    fs::create_symlink(entry, to / entry.path().filename(), ignored);
-  }
-}
-
-// In a sandbox the script gets a folder of links, so that it finds its data and can still write files of its own.
-fs::path workingDirectory(const TargetSpec& spec, const Script& script, const fs::path& folder) {
-  const bool exists = fs::is_directory(script.directory);
-  if (exists && !spec.isSandboxed) return script.directory;
-  fs::path directory = folder / "directory";
-  fs::create_directories(directory);
-  linkEntries(script.directory, directory);
-  return directory;
-}
-
-int gravityOf(const Outcome& outcome) {
-  using enum Verdict;
-  constexpr std::array kHarmless{Invalid, Ok, Unsupported, Inconclusive};
-  return outcome.isBug() ? 10 - outcome.rank() : std::ranges::find(kHarmless, outcome.verdict) - kHarmless.begin();
-}
+// One process of the script.
+struct Caller {
+  // The latest ones of one compiled function.
+  std::deque<WatchedCall> calls;
+  // Set while the compiled side of the last of them runs.
+  std::optional<Clock::time_point> compiledSince;
+  bool isMain = false;
+};
 
 class Session {
  public:
   Session(TorchInterpreter& python, Beacon& beacon, const Json& request)
-      : python_(python), beacon_(beacon), request_(request), script_(request.at("script")) {}
+      : python_(python), beacon_(beacon), request_(request), orders_(ordersFor(python, request.at("script"))) {
+    for (const char* field : {"probe", "seconds", "cpu_seconds", "traces"}) orders_[field] = request.at(field);
+    if (!request.at("seeks").is_null()) sought_ = request["seeks"].get<Outcome>();
+  }
 
   Json watch() {
-    python_.warmUp();
-    const fs::path& folder = python_.newProgramFolder();
-    writeFile(folder / "script.py", script_.source);
-    orders_ = {{"script", folder / "script.py"},
-               {"origin", script_.origin},
-               {"modules", fs::path(script_.origin).parent_path()},
-               {"directory", workingDirectory(python_.spec(), script_, folder)},
-               {"arguments", script_.arguments},
-               {"folder", folder},
-               {"log", folder / "script.log"},
-               {"backend_name", python_.spec().settings.backend},
-               {"probe", request_.at("probe")},
-               {"compiles", true},
-               {"backward", false}};
-    runOnce();
-    if (!callsWithBackward_.empty() && !isSettled()) {
-      orders_["backward"] = true;
-      runOnce();
+    const bool seeksAll = !sought_ || sought_->isScriptsOwn || sought_->failure || sought_->eagerRejects;
+    const bool seeksGradient = !seeksAll && sought_->mismatch->kind == Kind::Gradient;
+    run(seeksGradient ? "cotangents" : "compare");
+    if (!awaitedGradients_.empty() && !isSettled() && (seeksAll || seeksGradient)) {
+      run("gradients");
+      if (!awaitedGradients_.empty() && unchecked_.empty())
+        unchecked_.push_back(fmt::format("the gradients of {}, which a second run did not come to",
+                                         countOf(awaitedGradients_.size(), "call")));
     }
-    // Compiled code that writes out of bounds is noticed later.
-    if (lateDeath_ && !isSettled() && !diesWithoutCompiler()) weigh(calls_.back().judgeAgainst(*lateDeath_));
-    if (!outcome_) outcome_ = verdictWithoutCalls();
-    outcome_->steps = steps_;
-    for (const auto& [line, cause] : slips_) {
-      if (notes_.size() < kMaxSlipNotes)
-        notes_.push_back(fmt::format("went on past line {}, which raised {}", line, cause));
-    }
-    if (!modulesOnCpu_.empty())
-      notes_.push_back(fmt::format("cuda in {} was tried on the CPU", fmt::join(modulesOnCpu_, ", ")));
-    if (!ending_.empty() && outcome_->verdict != Verdict::Invalid) notes_.push_back(ending_);
-    reply_["outcome"] = *outcome_;
-    reply_["notes"] = notes_;
-    reply_["draws_random_numbers"] = drawsRandomNumbers_;
+    if (!sought_ || sought_->isScriptsOwn) castLastNet();
+    Outcome outcome = conclusion();
+    outcome.steps = steps_;
+    reply_.update({{"outcome", outcome},
+                   {"notes", notesOn(outcome)},
+                   {"draws_random_numbers", excuses_.drawsRandomNumbers},
+                   {"cpu_seconds", cpuSeconds_}});
     return reply_;
   }
 
  private:
   double limit() const { return request_.at("seconds"); }
   bool isSettled() const { return outcome_ && outcome_->isBug() && outcome_->rank() == 0; }
+  bool isFirstRun() const { return orders_["mode"] != "gradients"; }
 
-  void runOnce() {
-    compiledSince_.reset();
-    python_.call("script_runner.start", {{"orders", orders_}, {"seconds", limit()}});
-    while (goesOnAfter(python_.call("script_runner.next_event"))) {
-    }
-    python_.call("script_runner.stop");
+  void run(const char* mode) {
+    callers_.clear();
+    orders_["mode"] = mode;
+    cpuSeconds_ = std::max(cpuSeconds_, followScript(python_, orders_, std::bind_front(&Session::goesOnAfter, this)));
   }
 
-  bool diesWithoutCompiler() {
-    Json orders = orders_;
-    orders["compiles"] = false;
-    python_.call("script_runner.start", {{"orders", orders}, {"seconds", limit()}});
-    Json event;
-    while (event["event"] != "end" && event["event"] != "deadline") event = python_.call("script_runner.next_event");
-    python_.call("script_runner.stop");
-    return kFaultSignals.contains(-event.value("status", 0));
-  }
-
-  bool goesOnAfter(Json event) {
+  bool goesOnAfter(const Json& event) {
     const std::string kind = event.at("event");
-    steps_ = event.value("steps", steps_);
+    if (event.contains("steps") && event["steps"].size() > steps_.size()) steps_ = event["steps"];
     modulesOnCpu_ = event.value("on_cpu", modulesOnCpu_);
-    if (kind == "compiled") return finish(event.at("result"));
-    if (kind == "backward") callsWithBackward_.insert(event.at("call").get<int>());
-    if (kind == "slip") noteSlip(event);
+    if (kind == "eager") begin(event);
+    if (kind == "compiled") finish(event);
+    if (kind == "backward") awaitedGradients_.insert(event.at("call").get<std::string>());
+    if (kind == "unchecked") unchecked_.push_back(event.at("what"));
+    if (kind == "other_compiler") otherCompilers_.insert(event.at("name").get<std::string>());
+    if (kind == "slip" && isFirstRun()) noteSlip(event);
     if (kind == "end") end(event);
     if (kind == "deadline") passDeadline();
-    if (kind == "eager") begin(std::move(event));
-    return kind != "end" && kind != "deadline";
+    return !isSettled() && (isFirstRun() || !awaitedGradients_.empty());
   }
 
-  void begin(Json event) {
-    const auto isAlike = [&](const WatchedCall& call) {
-      return call.event["site"] == event.at("site") && call.isBackward() == orders_["backward"].get<bool>();
-    };
-    if (!std::ranges::all_of(calls_, isAlike)) calls_.clear();
+  static Json contentOf(const Json& event) {
+    return Json::parse(readFile(event.at("folder").get<fs::path>() / event["event"].get<std::string>()));
+  }
+
+  void begin(const Json& event) {
+    Json content = contentOf(event);
+    Caller& caller = callers_[event.at("process")];
+    std::deque<WatchedCall>& calls = caller.calls;
+    if (!calls.empty() && calls.back().event["site"] != content.at("site")) calls.clear();
     // The first call is what a later one is compiled again for.
-    if (calls_.size() == kCallsInSequence) calls_.erase(calls_.begin() + 1);
-    drawsRandomNumbers_ |= event.at("result").value("draws_random_numbers", false);
-    calls_.emplace_back(std::move(event));
-    compiledSince_ = Clock::now();
+    if (calls.size() == kCallsInSequence) calls.erase(calls.begin() + 1);
+    excuses_.drawsRandomNumbers |= content.at("results").at(0).value("draws_random_numbers", false);
+    calls.emplace_back(std::move(content));
+    caller.compiledSince = Clock::now();
+    caller.isMain = event.at("is_main");
+    if (!outcome_ || !outcome_->isBug()) describeCall(calls.back());
   }
 
-  bool finish(const Json& compiled) {
-    compiledSince_.reset();
+  void finish(const Json& event) {
+    const Json content = contentOf(event);
+    Caller& caller = callers_.at(event.at("process"));
+    caller.compiledSince.reset();
     beacon_.enter("judge");
-    const Outcome outcome = calls_.back().judgeAgainst(compiled);
+    Judgement judgement = caller.calls.back().judgeAgainst(content);
     beacon_.rest();
-    weigh(outcome);
-    if (orders_["backward"]) return !isSettled() && ++backwardsJudged_ < callsWithBackward_.size();
-    return !isSettled();
+    fs::remove_all(event["folder"].get<fs::path>());
+    if (content.value("is_off", false) && judgement.outcome.verdict == Verdict::Ok)
+      judgement.outcome = {Verdict::Unsupported, "nothing was compiled: torch.compile is switched off"};
+    if (graphBreak_.empty()) graphBreak_ = content.at("results").at(0).value("graph_break", "");
+    if (!isFirstRun()) awaitedGradients_.erase(content.at("call").get<std::string>());
+    ++(isFirstRun() ? callsCompared_ : gradientsCompared_);
+    weigh(judgement, caller);
   }
 
   void noteSlip(const Json& event) {
     const Failure failure = event.at("failure");
     const std::string line = headline(failure);
     // Where a compiled call has raised, the verdict says so.
-    const bool isTheBug = outcome_ && outcome_->isBug() && outcome_->failure && headline(*outcome_->failure) == line;
-    if (isTheBug) return;
+    if (outcome_ && outcome_->isBug() && outcome_->failure && headline(*outcome_->failure) == line) return;
     const bool isDenied = failure.type == "PermissionError" && python_.spec().isSandboxed;
     slips_.emplace(event.at("line"), fmt::format("{}{}{}{}", failure.type, line.empty() ? "" : ": ",
                                                  abbreviate(line, 160), isDenied ? " (in the sandbox)" : ""));
+    if (event.at("is_late") && !isDenied) ownFailures_.push_back({event["line"], failure, event.at("is_own")});
   }
 
   void end(const Json& event) {
     const int status = event.at("status");
     const Failure death = event.at("failure");
-    if (compiledSince_ && status != -SIGKILL) return weigh(calls_.back().judgeAgainst(death));
-    if (status == 0) return;
+    // A limit on memory or time has ended it.
+    const bool wasKilled = status == -SIGKILL || status == -SIGXCPU;
+    bool wasInCall = false;
+    for (const auto& [process, caller] : callers_) {
+      if (!caller.compiledSince) continue;
+      const Json cause = caller.isMain ? event["failure"] : event.at("children").value(std::to_string(process), Json());
+      if (wasKilled || cause.is_null()) {
+        unchecked_.emplace_back("a call whose process was ended before it returned");
+      } else {
+        weigh(caller.calls.back().judgeAgainst(cause.get<Failure>()), caller);
+      }
+      wasInCall |= caller.isMain;
+    }
+    if (status == 0 || !isFirstRun() || (wasInCall && !wasKilled)) return;
     ending_ = fmt::format("the script's process ended with {}", death.type);
-    if (kFaultSignals.contains(-status) && !calls_.empty()) lateDeath_ = death;
+    if (wasKilled) unchecked_.emplace_back("the rest of the script, whose process was killed");
+    // Compiled code that writes out of bounds is noticed later.
+    if (!wasKilled && !callers_.empty()) ownFailures_.push_back({0, death});
   }
 
   void passDeadline() {
-    const double limit = this->limit();
-    ending_ = fmt::format("the script was stopped after {:g} s; --timeout gives it longer", limit);
-    if (!compiledSince_) return;
-    const Failure hang{"Timeout", fmt::format("no answer within {:g} s", limit), "", std::string(kCompiledStage)};
-    const bool hangs = std::chrono::duration<double>(Clock::now() - *compiledSince_).count() > limit / 2;
-    if (hangs && !calls_.back().event["result"].contains("failure")) weigh(failedWith(Verdict::Timeout, hang));
+    unchecked_.push_back(
+        fmt::format("the rest of the script, which was stopped after {:g} s; --timeout gives it longer", limit()));
+    const Failure hang{"Timeout", fmt::format("no answer within {:g} s", limit()), "", std::string(kCompiledStage)};
+    for (const auto& [process, caller] : callers_) {
+      const bool hangs = caller.compiledSince &&
+                         std::chrono::duration<double>(Clock::now() - *caller.compiledSince).count() > limit() / 2;
+      if (hangs && !caller.calls.back().event["results"][0].contains("failure"))
+        weigh({failedWith(Verdict::Timeout, hang)}, caller);
+    }
   }
 
-  void weigh(const Outcome& outcome) {
+  void describeCall(const WatchedCall& call) {
+    Json& told = reply_["call"];
+    for (const char* field :
+         {"position", "compiled_at", "function", "is_module", "is_higher_order", "backend", "device",
+          "shares_random_numbers", "undoings", "options", "threads", "input_places", "output_places"})
+      told[field] = call.event.at(field);
+    told["raises"] = call.event["results"][0].contains("failure");
+    reply_["operators"] = call.event["trace"].value("operators", Json::array());
+    reply_["graphs"] = Json::array();
+    reply_["gap"] = call.gap;
+  }
+
+  void weigh(const Judgement& judgement, const Caller& caller) {
+    const Outcome& outcome = judgement.outcome;
+    excuses_.rounding = std::max(excuses_.rounding, judgement.isRandom ? 0 : judgement.rounding);
+    isExcused_ |= outcome.verdict == Verdict::Unsupported ||
+                  (outcome.verdict == Verdict::Inconclusive && !judgement.isRandom && !judgement.isUnjudged);
     if (outcome_ && gravityOf(outcome) <= gravityOf(*outcome_)) return;
     outcome_ = outcome;
     if (!outcome.isBug()) return;
-    const WatchedCall& call = calls_.back();
-    for (const char* field : {"position", "backend", "device"}) reply_[field] = call.event.at(field);
-    reply_["operators"] = call.event["trace"].is_null() ? Json::array() : call.event["trace"].at("operators");
-    reply_["graphs"] = Json::array();
-    if (!request_.at("graphs")) return;
-    for (const Graph& graph : portableGraphs(calls_, request_.at("weights")))
+    describeCall(caller.calls.back());
+    reply_["call"].update(
+        {{"observed", judgement.observed}, {"is_python_value", judgement.isPythonValue}, {"order", judgement.order}});
+    if (judgement.isPythonValue) reply_["gap"] = "a graph holds no Python values";
+    if (judgement.order > 1) reply_["gap"] = "a graph has no double backward";
+    if (!request_.at("graphs") || judgement.isPythonValue || judgement.order > 1) return;
+    for (const Graph& graph : portableGraphs(caller.calls, request_.at("weights")))
       reply_["graphs"].push_back(printGraph(graph));
   }
 
-  Outcome verdictWithoutCalls() const {
-    if (ending_.starts_with("the script was stopped")) {
-      return {Verdict::Inconclusive, "no call of a compiled function had finished when the time was up"};
+  void castLastNet() {
+    if (ownFailures_.empty() || !outcome_ || outcome_->isBug() || isExcused_) return;
+    const std::optional<Outcome> outcome = judgeOwnFailures(python_, orders_, ownFailures_, excuses_);
+    if (!outcome) return;
+    if (outcome->verdict == Verdict::Ok) excuse_ = outcome->message;
+    if (outcome->verdict != Verdict::Ok) outcome_ = outcome;
+    reply_["gap"] = "only the script's own failure shows the bug";
+  }
+
+  Outcome conclusion() const {
+    if (outcome_ && outcome_->isBug()) return *outcome_;
+    if (!otherCompilers_.empty()) {
+      return {Verdict::Unsupported,
+              fmt::format("the script uses {}, which tensift cannot check yet; it checks torch.compile",
+                          fmt::join(otherCompilers_, " and "))};
     }
-    std::string message = "the script calls no compiled function";
-    if (!slips_.empty()) message += fmt::format("; line {} raised {}", slips_.begin()->first, slips_.begin()->second);
-    return {Verdict::Invalid, ending_.empty() ? message : fmt::format("{}; {}", message, ending_)};
+    if (outcome_ && outcome_->verdict == Verdict::Inconclusive) return *outcome_;
+    if (!unchecked_.empty()) {
+      return {Verdict::Inconclusive,
+              fmt::format("{} showed no bug; not compared: {}", whatWasCompared(), unchecked_.front())};
+    }
+    if (!outcome_) {
+      std::string message = "the script calls no compiled function";
+      if (!slips_.empty()) message += fmt::format("; line {} raised {}", slips_.begin()->first, slips_.begin()->second);
+      return {Verdict::Invalid, ending_.empty() ? message : fmt::format("{}; {}", message, ending_)};
+    }
+    if (outcome_->verdict != Verdict::Ok) return *outcome_;
+    std::string message = "eager and compiled agree in " + whatWasCompared();
+    if (excuses_.rounding > 0) message += ", but for rounding";
+    if (!excuse_.empty()) message += "; " + excuse_;
+    if (!graphBreak_.empty()) message += fmt::format("; a graph break left a part to eager ({})", graphBreak_);
+    return {Verdict::Ok, message};
+  }
+
+  std::string whatWasCompared() const {
+    const std::string calls = countOf(callsCompared_, "call");
+    return gradientsCompared_ == 0 ? calls : fmt::format("{} and the gradients of {}", calls, gradientsCompared_);
+  }
+
+  std::vector<std::string> notesOn(const Outcome& outcome) const {
+    std::vector<std::string> notes;
+    for (const auto& [line, cause] : slips_) {
+      if (notes.size() < kMaxSlipNotes)
+        notes.push_back(fmt::format("went on past line {}, which raised {}", line, cause));
+    }
+    if (!modulesOnCpu_.empty())
+      notes.push_back(fmt::format("cuda in {} was tried on the CPU", fmt::join(modulesOnCpu_, ", ")));
+    if (!ending_.empty() && outcome.verdict != Verdict::Invalid) notes.push_back(ending_);
+    for (const std::string& what : std::set(unchecked_.begin(), unchecked_.end())) {
+      if (!outcome.isBug() && !outcome.message.ends_with(what)) notes.push_back("not compared: " + what);
+    }
+    return notes;
   }
 
   TorchInterpreter& python_;
   Beacon& beacon_;
   const Json& request_;
-  Script script_;
   Json orders_;
+  std::optional<Outcome> sought_;
 
-  // The latest ones of one compiled function.
-  std::deque<WatchedCall> calls_;
-  // Set while the compiled side of the last of them runs.
-  std::optional<Clock::time_point> compiledSince_;
-  std::set<int> callsWithBackward_;
-  size_t backwardsJudged_ = 0;
-  // After a compiled call had returned.
-  std::optional<Failure> lateDeath_;
-  bool drawsRandomNumbers_ = false;
+  std::map<int, Caller> callers_;
+  std::set<std::string> awaitedGradients_;
+  size_t callsCompared_ = 0;
+  size_t gradientsCompared_ = 0;
+  std::vector<std::string> unchecked_;
+  std::set<std::string> otherCompilers_;
+
+  std::vector<OwnFailure> ownFailures_;
+  Excuses excuses_;
+  // The judge has seen a difference that has no one right value, or an open refusal.
+  bool isExcused_ = false;
+  std::string excuse_;
 
   std::optional<Outcome> outcome_;
-  Json reply_;
+  Json reply_ = Json::object();
+  double cpuSeconds_ = 0;
   std::map<int, std::string> slips_;
   std::string ending_;
-  std::vector<std::string> notes_;
+  std::string graphBreak_;
   std::vector<std::string> steps_;
   std::vector<std::string> modulesOnCpu_;
 };
@@ -223,24 +280,6 @@ class Session {
 
 Json watchScript(TorchInterpreter& python, Beacon& beacon, const Json& request) {
   return Session(python, beacon, request).watch();
-}
-
-Json runInFreshInterpreter(TorchInterpreter& python, const Json& request) {
-  python.warmUp();
-  const Script place = request.at("place");
-  const fs::path& programFolder = python.newProgramFolder();
-  const fs::path folder = programFolder / "beside";
-  fs::create_directories(folder);
-  for (const fs::directory_entry& file : fs::directory_iterator(request.at("folder").get<std::string>())) {
-    fs::copy_file(file, folder / file.path().filename());
-  }
-  // As if it lay beside the script that it came from.
-  linkEntries(fs::path(place.origin).parent_path(), folder);
-  return python.call("script_runner.run_fresh", {{"script", folder / "repro.py"},
-                                                 {"arguments", place.arguments},
-                                                 {"directory", workingDirectory(python.spec(), place, programFolder)},
-                                                 {"compiles", request.at("compiles")},
-                                                 {"seconds", (2 * python.spec().timeoutSeconds) + kColdStartSeconds}});
 }
 
 }  // namespace tensift

@@ -5,6 +5,7 @@ from pathlib import Path
 import on_cpu
 import reading
 import script_edits
+import script_internals
 from torch_tensors import Message, RefusalError
 
 
@@ -19,6 +20,12 @@ def read(path: str) -> Message:
 
 def edit_passes() -> list[str]:
     return list(script_edits.PASSES)
+
+
+def default_of(setting: str) -> str | None:
+    """In Python. Nothing if this PyTorch has no such setting."""
+    defaults = script_internals.default_settings()
+    return repr(defaults[setting]) if setting in defaults else None
 
 
 def collect_environment() -> str:

@@ -1,21 +1,24 @@
 """Makes a graph of a recording: its text, and beside that the values of its inputs."""
 
-import re
 from typing import Any
 
+import script_internals
 import torch
 import torch_internals
 from torch_tensors import Message, encode
 
 # A larger offset says only where a batch lay in its data set.
 MAX_KEPT_OFFSET = 64
-# Those of the worker, and those that only make PyTorch talk.
-IRRELEVANT_SETTING = re.compile(r"cache|^trace\.|debug|verbose|^compile_threads$")
 
 
 def end_of(tensor: torch.Tensor) -> int:
     reach = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
     return int(tensor.storage_offset()) + (reach + 1 if tensor.numel() > 0 else 0)
+
+
+def span_of(tensor: torch.Tensor) -> int:
+    is_strided = tensor.layout == torch.strided
+    return max(tensor.numel(), end_of(tensor) - int(tensor.storage_offset()) if is_strided else 0)
 
 
 def declaration(name: str, tensor: torch.Tensor, start: int, owner: str = "") -> str:
@@ -28,7 +31,7 @@ def declaration(name: str, tensor: torch.Tensor, start: int, owner: str = "") ->
         words.append(f"offset={tensor.storage_offset() - start}")
     if tensor.requires_grad:
         words.append("requires_grad")
-    if dims := torch_internals.dynamic_dims(tensor):
+    if dims := script_internals.dynamic_dims(tensor):
         words.append(f"dynamic={dims}")
     return " ".join(words)
 
@@ -54,18 +57,15 @@ def declare_inputs(outer: dict[str, torch.Tensor]) -> tuple[list[str], dict[str,
     return lines, values
 
 
-def settings_lines(keywords: dict[str, Any], default_settings: dict[str, Any]) -> list[str]:
-    patched = {
-        name: value
-        for name, value in torch_internals.inductor_settings().items()
-        if value != default_settings.get(name) and not IRRELEVANT_SETTING.search(name)
-    }
+def settings_lines(keywords: dict[str, Any], changed: dict[str, Any]) -> list[str]:
+    prefix = f"{script_internals.INDUCTOR_CONFIG}."
+    patched = {name.removeprefix(prefix): value for name, value in changed.items() if name.startswith(prefix)}
     options = patched | (keywords.get("options") or {})
     if keywords.get("mode") and options:
         options = torch_internals.options_of_mode(keywords["mode"]) | options
     elif keywords.get("mode"):
         options["mode"] = keywords["mode"]
-    if keywords.get("backend", "inductor") != "inductor":
+    if (keywords.get("backend") or "inductor") != "inductor":
         options = {name: value for name, value in options.items() if name == "fallback_random"}
     options |= {name: keywords.get(name) for name in ("dynamic", "fullgraph")}
     lines = [
@@ -87,5 +87,5 @@ def graph_of(recording: Message, outer: dict[str, torch.Tensor], settings: list[
         "text": "\n".join(lines) + "\n",
         "values": values | recording["constants"],
         "operators": recording["operators"],
-        "approximate": recording["approximate"],
+        "gap": recording["gap"],
     }

@@ -5,110 +5,203 @@ import gc
 from collections.abc import Callable
 from typing import Any
 
+import script_internals
 import torch
 import torch_failures
-import torch_internals
 import trace_text
+from interception import Call
 from isolation import can_fork, isolated
-from leaves import is_comparable, leaves, plain_values, tensors_in
+from reach import Place
 from recorder import record
-from torch_tensors import Message, observation, observe_outputs, shares_memory
+from state import ABSENT, State, as_tensor, fingerprint, telling_apart
+from torch_tensors import Message, aliases_of, observation
 
 # Beyond this, a function is judged by its results alone.
 MAX_TRACED_ELEMENTS = 1 << 26
 
 
 def living_tensors() -> dict[int, torch.Tensor]:
-    return {id(x): x for x in gc.get_objects() if type(x) in (torch.Tensor, torch.nn.Parameter)}
+    return {id(x): x for x in gc.get_objects() if issubclass(type(x), torch.Tensor)}
+
+
+def random_states() -> list[torch.Tensor]:
+    return [torch.get_rng_state(), *(torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else ())]
+
+
+def roots_of(call: Call) -> list[tuple[Place, Any]]:
+    function = call.site.function
+    name = "self" if isinstance(function, torch.nn.Module) else getattr(function, "__name__", "function")
+    return [
+        *((Place(f"arguments[{index}]", f"args[{index}]"), value) for index, value in enumerate(call.args)),
+        *((Place(keyword, f"kwargs[{keyword!r}]"), value) for keyword, value in call.kwargs.items()),
+        (Place(name, "function"), function),
+    ]
 
 
 class WatchedCall:
-    def __init__(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.function, self.args, self.kwargs = function, args, kwargs
-        self.living = living_tensors()
-        # The tensors that the function finds in its arguments, modules and closures, by their names in its graph.
-        self.outer: dict[str, torch.Tensor] = {}
-        self.elements = 0
-
-    def run_eagerly(self) -> Any:
-        with torch.compiler.set_stance("force_eager"), torch_internals.claiming_to_compile():
-            return self.function(*self.args, **self.kwargs)
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        with script_internals.looking_only():
+            self.before = State(roots_of(call))
+        self.living: dict[int, Any] = living_tensors() | {id(x): x for x in self.before.tensors.values()}
+        self.recording: Message = {}
+        # Tensors that were there before the call, by their names in its graph.
+        self.inputs: dict[str, Any] = {}
+        self.fingerprints: dict[int, str] = {}
+        self.eager: Message = {}
 
     def isolated(self, action: Callable[[], Message], side: str = "eager") -> Message:
-        return isolated(action, side, self.living.values())
+        return isolated(action, side, (x for x in self.living.values() if isinstance(x, torch.Tensor)))
 
-    def trace(self, settings: list[str]) -> Message | None:
-        def attempt(whole_operators: bool) -> Message:
-            return self.isolated(lambda: record(self.run_eagerly, self.living, whole_operators))
+    def state_after(self, result: Any, drains: bool = False) -> State:
+        with script_internals.looking_only():
+            return State(roots_of(self.call), [(Place("result", "result"), result)], drains=drains)
 
-        recording = attempt(True)
+    def record(self, places: list[str] | None = None) -> None:
+        """The outputs of the recording are the tensors in those places, or else all new ones."""
+
+        def run(whole_operators: bool) -> Message:
+            # A higher-order operator compiles its body, which PyTorch refuses under a recorder.
+            with torch.compiler.set_stance("force_eager"):
+                recorder, result = record(self.call.run_eagerly, self.living, whole_operators)
+            after = self.state_after(result)
+            codes = after.new_tensors_since(self.before) if places is None else places
+            with script_internals.looking_only():
+                recording = recorder.finish([as_tensor(after.tensors[code]) for code in codes if code in after.tensors])
+            return recording | {"places": codes, "changes": after.changes_since(self.before)}
+
+        self.recording = self.isolated(lambda: run(True))
         # A function that differentiates needs autograd.
-        if recording.get("raised", True) and not (finer := attempt(False)).get("raised", True):
-            recording = finer
-        self.outer = {name: self.living[key] for name, key in recording.get("outer", {}).items()}
-        self.elements = sum(max(x.numel(), trace_text.end_of(x) - int(x.storage_offset())) for x in self.outer.values())
-        if "lines" in recording and self.elements <= MAX_TRACED_ELEMENTS:
-            with contextlib.suppress(RuntimeError):
-                return trace_text.graph_of(recording, self.outer, settings)
-        given = [x for x in tensors_in([self.args, self.kwargs]) if x.numel() <= MAX_TRACED_ELEMENTS]
-        self.outer = {f"x{index}": x for index, x in enumerate(given)}
-        return None
+        if self.recording.get("raised", True) and not (finer := self.isolated(lambda: run(False))).get("raised", True):
+            self.recording = finer
+        self.inputs = {name: self.living[key] for name, key in self.recording.get("outer", {}).items()}
+
+    def add_inputs(self, tensors: list[Any]) -> None:
+        """Those that the recording does not know: NumPy's, and what is used behind an operator that it cannot hold."""
+        known = set(map(id, self.inputs.values()))
+        for tensor in {id(x): x for x in tensors if id(x) not in known}.values():
+            self.inputs[f"x{len(self.inputs)}"] = tensor
+
+    def trace(self, settings: list[str], places: list[str], raises: bool) -> Message:
+        """The graph, or why there is none."""
+        if "lines" not in self.recording or self.recording["raised"] != raises:
+            return {"refusal": "the function behaves otherwise while its operators are written down"}
+        if not raises and self.recording["places"] != places:
+            return {"refusal": "the function gives other tensors while its operators are written down"}
+        with script_internals.looking_only():
+            inputs = {name: as_tensor(x) for name, x in self.inputs.items()}
+            if sum(map(trace_text.span_of, inputs.values())) > MAX_TRACED_ELEMENTS:
+                return {"refusal": f"the function reads more than {MAX_TRACED_ELEMENTS} elements"}
+            try:
+                return trace_text.graph_of(self.recording, inputs, settings)
+            except RuntimeError as error:
+                return {"refusal": f"an input has a layout that a graph cannot state: {error}"}
 
     def weights(self) -> list[str]:
         modules = [x for x in gc.get_objects() if issubclass(type(x), torch.nn.Module) and "training" in vars(x)]
         buffers = {id(x) for module in modules for x in module.buffers(recurse=False)}
-        return [name for name, x in self.outer.items() if isinstance(x, torch.nn.Parameter) or id(x) in buffers]
+        return [name for name, x in self.inputs.items() if isinstance(x, torch.nn.Parameter) or id(x) in buffers]
 
-    def observe(self, result: Any) -> Message:
-        inputs = list(self.outer.values())
-        try:
-            after = [observation("input", index, x) for index, x in enumerate(inputs) if is_comparable(x)]
-            return {
-                "observations": observe_outputs(tensors_in(result), inputs) + after,
-                "plain": plain_values(result, "result") | plain_values([*self.args, self.kwargs], "arguments"),
-                "hidden": any(isinstance(x, torch.Tensor) and not is_comparable(x) for _, x in leaves(result)),
-            }
-        except Exception:
-            return {"hidden": True}
+    def input_places(self) -> list[Place]:
+        places = {id(x): Place(self.before.names[code], code) for code, x in reversed(self.before.tensors.items())}
+        return [places.get(id(x), Place("a tensor that the function uses", "")) for x in self.inputs.values()]
 
-    def eager(self) -> Message:
+    def written(self) -> dict[int, str]:
+        now = {key: fingerprint(self.living[key]) for key in self.fingerprints}
+        return {key: value for key, value in now.items() if value != self.fingerprints[key]}
+
+    def observe(self, after: State, places: list[str], written: list[int]) -> list[Message]:
+        outputs = {index: as_tensor(after.tensors[code]) for index, code in enumerate(places) if code in after.tensors}
+        inputs = list(self.inputs.values())
+        aliases = aliases_of([outputs.get(index) for index in range(len(places))], inputs)
+        return [
+            *(observation("output", index, x) | {"aliases": aliases[index]} for index, x in outputs.items()),
+            *(observation("input", index, as_tensor(x)) for index, x in enumerate(inputs) if id(x) in written),
+        ]
+
+    def run_eager_side(self) -> Message:
+        """All but the trace, which `record` has taken before."""
+        with script_internals.looking_only():
+            self.fingerprints = {id(x): fingerprint(x) for x in (*self.inputs.values(), *self.before.tensors.values())}
+
         def run() -> Message:
-            states = self.random_states()
+            states = random_states()
+            result, ending = None, {}
             try:
-                result = self.run_eagerly()
+                result = self.call.run_eagerly()
             except BaseException as error:
-                return {"failure": torch_failures.describe(error, "eager")}
-            draws = not all(map(torch.equal, states, self.random_states()))
-            return self.observe(result) | {"draws_random_numbers": draws}
+                ending = {"failure": torch_failures.describe(error, "eager")}
+            after = self.state_after(result, drains=can_fork())
+            with script_internals.looking_only():
+                places = [] if ending else after.new_tensors_since(self.before)
+                # A write that leaves the values as they were may round otherwise when it is compiled.
+                written = [*self.written(), *self.recording.get("written", ())]
+                self.add_inputs([self.living[key] for key in written])
+                return ending | {
+                    "observations": [] if ending else self.observe(after, places, written),
+                    "places": [(after.names[code], code) for code in places],
+                    "written": written,
+                    "changes": after.changes_since(self.before),
+                    "names": {code: after.names[code] for code in after.names.keys() - self.before.names.keys()},
+                    "hidden": after.hidden,
+                    "draws_random_numbers": not all(map(torch.equal, states, random_states())),
+                }
 
-        return self.isolated(run)
+        self.eager = self.isolated(run)
+        self.add_inputs([self.living[key] for key in self.eager.get("written", ())])
+        return {key: value for key, value in self.eager.items() if key not in ("changes", "names", "written")}
 
-    @staticmethod
-    def random_states() -> list[torch.Tensor]:
-        return [torch.get_rng_state(), *(torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else ())]
+    def places(self) -> list[str]:
+        return [code for _, code in self.eager.get("places", ())]
 
-    def compiled(self, result: Any) -> Message:
-        return self.observe(result) | {"fallback": torch_internals.take_graph_break()}
+    def compiled_side(self, result: Any) -> Message:
+        def run(after: State) -> Message:
+            with script_internals.looking_only():
+                observations = self.observe(after, self.places(), self.eager.get("written", []))
+                return {"observations": observations, "differences": self.differences(after), "hidden": after.hidden}
 
-    def gradients(self, compute: Callable[[], Any], cotangents: dict[int, torch.Tensor], side: str) -> Message:
-        def run() -> Message:
-            inputs = list(self.outer.values())
-            # Eager and compiled code may rightly split a gradient between two views of one tensor differently.
-            views = [x for x in inputs if not x.is_leaf and sum(shares_memory(x, other) for other in inputs) > 1]
-            wanted = {i: x for i, x in enumerate(inputs) if x.requires_grad and not any(x is view for view in views)}
-            if not wanted:
-                return {"observations": []}
-            try:
-                outputs = tensors_in(compute())
-                found = torch.autograd.grad(
-                    [outputs[index] for index in cotangents],
-                    list(wanted.values()),
-                    list(cotangents.values()),
-                    retain_graph=not can_fork(),
-                    materialize_grads=True,
-                )
-            except Exception as error:
-                return {"failure": torch_failures.describe(error, side)}
-            return {"observations": [observation("gradient", i, x) for i, x in zip(wanted, found, strict=True)]}
+        after = self.state_after(result)
+        if after.has_iterators and can_fork():
+            return self.isolated(lambda: run(self.state_after(result, drains=True)), "compiled")
+        return run(after)
 
-        return self.isolated(run, side)
+    def differences_after_error(self) -> list[Message]:
+        after = self.state_after(None)
+        with script_internals.looking_only():
+            return [] if after.has_iterators else self.differences(after)
+
+    def differences(self, after: State) -> list[Message]:
+        """Between the two sides, apart from the values of the tensors that the judge gets."""
+        if "changes" not in self.eager:
+            return []
+        changes = self.eager["changes"], after.changes_since(self.before)
+        pairs = {
+            code: [side.get(code, self.before.described.get(code, ABSENT)) for side in changes]
+            for code in changes[0] | changes[1]
+            if not self.is_volatile(code)
+        }
+        watched = set(self.places())
+        for code in after.new_tensors_since(self.before):
+            if code in self.before.tensors and code not in watched:
+                pairs.setdefault(code, [fingerprint(side.tensors[code]) for side in (self.before, after)])
+        names = self.before.names | self.eager["names"] | after.names
+        found = [(Place(names[code], code), *pair) for code, pair in pairs.items()]
+        places = dict(zip(map(id, self.inputs.values()), self.input_places(), strict=True))
+        places |= {id(x): Place(names[code], code) for code, x in reversed(self.before.tensors.items())}
+        for key, now in self.written().items():
+            if key not in self.eager["written"]:
+                found.append((places[key], f"the same as before, {self.fingerprints[key]}", now))
+        codes = {name: code for code, name in reversed(names.items())}
+        return [
+            {"name": place.name, "eager": want, "compiled": got} | telling_apart(place.code, want, got, codes)
+            for place, want, got in found
+            if want != got
+        ]
+
+    def is_volatile(self, code: str) -> bool:
+        """A number or text on which two eager runs disagree, such as a time."""
+        with contextlib.suppress(KeyError):
+            values = self.eager["changes"][code], self.recording["changes"][code]
+            is_scalar = all(isinstance(x, float) or not x.startswith(("a ", "the ", ABSENT)) for x in values)
+            return is_scalar and values[0] != values[1] and not self.recording["raised"]
+        return False

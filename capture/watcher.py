@@ -2,53 +2,55 @@
 
 import contextlib
 import functools
-import inspect
 import itertools
-from collections import Counter
-from collections.abc import Callable, Iterator
+import os
+import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import gradients
+import script_internals
 import torch
 import torch_failures
 import torch_internals
 import trace_text
-from interception import Site
-from leaves import is_comparable, leaves, tensors_in
+from events import Events
+from interception import Call, position_in
+from state import SCALARS, State
 from torch_tensors import Message, encode
 from watched_call import WatchedCall
 
-# A loop calls the same code again and again. Past these counts, only a call that raises is looked at.
-CALLS_OF_A_SMALL_FUNCTION = 20
-CALLS_OF_A_LARGE_FUNCTION = 2
-LARGE = 1 << 18
-CALLS_IN_ALL = 200
+# Shares of the time limit. After the first only new calls are compared, and the rest lets the script come to its end.
+TIME_FOR_EVERY_CALL = 0.35
+TIME_FOR_NEW_CALLS = 0.7
+PATIENCE_WITH_OTHER_THREADS = 60
 
 
-def signature_of(args: Any, kwargs: Any) -> str:
-    def spell(leaf: Any) -> object:
-        if isinstance(leaf, torch.Tensor) and not leaf.is_nested:
-            return leaf.dtype, leaf.shape, leaf.requires_grad
-        return leaf if isinstance(leaf, bool | str) else type(leaf)
+def signature_of(value: Any) -> object:
+    """What a guard may look at in an argument."""
+    if isinstance(value, torch.Tensor):
+        layout = (value.shape, value.stride()) if value.layout == torch.strided and not value.is_nested else ()
+        return value.dtype, layout, value.requires_grad
+    if type(value) in (list, tuple, dict):
+        return [signature_of(item) for item in (value.items() if isinstance(value, dict) else value)]
+    return value if isinstance(value, (*SCALARS, float)) else type(value)
 
-    return repr([torch.is_grad_enabled(), *(spell(leaf) for _, leaf in leaves([args, kwargs]))])
 
-
-def position_in(script: str) -> list[int]:
-    """The first and last line and column of the call that the script is making, as far as Python knows them."""
-    frame = inspect.currentframe()
-    while frame is not None and frame.f_code.co_filename != script:
-        frame = frame.f_back
-    if frame is None:
-        return []
-    positions = getattr(inspect.getframeinfo(frame, 0), "positions", None)
-    return [frame.f_lineno] if positions is None or None in positions else list(positions)
+def shares_random_numbers(call: Call) -> bool:
+    options = call.site.keywords.get("options") or {}
+    return bool(options.get("fallback_random", script_internals.shares_random_numbers()))
 
 
 @contextlib.contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seeded_if_shared(call: Call) -> Iterator[None]:
+    """The judge draws the same numbers again, from this seed."""
+    if not shares_random_numbers(call):
+        yield
+        return
     state = torch.get_rng_state()
-    torch.manual_seed(seed)
+    torch.manual_seed(0)
     try:
         yield
     finally:
@@ -56,79 +58,154 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 class Watcher:
-    def __init__(self, orders: Message, tell: Callable[[Message], None]) -> None:
-        self.orders, self.tell = orders, tell
-        self.default_settings = torch_internals.inductor_settings()
+    def __init__(self, orders: Message, events: Events) -> None:
+        self.orders, self.events = orders, events
+        self.begin_process()
+        os.register_at_fork(after_in_child=self.begin_process)
+
+    def begin_process(self) -> None:
         self.calls = itertools.count()
-        self.watched: Counter[tuple[int, str]] = Counter()
-        self.large_sites: set[int] = set()
+        self.signatures: set[str] = set()
+        self.recompiled: set[int] = set()
+        self.cut_short: set[int] = set()
+        # A fork has only the thread that made it, so the others must not be in the middle of a call.
+        self.turn = threading.Lock()
 
-    def on_call(self, site: Site, run: "functools.partial[Any]") -> Any:
-        number = next(self.calls)
-        key = site.number, signature_of(run.args, run.keywords)
-        limit = CALLS_OF_A_LARGE_FUNCTION if site.number in self.large_sites else CALLS_OF_A_SMALL_FUNCTION
-        cotangents = self.saved_cotangents(number)
-        is_due = self.watched[key] < limit and self.watched.total() < CALLS_IN_ALL
-        if cotangents or (is_due and not self.orders["backward"]):
-            self.watched[key] += 1
-            return self.watch(number, site, run, cotangents)
+    def on_call(self, call: Call) -> Any:
+        if not self.turn.acquire(timeout=PATIENCE_WITH_OTHER_THREADS):
+            self.events.leave_unchecked(f"a call of {call.site.name} while another thread was in one")
+            return call.run_compiled()
+        graphs = script_internals.graphs_compiled()
         try:
-            return run()
-        except Exception as error:
-            if not self.orders["backward"] and self.watched.total() < 2 * CALLS_IN_ALL:
-                self.watched[key] += 1
-                self.announce(WatchedCall(site.function, run.args, run.keywords), site, {})
-                self.tell_failure(error)
-            raise
+            with seeded_if_shared(call):
+                return self.dispatch(call, next(self.calls))
+        finally:
+            if script_internals.graphs_compiled() != graphs:
+                self.recompiled.add(call.site.number)
+            self.turn.release()
 
-    def tell_failure(self, error: Exception) -> None:
-        self.tell({"event": "compiled", "result": {"failure": torch_failures.describe(error, "compiled")}})
+    def dispatch(self, call: Call, number: int) -> Any:
+        saved = Path(self.orders["folder"], "cotangents", f"{self.events.process()}-{number}")
+        mode = self.orders["mode"]
+        if mode == "gradients":
+            passes = gradients.saved_passes(saved)
+            is_due = passes and self.is_due(call, number)
+            return self.compare_gradients(call, passes, saved.name) if is_due else call.run_compiled()
+        if self.is_due(call, number):
+            return self.compare(call, saved) if mode == "compare" else self.await_backward(call, saved)
+        return call.run_compiled()
 
-    def announce(self, call: WatchedCall, site: Site, cotangents: dict[int, torch.Tensor]) -> None:
-        trace = call.trace(trace_text.settings_lines(site.keywords, self.default_settings))
-        if call.elements > LARGE:
-            self.large_sites.add(site.number)
-        self.tell(
-            {
-                "event": "eager",
+    def is_due(self, call: Call, number: int) -> bool:
+        used = (time.monotonic() - self.orders["start"]) / self.orders["seconds"]
+        with script_internals.looking_only():
+            signature = repr([call.site.number, torch.is_grad_enabled(), signature_of([call.args, call.kwargs])])
+        is_new = signature not in self.signatures or call.site.number in self.recompiled
+        if used < (TIME_FOR_NEW_CALLS if is_new else TIME_FOR_EVERY_CALL):
+            self.signatures.add(signature)
+            self.recompiled.discard(call.site.number)
+            return True
+        if call.site.number not in self.cut_short:
+            self.cut_short.add(call.site.number)
+            what = "the gradients of calls" if self.orders["mode"] == "gradients" else "calls"
+            self.events.leave_unchecked(
+                f"{what} of {call.site.name} from the script's call {number + 1} on, for lack of time (see --timeout)"
+            )
+        return False
+
+    def announce(self, watched: WatchedCall, results: list[Message], trace: Message, more: Message) -> None:
+        site = watched.call.site
+        devices = [x.device.type for x in watched.inputs.values() if isinstance(x, torch.Tensor)]
+        self.events.tell_of_call(
+            "eager",
+            more
+            | {
                 "site": site.number,
+                "function": site.name,
                 "position": position_in(self.orders["script"]),
+                "compiled_at": site.position,
+                "is_module": isinstance(site.function, torch.nn.Module),
+                "is_higher_order": watched.recording.get("is_higher_order", True),
+                "shares_random_numbers": shares_random_numbers(watched.call),
                 "backend": site.backend,
-                "device": next((x.device.type for x in call.outer.values() if x.device.type != "cpu"), "cpu"),
+                "device": next((device for device in devices if device != "cpu"), "cpu"),
+                "undoings": self.undoings(),
+                "options": list(site.keywords.get("options") or ()),
+                "threads": torch.get_num_threads(),
                 "trace": trace,
-                "inputs": list(call.outer),
-                "weights": call.weights(),
-                "cotangents": [[index, encode(x)] for index, x in cotangents.items()],
-                "result": call.gradients(call.run_eagerly, cotangents, "eager") if cotangents else call.eager(),
-            }
+                "precision": watched.recording.get("precision", "float32"),
+                "inputs": list(watched.inputs),
+                "input_places": watched.input_places(),
+                "weights": watched.weights(),
+                "results": results,
+            },
         )
 
-    def watch(self, number: int, site: Site, run: "functools.partial[Any]", cotangents: dict[int, torch.Tensor]) -> Any:
-        call = WatchedCall(site.function, run.args, run.keywords)
-        settings = torch_internals.inductor_settings() | (site.keywords.get("options") or {})
-        # The judge draws the same numbers again, from this seed.
-        with seeded(0) if settings.get("fallback_random") else contextlib.nullcontext():
-            self.announce(call, site, cotangents)
-            try:
-                result = run()
-            except Exception as error:
-                self.tell_failure(error)
-                raise
-        if cotangents:
-            self.tell({"event": "compiled", "result": call.gradients(lambda: result, cotangents, "compiled")})
-            return result
-        self.tell({"event": "compiled", "result": call.compiled(result)})
-        for index, output in enumerate(tensors_in(result)):
-            if output.grad_fn is not None:
-                output.register_hook(functools.partial(self.save_cotangent, number, index))
+    def changed_settings(self) -> dict[str, Any]:
+        return script_internals.changed_settings(self.orders["defaults"])
+
+    def undoings(self) -> list[str]:
+        """Statements that each take away one thing which the call has, and a graph in a worker does not."""
+        changed = [name for name in self.changed_settings() if not name.endswith(".fallback_random")]
+        return [
+            *(f"{name} = {self.orders['defaults'][name]!r}" for name in changed),
+            *(f"{module}.{name} = False" for module, name in reversed(script_internals.GRAPH_CACHES.values())),
+            *["torch.set_num_threads(1)"] * (torch.get_num_threads() > 1),
+        ]
+
+    def trace_of(self, watched: WatchedCall, places: list[str], raises: bool) -> Message:
+        if not self.orders["traces"]:
+            return {"refusal": "LibTorch dies on its operators"}
+        settings = trace_text.settings_lines(watched.call.site.keywords, self.changed_settings())
+        return watched.trace(settings, places, raises)
+
+    def compare(self, call: Call, saved: Path) -> Any:
+        self.events.begin_call()
+        watched = WatchedCall(call)
+        histories = gradients.histories(watched.before)
+        watched.record()
+        eager = watched.run_eager_side()
+        trace = self.trace_of(watched, watched.places(), "failure" in eager)
+        self.announce(watched, [eager], trace, {"output_places": eager.get("places", []), "cotangents": []})
+        try:
+            result = call.run_compiled()
+        except Exception as error:
+            failure = {"failure": torch_failures.describe(error, "compiled")}
+            # An error that the compiler foresees comes before anything that the function does.
+            is_functions_own = "failure" in eager and not script_internals.is_from_compiler(error)
+            state = {"differences": watched.differences_after_error()} if is_functions_own else {}
+            self.events.tell_of_call("compiled", {"results": [failure | state]})
+            raise
+        compiled = watched.compiled_side(result) | {"graph_break": torch_internals.take_graph_break()}
+        self.events.tell_of_call("compiled", {"results": [compiled], "is_off": script_internals.is_switched_off()})
+        self.hook(watched.before, watched.state_after(result), histories, saved)
         return result
 
-    def save_cotangent(self, call: int, output: int, gradient: torch.Tensor | None) -> None:
-        """By now eager's state at the call is gone, so a second run of the script compares the gradients."""
-        if gradient is not None and is_comparable(gradient):
-            torch.save(gradient.detach(), Path(self.orders["folder"], f"cotangent-{call}-{output}.pt"))
-            self.tell({"event": "backward", "call": call})
+    def await_backward(self, call: Call, saved: Path) -> Any:
+        watched = WatchedCall(call)
+        histories = gradients.histories(watched.before)
+        result = call.run_compiled()
+        self.hook(watched.before, watched.state_after(result), histories, saved)
+        return result
 
-    def saved_cotangents(self, call: int) -> dict[int, torch.Tensor]:
-        files = Path(self.orders["folder"]).glob(f"cotangent-{call}-*.pt") if self.orders["backward"] else ()
-        return {int(file.stem.rpartition("-")[2]): torch.load(file) for file in sorted(files)}
+    def hook(self, before: State, after: State, histories: dict[int, Any], saved: Path) -> None:
+        with script_internals.looking_only():
+            outputs = gradients.differentiable_outputs(before, after, histories)
+            gradients.save_cotangents(outputs, saved, functools.partial(self.events.tell, "backward", call=saved.name))
+        if script_internals.is_inside_differentiation():
+            self.events.leave_unchecked("the derivatives that torch.func takes from outside a compiled function")
+
+    def compare_gradients(self, call: Call, passes: list[gradients.Backward], name: str) -> Any:
+        self.events.begin_call()
+        watched = WatchedCall(call)
+        taken = gradients.Gradients(watched, passes)
+        trace = self.trace_of(watched, taken.places, False)
+        if not taken.fits_a_graph:
+            trace = {"refusal": "the gradient passes through an input that is written to, or shares its memory"}
+        with script_internals.looking_only():
+            cotangents = [encode(x) for x in passes[0].cotangents.values()]
+        eager = taken.of(call.run_eagerly, "eager")
+        places = [(code, code) for code in taken.places]
+        self.announce(watched, eager["results"], trace, {"output_places": places, "cotangents": cotangents})
+        result = call.run_compiled()
+        self.events.tell_of_call("compiled", taken.of(lambda: result, "compiled") | {"call": name})
+        return result

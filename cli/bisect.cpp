@@ -50,7 +50,7 @@ void bisectFile(const Options& options) {
     bug.script = readScript(target, options.operand, options.scriptArguments).script;
     const Capture capture = runScript(target, *bug.script);
     bug.outcome = capture.outcome;
-    if (bug.outcome.isBug()) bug.signature = identify(capture.outcome, capture.operators);
+    if (bug.outcome.isBug()) bug.signature = identify(*bug.script, capture.outcome, capture.operators);
   }
   bisectAndPrint(options, target, bug, [&] { return findingJson(bug.outcome, bug.signature, bug.target); });
 }

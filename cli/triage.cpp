@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "support/text.h"
+#include "triage/bisect.h"
 #include "triage/script_triage.h"
 
 namespace tensift {
@@ -33,8 +34,9 @@ std::vector<std::string> comparisonWithReport(const Reading& reading, const Outc
 }
 
 void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target,
-                      const Workdir& workdir, const TriageProgress& progress) {
+                      const Workdir& workdir, const TriageProgress& progress, const Bisection& tried) {
   Document json = finding.bug ? bugJson(*finding.bug, workdir) : findingJson(finding.outcome, "", target);
+  json.update(bisectionJson(tried));
   json["notes"] = finding.notes;
   json["sandboxed"] = target.isSandboxed;
   if (!reading.version.empty()) json["reported_version"] = reading.version;
@@ -53,27 +55,42 @@ int triageCommand(const Options& options) {
   TriageProgress progress;
   progress.show("starting PyTorch");
   const std::string version = target.environment().at("torch");
-  ScriptFinding finding = triageScript(
-      target, reading.script, {options.keepsWeights, options.jobs.value_or(0)},
-      [&]() -> Store& { return store ? *store : store.emplace(workdir); }, progress.listener());
+  const ScriptOrders orders{options.keepsWeights, options.jobs.value_or(0)};
+  const auto openStore = [&]() -> Store& { return store ? *store : store.emplace(workdir); };
+  ScriptFinding finding = triageScript(target, reading.script, orders, openStore, progress.listener());
+  // Where the script itself was run on each release.
+  Bisection tried;
   if (finding.bug && !options.versions.empty()) {
     finding.bug->bisection.releases = progress.tryReleases(*finding.bug, options.versions);
     saveBisection(*store, *finding.bug);
+  } else if (!options.versions.empty()) {
+    tried.releases = inOrder(options.versions);
+    ScriptFinding other =
+        triageOnReleases(target.spec(), reading.script, orders, openStore, progress.listener(), tried.releases);
+    if (other.bug) {
+      other.notes.push_back(fmt::format("on PyTorch {} the script is {}", version, finding.outcome.label()));
+      other.bug->bisection.releases = std::exchange(tried.releases, {});
+      saveBisection(*store, *other.bug);
+      finding = std::move(other);
+    }
   }
   progress.finish();
 
   finding.notes.insert(finding.notes.begin(), reading.notes.begin(), reading.notes.end());
-  std::ranges::copy(comparisonWithReport(reading, finding.outcome, version), std::back_inserter(finding.notes));
+  std::ranges::copy(
+      comparisonWithReport(reading, finding.outcome, finding.bug ? finding.bug->environment.at("torch") : version),
+      std::back_inserter(finding.notes));
   if (const size_t queued = finding.bug ? store->pending(finding.bug->target).size() : 0; queued > 0) {
     finding.notes.push_back(fmt::format("minimizing met {}, which the next campaign on this target will take up",
                                         countOf(queued, "other failure")));
   }
   if (options.json) {
-    printFindingJson(finding, reading, target.spec(), workdir, progress);
+    printFindingJson(finding, reading, target.spec(), workdir, progress, tried);
   } else if (finding.bug) {
     printBug(*finding.bug, workdir, finding.notes);
   } else {
     fmt::print("{}: {}\n", finding.outcome.label(), printable(finding.outcome.message));
+    printBisection(tried, false);
     printNotes(finding.notes);
     const bool isRelease = reading.version.find_first_not_of("0123456789.") == std::string::npos;
     if (isRelease && !reading.version.empty() && !namesRelease(reading.version, version)) {

@@ -16,7 +16,7 @@ inline constexpr int kTriesOfAFlakyBug = 3;
 
 // Which repro a bug has.
 struct Repro {
-  // For a script. A graph's is made from the graph.
+  // For a script, and for a graph of which only a larger form fails by itself. Else it is made from the graph.
   std::string source{};
   // With torch.randn in place of the graph's own values.
   bool drawsInputs = false;

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "capture/script_run.h"
 #include "capture/script_session.h"
 #include "fuzz/fuzz_loop.h"
 #include "fuzz/generator.h"
@@ -78,7 +79,7 @@ class Server {
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, builtin(), beacon_, channel_);
     if (task == "python") return python().call(request.at("function").get<std::string>(), request.at("arguments"));
     if (task == "script") return watchScript(python(), beacon_, request);
-    if (task == "fresh") return runInFreshInterpreter(python(), request);
+    if (task == "repro") return runAsItIs(python(), request);
     if (task == "tables") {
       OperatorTables tables = python().insist({{"tables", true}});
       tables["reached"] = operatorsReached();

@@ -15,8 +15,10 @@ struct ScriptSubject {
   std::function<std::optional<std::string>(const std::string& source, const std::string& pass, size_t first,
                                            size_t last)>
       edit;
-  // Its every yes is a gain.
-  std::function<bool(const std::string& source)> stillFails;
+  // Gets up to `width()` candidates at once. The result is the same for every width.
+  std::function<std::vector<bool>(const std::vector<std::string>& sources)> whichStillFail;
+  std::function<size_t()> width = [] { return 1; };
+  std::function<void(const std::string& source)> onGain = [](const std::string&) {};
 };
 
 std::string minimizeScript(std::string source, const ScriptSubject& subject);

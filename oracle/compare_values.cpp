@@ -197,11 +197,13 @@ Mismatch mismatchAt(const Slot& slot, const Suspect& worst, const std::vector<Su
       std::abs(worst.compiled - worst.eager) <= tolerance.atol + (tolerance.rtol * std::abs(worst.eager));
   const double atol = isFaint ? worst.excess / 2 : std::max(tolerance.atol, std::min(noise, worst.excess / 2));
   constexpr std::array kKindByRole{Kind::Value, Kind::Gradient, Kind::Mutation};
-  return {.kind = kKindByRole[static_cast<size_t>(slot.role)],
-          .slot = slot,
-          .rtol = tolerance.rtol,
-          .atol = atol,
-          .isFaint = isFaint};
+  return {
+      .kind = kKindByRole[static_cast<size_t>(slot.role)],
+      .slot = slot,
+      .rtol = tolerance.rtol,
+      .atol = atol,
+      .isFaint = isFaint,
+      .error = std::isfinite(worst.excess) ? std::min(1.0, worst.excess / std::max(1.0, std::abs(worst.eager))) : 1};
 }
 
 }  // namespace
@@ -217,7 +219,7 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   const auto inconclusive = [](const std::string& reason) { return Outcome{Verdict::Inconclusive, reason}; };
   const Tensor* baseline = tensorIn(witness.baseline(), slot, eager);
   if (baseline == nullptr || !measureNoise(suspects, slot, *baseline, witness)) {
-    return inconclusive("the results differ, but LibTorch cannot run the program to tell whether rounding explains it");
+    return inconclusive(kCannotRerun);
   }
   const bool isRandom = (traits & kRandom) != 0;
   // Reruns may draw other numbers, and their copies fill their storage even where the original does not.

@@ -5,6 +5,9 @@
 
 namespace tensift {
 
+inline constexpr const char* kCannotRerun =
+    "the results differ, but LibTorch cannot run the program to tell whether rounding explains it";
+
 // Ok, Inconclusive or Mismatch for two tensors of one type.
 Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compiled, Witness& witness);
 

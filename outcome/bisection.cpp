@@ -11,7 +11,8 @@ std::string Variant::result() const {
 }
 
 std::string Bisection::spelledWorkaround() const {
-  return workaround.empty() || workaround.starts_with("--") ? workaround : "torch.compile(..., " + workaround + ")";
+  const bool standsAlone = workaround.empty() || workaround.starts_with("--") || workaround.starts_with("torch.");
+  return standsAlone ? workaround : "torch.compile(..., " + workaround + ")";
 }
 
 std::string Bisection::firstBad() const {

@@ -22,7 +22,7 @@ struct Bisection {
   // The first stage at fault, and if one was singled out, the step in it.
   std::string stage{};
   std::string culprit{};
-  // Keywords of torch.compile, in Python, or an option of builtin, with which the bug is gone.
+  // Keywords of torch.compile or a statement, in Python, or an option of builtin, with which the bug is gone.
   std::string workaround{};
   std::vector<Variant> ablation{};
   // The oldest first.

@@ -92,11 +92,13 @@ void to_json(Json& json, const Outcome& outcome) {
   if (outcome.failure) json["failure"] = *outcome.failure;
   if (!outcome.steps.empty()) json["steps"] = outcome.steps;
   if (outcome.blame) json["blame"] = {{"pass", outcome.blame->pass}, {"rewrite", outcome.blame->rewrite}};
+  if (outcome.isScriptsOwn) json["scripts_own"] = true;
   if (!outcome.ir.empty()) json["ir"] = outcome.ir;
   if (const auto& mismatch = outcome.mismatch) {
     json["mismatch"] = {
         {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
         {"atol", mismatch->atol},         {"eager_at_fault", mismatch->eagerAtFault}, {"faint", mismatch->isFaint}};
+    if (mismatch->error > 0) json["mismatch"]["error"] = mismatch->error;
     if (!mismatch->excerpt.eager.empty()) json["mismatch"]["excerpt"] = mismatch->excerpt;
     // As cells, because JSON has no NaN.
     for (size_t i = 0; mismatch->evidence && i < mismatch->evidence->size(); ++i) {
@@ -110,6 +112,7 @@ void from_json(const Json& json, Outcome& outcome) {
   outcome.steps = json.value("steps", std::vector<std::string>());
   if (json.contains("blame")) outcome.blame = {json["blame"].at("pass"), json["blame"].at("rewrite")};
   outcome.ir = json.value("ir", "");
+  outcome.isScriptsOwn = json.value("scripts_own", false);
   if (json.contains("failure")) outcome.failure = json["failure"].get<Failure>();
   if (json.contains("mismatch")) {
     const Json& mismatch = json["mismatch"];
@@ -118,7 +121,8 @@ void from_json(const Json& json, Outcome& outcome) {
                         mismatch.at("rtol"),
                         mismatch.at("atol"),
                         mismatch.at("eager_at_fault"),
-                        mismatch.value("faint", false)};
+                        mismatch.value("faint", false),
+                        mismatch.value("error", 0.0)};
     if (const auto excerpt = mismatch.find("excerpt"); excerpt != mismatch.end()) {
       for (const char* field : {"shape", "start", "wrong"}) integers(excerpt->at(field));
       outcome.mismatch->excerpt = *excerpt;
@@ -154,13 +158,13 @@ void from_json(const Json& json, Bisection& bisection) {
 }
 
 void to_json(Json& json, const Probe& probe) {
-  json = {{"depth", probe.depth}, {"without", probe.without}, {"keywords", probe.keywords},
-          {"forks", probe.forks}, {"hasty", probe.isHasty},   {"ir", probe.dumpsIr}};
+  json = {{"depth", probe.depth},   {"without", probe.without}, {"keywords", probe.keywords}, {"forks", probe.forks},
+          {"hasty", probe.isHasty}, {"ir", probe.dumpsIr},      {"setup", probe.setup}};
 }
 
 void from_json(const Json& json, Probe& probe) {
-  probe = {json.at("depth"), json.at("without"), json.at("keywords"),
-           json.at("forks"), json.at("hasty"),   json.at("ir")};
+  probe = {json.at("depth"), json.at("without"), json.at("keywords"), json.at("forks"),
+           json.at("hasty"), json.at("ir"),      json.at("setup")};
 }
 
 void to_json(Json& json, const Script& script) {

@@ -16,6 +16,13 @@ std::string Outcome::stage() const {
   return std::string(mismatch && mismatch->eagerAtFault ? kEagerStage : "");
 }
 
+bool Outcome::isAsPlainAs(const Outcome& original) const {
+  constexpr double kPlainError = 1e-2;
+  if (isFaint() && !original.isFaint()) return false;
+  const bool areMeasured = mismatch && original.mismatch && mismatch->error > 0;
+  return !areMeasured || mismatch->error >= std::min(kPlainError, original.mismatch->error / 10);
+}
+
 std::string headline(const Failure& failure) {
   std::string_view message = failure.message;
   message.remove_prefix(std::min(message.find_first_not_of(" \n"), message.size()));

@@ -47,6 +47,8 @@ struct Mismatch {
   bool eagerAtFault = false;
   // The numbers are so small that the default tolerances of assert_close hide the error.
   bool isFaint = false;
+  // How far the worst element is off, as a share of its size or of 1, and at most 1. Zero unless values differ.
+  double error = 0;
   // The worst element in eager, compiled and in a float64 run, if it is a real number and there was such a run.
   std::optional<std::array<double, 3>> evidence{};
   // Empty unless values differ.
@@ -74,12 +76,16 @@ struct Outcome {
   std::optional<Blame> blame{};
   // The stages of builtin, if a probe has asked.
   std::string ir{};
+  // No comparison has shown it: a script fails by itself, and passes with compilation off.
+  bool isScriptsOwn = false;
 
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;
   }
   bool isDeath() const { return failure && failure->processDied; }
   bool isFaint() const { return mismatch && mismatch->isFaint; }
+  // Whether a reduction may take it for that one: a gross error must not shrink until it looks like rounding.
+  bool isAsPlainAs(const Outcome& original) const;
   // 0 for wrong results, crashes and hangs; the lower classes follow.
   int rank() const {
     return mismatch ? std::max(0, static_cast<int>(mismatch->kind) - static_cast<int>(Kind::Mutation)) : 0;

@@ -26,6 +26,10 @@ struct Probe {
   // For the judge.
   bool isHasty = false;
   bool dumpsIr = false;
+  // For a script, a Python statement that runs before each call of a compiled function.
+  std::string setup{};
+
+  bool changesCompiler() const { return !(depth + without + keywords + setup).empty(); }
 };
 
 }  // namespace tensift

@@ -112,7 +112,7 @@ PythonProgram builtinRepro(const Bug& bug) {
 }  // namespace
 
 PythonProgram reproScript(const Bug& bug) {
-  if (bug.script)
+  if (bug.script || !bug.repro.source.empty())
     return {fmt::format("# {}\n{}", summaryOf(bug), bug.repro.source.empty() ? bug.script->source : bug.repro.source),
             {}};
   return bug.target.isTorch() ? torchRepro(bug) : builtinRepro(bug);

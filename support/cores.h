@@ -6,6 +6,9 @@
 
 namespace tensift {
 
+// For one reduction, whose candidates mostly build on one another.
+inline constexpr size_t kMaxUsefulJobs = 4;
+
 // Those that we may run on, which under a batch system are fewer than the machine has.
 inline size_t usableCores() {
   cpu_set_t cores;

@@ -70,6 +70,14 @@ std::string lastWords(const fs::path& log) {
 
 }  // namespace
 
+std::map<std::string, std::string> keepingUsers(const std::map<std::string, std::string>& variables) {
+  std::map<std::string, std::string> all = variables;
+  for (const auto& [name, value] : variables) {
+    if (const char* users = std::getenv(name.c_str())) all["TENSIFT_USERS_" + name] = users;
+  }
+  return all;
+}
+
 Process::Process(const Launch& launch) : ownGroup_(launch.ownGroup), log_(launch.log) {
   // Orphans of the group come back to us, so that we can wait for them and count their CPU time.
   if (ownGroup_) prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -25,6 +25,9 @@ struct Launch {
   fs::path confinedTo{};
 };
 
+// These variables, and under other names the values that the user has given them, with which a script is to run.
+std::map<std::string, std::string> keepingUsers(const std::map<std::string, std::string>& variables);
+
 // For a status as waitpid gives it.
 Failure deathOf(int status, const fs::path& log);
 

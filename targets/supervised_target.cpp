@@ -84,11 +84,13 @@ Json SupervisedTarget::callPython(std::string_view function, const Json& argumen
   return insist<Json>({{"do", "python"}, {"function", function}, {"arguments", arguments}});
 }
 
-void SupervisedTarget::startRun(const Graph& graph, const Probe& probe) {
+void SupervisedTarget::start(const Json& request) {
   if (!worker_) worker_ = startWorker();
-  worker_->send(runRequest(graph, probe));
+  worker_->send(request);
   isRunStarted_ = true;
 }
+
+void SupervisedTarget::startRun(const Graph& graph, const Probe& probe) { start(runRequest(graph, probe)); }
 
 Outcome SupervisedTarget::run(const Graph& graph, const Probe& probe) {
   const Json request = runRequest(graph, probe);

@@ -42,6 +42,8 @@ class SupervisedTarget : public Target {
 
   // By default for work that keeps to time limits of its own. Gives the reply, or what ended the worker.
   std::variant<Json, Outcome> request(const Json& request, double timeoutSeconds = INFINITY);
+  // Sets the worker going. The next request must be the same, and waits for the reply.
+  void start(const Json& request);
   // Calls "module.function" in the worker's Python.
   Json callPython(std::string_view function, const Json& arguments = Json::object());
 

@@ -4,10 +4,9 @@ import copy
 import functools
 import os
 import pkgutil
-import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, cast
 from unittest import mock
 
@@ -30,6 +29,7 @@ WRAPPERS = {
 # no recompiling.
 REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileLimitHit", "RecompileError"}
 
+PASS_RUNNERS = ("apply_gm_pass", "apply_graph_pass")
 # What the shortcuts and probes below patch or call. A release that lacks any gets none of them.
 HOOKS = {
     "torch._dispatch.python": ["enable_python_dispatcher"],
@@ -53,7 +53,9 @@ HOOKS = {
         )
     ],
     "torch._inductor.lowering": ["lowerings", "fallbacks"],
+    "torch._inductor.pattern_matcher": ["PatternEntry"],
     "torch._subclasses.fake_tensor": ["FakeTensorMode"],
+    "torch.fx.passes.graph_transform_observer": [f"GraphTransformObserver.{name}" for name in PASS_RUNNERS],
 }
 
 
@@ -129,47 +131,10 @@ def inductor_tables() -> dict[str, list[str]]:
     }
 
 
-def inductor_settings() -> dict[str, Any]:
-    from torch._inductor import config
-
-    return {
-        name: value for name, value in config.get_config_copy().items() if isinstance(value, bool | int | float | str)
-    }
-
-
 def options_of_mode(mode: str | None) -> dict[str, Any]:
     from torch._inductor import list_mode_options
 
     return dict(list_mode_options(mode or "default"))
-
-
-def dynamic_dims(tensor: torch.Tensor) -> list[int]:
-    marks = ("_dynamo_dynamic_indices", "_dynamo_weak_dynamic_indices", "_dynamo_unbacked_indices")
-    return sorted({dim % max(tensor.dim(), 1) for mark in marks for dim in getattr(tensor, mark, ())})
-
-
-def is_transformed(tensor: torch.Tensor) -> bool:
-    """Inside vmap or grad of torch.func, where its values are out of reach."""
-    return torch._C._functorch.is_functorch_wrapped_tensor(tensor)
-
-
-def whole_operators() -> AbstractContextManager[Any]:
-    """Autograd is what takes a shorthand such as layer_norm apart, so without it a dispatch mode sees the whole."""
-    return cast(AbstractContextManager[Any], torch._C._AutoDispatchBelowAutograd())
-
-
-def written_arguments(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    given = {parameter.name: value for parameter, value in zip(op._schema.arguments, args, strict=False)} | kwargs
-    return [given.get(p.name) for p in op._schema.arguments if p.alias_info is not None and p.alias_info.is_write]
-
-
-def without_defaults(op: Any, args: Sequence[Any]) -> list[Any]:
-    kept = list(args)
-    for parameter in reversed(op._schema.arguments[: len(args)]):
-        if not parameter.has_default_value() or repr(kept[-1]) != repr(parameter.default_value):
-            break
-        kept.pop()
-    return kept
 
 
 def exempt_from_compiling(function: Callable[..., Any]) -> None:
@@ -177,33 +142,46 @@ def exempt_from_compiling(function: Callable[..., Any]) -> None:
         skip_code(function.__code__)
 
 
-def replace_optimize(replace: Callable[[Any], Any]) -> None:
-    """The older spelling of torch.compile."""
-    torch._dynamo.optimize = replace(torch._dynamo.optimize)
-
-
 @contextmanager
-def claiming_to_compile() -> Iterator[None]:
-    """A program that asks whether it is being compiled then takes the same path in eager mode."""
+def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[str], None]) -> Iterator[None]:
+    """The compiler asks before each decomposition, graph pass, pattern and lowering, and gives its family and name.
 
-    def is_compiling() -> bool:
-        return not sys._getframe(1).f_code.co_filename.startswith((PACKAGE, os.path.dirname(__file__) + os.sep))
-
-    with (
-        mock.patch.multiple(torch.compiler, is_compiling=is_compiling, is_dynamo_compiling=is_compiling),
-        mock.patch.object(torch._dynamo, "is_compiling", is_compiling),
-    ):
-        yield
-
-
-def choosing_steps(is_skipped: Callable[[str, str], bool]) -> AbstractContextManager[Any]:
-    """The compiler asks before each decomposition, graph pass and lowering, and gives its family and name."""
+    It tells of each pass that has changed a graph or raised.
+    """
+    from torch._inductor import pattern_matcher
     from torch._inductor.compiler_bisector import CompilerBisector
+    from torch.fx.passes.graph_transform_observer import GraphTransformObserver
 
     def disable(backend: str, family: str, describe: Callable[[], str] | None = None) -> bool:
         return describe is not None and is_skipped(family, describe())
 
-    return mock.patch.object(CompilerBisector, "disable_subsystem", disable)
+    def choosing(apply: Callable[..., None]) -> Callable[..., None]:
+        def apply_unless_skipped(entry: Any, *args: Any) -> None:
+            name = getattr(entry, "pattern_name", None) or getattr(getattr(entry, "handler", None), "__name__", None)
+            if name is None or not is_skipped("pattern", name):
+                apply(entry, *args)
+
+        return apply_unless_skipped
+
+    def observing(apply: Callable[..., Any]) -> Callable[..., Any]:
+        def apply_and_observe(observer: Any, function: Any) -> Any:
+            before, after = str(observer.gm.graph), ""
+            try:
+                result = None if is_skipped("pass", observer.passname) else apply(observer, function)
+                after = str(observer.gm.graph)
+                return result
+            finally:
+                if after != before:
+                    on_change(observer.passname)
+
+        return apply_and_observe
+
+    wrappers = [(entry, "apply", choosing) for entry in pattern_matcher.PatternEntry.__subclasses__()]
+    with ExitStack() as patches:
+        patches.enter_context(mock.patch.object(CompilerBisector, "disable_subsystem", disable))
+        for owner, name, wrap in (*wrappers, *((GraphTransformObserver, name, observing) for name in PASS_RUNNERS)):
+            patches.enter_context(mock.patch.object(owner, name, wrap(getattr(owner, name))))
+        yield
 
 
 class DepthReached(BaseException):

@@ -69,20 +69,20 @@ void TorchInterpreter::launch() {
   sweepLeftovers(lasting_);
   emptyKernelCache();
   const char* path = std::getenv("PATH");
-  process_ = std::make_unique<Process>(Launch{
-      {spec_.python, folder_ / "torch_worker.py"},
+  std::map<std::string, std::string> environment =
+      keepingUsers({{"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"}, {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"}});
+  environment.insert(
       // Without its environment's own g++ on PATH, Inductor may silently emit scalar code.
       {{"PATH", fmt::format("{}:{}", fs::path(spec_.python).parent_path().string(), path == nullptr ? "" : path)},
        {"TMPDIR", lasting_},
        {"TENSIFT_PROGRAM_FOLDER", programFolder_},
        {"TORCHINDUCTOR_CACHE_DIR", lasting_ / "warm-up"},
        {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
-       {"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"},
-       {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"},
        // Or a mere look for a GPU would rule out a fork.
        {"PYTORCH_NVML_BASED_CUDA_CHECK", "1"},
-       {"PYTHONHASHSEED", "0"}},
-      folder_ / "python.log"});
+       {"PYTHONHASHSEED", "0"}});
+  process_ = std::make_unique<Process>(
+      Launch{{spec_.python, folder_ / "torch_worker.py"}, environment, folder_ / "python.log"});
   greeting_ = nullptr;
 }
 

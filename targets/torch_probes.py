@@ -1,5 +1,6 @@
 """Runs torch.compile with a part of it changed or left out, to save time or to find the part at fault."""
 
+import importlib
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from unittest import mock
 
 import torch
 import torch_internals
-from torch_tensors import Message
+from torch_tensors import Message, RefusalError
 
 FAMILY_NAMES = {"decomposition": "decomposition", "lowerings": "lowering"}
 
@@ -25,8 +26,27 @@ def overridden(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]
     return keywords
 
 
+def find_backend(name: str) -> Any:
+    if ":" in name:
+        module, function = name.split(":", 1)
+        try:
+            return getattr(importlib.import_module(module), function)
+        except (ImportError, AttributeError) as error:
+            raise RefusalError(f"cannot load the backend '{name}': {error}") from error
+    if name not in torch.compiler.list_backends(exclude_tags=()):
+        raise RefusalError(f"PyTorch {torch.__version__} has no backend '{name}'")
+    return name
+
+
+def set_up(probe: Message) -> None:
+    """Before each call, so that it wins over what the program has set."""
+    exec(probe["setup"], {"torch": torch})
+
+
 def step_name(family: str, description: str) -> str:
-    """ "decomposition index_fill", "pass remove_noop_ops", "lowering add"."""
+    """ "decomposition index_fill", "pass remove_noop_ops", "pattern addmm", "lowering add"."""
+    if family == "pattern":
+        return f"pattern {description}"
     if family not in FAMILY_NAMES:
         return f"pass {description}"
     operator = re.search(r"op='\w+\.(\w+)'", description)
@@ -45,9 +65,13 @@ def probing(probe: Message) -> Iterator[list[str]]:
 
     def is_skipped(family: str, description: str) -> bool:
         name = step_name(family, description)
-        if name not in steps:
+        if name not in steps and not name.startswith("pass "):
             steps.append(name)
         return name == probe["without"] or (probe["depth"] == "decomposition" and name.startswith("pass "))
+
+    def on_change(name: str) -> None:
+        if f"pass {name}" not in steps:
+            steps.append(f"pass {name}")
 
     with ExitStack() as patches:
         if probe["keywords"]:
@@ -55,7 +79,7 @@ def probing(probe: Message) -> Iterator[list[str]]:
         has_hooks = (probe["depth"] or probe["without"]) and not torch_internals.lacking_hooks()
         is_partial = has_hooks and probe["depth"] not in ("", "screen")
         if is_partial or (has_hooks and probe["without"]):
-            patches.enter_context(torch_internals.choosing_steps(is_skipped))
+            patches.enter_context(torch_internals.choosing_steps(is_skipped, on_change))
         if is_partial:
             patches.enter_context(torch_internals.stopping_after(probe["depth"]))
         yield steps

@@ -64,9 +64,22 @@ def observation(role: str, index: int, tensor: torch.Tensor, call: int = 0) -> M
     return {"role": role, "call": call, "index": index, "tensor": encode(tensor)}
 
 
+def aliases_of(outputs: list[Any], inputs: list[Any]) -> list[list[int]]:
+    """For each output, the inputs and earlier outputs whose memory it shares. Outputs count on from inputs."""
+    values = [*inputs, *outputs]
+    by_storage: dict[int, list[int]] = {}
+    aliases = []
+    for index, value in enumerate(values):
+        is_strided = isinstance(value, torch.Tensor) and value.layout == torch.strided
+        earlier = by_storage.setdefault(value.untyped_storage().data_ptr(), []) if is_strided else []
+        if index >= len(inputs):
+            aliases.append([other for other in earlier if shares_memory(value, values[other])])
+        earlier.append(index)
+    return aliases
+
+
 def observe_outputs(outputs: list[torch.Tensor], inputs: list[Any], call: int = 0) -> list[Message]:
     return [
-        observation("output", index, output, call)
-        | {"aliases": [i for i, x in enumerate([*inputs, *outputs[:index]]) if shares_memory(output, x)]}
-        for index, output in enumerate(outputs)
+        observation("output", index, outputs[index], call) | {"aliases": aliases}
+        for index, aliases in enumerate(aliases_of(outputs, inputs))
     ]

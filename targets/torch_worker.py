@@ -140,24 +140,12 @@ def load_plug_ins(modules: list[str]) -> None:
             raise RefusalError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
 
 
-def find_backend(name: str) -> Any:
-    if ":" in name:
-        module, function = name.split(":", 1)
-        try:
-            return getattr(importlib.import_module(module), function)
-        except (ImportError, AttributeError) as error:
-            raise RefusalError(f"cannot load the backend '{name}': {error}") from error
-    if name not in torch.compiler.list_backends(exclude_tags=()):
-        raise RefusalError(f"PyTorch {torch.__version__} has no backend '{name}'")
-    return name
-
-
 def start(request: Message, coverage: Coverage) -> Message:
     if request["imports"] or ":" in request["backend"]:
         # Last, or a stray cmd.py would stand in for Python's.
         sys.path.append(os.getcwd())
     load_plug_ins(request["imports"])
-    find_backend(request["backend"])
+    torch_probes.find_backend(request["backend"])
     try:
         sample = torch.ones(32, device=request["device"])
     except Exception as error:

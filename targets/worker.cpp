@@ -18,7 +18,7 @@ Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
   const fs::path program = ownExecutable().parent_path() / "tensift-worker";
   if (!fs::exists(program)) throw SetupError(fmt::format("{} is missing; build tensift again", program.string()));
   return {{program, scratch, dumpJson(Json(spec))},
-          {{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}},
+          keepingUsers({{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}}),
           scratch / kWorkerLog,
           true,
           spec.isSandboxed ? scratch : fs::path()};

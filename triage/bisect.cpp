@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include "capture/capture.h"
 #include "compiler/context.h"
+#include "graph/python.h"
 #include "graph/text.h"
 #include "targets/torch_release.h"
 
@@ -70,6 +73,11 @@ Probe withKeyword(std::string_view keyword, std::string_view json) {
   return {.keywords = fmt::format(R"({{"{}": {}}})", keyword, json)};
 }
 
+Probe probeOf(const Rung& rung) {
+  return rung.depth.empty() ? withKeyword("backend", fmt::format("{:?}", rung.backend))
+                            : Probe{std::string(rung.depth)};
+}
+
 // For the values in the tables above, of which only the booleans are spelled differently.
 std::string inPython(std::string_view json) {
   std::string python(json);
@@ -91,25 +99,28 @@ class Bisector {
     if (!bug_.target.isTorch()) return bisectBuiltin();
     // Each try of a hang takes its whole limit.
     const bool isCheap = bug_.outcome.verdict != Verdict::Timeout;
-    const std::string backend =
-        (bug_.script ? runScript(target_, *bug_.script).settings : bug_.target.settings).backend;
+    const Capture script =
+        bug_.script ? runScript(target_, *bug_.script, {}, GraphsWanted::None, {bug_.outcome}) : Capture{};
+    const std::string backend = (bug_.script ? script.settings : bug_.target.settings).backend;
+    ablate(isCheap, backend);
     const bool isInductor = backend == CompileSettings().backend;
-    ablate(isCheap, isInductor);
     if (isInductor) {
       climb();
-      if (isCheap) findRemedy();
-      if (found_.stage.empty()) blameLowering(isCheap);
     } else {
-      const bool isDynamo = found_.ablation.back().failsAlike;
-      found_.stage = isDynamo ? "dynamo" : backend.starts_with("aot_") ? "aot_autograd" : "backend";
+      blameBackend(backend);
     }
+    if (isCheap) findCausingSetting(script);
+    if (isInductor && isCheap) findRemedy();
+    if (isInductor && isCheap) blamePass();
+    if (found_.stage.empty()) blameLowering(isCheap);
     takeWorkaroundFromAblation();
     return found_;
   }
 
  private:
   const Outcome& run(const Probe& probe) {
-    const auto [entry, isNew] = outcomes_.try_emplace(probe.depth + "\n" + probe.without + "\n" + probe.keywords);
+    const auto [entry, isNew] =
+        outcomes_.try_emplace(probe.depth + "\n" + probe.without + "\n" + probe.keywords + probe.setup);
     if (isNew) entry->second = runUntilItFails(target_, bug_, probe);
     return entry->second;
   }
@@ -136,11 +147,12 @@ class Bisector {
     return found_;
   }
 
-  void ablate(bool isCheap, bool isInductor) {
+  void ablate(bool isCheap, const std::string& backend) {
+    const bool isInductor = backend == CompileSettings().backend;
     found_.ablation.push_back({"as in the repro", bug_.outcome.verdict, true});
     for (const auto& [keyword, json] : kAblation) {
       if (keyword != "backend" && (!isCheap || !isInductor)) continue;
-      if (!isInductor && json != R"("eager")") continue;
+      if (!isInductor && json != R"("eager")" && (json != R"("aot_eager")" || backend == "eager")) continue;
       const Probe probe = withKeyword(keyword, json);
       found_.ablation.push_back({fmt::format("{}={}", keyword, inPython(json)), run(probe).verdict, fails(probe)});
     }
@@ -162,22 +174,80 @@ class Bisector {
         found_.stage = "inductor";
         return;
       }
-      const Probe probe = rung.depth.empty() ? withKeyword("backend", fmt::format("{:?}", rung.backend))
-                                             : Probe{std::string(rung.depth)};
+      const Probe probe = probeOf(rung);
       if ((!rung.depth.empty() && !canShow(rung.depth, bug_.outcome)) || !fails(probe)) continue;
       found_.stage = rung.stage;
-      if (!rung.steps.empty()) found_.culprit = culpritAmong(run(probe).steps, rung.steps, probe, SIZE_MAX);
+      if (rung.depth == kPassesDepth) found_.culprit = culpritAmong(run(probe).steps, "pattern ", probe, SIZE_MAX);
+      if (!rung.steps.empty() && found_.culprit.empty())
+        found_.culprit = culpritAmong(run(probe).steps, rung.steps, probe, SIZE_MAX);
       return;
     }
   }
 
+  // Any backend gets its graph from Dynamo, and most are built on AOTAutograd.
+  void blameBackend(const std::string& backend) {
+    const bool isDynamo = fails(probeOf(kLadder[0]));
+    const bool isAot = !isDynamo && (backend.starts_with("aot_") || fails(probeOf(kLadder[1])));
+    found_.stage = isDynamo ? "dynamo" : isAot ? "aot_autograd" : "backend";
+  }
+
+  std::string defaultOf(const std::string& setting) {
+    const Json value = target_.callPython("services.default_of", {{"setting", setting}});
+    return value.is_null() ? "" : value.get<std::string>();
+  }
+
+  // The best workaround takes back what the program itself has asked for.
+  void findCausingSetting(const Capture& script) {
+    std::vector<std::string> options = script.options;
+    for (const NamedArg& option : bug_.graph.options) options.push_back(option.keyword);
+    for (const std::string& option : options) {
+      const bool isDynamos = option.starts_with(kDynamoPrefix);
+      const std::string setting = isDynamos ? "torch._dynamo.config." + option.substr(kDynamoPrefix.size())
+                                            : "torch._inductor.config." + option;
+      const std::string value = option == kSharedRandomOption ? "" : defaultOf(setting);
+      if (value.empty() || !isCuredByDefault(option, value)) continue;
+      found_.workaround =
+          isDynamos ? fmt::format("{} = {}", setting, value) : fmt::format(R"(options={{"{}": {}}})", option, value);
+      return;
+    }
+    for (const std::string& undoing : script.undoings) {
+      if (!cures({.setup = undoing})) continue;
+      found_.workaround = undoing;
+      const std::string setting = undoing.substr(0, undoing.find(' '));
+      if (setting.ends_with("_cache"))
+        found_ = {"cache", setting.substr(setting.rfind('.') + 1), undoing, found_.ablation};
+      return;
+    }
+  }
+
+  bool isCuredByDefault(const std::string& option, const std::string& value) {
+    Bug plainer = bug_;
+    if (std::erase_if(plainer.graph.options, [&](const NamedArg& own) { return own.keyword == option; }) > 0)
+      return isCure(runUntilItFails(target_, plainer).verdict);
+    const Json json = Json::parse(value == "None" ? "null" : boost::to_lower_copy(value), nullptr, false);
+    return !json.is_discarded() && cures(withKeyword("options", Json{{option, json}}.dump()));
+  }
+
+  // A pass can leave a graph that eager runs right, and that is wrong as soon as its operators are fused.
+  void blamePass() {
+    const bool isOpen = found_.stage.empty() || (found_.stage == "inductor_pass" && found_.culprit.empty());
+    if (!isOpen || bug_.outcome.failure) return;
+    for (const char* family : {"pattern ", "pass "}) {
+      if (found_.culprit.empty())
+        found_.culprit = culpritAmong(run({std::string(kPassesDepth)}).steps, family, {}, kMaxStepsAtFullDepth);
+    }
+    if (!found_.culprit.empty()) found_.stage = "inductor_pass";
+  }
+
   void findRemedy() {
+    if (!found_.stage.empty() && !found_.workaround.empty()) return;
     if (found_.stage == "dynamo" || found_.stage == "aot_autograd" || found_.stage == "decomposition") return;
     const std::string text = bug_.script ? bug_.script->source : printGraph(bug_.graph);
     for (const Remedy& remedy : kRemedies) {
       if (remedy.undoes && text.find(remedy.option.substr(remedy.option.find('_') + 1)) == std::string::npos) continue;
       if (!cures(withKeyword("options", fmt::format(R"({{"{}": {}}})", remedy.option, remedy.json)))) continue;
-      found_.workaround = fmt::format(R"(options={{"{}": {}}})", remedy.option, inPython(remedy.json));
+      if (found_.workaround.empty())
+        found_.workaround = fmt::format(R"(options={{"{}": {}}})", remedy.option, inPython(remedy.json));
       if (found_.stage.empty()) found_.stage = bug_.outcome.failure ? "generated_code" : remedy.stage;
       return;
     }
@@ -209,7 +279,9 @@ Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
   probe.forks = bug.outcome.isDeath();
   probe.isHasty = true;
   try {
-    return bug.script ? runScript(target, *bug.script, probe).outcome : target.run(bug.graph, probe);
+    if (!bug.script) return target.run(bug.graph, probe);
+    const Shortcuts shortcuts{probe.changesCompiler() ? std::optional(bug.outcome) : std::nullopt};
+    return runScript(target, *bug.script, probe, GraphsWanted::None, shortcuts).outcome;
   } catch (const InputError& error) {
     return {Verdict::Invalid, error.what()};
   }
@@ -234,6 +306,11 @@ Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
       if (!hides({std::string(backend)})) return {std::string(backend)};
     }
   }
+  for (const Rung& rung : kLadder) {
+    // A graph gains little from these, but a script may need no operator at all.
+    if (!bug.script || rung.backend.empty() || bug.outcome.stage() == "inductor") break;
+    if (!hides(probeOf(rung))) return probeOf(rung);
+  }
   const bool needsKernels = bug.outcome.stage() == kCompiledStage;
   if (!bug.target.usesInductor() || needsKernels) return {};
   std::vector<Probe> probes;
@@ -248,20 +325,31 @@ Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
 
 Bisection bisect(SupervisedTarget& target, const Bug& bug) { return Bisector(target, bug).bisect(); }
 
-std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releases,
-                                 const std::function<void(const std::string&)>& onRelease) {
+TargetSpec onRelease(TargetSpec spec, const std::string& release) {
+  spec.release = release;
+  spec.python = pythonForRelease(release);
+  return spec;
+}
+
+std::vector<Variant> inOrder(std::vector<std::string> releases) {
   std::ranges::sort(releases,
                     [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
   std::vector<Variant> variants;
-  for (const std::string& release : releases) {
-    onRelease(release);
-    TargetSpec spec = bug.target;
-    spec.release = release;
-    spec.python = pythonForRelease(release);
-    SupervisedTarget target(spec);
+  variants.reserve(releases.size());
+  for (std::string& release : releases) variants.push_back({std::move(release)});
+  return variants;
+}
+
+std::vector<Variant> tryReleases(const Bug& bug, const std::vector<std::string>& releases,
+                                 const std::function<void(const std::string&)>& announce) {
+  std::vector<Variant> variants = inOrder(releases);
+  for (Variant& variant : variants) {
+    announce(variant.name);
+    SupervisedTarget target(onRelease(bug.target, variant.name));
     target.environment();
     const Outcome outcome = runUntilItFails(target, bug);
-    variants.push_back({release, outcome.verdict, isSameAcrossReleases(outcome, bug.outcome)});
+    variant.verdict = outcome.verdict;
+    variant.failsAlike = isSameAcrossReleases(outcome, bug.outcome);
   }
   return variants;
 }

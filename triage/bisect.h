@@ -22,8 +22,13 @@ Probe cheapestProbe(SupervisedTarget& target, const Bug& bug);
 // All but the releases.
 Bisection bisect(SupervisedTarget& target, const Bug& bug);
 
-// Installs those that are missing.
-std::vector<Variant> tryReleases(const Bug& bug, std::vector<std::string> releases,
-                                 const std::function<void(const std::string&)>& onRelease);
+// Installs it if it is missing.
+TargetSpec onRelease(TargetSpec spec, const std::string& release);
+
+// The oldest first, each yet without a verdict.
+std::vector<Variant> inOrder(std::vector<std::string> releases);
+
+std::vector<Variant> tryReleases(const Bug& bug, const std::vector<std::string>& releases,
+                                 const std::function<void(const std::string&)>& announce);
 
 }  // namespace tensift

@@ -106,7 +106,8 @@ class GraphReduction {
       return false;
     }
     if (outcome.verdict != original_.outcome.verdict || outcome.eagerRejects != original_.outcome.eagerRejects ||
-        (outcome.isFaint() && !bug_.outcome.isFaint()) || !hooks_.counts(candidate, outcome))
+        (outcome.isFaint() && !bug_.outcome.isFaint()) || !outcome.isAsPlainAs(original_.outcome) ||
+        !hooks_.counts(candidate, outcome))
       return false;
     outcome.steps.clear();
     failing_[stableHash(printGraph(candidate))] = std::move(outcome);

@@ -12,8 +12,8 @@ std::string identify(SupervisedTarget& target, const Graph& graph, const Outcome
   return signatureOf(target.spec().name, outcome, needsCulprit(outcome) ? firstFailingOperator(graph, fails) : "");
 }
 
-std::string identify(const Outcome& outcome, const std::vector<std::string>& operators) {
-  const std::string culprit = operators.empty() ? "a script" : "a script with " + operators.back();
+std::string identify(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators) {
+  const std::string culprit = "script " + bugId(script.source) + (operators.empty() ? "" : " with " + operators.back());
   return signatureOf(kTorchTarget, outcome, needsCulprit(outcome) ? culprit : "");
 }
 

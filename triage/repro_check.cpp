@@ -5,75 +5,116 @@
 #include <set>
 
 #include "capture/capture.h"
+#include "outcome/json.h"
 #include "reports/reports.h"
 
 namespace tensift {
 namespace {
 
-bool showsTheBug(const FreshRun& run, const Outcome& outcome) {
+bool showsTheBug(const ReproRun& run, const Outcome& outcome) {
   if (!run.status || *run.status == 0) return false;
   if (outcome.isDeath()) return *run.status < 0 || outcome.failure->type.starts_with("exit");
+  if (outcome.isScriptsOwn && outcome.mismatch) return true;
   return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;
 }
 
-bool fails(SupervisedTarget& target, const Bug& bug) {
+bool fails(SupervisedTarget& target, const Bug& bug, ReproManner manner) {
   for (int attempt = 0; attempt < (bug.outcome.isDeath() ? kTriesOfAFlakyBug : bug.tries()); ++attempt) {
-    if (showsTheBug(runFresh(target, reproScript(bug), bug.script.value_or(Script{})), bug.outcome)) return true;
+    if (showsTheBug(runRepro(target, reproScript(bug), manner), bug.outcome)) return true;
   }
   return false;
 }
 
-// The rows of CHECKS in capture/script_repro.py that may show it. A crash needs none.
-std::vector<std::string> checksFor(const Outcome& outcome) {
-  if (outcome.eagerRejects) return {std::string(nameOf(Kind::SwallowedError))};
-  if (!outcome.mismatch) return {""};
-  const Kind kind = outcome.mismatch->kind;
-  const std::string name(nameOf(kind));
-  if (kind == Kind::Value) return {name, "plain"};
-  if (kind == Kind::Mutation) return {name, "state"};
-  return {name};
+// The kind of check in capture/repro_checks.py that shows it. A crash needs none.
+std::string_view checkFor(const Outcome& outcome) {
+  if (outcome.eagerRejects) return nameOf(Kind::SwallowedError);
+  return outcome.mismatch && !outcome.isScriptsOwn ? nameOf(outcome.mismatch->kind) : "";
+}
+
+Capture failingRun(SupervisedTarget& target, const Bug& bug, const Probe& probe) {
+  Capture capture;
+  for (int attempt = 0; attempt < bug.tries() && !capture.outcome.isBug(); ++attempt)
+    capture = runScript(target, *bug.script, probe, GraphsWanted::None, {bug.outcome});
+  return capture;
+}
+
+// So that it fails on a machine with other cores too.
+std::vector<std::string> threadsFor(SupervisedTarget& target, const Bug& bug, const Capture& capture) {
+  const int threads = capture.call.at("threads");
+  const bool mayMatter = threads > 1 && bug.outcome.verdict != Verdict::Timeout &&
+                         bug.script->source.find("set_num_threads") == std::string::npos;
+  if (!mayMatter || failingRun(target, bug, {.setup = "torch.set_num_threads(1)"}).outcome.isBug()) return {};
+  return {fmt::format("torch.set_num_threads({})", threads)};
 }
 
 Repro chooseForScript(SupervisedTarget& target, Bug bug) {
-  const std::vector<int> position = runScript(target, *bug.script).position;
+  const Capture capture = failingRun(target, bug, {});
+  if (!capture.outcome.isBug()) return {.fails = false};
+  bug.outcome = capture.outcome;
   const auto& mismatch = bug.outcome.mismatch;
-  const std::string tolerances =
-      mismatch && mismatch->atol > 0 ? fmt::format(", rtol={:g}, atol={:.3g}", mismatch->rtol, mismatch->atol) : "";
-  const auto write = [&](const std::string& check) -> std::string {
-    return target.callPython("script_repro.repro", {{"source", bug.script->source},
-                                                    {"position", position},
-                                                    {"kind", check},
-                                                    {"origin", bug.script->origin},
-                                                    {"arguments", bug.script->arguments},
-                                                    {"tolerances", tolerances},
-                                                    {"backend", target.spec().settings.backend}});
+  Json arguments{
+      {"script", *bug.script},
+      {"call", capture.call},
+      {"tolerances",
+       mismatch && mismatch->atol > 0 ? fmt::format(", rtol={:g}, atol={:.3g}", mismatch->rtol, mismatch->atol) : ""},
+      {"backend", target.spec().settings.backend},
+      {"setup", threadsFor(target, bug, capture)}};
+  const auto write = [&](std::string_view check) -> std::vector<std::string> {
+    arguments["kind"] = check;
+    return target.callPython("script_repro.repros", arguments);
   };
-  for (const std::string& check : checksFor(bug.outcome)) {
-    bug.repro.source = write(check);
-    if (bug.outcome.verdict == Verdict::Timeout) return bug.repro;
-    if (!fails(target, bug)) continue;
-    // A check calls the function twice, so it may fail on one that keeps state, with no compiler at all.
+  std::vector<std::string> sources = write(checkFor(bug.outcome));
+  const std::string unchecked = write("").front();
+  if (bug.outcome.verdict == Verdict::Timeout) return {unchecked};
+  // The script may check itself.
+  if (std::ranges::count(sources, unchecked) == 0) sources.push_back(unchecked);
+  for (const std::string& source : sources) {
+    bug.repro.source = source;
+    if (sources.size() > 1 && !fails(target, bug, ReproManner::Warm)) continue;
+    // A check may call the function twice, and fail on one that keeps state with no compiler at all.
     const bool isSound =
-        bug.outcome.stage() == kEagerStage || runFresh(target, reproScript(bug), *bug.script, false).status == 0;
-    if (isSound) return {.source = bug.repro.source, .fails = true};
+        bug.outcome.stage() == kEagerStage ||
+        !showsTheBug(runRepro(target, reproScript(bug), ReproManner::WarmWithoutCompiler), bug.outcome);
+    if (isSound && fails(target, bug, ReproManner::Fresh)) return {.source = source, .fails = true};
   }
-  return {.source = write(""), .fails = false};
+  return {.source = unchecked, .fails = false};
+}
+
+Repro chooseForGraph(SupervisedTarget& target, Bug bug) {
+  // The repro for builtin calls tensift, and that of a hang would wait for minutes.
+  if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
+  const bool isRejected = target.trace(bug.graph, false).failure.has_value();
+  std::set<std::string> tried;
+  for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
+    bug.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .allowsRejection = isRejected, .fails = true};
+    if (!tried.insert(reproScript(bug).source).second) continue;
+    // Drawn inputs often miss the bug, which a warm interpreter tells sooner.
+    const bool isLikely = !drawsInputs || !bug.outcome.mismatch || fails(target, bug, ReproManner::Warm);
+    if (isLikely && fails(target, bug, ReproManner::Fresh)) return bug.repro;
+  }
+  return {.fails = false};
+}
+
+Repro chooseFor(SupervisedTarget& target, const Bug& bug) {
+  return bug.script ? chooseForScript(target, bug) : chooseForGraph(target, bug);
 }
 
 }  // namespace
 
-Repro chooseRepro(SupervisedTarget& target, const Bug& bug) {
-  if (bug.script) return chooseForScript(target, bug);
-  // The repro for builtin calls tensift, and that of a hang would wait for minutes.
-  if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
-  Bug trial = bug;
-  const bool isRejected = target.trace(bug.graph, false).failure.has_value();
-  std::set<std::string> tried;
-  for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
-    trial.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .allowsRejection = isRejected, .fails = true};
-    if (tried.insert(reproScript(trial).source).second && fails(target, trial)) return trial.repro;
+Repro chooseRepro(SupervisedTarget& target, const Bug& bug, const std::vector<Bug>& earlierForms) {
+  Repro own = chooseFor(target, bug);
+  if (own.fails != false) return own;
+  // The last of them is the bug itself. Each try costs an interpreter, so the steps back grow.
+  for (size_t index = earlierForms.size() - std::min<size_t>(earlierForms.size(), 1), step = 1; index > 0; step *= 3) {
+    index -= std::min(step, index);
+    Bug larger = earlierForms[index];
+    larger.repro = chooseFor(target, larger);
+    const PythonProgram program = reproScript(larger);
+    if (larger.repro.fails != true || !program.dataFiles.empty()) continue;
+    // Without its first line, the summary.
+    return {.source = program.source.substr(program.source.find('\n') + 1), .fails = true};
   }
-  return {.fails = false};
+  return own;
 }
 
 }  // namespace tensift

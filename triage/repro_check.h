@@ -5,7 +5,8 @@
 
 namespace tensift {
 
-// The plainest repro that fails in a fresh interpreter as the bug does. If none does, the most faithful one.
-Repro chooseRepro(SupervisedTarget& target, const Bug& bug);
+// The plainest repro that fails in a fresh interpreter as the bug does, if need be of one of its earlier forms, which
+// come largest first. If none does, the most faithful one.
+Repro chooseRepro(SupervisedTarget& target, const Bug& bug, const std::vector<Bug>& earlierForms = {});
 
 }  // namespace tensift

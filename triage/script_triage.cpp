@@ -15,13 +15,16 @@ class ScriptTriage {
   ScriptTriage(SupervisedTarget& target, Script script, const ScriptOrders& orders, const TriageListener& listener)
       : target_(target), script_(std::move(script)), orders_(orders), listener_(listener) {}
 
-  ScriptFinding run(const std::function<Store&()>& store) {
+  ScriptFinding judge() {
     listener_.onActivity("running the script");
     capture_ = captureOf(script_);
-    ScriptFinding finding{capture_.outcome, {}, capture_.notes};
-    if (capture_.outcome.verdict == Verdict::Inconclusive && capture_.drawsRandomNumbers)
-      shareRandomNumbers(finding.notes);
-    finding.outcome = capture_.outcome;
+    std::vector<std::string> notes = capture_.notes;
+    if (capture_.outcome.verdict == Verdict::Inconclusive && capture_.drawsRandomNumbers) shareRandomNumbers(notes);
+    return {capture_.outcome, {}, notes};
+  }
+
+  ScriptFinding run(const std::function<Store&()>& store) {
+    ScriptFinding finding = judge();
     if (!capture_.outcome.isBug()) return finding;
     listener_.onFailure(capture_.outcome);
     finding.bug = asGraph(store());
@@ -59,8 +62,19 @@ class ScriptTriage {
     return other_.emplace(spec);
   }
 
+  std::string whyRefused(const Outcome& outcome) const {
+    if (outcome.verdict != Verdict::Ok)
+      return fmt::format("their graph gives {}: {}", outcome.label(), outcome.message);
+    return capture_.gap.empty()
+               ? "their graph passes, so the bug needs the script's Python, settings, threads or caches"
+               : capture_.gap;
+  }
+
   std::optional<Bug> asGraph(Store& store) {
-    if (capture_.settings.backend.empty() || capture_.graphs.empty()) return std::nullopt;
+    refusal_ = capture_.gap.empty() ? "the function calls no operator" : capture_.gap;
+    if (capture_.graphs.empty()) return std::nullopt;
+    refusal_ = "its backend is a function of the script's";
+    if (capture_.settings.backend.empty()) return std::nullopt;
     TargetSpec spec = target_.spec();
     spec.settings = capture_.settings;
     // A short limit was meant for a script that never ends, and not for the judge.
@@ -70,15 +84,18 @@ class ScriptTriage {
     listener_.onActivity("turning the failing call into a graph");
     for (const Graph& graph : capture_.graphs) {
       const Outcome outcome = runBug(target, {.target = spec, .graph = graph, .outcome = capture_.outcome});
+      refusal_ = whyRefused(outcome);
       if (!isSameFailure(outcome, capture_.outcome) || outcome.eagerRejects != capture_.outcome.eagerRejects) continue;
-      Triage triage(store, target, listener_, {.jobs = orders_.jobs, .isCaptured = true});
+      if (!outcome.isAsPlainAs(capture_.outcome)) continue;
+      const Bug script{.target = spec, .outcome = capture_.outcome, .script = script_};
+      Triage triage(store, target, listener_, {.jobs = orders_.jobs, .isCaptured = true, .script = script});
       if (std::optional<Bug> bug = triage.minimizeAndStore(graph, outcome)) return bug;
     }
     return std::nullopt;
   }
 
   std::optional<Bug> asScript(Store& store, std::vector<std::string>& notes) {
-    notes.emplace_back("no graph of operators fails as the script does, so the script itself is the repro");
+    notes.push_back("the repro is the script itself, and not its operators: " + refusal_);
     TargetSpec spec = target_.spec();
     spec.isSandboxed = canSandbox();
     SupervisedTarget* target = &targetFor(spec);
@@ -86,7 +103,7 @@ class ScriptTriage {
     if (!target->spec().isSandboxed) {
       notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
     }
-    return Triage(store, *target, listener_, {.isCaptured = true})
+    return Triage(store, *target, listener_, {.jobs = orders_.jobs, .isCaptured = true})
         .minimizeAndStore(script_, capture_.outcome, capture_.operators);
   }
 
@@ -96,6 +113,8 @@ class ScriptTriage {
   const ScriptOrders& orders_;
   const TriageListener& listener_;
   Capture capture_;
+  // Why no graph stands for the script.
+  std::string refusal_;
 };
 
 }  // namespace
@@ -103,6 +122,22 @@ class ScriptTriage {
 ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
                            const std::function<Store&()>& store, const TriageListener& listener) {
   return ScriptTriage(target, script, orders, listener).run(store);
+}
+
+ScriptFinding triageOnReleases(const TargetSpec& spec, const Script& script, const ScriptOrders& orders,
+                               const std::function<Store&()>& store, const TriageListener& listener,
+                               std::vector<Variant>& releases) {
+  ScriptFinding first;
+  for (Variant& release : releases) {
+    listener.onActivity("trying PyTorch " + release.name);
+    SupervisedTarget target(onRelease(spec, release.name));
+    ScriptTriage triage(target, script, orders, listener);
+    const ScriptFinding finding = first.bug ? triage.judge() : triage.run(store);
+    if (finding.bug) first = finding;
+    release.verdict = finding.outcome.verdict;
+    release.failsAlike = first.bug && isSameAcrossReleases(finding.outcome, first.outcome);
+  }
+  return first;
 }
 
 std::optional<bool> isReportedFailure(const Reading& reading, const Outcome& outcome) {

@@ -23,6 +23,12 @@ struct ScriptOrders {
 ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
                            const std::function<Store&()>& store, const TriageListener& listener);
 
+// Fills in the verdict of each release, and triages the script on the first that shows a bug. Gives that finding, if
+// any.
+ScriptFinding triageOnReleases(const TargetSpec& spec, const Script& script, const ScriptOrders& orders,
+                               const std::function<Store&()>& store, const TriageListener& listener,
+                               std::vector<Variant>& releases);
+
 // Whether the error in a reporter's text is this one. Nothing if the text has none.
 std::optional<bool> isReportedFailure(const Reading& reading, const Outcome& outcome);
 

@@ -21,7 +21,6 @@ namespace {
 
 // A further worker takes ten seconds to start, which only a large graph earns back.
 constexpr size_t kLargeGraph = 50;
-constexpr size_t kMaxUsefulJobs = 4;
 // For a bug that does not show every time.
 constexpr int kTriesForARate = 10;
 
@@ -208,8 +207,10 @@ void Triage::shrink(Bug& bug) {
   };
   const auto onGain = [&] {
     keep(bug);
+    if (bug.script || manner_.isCaptured) forms_.push_back(bug);
     announce();
   };
+  if (bug.script || manner_.isCaptured) forms_.push_back(bug);
   announce();
   const auto start = std::chrono::steady_clock::now();
   int runs = 0;
@@ -219,7 +220,7 @@ void Triage::shrink(Bug& bug) {
     runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting,
                        {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)});
   } else if (bug.target.isSandboxed) {
-    runs = reduceScript(target_, bug, onGain);
+    runs = reduceScript(target_, bug, manner_.jobs, onGain);
   }
   listener_.onReduced({runs, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
   if (!manner_.isCaptured || bug.script) return;
@@ -231,10 +232,13 @@ void Triage::shrink(Bug& bug) {
 }
 
 Bug Triage::reduce(Bug bug) {
+  forms_.clear();
+  if (manner_.script) forms_.push_back(*manner_.script);
   shrink(bug);
   // Only the minimal program says for certain which operator is at fault.
   const Bug provisional = store_.findBySignature(bug.signature).value_or(bug);
-  bug.signature = bug.script ? identify(bug.outcome, bug.scriptOperators) : identify(target_, bug.graph, bug.outcome);
+  bug.signature =
+      bug.script ? identify(*bug.script, bug.outcome, bug.scriptOperators) : identify(target_, bug.graph, bug.outcome);
   const std::optional<Bug> twin = store_.findBySignature(bug.signature);
   bug.reduced = true;
   keep(bug);
@@ -254,12 +258,13 @@ Bug Triage::reduce(Bug bug) {
       explain(stored);
     }
   }
+  forms_.clear();
   return stored;
 }
 
 void Triage::explain(Bug& bug) {
   listener_.onActivity("running the repro in a fresh interpreter");
-  bug.repro = chooseRepro(target_, bug);
+  bug.repro = chooseRepro(target_, bug, std::exchange(forms_, {}));
   keep(bug);
   listener_.onActivity("bisecting a " + bug.outcome.label());
   bug.bisection = bisect(target_, bug);

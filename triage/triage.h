@@ -40,6 +40,8 @@ struct TriageManner {
   // Only a failure on a program that this build gets right counts.
   std::optional<TargetSpec> baseline{};
   std::optional<Provenance> provenance{};
+  // The script that a graph was captured from, in case only that makes a repro which fails.
+  std::optional<Bug> script{};
 };
 
 // What became of a finding.
@@ -94,6 +96,8 @@ class Triage {
   // Signatures.
   std::set<std::string> backlog_;
   std::string collectedEnvironment_;
+  // Those that the bug in hand has had, the largest first.
+  std::vector<Bug> forms_;
   // Each other failure is queued once until the queue is empty, so that two cannot queue each other for ever.
   std::set<std::string> metOnTheWay_;
 };

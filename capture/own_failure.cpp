@@ -1,0 +1,61 @@
+#include "capture/own_failure.h"
+
+#include <fmt/format.h>
+
+#include "capture/script_run.h"
+
+namespace tensift {
+namespace {
+
+// The noise of one run may happen to be kind.
+constexpr double kRoundingSlack = 4;
+
+// Keeps those that a run by these orders does not have. False if it did not come to its end.
+bool dropThoseOf(TorchInterpreter& python, const Json& orders, std::vector<OwnFailure>& failures) {
+  bool hasEnded = false;
+  followScript(python, orders, [&](const Json& event) {
+    hasEnded = event.at("event") == "end";
+    const bool hasFailed = event["event"] == "slip" || (hasEnded && event.at("status") != 0);
+    if (hasFailed) std::erase_if(failures, [&](const OwnFailure& own) { return own.line == event.value("line", 0); });
+    return !failures.empty();
+  });
+  return hasEnded || failures.empty();
+}
+
+std::string subjectOf(const OwnFailure& own) {
+  return own.line == 0 ? "the script" : fmt::format("line {} of the script", own.line);
+}
+
+Outcome accusationOf(const OwnFailure& own) {
+  const Failure& failure = own.failure;
+  if (failure.declined) return {Verdict::Unsupported, "the compiler declines " + headline(failure)};
+  const bool isCheck = own.isRaisedByScript || (failure.type == "AssertionError" && failure.stage == kCompiledStage);
+  Outcome outcome = failedWith(Verdict::Crash, failure);
+  if (isCheck) {
+    outcome = {Verdict::Mismatch,
+               fmt::format("the script's own check fails, and passes with compilation off: {}", describe(failure)),
+               {},
+               Mismatch{}};
+  }
+  outcome.isScriptsOwn = true;
+  return outcome;
+}
+
+}  // namespace
+
+std::optional<Outcome> judgeOwnFailures(TorchInterpreter& python, Json orders, std::vector<OwnFailure> failures,
+                                        const Excuses& excuses) {
+  const Outcome outOfTime{Verdict::Inconclusive, "the script fails, and with compilation off it does not end in time"};
+  orders["mode"] = "eager";
+  if (!dropThoseOf(python, orders, failures)) return outOfTime;
+  if (failures.empty()) return std::nullopt;
+  if (excuses.rounding == 0 && !excuses.drawsRandomNumbers) return accusationOf(failures.front());
+  const std::string subject = subjectOf(failures.front());
+  orders.update({{"rounding", kRoundingSlack * excuses.rounding}, {"redraws", excuses.drawsRandomNumbers}});
+  if (!dropThoseOf(python, orders, failures)) return outOfTime;
+  if (!failures.empty()) return accusationOf(failures.front());
+  return Outcome{Verdict::Ok, fmt::format("{} fails when it is compiled, but so it does in eager with {}", subject,
+                                          excuses.drawsRandomNumbers ? "other random numbers" : "that much rounding")};
+}
+
+}  // namespace tensift
