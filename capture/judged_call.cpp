@@ -174,6 +174,10 @@ class Comparison {
       if (isDoubtful && outcome.verdict == Verdict::Ok) {
         return unjudged("the results differ a little, behind code whose rounding cannot be measured");
       }
+      if (outcome.mismatch && outcome.mismatch->eagerAtFault && !isExact) {
+        outcome.mismatch->eagerAtFault = false;
+        outcome.message.resize(outcome.message.rfind("; eager is at fault"));
+      }
       if (isExact || !isAboutValues(outcome)) return inScriptsTerms(graph, std::move(outcome));
       if (drawsOwnNumbers()) return random();
       const Slot slot = outcome.mismatch->slot;

@@ -136,14 +136,14 @@ def of_module(place: Place, module: torch.nn.Module) -> Parts:
 
 
 def of_instance(place: Place, instance: Any) -> Parts:
-    kind = type(instance)
+    kind: type = type(instance)
     is_users = is_users_module(kind.__module__)
     if is_users:
         yield place.inside("type({})"), kind
     is_standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
     if isinstance(instance, torch.nn.Module) or (is_standard and not isinstance(instance, RECORDS)):
         return
-    attributes = {}
+    attributes: dict[str, Any] = {}
     for name in ("__dict__", *slots_of(kind)):
         with contextlib.suppress(AttributeError):
             # Without the object's own `__getattr__`, which may do anything.

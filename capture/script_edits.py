@@ -47,6 +47,7 @@ TABLE = {
     "drop_keywords": Pass(calls.drop_keywords),
     "drop_decorators": Pass(expressions.drop_decorators),
     "inline_names": Pass(variables.inline_names),
+    "drop_seeds": Pass(statements.drop_seeds),
     "drop_columns": Pass(literals.drop_columns),
     "drop_items": Pass(literals.drop_items),
     "equal_integers_to_one": Pass(partial(literals.shrink_equal_integers, literals.to_one)),

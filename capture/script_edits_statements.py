@@ -1,6 +1,7 @@
 """Edits that remove statements."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from script_edits_blocks import is_main_guard, path_of_try
@@ -14,11 +15,13 @@ from script_edits_tree import (
     is_seed,
     last_name,
     pairs,
+    removals,
     walk,
 )
 from script_edits_unused import Script, definitions, parts_of, removal
 
 CHECKS = ("print", "pprint", "allclose", "equal", "isclose", "info", "debug", "warning", "warn")
+MAY_DRAW = re.compile(r"rand|normal|uniform|bernoulli|multinomial|dropout|^[A-Z]")
 
 
 def is_check(node: ast.AST) -> bool:
@@ -91,6 +94,13 @@ def drop_statements(script: Script) -> Iterator[Edit]:
                 is_free = part in script.unused or script.names.needed.isdisjoint(bindings)
                 if is_free and (isinstance(part, DEFINITIONS) or not holds_seed(part)):
                     yield removal(part, script)
+
+
+def drop_seeds(script: Script) -> Iterator[Edit]:
+    """Only from a script that draws nothing any more. Other numbers might hide the bug."""
+    calls = [last_name(node) for node in ast.walk(script.tree) if isinstance(node, ast.Call)]
+    if not any(map(MAY_DRAW.search, calls)):
+        yield from removals(node for node in ast.walk(script.tree) if isinstance(node, ast.Expr) and is_seed(node))
 
 
 def drop_targets(script: Script) -> Iterator[Edit]:

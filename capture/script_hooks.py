@@ -15,6 +15,7 @@ import script_children
 from events import Events
 
 OWN_FOLDER = os.path.dirname(__file__)
+OWN_NAMES = [name.removesuffix(".py") for name in os.listdir(OWN_FOLDER) if name.endswith(".py")]
 # Compilers that have no target yet.
 OTHER_COMPILERS = {
     "torch.export": ("torch.export", ("export", "export_for_training", "draft_export")),
@@ -54,9 +55,8 @@ def after_import(name: str, action: Callable[[Any], object]) -> None:
 def take_own_modules() -> dict[str, ModuleType]:
     """The script may have modules of the same names. Ours stay loaded, and hold on to one another."""
     sys.path[:] = [entry for entry in sys.path if entry != OWN_FOLDER]
-    files = {name: vars(module).get("__file__") or "" for name, module in sys.modules.items() if module is not None}
-    names = [name for name, file in files.items() if os.path.dirname(file) == OWN_FOLDER and name != "__main__"]
-    return {name: sys.modules.pop(name) for name in names}
+    files = {name: getattr(sys.modules.get(name), "__file__", None) or "" for name in OWN_NAMES}
+    return {name: sys.modules.pop(name) for name, file in files.items() if os.path.dirname(file) == OWN_FOLDER}
 
 
 class Hooks:
@@ -79,8 +79,7 @@ class Hooks:
 
     @contextlib.contextmanager
     def own_imports(self) -> Iterator[None]:
-        names = [name.removesuffix(".py") for name in os.listdir(OWN_FOLDER) if name.endswith(".py")]
-        theirs = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+        theirs = {name: sys.modules.pop(name) for name in OWN_NAMES if name in sys.modules}
         sys.modules.update(self.own)
         sys.path.insert(0, OWN_FOLDER)
         try:
@@ -126,7 +125,12 @@ class Hooks:
             # They cannot hold a graph that is only partly compiled.
             script_internals.set_graph_caches(False)
         steps = self.probing.enter_context(torch_probes.probing(orders["probe"]))
-        self.events.context = lambda: {"steps": steps, "on_cpu": self.modules_on_cpu}
+        loaded = len(sys.modules)
+        self.events.context = lambda: {
+            "steps": steps,
+            "on_cpu": self.modules_on_cpu,
+            "loaded": [name for name in list(sys.modules)[loaded:] if name.startswith(script_internals.LAZY_PARTS)],
+        }
         observer = EagerControl(orders) if orders["mode"] == "eager" else Watcher(orders, self.events)
 
         def on_call(call: Call) -> Any:

@@ -4,7 +4,6 @@ import functools
 import importlib
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
@@ -23,6 +22,8 @@ GRAPH_CACHES = {
 }
 # Those of the worker, and those that only make PyTorch talk.
 IRRELEVANT_SETTING = re.compile(r"_caches?$|\.trace\.|debug|verbose|compile_threads$")
+# What the compiler loads when it first needs it.
+LAZY_PARTS = ("torch._inductor.", "torch._dynamo.", "torch._functorch.", "sympy.")
 COMPILERS_ATTRIBUTE = re.compile(r"_(torch)?dynamo|_compiled_call_impl|_is_torch_compile|_abc_|_has_dynamo")
 
 
@@ -166,14 +167,19 @@ def replace_optimize(replace: Callable[[Any], Any]) -> None:
 @contextmanager
 def claiming_to_compile() -> Iterator[None]:
     """A program that asks whether it is being compiled then takes the same path in eager mode."""
-    is_traced = torch.compiler.is_dynamo_compiling
     not_the_program = PACKAGE, os.path.dirname(__file__) + os.sep
-
-    def is_compiling() -> bool:
-        return is_traced() or not sys._getframe(1).f_code.co_filename.startswith(not_the_program)
-
-    with (
-        mock.patch.multiple(torch.compiler, is_compiling=is_compiling, is_dynamo_compiling=is_compiling),
-        mock.patch.object(torch._dynamo, "is_compiling", is_compiling),
-    ):
-        yield
+    is_program = f"not __import__('sys')._getframe(1).f_code.co_filename.startswith({not_the_program!r})"
+    # Dynamo knows these functions by identity, and traces them in the body of a higher-order operator.
+    answers = {
+        torch.compiler.is_compiling: f"lambda: globals().get('_is_compiling_flag') or {is_program}",
+        torch.compiler.is_dynamo_compiling: f"lambda: {is_program}",
+    }
+    plain = {function: function.__code__ for function in answers}
+    try:
+        for function, answer in answers.items():
+            function.__code__ = eval(answer).__code__
+        with mock.patch.object(torch._dynamo, "is_compiling", torch.compiler.is_compiling):
+            yield
+    finally:
+        for function, code in plain.items():
+            function.__code__ = code

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,13 +11,16 @@ from typing import Any
 import reach
 import repro_checks
 import script_edits
-from script_edits_tree import rewrite
+from script_edits_tree import DEFINITIONS, rewrite
 
-# What is drawn, and the seed that it has when tensift runs the script.
+# The seeds with which tensift runs a script, each with the signs that the script draws from it, and sets it itself.
 SEEDS = {
-    r"\b(rand(?!om\b)|normal_?\(|uniform_|bernoulli|multinomial|nn\b|dropout)": "torch.manual_seed(0)",
-    r"(?<![\w.])random\.|from random import": "random.seed(0)",
-    r"\b(np|numpy)\.random\.": "numpy.random.seed(0)",
+    "torch.manual_seed(0)": (
+        r"(?<!random\.)\b(rand(?!om\b)|normal_?\(|uniform_|bernoulli|multinomial|nn\.[A-Z]|dropout)",
+        r"manual_seed",
+    ),
+    "random.seed(0)": (r"(?<![\w.])(random\.|shuffle\(|choice\()", r"(?<![\w.])random\.seed"),
+    "numpy.random.seed(0)": (r"\b(np|numpy)\.random\.", r"\.random\.seed"),
 }
 MODULES_OF_CHECKS = ("copy", "functools", "itertools", "numpy", "os", "pickle", "random", "sys")
 IMPORTS = ast.Import | ast.ImportFrom
@@ -93,15 +97,12 @@ def surroundings(source: str, script: dict[str, Any]) -> list[str]:
 
 
 def seeds_for(source: str) -> list[str]:
-    """Those that the script does not set before its first draw."""
-    body = "\n".join(ast.unparse(node) for node in ast.parse(source).body if not isinstance(node, ast.Import))
-    seeds = []
-    for draw, seed in SEEDS.items():
-        drawn = re.search(draw, body)
-        own = re.search(r"^\w+\.manual_seed\(" if "manual" in seed else rf"^({draw})seed\(", body, re.MULTILINE)
-        if drawn and not (own and own.start() <= drawn.start()):
-            seeds.append(seed)
-    return seeds
+    """Those that the script does not set before it calls anything."""
+    body = [node for node in ast.parse(source).body if not isinstance(node, IMPORTS)]
+    calls = [ast.unparse(node) for node in body if not isinstance(node, DEFINITIONS) and "(" in ast.unparse(node)]
+    own = " ".join(itertools.takewhile(lambda call: "seed(" in call or "config" in call, calls))
+    text = "\n".join(map(ast.unparse, body))
+    return [seed for seed, (draw, setter) in SEEDS.items() if re.search(draw, text) and not re.search(setter, own)]
 
 
 def checked_on_copies(source: str, kind: str, call: dict[str, Any], tolerances: str) -> tuple[ast.Module, str] | None:

@@ -1,6 +1,8 @@
 """Starts a script in a process of its own, and passes on what that tells."""
 
 import contextlib
+import gc
+import importlib
 import json
 import os
 import shutil
@@ -49,6 +51,18 @@ def forget_compiled_graphs() -> None:
         shutil.rmtree(Path(os.environ["TORCHINDUCTOR_CACHE_DIR"], cache), ignore_errors=True)
 
 
+# Those that the compiler had to load in an earlier run.
+wanted_modules: dict[str, None] = {}
+
+
+def load_wanted_modules() -> None:
+    for name in wanted_modules:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    wanted_modules.clear()
+    gc.freeze()
+
+
 def run_in_fork(orders: Message) -> None:
     os.close(CHANNEL_DESCRIPTOR)
     environment = users_environment()
@@ -60,7 +74,7 @@ def run_in_fork(orders: Message) -> None:
 
 
 def descendants(process: int) -> list[int]:
-    children = []
+    children: list[int] = []
     for file in Path(f"/proc/{process}/task").glob("*/children"):
         with contextlib.suppress(OSError):
             children += map(int, file.read_text().split())
@@ -76,6 +90,7 @@ class Run:
         self.pending = b""
         self.status: int | None = None
         self.cpu_seconds = 0.0
+        load_wanted_modules()
         torch_internals.reset()
         script_internals.prepare_graph_caches()
         forget_compiled_graphs()
@@ -101,7 +116,9 @@ class Run:
             self.pending += self.events.readline()
             if self.pending.endswith(b"\n"):
                 line, self.pending = self.pending, b""
-                return dict(json.loads(line))
+                event = dict(json.loads(line))
+                wanted_modules.update(dict.fromkeys(event.pop("loaded", ())))
+                return event
             if has_ended:
                 return self.ending()
             time.sleep(0.003)

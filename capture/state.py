@@ -50,7 +50,7 @@ def is_array(value: Any) -> bool:
 
 
 def as_tensor(value: Any) -> torch.Tensor:
-    return torch.tensor(value.copy()) if is_array(value) else value  # type: ignore[no-any-return]
+    return torch.tensor(value.copy()) if is_array(value) else value
 
 
 def fingerprint(value: Any) -> str:

@@ -185,7 +185,7 @@ class WatchedCall:
             if code in self.before.tensors and code not in watched:
                 pairs.setdefault(code, [fingerprint(side.tensors[code]) for side in (self.before, after)])
         names = self.before.names | self.eager["names"] | after.names
-        found = [(Place(names[code], code), *pair) for code, pair in pairs.items()]
+        found = [(Place(names[code], code), want, got) for code, (want, got) in pairs.items()]
         places = dict(zip(map(id, self.inputs.values()), self.input_places(), strict=True))
         places |= {id(x): Place(names[code], code) for code, x in reversed(self.before.tensors.items())}
         for key, now in self.written().items():

@@ -175,7 +175,9 @@ class Watcher:
             state = {"differences": watched.differences_after_error()} if is_functions_own else {}
             self.events.tell_of_call("compiled", {"results": [failure | state]})
             raise
-        compiled = watched.compiled_side(result) | {"graph_break": torch_internals.take_graph_break()}
+        compiled = ({} if "failure" in eager else watched.compiled_side(result)) | {
+            "graph_break": torch_internals.take_graph_break()
+        }
         self.events.tell_of_call("compiled", {"results": [compiled], "is_off": script_internals.is_switched_off()})
         self.hook(watched.before, watched.state_after(result), histories, saved)
         return result

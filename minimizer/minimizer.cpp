@@ -10,9 +10,9 @@ namespace {
 
 // Those that remove the most come first, since everything after them then costs less.
 constexpr std::array kPasses{
-    dropOutputs,   dropSettings,      cutTail,           dropOutputs,    turnNodesIntoInputs, bypassNodes,
-    deleteNodes,   inlineFunctions,   simplifyFunctions, dropMutations,  inlineNumbers,       shrinkExtents,
-    dropInputDims, simplifyArguments, simplifyLayouts,   simplifyDTypes, simplifyValues,
+    dropOutputs,   dropSettings,    cutTail,           dropOutputs,     turnNodesIntoInputs, bypassNodes,
+    deleteNodes,   inlineFunctions, simplifyFunctions, dropMutations,   inlineNumbers,       cropToWrongElement,
+    shrinkExtents, dropInputDims,   simplifyArguments, simplifyLayouts, simplifyDTypes,      simplifyValues,
 };
 
 }  // namespace

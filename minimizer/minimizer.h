@@ -19,6 +19,10 @@ struct Subject {
   std::function<void(const Graph&)> onGain = [](const Graph&) {};
   // False for a failure that comes before any value is computed, which spares the attempts to preserve them.
   bool valuesMatter = true;
+  // For a graph that fails, the shape of the wrong result and the index of a wrong element. Both are empty if unknown.
+  std::function<std::pair<Shape, Shape>(const Graph&)> wrongElement = [](const Graph&) {
+    return std::pair<Shape, Shape>();
+  };
   // With a width above 1, this takes the place of `stillFails`, for up to that many graphs at once. The result is the
   // same for every width.
   size_t width = 1;

@@ -25,6 +25,7 @@ void inlineFunctions(Reducer& reducer);
 void simplifyFunctions(Reducer& reducer);
 
 // shapes.cpp
+void cropToWrongElement(Reducer& reducer);
 void shrinkExtents(Reducer& reducer);
 void dropInputDims(Reducer& reducer);
 

@@ -32,6 +32,7 @@ class Reducer {
 
   int gains() const { return gains_; }
   bool valuesMatter() const { return subject_->valuesMatter; }
+  std::pair<Shape, Shape> wrongElement() const { return subject_->wrongElement(best_); }
   void askInstead(const Subject& subject) { subject_ = &subject; }
 
  private:

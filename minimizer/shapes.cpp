@@ -3,10 +3,15 @@
 
 #include "graph/edit.h"
 #include "graph/imitation.h"
+#include "graph/memory.h"
 #include "minimizer/passes.h"
 
 namespace tensift {
 namespace {
+
+constexpr int64_t kShortestLeap = 8;
+// Below this, other passes find the element soon enough.
+constexpr int64_t kWorthCropping = 256;
 
 // What else follows when an extent shrinks. Sizes also hide in arguments and in the values of indices.
 enum class Follow { Nothing, Lists, AllIntegers };
@@ -41,7 +46,10 @@ std::vector<Graph> startingPoints(const Reducer& reducer) {
 // Shrinks the dimensions of extent `from` that `isChosen(input, dim)` picks.
 template <typename IsChosen>
 bool attemptShrink(Reducer& reducer, int64_t from, const IsChosen& isChosen) {
-  for (const int64_t to : std::set<int64_t>{1, 2, 3, from / 2, from - 1}) {
+  std::set<int64_t> extents{1, 2, 3, from / 2, from - 1};
+  // One at a time, the way down to a threshold would take hundreds of runs.
+  for (int64_t step = from / 4; step >= kShortestLeap; step /= 2) extents.insert(from - step);
+  for (const int64_t to : extents) {
     if (to < 1 || to >= from) continue;
     for (Graph graph : startingPoints(reducer)) {
       forEachInput(graph, [&](Input& input) {
@@ -81,7 +89,52 @@ void dropDim(Input& input, size_t dim) {
   for (int64_t& dynamic : input.dynamicDims) dynamic -= std::cmp_greater(dynamic, dim) ? 1 : 0;
 }
 
+// Keeps the elements of an input that broadcast to a window of the result: the row of up to `width` around `index`.
+void crop(Input& input, const Tensor& storage, const Shape& result, const Shape& index, int64_t width) {
+  const Shape old = input.type.shape;
+  Shape shape = old;
+  Shape start(old.size());
+  for (size_t back = 1; back <= std::min(old.size(), result.size()); ++back) {
+    const size_t d = old.size() - back;
+    if (old[d] != result[result.size() - back]) continue;
+    shape[d] = std::min(old[d], back == 1 ? width : 1);
+    start[d] = std::min(index[result.size() - back] / shape[d] * shape[d], old[d] - shape[d]);
+  }
+  if (shape == old || elementCount(shape) > static_cast<int64_t>(kMaxCarriedCells)) return;
+  std::vector<int64_t> positions(elementCount(shape));
+  const Shape newStrides = contiguousStrides(shape);
+  const Shape oldStrides = contiguousStrides(old);
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    for (size_t d = 0; d < shape.size(); ++d)
+      positions[i] += (start[d] + (i / newStrides[d] % shape[d])) * oldStrides[d];
+  }
+  const std::vector<Cell> values = elementsAt(input.type.dtype, readInput(input, storage).cells, positions);
+  resize(input, shape);
+  input.values = values;
+  input.range.reset();
+  input.specials.clear();
+}
+
 }  // namespace
+
+// A bug that needs one rare value is lost when a large input is simply cut short, or drawn anew.
+void cropToWrongElement(Reducer& reducer) {
+  const std::pair<Shape, Shape> wrong = reducer.wrongElement();
+  const auto isPlain = [](const Input& input) { return input.shares.empty() && !input.type.sparse; };
+  const Graph& graph = reducer.best();
+  if (elementCount(wrong.first) < kWorthCropping || graph.callCount() > 1 ||
+      !std::ranges::all_of(graph.inputs, isPlain))
+    return;
+  // The wider one still fills a vector.
+  for (const int64_t width : {1, 64}) {
+    const auto cropAll = [&](Graph& candidate) {
+      const InputMemory memory = materialize(candidate.inputs);
+      for (size_t i = 0; i < candidate.inputs.size(); ++i)
+        crop(candidate.inputs[i], memory.storages[memory.storageOf[i]], wrong.first, wrong.second, width);
+    };
+    if (reducer.attemptEdit(cropAll)) return;
+  }
+}
 
 void shrinkExtents(Reducer& reducer) {
   // Equal extents usually have to stay equal, so they go together first.

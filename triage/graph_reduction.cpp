@@ -18,6 +18,15 @@ std::string eagersAnswer(const Trace& trace) {
   return trace.failure ? failureKey(failedWith(Verdict::Invalid, *trace.failure)) : "";
 }
 
+std::pair<Shape, Shape> wrongElementOf(const Outcome& outcome) {
+  if (!outcome.mismatch || outcome.mismatch->excerpt.wrong.empty()) return {};
+  const Excerpt& excerpt = outcome.mismatch->excerpt;
+  const auto place = static_cast<int64_t>(excerpt.start + excerpt.wrong.front());
+  Shape index = contiguousStrides(excerpt.shape);
+  for (size_t d = 0; d < index.size(); ++d) index[d] = place / index[d] % excerpt.shape[d];
+  return {excerpt.shape, index};
+}
+
 class GraphReduction {
  public:
   GraphReduction(SupervisedTarget& target, Bug& bug, size_t jobs, const ReductionHooks& hooks)
@@ -58,6 +67,10 @@ class GraphReduction {
     };
     subject.stillFails = [&](const Graph& candidate) { return stillFails(first, candidate); };
     subject.onGain = [&](const Graph& simpler) { gain(simpler); };
+    subject.wrongElement = [&](const Graph& graph) {
+      const auto known = failing_.find(stableHash(printGraph(graph)));
+      return wrongElementOf(known == failing_.end() ? original : known->second);
+    };
     const bool buildsKernels = probe_.depth.empty() && bug_.target.usesInductor() && !original.isDeath() &&
                                original.stage() != kEagerStage && original.verdict != Verdict::Timeout;
     const bool batches = mayBatch && buildsKernels && targets_.size() == 1 && bug_.tries() == 1 &&

@@ -11,6 +11,10 @@
 namespace tensift {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+// The passes that gain most come first, and somebody is waiting.
+constexpr double kShareOfTimeout = 0.3;
 constexpr double kTimesTheOriginal = 3;
 constexpr int kSpareCpuSeconds = 2;
 // A further worker takes ten seconds to start.
@@ -35,9 +39,9 @@ class ScriptReduction {
   ScriptReduction(SupervisedTarget& target, Bug& bug, size_t jobs, const std::function<void()>& onGain)
       : bug_(bug), original_(bug), jobs_(jobs), onGain_(onGain), targets_{&target} {}
 
-  int run() {
+  ScriptReduced run() {
     reduceWith(cheapestProbe(*targets_.front(), bug_));
-    if (!probe_.changesCompiler()) return runs_;
+    if (!probe_.changesCompiler()) return {runs_, !isOutOfTime_};
     // What gets reported must fail with the whole compiler.
     probe_ = {};
     shortcuts_.cpuSeconds = 0;
@@ -49,7 +53,7 @@ class ScriptReduction {
       onGain_();
       reduceWith({});
     }
-    return runs_;
+    return {runs_, !isOutOfTime_};
   }
 
  private:
@@ -57,16 +61,25 @@ class ScriptReduction {
     SupervisedTarget& first = *targets_.front();
     probe_ = probe;
     shortcuts_ = {original_.outcome};
+    const Probe lesser{.keywords = R"({"backend": "aot_eager"})"};
+    const bool needsMore = probe.keywords.empty() && original_.outcome.mismatch &&
+                           !isSameFailure(runBug(first, bug_, lesser), original_.outcome);
+    mustPass_ = needsMore ? std::optional(lesser) : std::nullopt;
     // With a line less, a loop may never end.
     if (original_.outcome.verdict != Verdict::Timeout) {
       const double seconds = runScript(first, *bug_.script, probe_, GraphsWanted::None, shortcuts_).cpuSeconds;
       shortcuts_.cpuSeconds = static_cast<int>(std::ceil(kTimesTheOriginal * seconds)) + kSpareCpuSeconds;
     }
     ScriptSubject subject = editsBy(first);
-    subject.whichStillFail = std::bind_front(&ScriptReduction::whichStillFail, this);
+    const auto deadline = Clock::now() + std::chrono::duration<double>(kShareOfTimeout * first.spec().timeoutSeconds);
+    isOutOfTime_ = false;
+    subject.whichStillFail = [&](const std::vector<std::string>& sources) {
+      isOutOfTime_ = Clock::now() > deadline;
+      return isOutOfTime_ ? std::vector<bool>(sources.size()) : whichStillFail(sources);
+    };
     subject.onGain = std::bind_front(&ScriptReduction::gain, this);
     subject.width = [&] {
-      const bool isLong = std::chrono::steady_clock::now() - start_ > kWorthMoreWorkers;
+      const bool isLong = Clock::now() - start_ > kWorthMoreWorkers;
       return jobs_ > 0 ? jobs_ : isLong ? std::min(usableCores(), kMaxUsefulJobs) : 1;
     };
     minimizeScript(original_.script->source, subject);
@@ -95,6 +108,9 @@ class ScriptReduction {
       const Outcome& outcome = capture.outcome;
       if (!isSameFailure(outcome, original) || outcome.eagerRejects != original.eagerRejects) continue;
       if (!outcome.isAsPlainAs(original)) continue;
+      if (mustPass_ &&
+          runScript(target, withSource(source), *mustPass_, GraphsWanted::None, shortcuts_).outcome.isBug())
+        return false;
       capture.outcome.steps.clear();
       failing_[source] = std::move(capture);
       return true;
@@ -115,16 +131,20 @@ class ScriptReduction {
   const std::function<void()>& onGain_;
   std::list<SupervisedTarget> helpers_;
   std::vector<SupervisedTarget*> targets_;
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const Clock::time_point start_ = Clock::now();
   Probe probe_;
+  // One wrong result looks like another, so a candidate that fails at an earlier stage than the original is another
+  // bug.
+  std::optional<Probe> mustPass_;
   Shortcuts shortcuts_;
+  bool isOutOfTime_ = false;
   std::map<std::string, Capture> failing_;
   int runs_ = 0;
 };
 
 }  // namespace
 
-int reduceScript(SupervisedTarget& target, Bug& bug, size_t jobs, const std::function<void()>& onGain) {
+ScriptReduced reduceScript(SupervisedTarget& target, Bug& bug, size_t jobs, const std::function<void()>& onGain) {
   return ScriptReduction(target, bug, jobs, onGain).run();
 }
 

@@ -33,6 +33,7 @@ class ScriptTriage {
       finding.outcome = {Verdict::Inconclusive, "further runs did not repeat " + capture_.outcome.message};
       return finding;
     }
+    if (!finding.bug->reduced) finding.notes.emplace_back("minimizing ran out of time; --timeout gives it longer");
     // The store may have kept a smaller program of the same bug, which came from elsewhere.
     finding.bug->opsBefore = std::ssize(capture_.operators);
     finding.outcome = finding.bug->outcome;
@@ -63,11 +64,10 @@ class ScriptTriage {
   }
 
   std::string whyRefused(const Outcome& outcome) const {
-    if (outcome.verdict != Verdict::Ok)
-      return fmt::format("their graph gives {}: {}", outcome.label(), outcome.message);
-    return capture_.gap.empty()
-               ? "their graph passes, so the bug needs the script's Python, settings, threads or caches"
-               : capture_.gap;
+    if (!capture_.gap.empty()) return capture_.gap;
+    if (outcome.isBug() || (outcome.verdict != Verdict::Ok && !capture_.outcome.eagerRejects))
+      return fmt::format("as a graph they give {}: {}", outcome.label(), outcome.message);
+    return "as a graph they show no bug, so it needs the script's Python, settings, threads or caches";
   }
 
   std::optional<Bug> asGraph(Store& store) {

@@ -198,7 +198,7 @@ bool Triage::confirm(Bug& bug) {
   return true;
 }
 
-void Triage::shrink(Bug& bug) {
+bool Triage::shrink(Bug& bug) {
   const auto announce = [&] {
     listener_.onActivity(
         fmt::format("minimizing a {}: {}", bug.outcome.label(),
@@ -214,33 +214,40 @@ void Triage::shrink(Bug& bug) {
   announce();
   const auto start = std::chrono::steady_clock::now();
   int runs = 0;
+  bool isFinished = true;
   if (!bug.script) {
     const size_t fitting =
         bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
     runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting,
                        {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)});
   } else if (bug.target.isSandboxed) {
-    runs = reduceScript(target_, bug, manner_.jobs, onGain);
+    const ScriptReduced reduced = reduceScript(target_, bug, manner_.jobs, onGain);
+    runs = reduced.runs;
+    isFinished = reduced.isFinished;
   }
   listener_.onReduced({runs, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
-  if (!manner_.isCaptured || bug.script) return;
+  if (!manner_.isCaptured || bug.script) return isFinished;
   Bug renamed = bug;
   renumber(renamed.graph);
   // The message names an output.
   if (bug.outcome.mismatch) renamed.outcome = target_.run(renamed.graph);
   if (isSameFailure(renamed.outcome, bug.outcome)) bug = renamed;
+  return true;
 }
 
 Bug Triage::reduce(Bug bug) {
   forms_.clear();
   if (manner_.script) forms_.push_back(*manner_.script);
-  shrink(bug);
+  // They were for a larger form.
+  bug.repro = {};
+  bug.bisection = {};
+  const bool isMinimal = shrink(bug);
   // Only the minimal program says for certain which operator is at fault.
   const Bug provisional = store_.findBySignature(bug.signature).value_or(bug);
   bug.signature =
       bug.script ? identify(*bug.script, bug.outcome, bug.scriptOperators) : identify(target_, bug.graph, bug.outcome);
   const std::optional<Bug> twin = store_.findBySignature(bug.signature);
-  bug.reduced = true;
+  bug.reduced = isMinimal;
   keep(bug);
   if (provisional.signature != bug.signature && !provisional.reduced) {
     store_.merge(provisional.signature, bug.signature);

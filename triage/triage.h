@@ -79,7 +79,8 @@ class Triage {
   void lookForReturn(const Bug& bug);
   void goOnWith(Bug bug);
   Bug reduce(Bug bug);
-  void shrink(Bug& bug);
+  // False if its time ran out.
+  bool shrink(Bug& bug);
   void explain(Bug& bug);
   // Whether it fails the same way. Another bug is queued.
   bool repeats(const Bug& bug);

@@ -2,28 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "tests/helpers.h"
+#include "tests/capture/scripts.h"
 
 namespace tensift {
 namespace {
 
 using testing::Contains;
-
-const std::string kImports = "import torch\nfrom torch import nn\nimport faulty_backends\nx = torch.randn(2, 3)\n";
-
-TargetSpec scriptSpec(const std::string& backend, double seconds = 300) {
-  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
-  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
-  TargetSpec spec = torchSpec(backend);
-  spec.timeoutSeconds = seconds;
-  return spec;
-}
-
-// Unless a script names a backend, its cosines come out wrong and all else is right.
-Capture capture(const std::string& body, GraphsWanted wanted = GraphsWanted::WithoutWeights) {
-  static SupervisedTarget target(scriptSpec("faulty_backends:wrong_value"));
-  return runScript(target, {kImports + body}, {}, wanted);
-}
 
 TEST(Capture, SeesEverySpellingOfCompile) {
   const std::string kModule = "class M(nn.Module):\n  def forward(self, t): return torch.cos(t)\n";
@@ -33,6 +17,9 @@ TEST(Capture, SeesEverySpellingOfCompile) {
       "torch.compile(dynamic=True, fullgraph=True)(lambda t: torch.cos(t))(t=x)",
       "@torch.compile\ndef f(t): return {'a': [torch.cos(t)], 'b': None}\nf(x)",
       "@torch.compile(dynamic=False)\ndef f(): return torch.cos(x)\nprint(f())",
+      "torch.compiler.compile(lambda t: torch.cos(t))(x)",
+      "torch.compile(lambda t: torch.cos(t), backend=None)(x)",
+      "import os\nif len(x) > 9: os.environ['TORCH_COMPILE_DISABLE'] = '1'\ntorch.compile(lambda t: torch.cos(t))(x)",
       "from torch import compile as fast\nfast(lambda t: torch.cos(t))(x)",
       kModule + "fast = torch.compile(M())\nfast.eval()\nfast(x)",
       kModule + "m = M()\nm.compile()\nm(x)",
@@ -74,8 +61,7 @@ TEST(Capture, EagerAndCompiledStartFromTheSameState) {
   // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& script : scripts) {
     const Capture found = capture(script);
-    EXPECT_THAT(nameOf(found.outcome.verdict), testing::AnyOf("ok", "unsupported")) << script << "\n"
-                                                                                    << found.outcome.message;
+    EXPECT_EQ(found.outcome.label(), "ok") << script << "\n" << found.outcome.message;
     if (!script.starts_with("assert")) EXPECT_THAT(found.notes, IsEmpty()) << script;
   }
 }

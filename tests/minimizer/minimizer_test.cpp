@@ -23,6 +23,20 @@ std::string minimized(const std::string& body, const Predicate& fails) {
   return text.substr(text.find('\n') + 1);
 }
 
+TEST(Minimizer, CropsALargeInputToTheOneValueThatMatters) {
+  const Graph graph = graphOf("input x f32[300,200] seed=1\ny = neg(x)\nreturn y");
+  const auto cellsOf = [](const Graph& candidate) { return traceEager(candidate).values.at("x").cells; };
+  const Cell rare = cellsOf(graph).at((211 * 200) + 77);
+  int runs = 0;
+  Subject subject = subjectOf([&](const Graph& candidate) {
+    ++runs;
+    return has(candidate, "neg") && std::ranges::count(cellsOf(candidate), rare) > 0;
+  });
+  subject.wrongElement = [](const Graph&) { return std::pair<Shape, Shape>({300, 200}, {211, 77}); };
+  EXPECT_EQ(cellsOf(minimize(graph, subject)), std::vector{rare});
+  EXPECT_LT(runs, 20);
+}
+
 TEST(Minimizer, KeepsAWrongValueAndEndsAtOneSmallOperator) {
   const Predicate fails = [](const Graph& graph) { return runOnBuiltin(graph, {"roll-direction"}).isBug(); };
   Random random(1);
