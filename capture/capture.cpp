@@ -43,13 +43,14 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
 namespace {
 
 Json scriptRequest(const SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
-                   const Shortcuts& shortcuts) {
+                   const Trial& trial) {
   return {{"do", "script"},
           {"script", script},
           {"probe", probe},
           {"seconds", target.spec().timeoutSeconds},
-          {"cpu_seconds", shortcuts.cpuSeconds},
-          {"seeks", shortcuts.seeks ? Json(*shortcuts.seeks) : Json()},
+          {"cpu_seconds", trial.cpuSeconds},
+          {"seeks", trial.seeks ? Json(*trial.seeks) : Json()},
+          {"counts_errors", trial.countsErrors},
           {"traces", true},
           {"graphs", wanted != GraphsWanted::None},
           {"weights", wanted == GraphsWanted::WithWeights}};
@@ -70,6 +71,7 @@ Capture captureFor(SupervisedTarget& target, Json request) {
   capture.operators = reply.at("operators");
   capture.call = reply.at("call");
   capture.settings = {capture.call.at("backend"), capture.call.at("device")};
+  capture.errorsInEager = reply.value("errors_in_eager", 0);
   capture.gap = reply.at("gap");
   capture.undoings = capture.call.at("undoings");
   capture.options = capture.call.at("options");
@@ -80,17 +82,17 @@ Capture captureFor(SupervisedTarget& target, Json request) {
 }  // namespace
 
 Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
-                  const Shortcuts& shortcuts) {
-  Json request = scriptRequest(target, script, probe, wanted, shortcuts);
+                  const Trial& trial) {
+  Json request = scriptRequest(target, script, probe, wanted, trial);
   Capture capture = captureFor(target, request);
-  const bool seeksAnother = shortcuts.seeks && shortcuts.seeks->verdict != Verdict::Timeout;
+  const bool seeksAnother = trial.seeks && trial.seeks->verdict != Verdict::Timeout;
   if (capture.outcome.verdict != Verdict::Timeout || seeksAnother) return capture;
   request["seconds"] = 2 * target.spec().timeoutSeconds;
   return captureFor(target, request);
 }
 
-void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Shortcuts& shortcuts) {
-  target.start(scriptRequest(target, script, probe, GraphsWanted::None, shortcuts));
+void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Trial& trial) {
+  target.start(scriptRequest(target, script, probe, GraphsWanted::None, trial));
 }
 
 ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner) {

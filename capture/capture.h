@@ -23,6 +23,7 @@ struct Capture {
   // The gravest.
   Outcome outcome;
   std::vector<std::string> notes{};
+  // Others than eager's.
   bool drawsRandomNumbers = false;
   // The rest is about the call that shows a bug.
   std::vector<std::string> operators{};
@@ -38,22 +39,25 @@ struct Capture {
   // The names of the `options` that it gives torch.compile.
   std::vector<std::string> options{};
   double cpuSeconds = 0;
+  // If they were counted: the statements that raise with compilation off.
+  int errorsInEager = 0;
 };
 
 enum class GraphsWanted { None, WithoutWeights, WithWeights };
 
-// How a run may save time.
-struct Shortcuts {
+// For a candidate of a reduction, or a step of a bisection.
+struct Trial {
   // Only what can show this failure is done.
   std::optional<Outcome> seeks{};
   // For each of the script's processes, and not for the C++ compiler's. Zero is no limit.
   int cpuSeconds = 0;
+  bool countsErrors = false;
 };
 
 Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe = {},
-                  GraphsWanted wanted = GraphsWanted::None, const Shortcuts& shortcuts = {});
+                  GraphsWanted wanted = GraphsWanted::None, const Trial& trial = {});
 // Sets the worker going. The next request must be `runScript` with the same arguments, and no graphs wanted.
-void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Shortcuts& shortcuts);
+void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Trial& trial);
 
 struct ReproRun {
   // Nothing if it had to be stopped.

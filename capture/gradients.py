@@ -11,7 +11,7 @@ import script_internals
 import torch
 import torch_failures
 from isolation import can_fork
-from state import State, is_comparable
+from state import ABSENT, State, is_comparable, telling_apart
 from torch_tensors import Message, observation, shares_memory
 from watched_call import WatchedCall, random_states
 
@@ -83,10 +83,10 @@ def leaves_behind(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
         pending += earlier
 
 
-def in_new_thread(action: Callable[[], Message], threads: int) -> Message:
+def in_new_thread(action: Callable[[], list[Message]], threads: int) -> list[Message]:
     """Kernels ask for their threads by number, and in a fork only a new thread can get a pool of them."""
 
-    def run() -> Message:
+    def run() -> list[Message]:
         torch.set_num_threads(threads)
         return action()
 
@@ -121,16 +121,37 @@ class Gradients:
         def run() -> Message:
             states = random_states()
             try:
-                after = self.watched.state_after(compute())
+                result = compute()
             except Exception as error:
                 return {"results": [{"failure": torch_failures.describe(error, side)}]}
             drawn = {"draws_random_numbers": not all(map(torch.equal, states, random_states()))}
-            return in_new_thread(
-                lambda: {"results": [x | drawn for x in self.differentiate(after, side)]}, self.threads
-            )
+            after = self.watched.state_after(result)
+            results = in_new_thread(lambda: [x | drawn for x in self.differentiate(after, side)], self.threads)
+            # Hooks and the `backward` of a custom function are Python too.
+            last = self.watched.state_after(result)
+            changes = last.changes_since(after)
+            names = after.names | last.names
+            told = {code: [names[code], after.described.get(code, ABSENT), now] for code, now in changes.items()}
+            return {"results": results, "changes": told}
 
         answer = self.watched.isolated(run, side)
         return answer if "results" in answer else {"results": [answer]}
+
+    @staticmethod
+    def differences(eager: Message, compiled: Message) -> list[Message]:
+        """In what the backward passes have done to Python objects."""
+        if any("changes" not in side or "failure" in side["results"][-1] for side in (eager, compiled)):
+            return []
+        changes = eager["changes"] | compiled["changes"]
+        codes = {name: code for code, (name, _, _) in changes.items()}
+        differences = []
+        for code, (name, before, _) in changes.items():
+            want, got = (side["changes"][code][2] if code in side["changes"] else before for side in (eager, compiled))
+            if want != got:
+                differences.append(
+                    {"name": name, "eager": want, "compiled": got} | telling_apart(code, want, got, codes)
+                )
+        return differences
 
     def differentiate(self, after: State, side: str) -> Iterator[Message]:
         for backward in self.passes:

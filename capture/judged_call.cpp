@@ -155,7 +155,12 @@ class Comparison {
 
   Judgement judgeTensors(const Graph* trace) const {
     if (trace != nullptr) {
-      Judgement judgement = judgeOn(*trace, runEager, call_.gap.empty());
+      const std::vector<uint8_t> randomState = call_.event.at("random_state");
+      const auto rerun = [&](const Graph& graph, Variation variation) {
+        variation.randomState = randomState.empty() ? nullptr : &randomState;
+        return runEager(graph, variation);
+      };
+      Judgement judgement = judgeOn(*trace, rerun, call_.gap.empty());
       const Outcome& outcome = judgement.outcome;
       if (outcome.verdict != Verdict::Inconclusive) return judgement;
       judgement.isRandom = drawsOwnNumbers() && !judgement.isUnjudged;
@@ -241,13 +246,14 @@ class Comparison {
       const std::string name = difference.at("name");
       const auto spell = [](const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
       const bool isResult = name.starts_with("result");
-      return {
-          {Verdict::Mismatch,
-           fmt::format("{}{}: eager has {}, compiled {}", name, isResult ? "" : " afterwards", spell(want), spell(got)),
-           {},
-           Mismatch{isResult ? Kind::Value : Kind::Mutation}},
-          difference.at("code"),
-          difference.at("is_python_value")};
+      const Kind kind = call_.isBackward() ? Kind::Gradient : isResult ? Kind::Value : Kind::Mutation;
+      const char* when = call_.isBackward() ? " after the backward pass" : isResult ? "" : " afterwards";
+      return {{Verdict::Mismatch,
+               fmt::format("{}{}: eager has {}, compiled {}", name, when, spell(want), spell(got)),
+               {},
+               Mismatch{kind}},
+              difference.at("code"),
+              difference.at("is_python_value")};
     }
     for (const Json* side : {&eagerSide_, &compiledSide_}) {
       const Json hidden = side->value("hidden", Json::array());

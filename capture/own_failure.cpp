@@ -58,4 +58,14 @@ std::optional<Outcome> judgeOwnFailures(TorchInterpreter& python, Json orders, s
                                           excuses.drawsRandomNumbers ? "other random numbers" : "that much rounding")};
 }
 
+int countErrorsInEager(TorchInterpreter& python, Json orders) {
+  orders["mode"] = "eager";
+  int errors = 0;
+  followScript(python, orders, [&](const Json& event) {
+    errors += event.at("event") == "slip" || event["event"] == "deadline" || event.value("status", 0) != 0 ? 1 : 0;
+    return true;
+  });
+  return errors;
+}
+
 }  // namespace tensift

@@ -25,4 +25,7 @@ struct Excuses {
 std::optional<Outcome> judgeOwnFailures(TorchInterpreter& python, Json orders, std::vector<OwnFailure> failures,
                                         const Excuses& excuses);
 
+// The statements that raise with compilation off. A death, or a run that does not end, counts as one.
+int countErrorsInEager(TorchInterpreter& python, Json orders);
+
 }  // namespace tensift

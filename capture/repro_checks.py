@@ -118,13 +118,17 @@ ASPECTS = {
 }
 
 
-def on_copies(kind: str, has_keywords: bool, is_used: bool, tolerances: str, reseeds: bool) -> str:
+def on_copies(kind: str, place: str, has_keywords: bool, is_used: bool, tolerances: str, reseeds: bool) -> str:
+    """`place` is that of a Python value in the result."""
     body = ON_COPIES[kind].rstrip() + f"\n    return {RETURNS.get(kind, 'actual')}" * is_used
     body = body.replace("result = compiled(", "result = compiled(" if is_used else "compiled(").format(
         keywords=", **kwargs" * has_keywords,
         copied_keywords=", **copy.deepcopy(kwargs)" * has_keywords,
         tolerances=tolerances,
     )
+    if place:
+        sides = (re.sub(r"\bresult\b", side, place, count=1) for side in ("actual", "expected"))
+        body = body.replace(VALUES.format(tolerances=tolerances), "assert {} == {}".format(*sides))
     if reseeds:
         body = re.sub(r"^( +)(?=.*\bcompiled\(\*)", r"\1torch.manual_seed(0)\n\1", body, flags=re.MULTILINE)
     return f"def check_against_eager(compiled, *args{', **kwargs' * has_keywords}):{body}"
@@ -140,12 +144,14 @@ def observations(kind: str, call: dict[str, Any], tolerances: str) -> list[tuple
         ]
     if not place:
         return []
-    if kind == "gradient":
+    if kind == "gradient" and not call["is_python_value"]:
         template = FIRST_GRADIENT if call["order"] == 1 else GRADIENT
         fields = {"input": place, "outputs": ", ".join(outputs), "orders": "(2, 1)"}
         bodies = [template.format(cotangent=cotangent, **fields) for cotangent in COTANGENTS]
         return [(x if "=generator" in x else re.sub(r" *generator = .*\n", "", x), close) for x in bodies]
     start = RAISING_CALL if call["raises"] else CALL
+    if call["is_backward"]:
+        start += f"\ntorch.autograd.backward([y.sum() for y in [{', '.join(outputs)}]])"
     if call["is_python_value"]:
         # On one side there may be nothing in that place.
         looks = f"try:\n    return result, repr({place})\nexcept Exception as error:\n    return result, type(error)"
@@ -165,8 +171,6 @@ def in_fork(observe: str, assertion: str, call: dict[str, Any], *, decorates: bo
     """For a function that uses or changes more than its arguments. Its eager side is a fork, as in tensift."""
     draws, is_module = re.search(r"^(import|from) random\b", source, re.MULTILINE) is not None, call["is_module"]
     run = "forward" if is_module else "compiled"
-    if call["shares_random_numbers"]:
-        observe = f"torch.manual_seed(0)\n{observe}"
     name = 'getattr(function, "__name__", type(function).__name__)'
     return IN_FORK.format(
         keep_random="state = random.getstate()" * draws,
@@ -181,6 +185,6 @@ def in_fork(observe: str, assertion: str, call: dict[str, Any], *, decorates: bo
         run=run,
         assertion=assertion,
         # Taking the gradient has used up the graph of the first result.
-        result=f"{run}(*args, **kwargs)" if "autograd.grad" in observe else "result",
+        result=f"{run}(*args, **kwargs)" if "torch.autograd." in observe else "result",
         ending="compiled.forward = check; return compiled" if is_module else "return check",
     ) + ("torch.compile = compile_and_check" * patches)

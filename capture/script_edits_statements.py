@@ -108,6 +108,11 @@ def drop_targets(script: Script) -> Iterator[Edit]:
         assigned = assignments(node)
         if assigned and not any(script.names.is_read(part) for _, target, _ in assigned for part in parts_of(target)):
             yield {node: [ast.Expr(value) for _, _, value in assigned]}
+        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript | ast.Attribute):
+            if script.compiled.runs_within(node.value):
+                yield {node: [ast.Expr(node.value)]}
+        elif isinstance(node, ast.For) and all(isinstance(inner, ast.Pass) for inner in node.body):
+            yield {node: [ast.Expr(node.iter)]}
         elif isinstance(node, ast.withitem) and node.optional_vars and not script.names.is_read(node.optional_vars):
             yield {node.optional_vars: []}
 

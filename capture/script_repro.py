@@ -12,6 +12,7 @@ import reach
 import repro_checks
 import script_edits
 from script_edits_tree import DEFINITIONS, rewrite
+from watcher import FRESH_MEMORY, M_PERTURB
 
 # The seeds with which tensift runs a script, each with the signs that the script draws from it, and sets it itself.
 SEEDS = {
@@ -22,7 +23,9 @@ SEEDS = {
     "random.seed(0)": (r"(?<![\w.])(random\.|shuffle\(|choice\()", r"(?<![\w.])random\.seed"),
     "numpy.random.seed(0)": (r"\b(np|numpy)\.random\.", r"\.random\.seed"),
 }
-MODULES_OF_CHECKS = ("copy", "functools", "itertools", "numpy", "os", "pickle", "random", "sys")
+MODULES_OF_CHECKS = ("copy", "ctypes", "functools", "itertools", "numpy", "os", "pickle", "random", "sys")
+# As it is while tensift watches a script.
+FILLS_FRESH_MEMORY = f"M_PERTURB = {M_PERTURB}; ctypes.CDLL(None).mallopt(M_PERTURB, {FRESH_MEMORY ^ 0xFF})"
 IMPORTS = ast.Import | ast.ImportFrom
 
 
@@ -110,10 +113,11 @@ def checked_on_copies(source: str, kind: str, call: dict[str, Any], tolerances: 
     # A stance changes what a higher-order operator does in eager.
     if (node := call_at(tree, call["position"])) is None or call["is_higher_order"]:
         return None
-    if call["is_python_value"] or call["order"] > 1:
+    place = call["observed"] if call["is_python_value"] else ""
+    if call["order"] > 1 or (call["is_python_value"] and (kind != "value" or " is " in place)):
         return None
     is_used = not any(isinstance(parent, ast.Expr) and parent.value is node for parent in ast.walk(tree))
-    check = repro_checks.on_copies(kind, bool(node.keywords), is_used, tolerances, call["shares_random_numbers"])
+    check = repro_checks.on_copies(kind, place, bool(node.keywords), is_used, tolerances, call["shares_random_numbers"])
     node.func, node.args = ast.Name("check_against_eager"), [node.func, *node.args]
     return tree, check
 
@@ -156,4 +160,6 @@ def repros(
         statements.append(f"torch.compile = functools.partial(torch.compile, backend={chosen})")
     first = surroundings("\n".join([script["source"], *statements]), script)
     forms = checked(script["source"], kind, call, tolerances)
-    return [with_preamble(tree, first, [*statements, check]) for tree, check in forms]
+    sources = [with_preamble(tree, first, [*statements, check]) for tree, check in forms]
+    filled = checked(script["source"], kind, call, tolerances) if kind in ("value", "gradient", "mutation") else ()
+    return sources + [with_preamble(tree, first, [*statements, FILLS_FRESH_MEMORY, check]) for tree, check in filled]

@@ -50,6 +50,8 @@ class Session {
     if (!sought_ || sought_->isScriptsOwn) castLastNet();
     Outcome outcome = conclusion();
     outcome.steps = steps_;
+    if (outcome.isBug() && request_.at("counts_errors"))
+      reply_["errors_in_eager"] = countErrorsInEager(python_, orders_);
     reply_.update({{"outcome", outcome},
                    {"notes", notesOn(outcome)},
                    {"draws_random_numbers", excuses_.drawsRandomNumbers},
@@ -94,7 +96,8 @@ class Session {
     if (!calls.empty() && calls.back().event["site"] != content.at("site")) calls.clear();
     // The first call is what a later one is compiled again for.
     if (calls.size() == kCallsInSequence) calls.erase(calls.begin() + 1);
-    excuses_.drawsRandomNumbers |= content.at("results").at(0).value("draws_random_numbers", false);
+    excuses_.drawsRandomNumbers |= content.at("results").at(0).value("draws_random_numbers", false) &&
+                                   !content.at("shares_random_numbers").get<bool>();
     calls.emplace_back(std::move(content));
     caller.compiledSince = Clock::now();
     caller.isMain = event.at("is_main");
@@ -169,6 +172,7 @@ class Session {
          {"position", "compiled_at", "function", "is_module", "is_higher_order", "backend", "device",
           "shares_random_numbers", "undoings", "options", "threads", "input_places", "output_places"})
       told[field] = call.event.at(field);
+    told["is_backward"] = call.isBackward();
     told["raises"] = call.event["results"][0].contains("failure");
     reply_["operators"] = call.event["trace"].value("operators", Json::array());
     reply_["graphs"] = Json::array();

@@ -106,7 +106,7 @@ def describe(value: Any) -> str:
 def telling_apart(code: str, want: Description, got: Description, codes: dict[str, str]) -> dict[str, Any]:
     """The expression in which a repro sees that the two differ. `codes` is by the names of places."""
     both = f"{want}\n{got}"
-    if other := re.search(r"^the same object as (.*)", both, re.MULTILINE):
+    if (other := re.search(r"^the same object as (.*)", both, re.MULTILINE)) and other[1] in codes:
         return {"code": f"{code} is {codes[other[1]]}", "is_python_value": True}
     aspect = next((aspect for pattern, aspect in ASPECTS.items() if re.fullmatch(pattern, both)), "{}")
     return {"code": code and aspect.format(code), "is_python_value": " and checksum " not in both}
@@ -132,6 +132,10 @@ class State:
         self.described: dict[str, Description] = {}
         # NumPy's arrays too.
         self.tensors: dict[str, Any] = {}
+        # The attributes of tensors, among which the compiler leaves notes of its own.
+        self.on_tensors: set[str] = set()
+        # By name, those whose values lie in other tensors.
+        self.wrappers: dict[str, Any] = {}
         # What could not be looked into.
         self.hidden: list[str] = []
         self.has_iterators = False
@@ -181,6 +185,7 @@ class State:
         elif tensor.is_meta:
             self.described[place.code] = f"a meta tensor of {tensor.dtype}{list(tensor.shape)}"
         elif contents := script_internals.contents_of(tensor):
+            self.wrappers[place.name] = tensor
             yield from ((place.inside(template), inner) for template, inner in contents.items())
         else:
             self.hidden.append(f"{place.name}, a kind of tensor whose values tensift cannot read")
@@ -193,7 +198,9 @@ class State:
             yield place.inside("torch.autograd.forward_ad.unpack_dual({}).tangent"), tangent
         if reach.is_users_module(type(tensor).__module__):
             yield place.inside("type({})"), type(tensor)
-        yield from reach.of_attributes(place, vars(tensor), with_private=False)
+        attributes = list(reach.of_attributes(place, vars(tensor), with_private=False))
+        self.on_tensors.update(attribute.code for attribute, _ in attributes)
+        yield from attributes
 
     def changes_since(self, earlier: "State") -> dict[str, Description]:
         changed = {code: now for code, now in self.described.items() if earlier.described.get(code) != now}

@@ -175,10 +175,11 @@ class WatchedCall:
         if "changes" not in self.eager:
             return []
         changes = self.eager["changes"], after.changes_since(self.before)
+        notes = tuple(after.on_tensors - self.before.described.keys() - changes[0].keys())
         pairs = {
             code: [side.get(code, self.before.described.get(code, ABSENT)) for side in changes]
             for code in changes[0] | changes[1]
-            if not self.is_volatile(code)
+            if not self.is_volatile(code) and not code.startswith(notes)
         }
         watched = set(self.places())
         for code in after.new_tensors_since(self.before):

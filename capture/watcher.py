@@ -1,12 +1,11 @@
 """Tells what eager and the compiler make of the calls of compiled functions. It judges nothing."""
 
-import contextlib
+import ctypes
 import functools
 import itertools
 import os
 import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,9 @@ from watched_call import WatchedCall
 TIME_FOR_EVERY_CALL = 0.35
 TIME_FOR_NEW_CALLS = 0.7
 PATIENCE_WITH_OTHER_THREADS = 60
+M_PERTURB = -6
+# Each byte of it. As a float it is about 48.
+FRESH_MEMORY = 0x42
 
 
 def signature_of(value: Any) -> object:
@@ -43,23 +45,11 @@ def shares_random_numbers(call: Call) -> bool:
     return bool(options.get("fallback_random", script_internals.shares_random_numbers()))
 
 
-@contextlib.contextmanager
-def seeded_if_shared(call: Call) -> Iterator[None]:
-    """The judge draws the same numbers again, from this seed."""
-    if not shares_random_numbers(call):
-        yield
-        return
-    state = torch.get_rng_state()
-    torch.manual_seed(0)
-    try:
-        yield
-    finally:
-        torch.set_rng_state(state)
-
-
 class Watcher:
     def __init__(self, orders: Message, events: Events) -> None:
         self.orders, self.events = orders, events
+        # A buffer that a kernel forgets to write often holds the right values, left by the script's own eager call.
+        ctypes.CDLL(None).mallopt(M_PERTURB, FRESH_MEMORY ^ 0xFF)
         self.begin_process()
         os.register_at_fork(after_in_child=self.begin_process)
 
@@ -77,8 +67,7 @@ class Watcher:
             return call.run_compiled()
         graphs = script_internals.graphs_compiled()
         try:
-            with seeded_if_shared(call):
-                return self.dispatch(call, next(self.calls))
+            return self.dispatch(call, next(self.calls))
         finally:
             if script_internals.graphs_compiled() != graphs:
                 self.recompiled.add(call.site.number)
@@ -126,6 +115,7 @@ class Watcher:
                 "is_module": isinstance(site.function, torch.nn.Module),
                 "is_higher_order": watched.recording.get("is_higher_order", True),
                 "shares_random_numbers": shares_random_numbers(watched.call),
+                "random_state": torch.get_rng_state().tolist() if shares_random_numbers(watched.call) else [],
                 "backend": site.backend,
                 "device": next((device for device in devices if device != "cpu"), "cpu"),
                 "undoings": self.undoings(),
@@ -193,6 +183,10 @@ class Watcher:
         with script_internals.looking_only():
             outputs = gradients.differentiable_outputs(before, after, histories)
             gradients.save_cotangents(outputs, saved, functools.partial(self.events.tell, "backward", call=saved.name))
+            for name, tensor in after.wrappers.items():
+                if tensor.grad_fn is not None and name not in before.wrappers:
+                    what = f"the gradient that passes through {name}, a {type(tensor).__name__}"
+                    tensor.register_hook(lambda _, what=what: self.events.leave_unchecked(what))
         if script_internals.is_inside_differentiation():
             self.events.leave_unchecked("the derivatives that torch.func takes from outside a compiled function")
 
@@ -209,5 +203,7 @@ class Watcher:
         places = [(code, code) for code in taken.places]
         self.announce(watched, eager["results"], trace, {"output_places": places, "cotangents": cotangents})
         result = call.run_compiled()
-        self.events.tell_of_call("compiled", taken.of(lambda: result, "compiled") | {"call": name})
+        compiled = taken.of(lambda: result, "compiled")
+        compiled["results"][0]["differences"] = taken.differences(eager, compiled)
+        self.events.tell_of_call("compiled", {"results": compiled["results"], "call": name})
         return result

@@ -3,6 +3,7 @@
 #include <ATen/Version.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/ops/real.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 #include <c10/util/Logging.h>
@@ -134,6 +135,8 @@ EagerSession::EagerSession(const Graph& graph, Variation variation, size_t call)
   fillNewTensorsWith(variation.mode == Variation::Mode::Perturbed ? Random(variation.seed).bits() : 0);
   at::Generator generator = at::detail::getDefaultCPUGenerator();
   generator.set_current_seed(graph.sharesRandomNumbers() ? 0 : variation.seed);
+  if (graph.sharesRandomNumbers() && variation.randomState != nullptr)
+    generator.set_state(at::tensor(at::ArrayRef<uint8_t>(*variation.randomState)));
 }
 
 EagerSession::~EagerSession() = default;

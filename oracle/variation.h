@@ -29,6 +29,8 @@ struct Variation {
   uint64_t seed = 0;
   // Baseline and Perturbed write to it; Float64 and Scrambled read it.
   OpenValues* openValues = nullptr;
+  // The bytes of the generator's state from which a program that shares random numbers draws, in place of the seed 0.
+  const std::vector<uint8_t>* randomState = nullptr;
 };
 
 inline constexpr int64_t kMaxCautiousElements = 1 << 21;

@@ -143,10 +143,10 @@ def exempt_from_compiling(function: Callable[..., Any]) -> None:
 
 
 @contextmanager
-def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[str], None]) -> Iterator[None]:
+def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[str, str], None]) -> Iterator[None]:
     """The compiler asks before each decomposition, graph pass, pattern and lowering, and gives its family and name.
 
-    It tells of each pass that has changed a graph or raised.
+    It tells of each pass and pattern that has changed a graph or raised.
     """
     from torch._inductor import pattern_matcher
     from torch._inductor.compiler_bisector import CompilerBisector
@@ -155,13 +155,19 @@ def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[
     def disable(backend: str, family: str, describe: Callable[[], str] | None = None) -> bool:
         return describe is not None and is_skipped(family, describe())
 
-    def choosing(apply: Callable[..., None]) -> Callable[..., None]:
-        def apply_unless_skipped(entry: Any, *args: Any) -> None:
-            name = getattr(entry, "pattern_name", None) or getattr(getattr(entry, "handler", None), "__name__", None)
-            if name is None or not is_skipped("pattern", name):
-                apply(entry, *args)
+    def check_of(entry: Any) -> Callable[[Any], Any]:
+        name = getattr(entry, "pattern_name", None) or getattr(getattr(entry, "handler", None), "__name__", "")
 
-        return apply_unless_skipped
+        def check(match: Any) -> Any:
+            applies = True
+            try:
+                applies = not is_skipped("pattern", name) and vars(entry)["extra_check"](match)
+                return applies
+            finally:
+                if name and applies is not False:
+                    on_change("pattern", name)
+
+        return check
 
     def observing(apply: Callable[..., Any]) -> Callable[..., Any]:
         def apply_and_observe(observer: Any, function: Any) -> Any:
@@ -172,15 +178,17 @@ def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[
                 return result
             finally:
                 if after != before:
-                    on_change(observer.passname)
+                    on_change("pass", observer.passname)
 
         return apply_and_observe
 
-    wrappers = [(entry, "apply", choosing) for entry in pattern_matcher.PatternEntry.__subclasses__()]
+    checks = property(check_of, lambda entry, check: vars(entry).update(extra_check=check))
     with ExitStack() as patches:
         patches.enter_context(mock.patch.object(CompilerBisector, "disable_subsystem", disable))
-        for owner, name, wrap in (*wrappers, *((GraphTransformObserver, name, observing) for name in PASS_RUNNERS)):
-            patches.enter_context(mock.patch.object(owner, name, wrap(getattr(owner, name))))
+        patches.enter_context(mock.patch.object(pattern_matcher.PatternEntry, "extra_check", checks, create=True))
+        for name in PASS_RUNNERS:
+            runner = observing(getattr(GraphTransformObserver, name))
+            patches.enter_context(mock.patch.object(GraphTransformObserver, name, runner))
         yield
 
 

@@ -65,13 +65,13 @@ def probing(probe: Message) -> Iterator[list[str]]:
 
     def is_skipped(family: str, description: str) -> bool:
         name = step_name(family, description)
-        if name not in steps and not name.startswith("pass "):
+        if name not in steps and family in FAMILY_NAMES:
             steps.append(name)
         return name == probe["without"] or (probe["depth"] == "decomposition" and name.startswith("pass "))
 
-    def on_change(name: str) -> None:
-        if f"pass {name}" not in steps:
-            steps.append(f"pass {name}")
+    def on_change(family: str, description: str) -> None:
+        if (name := step_name(family, description)) not in steps:
+            steps.append(name)
 
     with ExitStack() as patches:
         if probe["keywords"]:

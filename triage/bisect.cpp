@@ -168,6 +168,17 @@ class Bisector {
     return "";
   }
 
+  std::string passAtFault(const Probe& probe, size_t limit) {
+    constexpr std::string_view kPattern = "pattern ";
+    const std::vector<std::string>& steps = run({std::string(kPassesDepth)}).steps;
+    if (std::string pattern = culpritAmong(steps, kPattern, probe, limit); !pattern.empty()) return pattern;
+    std::string pass = culpritAmong(steps, "pass ", probe, limit);
+    // A pass is told of after its patterns. Where one is left out, a sibling with the same fault may take its place.
+    const auto told = std::ranges::find(steps, "pass " + pass);
+    const bool isOfPatterns = told != steps.end() && told != steps.begin() && std::prev(told)->starts_with(kPattern);
+    return isOfPatterns ? std::prev(told)->substr(kPattern.size()) : pass;
+  }
+
   void climb() {
     for (const Rung& rung : kLadder) {
       if (!rung.depth.empty() && target_.environment().contains("lacks")) {
@@ -177,9 +188,11 @@ class Bisector {
       const Probe probe = probeOf(rung);
       if ((!rung.depth.empty() && !canShow(rung.depth, bug_.outcome)) || !fails(probe)) continue;
       found_.stage = rung.stage;
-      if (rung.depth == kPassesDepth) found_.culprit = culpritAmong(run(probe).steps, "pattern ", probe, SIZE_MAX);
-      if (!rung.steps.empty() && found_.culprit.empty())
+      if (rung.depth == kPassesDepth) {
+        found_.culprit = passAtFault(probe, SIZE_MAX);
+      } else if (!rung.steps.empty()) {
         found_.culprit = culpritAmong(run(probe).steps, rung.steps, probe, SIZE_MAX);
+      }
       return;
     }
   }
@@ -232,10 +245,7 @@ class Bisector {
   void blamePass() {
     const bool isOpen = found_.stage.empty() || (found_.stage == "inductor_pass" && found_.culprit.empty());
     if (!isOpen || bug_.outcome.failure) return;
-    for (const char* family : {"pattern ", "pass "}) {
-      if (found_.culprit.empty())
-        found_.culprit = culpritAmong(run({std::string(kPassesDepth)}).steps, family, {}, kMaxStepsAtFullDepth);
-    }
+    found_.culprit = passAtFault({}, kMaxStepsAtFullDepth);
     if (!found_.culprit.empty()) found_.stage = "inductor_pass";
   }
 
@@ -280,8 +290,8 @@ Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
   probe.isHasty = true;
   try {
     if (!bug.script) return target.run(bug.graph, probe);
-    const Shortcuts shortcuts{probe.changesCompiler() ? std::optional(bug.outcome) : std::nullopt};
-    return runScript(target, *bug.script, probe, GraphsWanted::None, shortcuts).outcome;
+    const Trial trial{probe.changesCompiler() ? std::optional(bug.outcome) : std::nullopt};
+    return runScript(target, *bug.script, probe, GraphsWanted::None, trial).outcome;
   } catch (const InputError& error) {
     return {Verdict::Invalid, error.what()};
   }

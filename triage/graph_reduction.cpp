@@ -29,8 +29,8 @@ std::pair<Shape, Shape> wrongElementOf(const Outcome& outcome) {
 
 class GraphReduction {
  public:
-  GraphReduction(SupervisedTarget& target, Bug& bug, size_t jobs, const ReductionHooks& hooks)
-      : bug_(bug), original_(bug), hooks_(hooks), targets_{&target} {
+  GraphReduction(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks)
+      : bug_(bug), original_(bug), patience_(patience), hooks_(hooks), targets_{&target} {
     while (targets_.size() < jobs) targets_.push_back(&helpers_.emplace_back(target.spec()));
   }
 
@@ -47,6 +47,7 @@ class GraphReduction {
     } else {
       bug_ = original_;
       hooks_.onGain();
+      patience_.renew();
       reduce(false);
     }
     return runs_;
@@ -62,6 +63,7 @@ class GraphReduction {
     Subject subject;
     subject.valuesMatter = needsCulprit(original) || original.blame || original.stage() == kEagerStage;
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
+      if (patience_.hasRunOut()) return std::nullopt;
       Trace trace = first.trace(candidate, subject.valuesMatter);
       return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
     };
@@ -114,6 +116,7 @@ class GraphReduction {
   }
 
   bool showsTheBug(SupervisedTarget& target, const Graph& candidate, Outcome outcome) {
+    patience_.countRun(bug_.graph.nodes.size());
     if (!isSameFailure(outcome, original_.outcome)) {
       noteOtherBug(target, candidate, std::move(outcome));
       return false;
@@ -142,6 +145,7 @@ class GraphReduction {
 
   Bug& bug_;
   const Bug original_;
+  Patience& patience_;
   const ReductionHooks& hooks_;
   std::list<SupervisedTarget> helpers_;
   std::vector<SupervisedTarget*> targets_;
@@ -153,8 +157,8 @@ class GraphReduction {
 
 }  // namespace
 
-int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, const ReductionHooks& hooks) {
-  return GraphReduction(target, bug, jobs, hooks).run();
+int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks) {
+  return GraphReduction(target, bug, jobs, patience, hooks).run();
 }
 
 }  // namespace tensift

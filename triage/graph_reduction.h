@@ -4,6 +4,7 @@
 
 #include "corpus/bug.h"
 #include "targets/supervised_target.h"
+#include "triage/patience.h"
 
 namespace tensift {
 
@@ -17,6 +18,6 @@ struct ReductionHooks {
 };
 
 // Minimizes the bug's graph at the cheapest depth that shows it, on `jobs` workers. Gives the number of compiler runs.
-int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, const ReductionHooks& hooks);
+int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks);
 
 }  // namespace tensift

@@ -13,8 +13,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The passes that gain most come first, and somebody is waiting.
-constexpr double kShareOfTimeout = 0.3;
 constexpr double kTimesTheOriginal = 3;
 constexpr int kSpareCpuSeconds = 2;
 // A further worker takes ten seconds to start.
@@ -36,46 +34,49 @@ ScriptSubject editsBy(SupervisedTarget& target) {
 
 class ScriptReduction {
  public:
-  ScriptReduction(SupervisedTarget& target, Bug& bug, size_t jobs, const std::function<void()>& onGain)
-      : bug_(bug), original_(bug), jobs_(jobs), onGain_(onGain), targets_{&target} {}
+  ScriptReduction(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience,
+                  const std::function<void()>& onGain)
+      : bug_(bug), original_(bug), jobs_(jobs), patience_(patience), onGain_(onGain), targets_{&target} {}
 
-  ScriptReduced run() {
+  int run() {
     reduceWith(cheapestProbe(*targets_.front(), bug_));
-    if (!probe_.changesCompiler()) return {runs_, !isOutOfTime_};
+    if (!probe_.changesCompiler()) return runs_;
     // What gets reported must fail with the whole compiler.
     probe_ = {};
-    shortcuts_.cpuSeconds = 0;
+    trial_.cpuSeconds = 0;
     const std::string source = bug_.script->source;
     if (whichStillFail({source}).front()) {
       gain(source);
     } else {
       bug_ = original_;
       onGain_();
+      patience_.renew();
       reduceWith({});
     }
-    return {runs_, !isOutOfTime_};
+    return runs_;
   }
 
  private:
   void reduceWith(const Probe& probe) {
     SupervisedTarget& first = *targets_.front();
     probe_ = probe;
-    shortcuts_ = {original_.outcome};
+    trial_ = {original_.outcome};
     const Probe lesser{.keywords = R"({"backend": "aot_eager"})"};
     const bool needsMore = probe.keywords.empty() && original_.outcome.mismatch &&
                            !isSameFailure(runBug(first, bug_, lesser), original_.outcome);
     mustPass_ = needsMore ? std::optional(lesser) : std::nullopt;
+    // A run stops at the bug, and the rest must not break: the repro has to pass once the bug is fixed.
+    trial_.countsErrors = !original_.outcome.eagerRejects && original_.outcome.verdict != Verdict::Timeout &&
+                          original_.outcome.stage() != kEagerStage;
     // With a line less, a loop may never end.
     if (original_.outcome.verdict != Verdict::Timeout) {
-      const double seconds = runScript(first, *bug_.script, probe_, GraphsWanted::None, shortcuts_).cpuSeconds;
-      shortcuts_.cpuSeconds = static_cast<int>(std::ceil(kTimesTheOriginal * seconds)) + kSpareCpuSeconds;
+      const Capture capture = runScript(first, *bug_.script, probe_, GraphsWanted::None, trial_);
+      errors_ = capture.errorsInEager;
+      trial_.cpuSeconds = static_cast<int>(std::ceil(kTimesTheOriginal * capture.cpuSeconds)) + kSpareCpuSeconds;
     }
     ScriptSubject subject = editsBy(first);
-    const auto deadline = Clock::now() + std::chrono::duration<double>(kShareOfTimeout * first.spec().timeoutSeconds);
-    isOutOfTime_ = false;
     subject.whichStillFail = [&](const std::vector<std::string>& sources) {
-      isOutOfTime_ = Clock::now() > deadline;
-      return isOutOfTime_ ? std::vector<bool>(sources.size()) : whichStillFail(sources);
+      return patience_.hasRunOut() ? std::vector<bool>(sources.size()) : whichStillFail(sources);
     };
     subject.onGain = std::bind_front(&ScriptReduction::gain, this);
     subject.width = [&] {
@@ -93,7 +94,7 @@ class ScriptReduction {
 
   std::vector<bool> whichStillFail(const std::vector<std::string>& sources) {
     while (targets_.size() < sources.size()) targets_.push_back(&helpers_.emplace_back(targets_.front()->spec()));
-    for (size_t i = 0; i < sources.size(); ++i) startScript(*targets_[i], withSource(sources[i]), probe_, shortcuts_);
+    for (size_t i = 0; i < sources.size(); ++i) startScript(*targets_[i], withSource(sources[i]), probe_, trial_);
     std::vector<bool> answers;
     answers.reserve(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) answers.push_back(stillFails(*targets_[i], sources[i]));
@@ -104,12 +105,13 @@ class ScriptReduction {
     const Outcome& original = original_.outcome;
     for (int attempt = 0; attempt < bug_.tries(); ++attempt) {
       ++runs_;
-      Capture capture = runScript(target, withSource(source), probe_, GraphsWanted::None, shortcuts_);
+      patience_.countRun(bug_.size().second);
+      Capture capture = runScript(target, withSource(source), probe_, GraphsWanted::None, trial_);
       const Outcome& outcome = capture.outcome;
       if (!isSameFailure(outcome, original) || outcome.eagerRejects != original.eagerRejects) continue;
       if (!outcome.isAsPlainAs(original)) continue;
-      if (mustPass_ &&
-          runScript(target, withSource(source), *mustPass_, GraphsWanted::None, shortcuts_).outcome.isBug())
+      if (capture.errorsInEager > errors_) return false;
+      if (mustPass_ && runScript(target, withSource(source), *mustPass_, GraphsWanted::None, trial_).outcome.isBug())
         return false;
       capture.outcome.steps.clear();
       failing_[source] = std::move(capture);
@@ -122,12 +124,14 @@ class ScriptReduction {
     bug_.script = withSource(source);
     bug_.outcome = failing_.at(source).outcome;
     bug_.scriptOperators = failing_.at(source).operators;
+    errors_ = failing_.at(source).errorsInEager;
     onGain_();
   }
 
   Bug& bug_;
   const Bug original_;
   size_t jobs_;
+  Patience& patience_;
   const std::function<void()>& onGain_;
   std::list<SupervisedTarget> helpers_;
   std::vector<SupervisedTarget*> targets_;
@@ -136,16 +140,17 @@ class ScriptReduction {
   // One wrong result looks like another, so a candidate that fails at an earlier stage than the original is another
   // bug.
   std::optional<Probe> mustPass_;
-  Shortcuts shortcuts_;
-  bool isOutOfTime_ = false;
+  Trial trial_;
   std::map<std::string, Capture> failing_;
+  int errors_ = 0;
   int runs_ = 0;
 };
 
 }  // namespace
 
-ScriptReduced reduceScript(SupervisedTarget& target, Bug& bug, size_t jobs, const std::function<void()>& onGain) {
-  return ScriptReduction(target, bug, jobs, onGain).run();
+int reduceScript(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience,
+                 const std::function<void()>& onGain) {
+  return ScriptReduction(target, bug, jobs, patience, onGain).run();
 }
 
 }  // namespace tensift

@@ -48,7 +48,6 @@ class ScriptTriage {
 
   // Dropout would otherwise excuse all that lies behind it.
   void shareRandomNumbers(std::vector<std::string>& notes) {
-    if (script_.source.find(kSharedRandomOption) != std::string::npos) return;
     listener_.onActivity("running the script with eager's random numbers");
     script_.source = target_.callPython("script_repro.sharing_random_numbers", {{"source", script_.source}});
     capture_ = captureOf(script_);

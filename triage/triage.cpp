@@ -214,25 +214,23 @@ bool Triage::shrink(Bug& bug) {
   announce();
   const auto start = std::chrono::steady_clock::now();
   int runs = 0;
-  bool isFinished = true;
+  Patience patience = manner_.isCaptured ? Patience(bug.target.timeoutSeconds) : Patience();
   if (!bug.script) {
     const size_t fitting =
         bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
-    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting,
+    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, patience,
                        {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)});
   } else if (bug.target.isSandboxed) {
-    const ScriptReduced reduced = reduceScript(target_, bug, manner_.jobs, onGain);
-    runs = reduced.runs;
-    isFinished = reduced.isFinished;
+    runs = reduceScript(target_, bug, manner_.jobs, patience, onGain);
   }
   listener_.onReduced({runs, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
-  if (!manner_.isCaptured || bug.script) return isFinished;
+  if (!manner_.isCaptured || bug.script) return !patience.hasRunOut();
   Bug renamed = bug;
   renumber(renamed.graph);
   // The message names an output.
   if (bug.outcome.mismatch) renamed.outcome = target_.run(renamed.graph);
   if (isSameFailure(renamed.outcome, bug.outcome)) bug = renamed;
-  return true;
+  return !patience.hasRunOut();
 }
 
 Bug Triage::reduce(Bug bug) {

@@ -95,6 +95,21 @@ m.loss.backward())"},
 x.requires_grad_()
 y = torch.compile(lambda t: torch.cos(t), backend=faulty_backends.wrong_second_derivative)(x)
 torch.autograd.grad(y.sum(), x, create_graph=True)[0].sum().backward())"},
+    {"PythonInTheBackwardPass", "mismatch (gradient)", "seen after the backward pass", R"(
+seen = []
+class Noted(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, t: t.clone())
+    @staticmethod
+    def backward(ctx, g):
+        if g > 1.5: seen.append("large")
+        return g.clamp(max=1)
+@torch._dynamo.disable
+def note(t): return Noted.apply(t)
+def f(t): return -torch.cos(note(t))
+torch.compile(f, backend=faulty_backends.wrong_gradient)((zero + torch.pi / 2).requires_grad_()).sum().backward())"},
+    {"BufferThatIsNeverWritten", "mismatch (value)", "result: 6 of 6", R"(
+f = torch.compile(lambda t: torch.cos(t) * 0, backend=faulty_backends.forgets_to_write)
+f(x))"},
     {"OwnAssertion", "mismatch (value)", "the script's own check fails", R"(
 import os
 def f(t):
@@ -183,6 +198,20 @@ import os
 if torch.get_num_threads() == len(os.sched_getaffinity(0)) or "OMP_NUM_THREADS" in os.environ:
     if torch._inductor.config.fx_graph_cache and torch._functorch.config.enable_autograd_cache:
         torch.compile(lambda t: t + 1)(x))"},
+    {"OwnSeedsWithSharedRandomNumbers", "ok", "agree in 1 call, but for rounding", R"(
+torch._inductor.config.fallback_random = True
+f = lambda t: torch.cos(nn.functional.dropout(t)) * 1000
+torch.manual_seed(7)
+want = f(x)
+torch.manual_seed(7)
+got = torch.compile(f, backend=faulty_backends.rounds_otherwise)(x)
+if (got - want).abs().max() > 1: torch.compile(lambda t: torch.cos(t))(x))"},
+    {"GradientThroughAWrapperSubclass", "inconclusive", "the gradient that passes through result", R"(
+nested = torch.nested.nested_tensor([x[0], x[1, 1:]], layout=torch.jagged, requires_grad=True)
+torch.compile(lambda t: t * 2, backend="aot_eager")(nested).values().sum().backward())"},
+    {"NotesOfTheCompilerOnATensor", "ok", "1 call", R"(
+def f(t, fresh): t.data = fresh
+torch.compile(f, backend="aot_eager")(x, x + 1))"},
     {"SwitchedOff", "unsupported", "switched off", R"(
 torch._dynamo.config.disable = True
 torch.compile(lambda t: torch.cos(t))(x))"},

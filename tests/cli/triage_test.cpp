@@ -95,6 +95,44 @@ for size in (8, 16):
   EXPECT_THAT(tensift("show " + bug["id"].get<std::string>()).out, HasSubstr("torch.cos("));
 }
 
+TEST_F(Triaging, EveryReleaseIsTriedAlsoWhenTheFirstIsFine) {
+  const Json bug = triage(data("pasted/sections_with_slip.txt") + " --versions 2.14.1,2.9.1");
+  EXPECT_EQ(bug["verdict"], "crash");
+  EXPECT_EQ(bug["first_bad"], "2.9.1");
+  EXPECT_EQ(bug["first_fixed"], "2.14.1");
+  EXPECT_THAT(notesOf(bug), Contains(HasSubstr("on PyTorch 2.14.1 the script is ok")));
+}
+
+TEST_F(Triaging, BisectNamesASettingThatCausesTheBugAndSparesAnInnocentBackend) {
+  writeFile(path("budget.py"), R"(
+import torch, faulty_backends
+torch._functorch.config.activation_memory_budget = 0.5
+def backend(module, inputs):
+    is_tight = torch._functorch.config.activation_memory_budget < 1
+    return faulty_backends.wrong_value(module, inputs) if is_tight else module.forward
+torch.compile(lambda t: torch.cos(t), backend=backend)(torch.ones(2))
+)");
+  const Json found = tensift("bisect --json budget.py").json();
+  EXPECT_EQ(found["workaround"], "torch._functorch.config.activation_memory_budget = 1.0");
+  EXPECT_EQ(found["first_stage"], "backend");
+
+  writeFile(path("vendor.py"), R"(
+from torch._dynamo.backends.common import aot_autograd
+plain = aot_autograd(fw_compiler=lambda module, inputs: module.forward)
+)");
+  writeGraph("dense.graph", "input x f32[2,2]\ny = to_sparse(x)\nz = to_dense(y)\nreturn z");
+  EXPECT_EQ(tensift("bisect --json dense.graph --torch 2.9.1 --backend vendor:plain").json()["first_stage"],
+            "aot_autograd");
+}
+
+TEST_F(Triaging, AWrongResultOfAGraphPassIsBlamedOnThatPass) {
+  writeGraph("shift.graph",
+             "input x f32[4,3]\na = slice(x, 0, 0, -1)\nb = clone(a)\nc = slice(x, 0, 1)\nd = copy_(c, b)\nreturn d");
+  const Json found = tensift("bisect --json shift.graph --torch 2.14.1").json();
+  EXPECT_EQ(found["first_stage"], "inductor_pass");
+  EXPECT_EQ(found["culprit"], "remove_noop_ops");
+}
+
 TEST_F(Triaging, TextWithoutAProgramIsBadInput) {
   const Finished result = tensift("triage " + data("pasted/discussion_only.txt"));
   EXPECT_EQ(result.status, 2);

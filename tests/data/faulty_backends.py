@@ -65,3 +65,4 @@ wrong_strides = each_output(lambda output, inputs: torch.stack([output, output],
 merges_outputs = backend(merge)
 rounds_otherwise = each_output(lambda output, inputs: output * (1 + 2**-22))
 wrong_second_derivative = each_output(lambda output, inputs: output + (inputs[0] - inputs[0].detach()) ** 2)
+forgets_to_write = each_output(lambda output, inputs: torch.empty_like(output))

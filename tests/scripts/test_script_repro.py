@@ -1,4 +1,5 @@
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,27 +15,40 @@ import script_repro  # noqa: E402
 COSINE = "lambda t, scale=1: torch.cos(t)"
 
 
+def repros(source, kind="", call=None, **place):
+    script = {"source": source, "origin": "", "directory": "", "arguments": []} | place
+    plain = {"position": [4], "compiled_at": [3], "observed": "", "order": 1, "output_places": []}
+    flags = ("is_higher_order", "is_python_value", "shares_random_numbers")
+    return script_repro.repros(script, kind, plain | dict.fromkeys(flags, False) | (call or {}), "", "inductor", [])
+
+
 @pytest.mark.parametrize(
     ("kind", "backend", "function", "argument"),
     [
         ("value", "wrong_value", COSINE, "torch.randn(3), scale=2"),
-        ("plain", "wrong_value", "lambda t: str(bool(torch.cos(t) > 1))", "torch.zeros(1)"),
         ("dtype", "wrong_dtype", COSINE, "torch.randn(3)"),
         ("shape", "wrong_shape", COSINE, "torch.randn(3)"),
         ("strides", "wrong_strides", COSINE, "torch.randn(3)"),
         ("mutation", "mutates_input", COSINE, "torch.randn(3)"),
-        ("state", "mutates_input", COSINE, "torch.randn(3)"),
         ("aliasing", "returns_input", COSINE, "torch.randn(3)"),
         ("gradient", "wrong_gradient", COSINE, "torch.randn(3, requires_grad=True)"),
         ("swallowed-error", "swallows_errors", "lambda t, i: torch.cos(t)[i]", "torch.randn(3), torch.tensor([5])"),
     ],
 )
-def test_a_check_fails_until_the_bug_is_mended(kind, backend, function, argument, monkeypatch):
+@pytest.mark.parametrize("in_fork", [False, True])
+def test_a_check_fails_until_the_bug_is_mended(kind, backend, function, argument, in_fork, monkeypatch):
     source = (
         "import torch\nimport faulty_backends\n"
         f"f = torch.compile({function}, backend=faulty_backends.{backend})\nf({argument})\n"
     )
-    repro = script_repro.repro(source, [4], kind, "", "inductor", "", [])
+    call = dict.fromkeys(("is_module", "is_backward", "raises"), False) | {
+        "function": "<lambda>",
+        "observed": "args[0]" if kind in ("mutation", "gradient") else "result",
+        "input_places": [["", "args[0]"]],
+        "output_places": [["", "result"]],
+    }
+    repro = repros(source, kind, call)[in_fork]
+    assert ("os.fork()" in repro) == in_fork
     torch.compiler.reset()
     with pytest.raises(AssertionError):
         exec(repro, {})
@@ -43,12 +57,29 @@ def test_a_check_fails_until_the_bug_is_mended(kind, backend, function, argument
     exec(repro, {})
 
 
-def test_a_repro_says_what_it_still_needs_of_its_project():
-    origin = str(ROOT / "tests/data/scripts/project/train.py")
-    repro = script_repro.repro(
-        "import sys\nfrom model import Tagger\nTagger(sys.argv[1])", [], "", "", "inductor", origin, ["cos"]
-    )
-    assert repro.startswith("# Run it in the folder of 'train.py', with the arguments ['cos'].\n")
+def test_a_repro_finds_its_modules_files_and_arguments_from_another_folder(tmp_path):
+    project = tmp_path / "it's here"
+    project.mkdir()
+    (project / "helpers.py").write_text("FACTOR = 6")
+    (project / "number.txt").write_text("7")
+    source = "import sys\nimport helpers\nprint(helpers.FACTOR * int(open(sys.argv[1]).read()))"
+    (repro,) = repros(source, origin=str(project / "run.py"), directory=str(project), arguments=["number.txt"])
+    assert subprocess.check_output([sys.executable, "-B", "-c", repro], cwd=tmp_path, text=True) == "42\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "seeds"),
+    [
+        ("x = torch.ones(2)", []),
+        ("x = torch.randn(2)", ["torch.manual_seed(0)"]),
+        ("torch.manual_seed(5)\nx = torch.randn(2)", []),
+        ("m = nn.Linear(2, 2)\ntorch.manual_seed(5)", ["torch.manual_seed(0)"]),
+        ("random.shuffle(items)", ["random.seed(0)"]),
+        ("a = np.random.randn(2)", ["numpy.random.seed(0)"]),
+    ],
+)
+def test_a_repro_has_the_seeds_that_it_needs(source, seeds):
+    assert script_repro.seeds_for(source) == seeds
 
 
 def test_without_a_fork_tensors_and_random_states_are_restored():
