@@ -4,44 +4,11 @@ import weakref
 from typing import Any
 
 import torch
-import torch_internals
 from interception import Call
+from shaking import Shaking, can_be_shaken
 from state import State
 from torch_tensors import Message
 from watched_call import roots_of
-
-
-class Shaking(torch_internals.TorchDispatchMode):
-    """Moves each new float by a share of its tensor's largest, as rounding has been seen to."""
-
-    supports_higher_order_operators = True
-
-    def __init__(self, share: float) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.share = share
-        self.generator = torch.Generator().manual_seed(0)
-
-    @classmethod
-    def ignore_compile_internals(cls) -> bool:
-        return True
-
-    def noise_for(self, tensor: torch.Tensor) -> torch.Tensor:
-        signs = torch.randint(2, tensor.shape, generator=self.generator, device="cpu").to(tensor.device) * 2 - 1
-        size = max(self.share, torch.finfo(tensor.dtype).eps) * tensor.detach().abs().nan_to_num(0, 0).max()
-        return (signs * size).to(tensor.dtype)
-
-    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = op(*args, **(kwargs or {}))
-        for tensor in result if isinstance(result, tuple | list) else [result]:
-            if can_be_shaken(tensor) and not getattr(op, "is_view", False) and 0 not in tensor.stride():
-                tensor.data.add_(self.noise_for(tensor))
-        return result
-
-
-def can_be_shaken(value: Any) -> bool:
-    if type(value) not in (torch.Tensor, torch.nn.Parameter) or value.layout != torch.strided or value.is_meta:
-        return False
-    return bool((value.is_floating_point() or value.is_complex()) and value.element_size() > 1 and value.numel() > 0)
 
 
 class EagerControl:

@@ -22,6 +22,7 @@ class Events:
         self.owner: int | None = None
         self.calls = itertools.count()
         self.unjudged: list[Path] = []
+        self.is_in_call = False
         self.fatal_errors: IO[str] | None = None
 
     def is_main(self) -> bool:
@@ -55,13 +56,21 @@ class Events:
 
     def begin_call(self) -> None:
         """The judge removes a call's folder when it is done. Waiting for that keeps a long loop off the disk."""
+        if self.is_in_call and self.owner == os.getpid():
+            self.abandon_call()
         folder = self.folder / str(self.process()) / str(next(self.calls))
         while len(self.unjudged) > 1 and self.unjudged[0].exists():
             time.sleep(0.001)
         self.unjudged = [*self.unjudged[-1:], folder]
         folder.mkdir()
+        self.is_in_call = True
         os.environ["TENSIFT_PROGRAM_FOLDER"] = str(folder)
+
+    def abandon_call(self) -> None:
+        self.is_in_call = False
+        self.tell("abandoned", folder=str(self.unjudged[-1]), process=self.process())
 
     def tell_of_call(self, side: str, content: dict[str, Any]) -> None:
         (self.unjudged[-1] / side).write_text(json.dumps(content))
+        self.is_in_call = side == "eager"
         self.tell(side, folder=str(self.unjudged[-1]), process=self.process(), is_main=self.is_main())

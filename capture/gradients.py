@@ -1,5 +1,6 @@
 """The gradients of one call, for what the script's own backward passes sent into its outputs."""
 
+import contextlib
 import contextvars
 import functools
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ import script_internals
 import torch
 import torch_failures
 from isolation import can_fork
+from shaking import Shaking
 from state import ABSENT, State, is_comparable, telling_apart
 from torch_tensors import Message, observation, shares_memory
 from watched_call import WatchedCall, random_states
@@ -115,18 +117,24 @@ class Gradients:
         }
         self.fits_a_graph = not unclear
 
-    def of(self, compute: Callable[[], Any], side: str) -> Message:
+    def of(self, compute: Callable[[], Any], side: str, shaking: Shaking | None = None) -> Message:
         """Each order of each pass is a result of its own, the first order of the first pass first."""
 
         def run() -> Message:
             states = random_states()
             try:
-                result = compute()
+                with shaking or contextlib.nullcontext():
+                    result = compute()
             except Exception as error:
                 return {"results": [{"failure": torch_failures.describe(error, side)}]}
             drawn = {"draws_random_numbers": not all(map(torch.equal, states, random_states()))}
             after = self.watched.state_after(result)
-            results = in_new_thread(lambda: [x | drawn for x in self.differentiate(after, side)], self.threads)
+
+            def differentiate() -> list[Message]:
+                with shaking or contextlib.nullcontext():
+                    return [x | drawn for x in self.differentiate(after, side)]
+
+            results = in_new_thread(differentiate, self.threads)
             # Hooks and the `backward` of a custom function are Python too.
             last = self.watched.state_after(result)
             changes = last.changes_since(after)

@@ -15,6 +15,9 @@
 namespace tensift {
 namespace {
 
+// How many times the largest movement in shaken runs the compiler may be off.
+constexpr double kSlack = 4;
+
 // Its gradients are those of the sum of each output times what the script's own backward pass sent into it.
 void addCotangents(Graph& graph, const Json& cotangents) {
   std::vector<std::string> products;
@@ -123,6 +126,7 @@ class Comparison {
         compiledSide_(compiled),
         eager_(eager),
         compiled_(compiled),
+        shaken_(eager.value("shaken", Json::array())),
         watched_(call.event.at("inputs")),
         precision_(parseDType(call.event.at("precision").get<std::string>()).value_or(DType::BF16)),
         draws_(eager.value("draws_random_numbers", false)) {}
@@ -173,12 +177,10 @@ class Comparison {
   Judgement judgeOn(const Graph& graph, const Rerun& rerun, bool isExact) const {
     RunResult want = inTermsOf(graph, watched_, eager_);
     RunResult got = inTermsOf(graph, watched_, compiled_);
-    bool isDoubtful = false;
+    std::string doubt;
     while (true) {
       Outcome outcome = tensift::judge(graph, want, got, rerun ? rerun : [&](const Graph&, Variation) { return want; });
-      if (isDoubtful && outcome.verdict == Verdict::Ok) {
-        return unjudged("the results differ a little, behind code whose rounding cannot be measured");
-      }
+      if (!doubt.empty() && outcome.verdict == Verdict::Ok) return unmeasured(unjudged(doubt));
       if (outcome.mismatch && outcome.mismatch->eagerAtFault && !isExact) {
         outcome.mismatch->eagerAtFault = false;
         outcome.message.resize(outcome.message.rfind("; eager is at fault"));
@@ -188,18 +190,40 @@ class Comparison {
       const Slot slot = outcome.mismatch->slot;
       const Tensor& tensor = want.find(slot)->tensor;
       Tensor& other = std::ranges::find(got.observations, slot, &Observation::slot)->tensor;
-      // Rounding cannot be measured, so it goes by the digits of the largest element that the difference reaches.
+      // Beside what shaken runs have shown, it goes by the digits of the largest element that the difference reaches.
       const double epsilon = std::max(lastPlace(tensor.type.dtype, 1), lastPlace(DType::F32, 1));
-      const double distance = isFloat(tensor.type.dtype) ? distanceBetween(tensor, other) : INFINITY;
-      if (distance > std::sqrt(epsilon) * std::max(largestOf(tensor), 1.0) || isWrongInLeadingDigits(tensor, other)) {
+      const double distance = distanceBetween(tensor, other);
+      const bool isGross = !isFloat(tensor.type.dtype) || isWrongInLeadingDigits(tensor, other) ||
+                           distance > std::sqrt(epsilon) * std::max(largestOf(tensor), 1.0);
+      const double noise = noiseAt(graph, slot, tensor);
+      const bool isExplained = noise > 0 && distance <= kSlack * noise;
+      if (isGross && !isExplained) {
         outcome.mismatch->evidence.reset();
         outcome.message.resize(std::min(outcome.message.find(", float64 "), outcome.message.size()));
-        return inScriptsTerms(graph, std::move(outcome));
+        return unmeasured(inScriptsTerms(graph, std::move(outcome)));
       }
-      isDoubtful |= distance > std::pow(epsilon, 0.75) * largestOf(tensor);
+      if (isGross) doubt = "the results differ, but eager's own moves as far between runs that round differently";
+      if (!isExplained && distance > std::pow(epsilon, 0.75) * largestOf(tensor))
+        doubt = "the results differ a little, but further than eager's own does between runs that round differently";
       // The other tensors may be wrong all the same.
       other.cells = tensor.cells;
     }
+  }
+
+  static Judgement unmeasured(Judgement judgement) {
+    judgement.isUnmeasured = true;
+    return judgement;
+  }
+
+  double noiseAt(const Graph& graph, const Slot& slot, const Tensor& eager) const {
+    double noise = 0;
+    for (const RunResult& run : shaken_) {
+      const RunResult shaken = inTermsOf(graph, watched_, run);
+      const Observation* other = shaken.find(slot);
+      if (other != nullptr && other->tensor.type == eager.type)
+        noise = std::max(noise, distanceBetween(eager, other->tensor));
+    }
+    return noise;
   }
 
   // Small numbers may be all noise, but not at ten times the absolute tolerance of assert_close.
@@ -267,6 +291,7 @@ class Comparison {
   const Json& compiledSide_;
   RunResult eager_;
   RunResult compiled_;
+  std::vector<RunResult> shaken_;
   std::vector<std::string> watched_;
   DType precision_;
   bool draws_;

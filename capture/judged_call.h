@@ -19,6 +19,8 @@ struct Judgement {
   // Why it is inconclusive, unless the judge has seen values that have no one right answer.
   bool isRandom = false;
   bool isUnjudged = false;
+  // The values differ behind code that no graph holds, and shaken runs would tell whether rounding explains it.
+  bool isUnmeasured = false;
 };
 
 // Which of two outcomes of one script is told: the one with the higher number.

@@ -55,6 +55,8 @@ class Recorder(torch_internals.TorchDispatchMode):
         self.gaps: list[str] = []
         self.has_raised = False
         self.is_higher_order = False
+        # As an optimizer does to its parameters.
+        self.writes_unseen = False
         # The storages that it writes to, and the narrowest kind of float that it meets.
         self.written: set[int] = set()
         self.precision = torch.float64
@@ -128,6 +130,8 @@ class Recorder(torch_internals.TorchDispatchMode):
             call = self.spell_call(op, args, kwargs)
         except InexpressibleError:
             return self.run_opaquely(op, args, kwargs)
+        if op._schema.is_mutable and not op._schema.returns:
+            return self.run_opaquely(op, args, kwargs)
         name = call.partition("(")[0]
         try:
             result = op(*args, **kwargs)
@@ -140,6 +144,7 @@ class Recorder(torch_internals.TorchDispatchMode):
             self.gaps.append("a graph cannot follow a number that leaves its tensor")
         if torch.is_grad_enabled() != self.grad_enabled:
             self.gaps.append("a graph cannot hide a part of itself from autograd")
+            self.writes_unseen |= any(x.requires_grad for x in written_by(op, args, kwargs))
         # Dropout that is switched off would still excuse all that lies behind it.
         is_idle = (
             torch.Tag.nondeterministic_seeded in op.tags and not name.endswith("_") and result is next(iter(args), None)
@@ -166,6 +171,7 @@ class Recorder(torch_internals.TorchDispatchMode):
             "operators": self.operators,
             "gap": next(iter(self.gaps), ""),
             "raised": self.has_raised,
+            "writes_unseen": self.writes_unseen,
             "is_higher_order": self.is_higher_order,
             "written": [k for k in self.outer.values() if self.living[k].untyped_storage().data_ptr() in self.written],
             "precision": str(self.precision).removeprefix("torch."),

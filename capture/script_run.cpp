@@ -39,6 +39,7 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
           {"cpu_seconds", 0},
           {"forgives", true},
           {"traces", true},
+          {"shaken_runs", 0},
           {"mode", "compare"},
           {"rounding", 0},
           {"redraws", false}};

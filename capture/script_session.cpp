@@ -19,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr size_t kCallsInSequence = 4;
 constexpr size_t kMaxSlipNotes = 8;
+constexpr int kShakenRuns = 4;
 
 // One process of the script.
 struct Caller {
@@ -31,9 +32,10 @@ struct Caller {
 
 class Session {
  public:
-  Session(TorchInterpreter& python, Beacon& beacon, const Json& request)
+  Session(TorchInterpreter& python, Beacon& beacon, const Json& request, int shakenRuns)
       : python_(python), beacon_(beacon), request_(request), orders_(ordersFor(python, request.at("script"))) {
     for (const char* field : {"probe", "seconds", "cpu_seconds", "traces"}) orders_[field] = request.at(field);
+    orders_["shaken_runs"] = shakenRuns;
     if (!request.at("seeks").is_null()) sought_ = request["seeks"].get<Outcome>();
   }
 
@@ -59,6 +61,8 @@ class Session {
     return reply_;
   }
 
+  bool wantsShakenRuns() const { return isUnmeasured_ && !sought_; }
+
  private:
   double limit() const { return request_.at("seconds"); }
   bool isSettled() const { return outcome_ && outcome_->isBug() && outcome_->rank() == 0; }
@@ -76,6 +80,7 @@ class Session {
     modulesOnCpu_ = event.value("on_cpu", modulesOnCpu_);
     if (kind == "eager") begin(event);
     if (kind == "compiled") finish(event);
+    if (kind == "abandoned") abandon(event);
     if (kind == "backward") awaitedGradients_.insert(event.at("call").get<std::string>());
     if (kind == "unchecked") unchecked_.push_back(event.at("what"));
     if (kind == "other_compiler") otherCompilers_.insert(event.at("name").get<std::string>());
@@ -114,10 +119,15 @@ class Session {
     fs::remove_all(event["folder"].get<fs::path>());
     if (content.value("is_off", false) && judgement.outcome.verdict == Verdict::Ok)
       judgement.outcome = {Verdict::Unsupported, "nothing was compiled: torch.compile is switched off"};
-    if (graphBreak_.empty()) graphBreak_ = content.at("results").at(0).value("graph_break", "");
+    if (graphBreak_.empty()) graphBreak_ = content.value("graph_break", "");
     if (!isFirstRun()) awaitedGradients_.erase(content.at("call").get<std::string>());
     ++(isFirstRun() ? callsCompared_ : gradientsCompared_);
     weigh(judgement, caller);
+  }
+
+  void abandon(const Json& event) {
+    callers_[event.at("process")].compiledSince.reset();
+    fs::remove_all(event.at("folder").get<fs::path>());
   }
 
   void noteSlip(const Json& event) {
@@ -186,6 +196,7 @@ class Session {
                   (outcome.verdict == Verdict::Inconclusive && !judgement.isRandom && !judgement.isUnjudged);
     if (outcome_ && gravityOf(outcome) <= gravityOf(*outcome_)) return;
     outcome_ = outcome;
+    isUnmeasured_ = judgement.isUnmeasured;
     if (!outcome.isBug()) return;
     describeCall(caller.calls.back());
     reply_["call"].update(
@@ -271,6 +282,7 @@ class Session {
   std::string excuse_;
 
   std::optional<Outcome> outcome_;
+  bool isUnmeasured_ = false;
   Json reply_ = Json::object();
   double cpuSeconds_ = 0;
   std::map<int, std::string> slips_;
@@ -283,7 +295,9 @@ class Session {
 }  // namespace
 
 Json watchScript(TorchInterpreter& python, Beacon& beacon, const Json& request) {
-  return Session(python, beacon, request).watch();
+  Session session(python, beacon, request, 0);
+  const Json reply = session.watch();
+  return session.wantsShakenRuns() ? Session(python, beacon, request, kShakenRuns).watch() : reply;
 }
 
 }  // namespace tensift

@@ -42,7 +42,8 @@ Description = str | float
 def is_comparable(value: Any) -> bool:
     if not issubclass(type(value), torch.Tensor) or script_internals.hides_its_values(value):
         return False
-    return str(value.dtype).removeprefix("torch.") in COMPARABLE and not (value.is_meta or value.is_nested)
+    has_no_values = value.is_meta or value.is_nested or torch.nn.parameter.is_lazy(value)
+    return str(value.dtype).removeprefix("torch.") in COMPARABLE and not has_no_values
 
 
 def is_array(value: Any) -> bool:
@@ -180,6 +181,8 @@ class State:
     def visit_tensor(self, place: Place, tensor: torch.Tensor) -> Parts:
         kind = "tensor" if type(tensor) is torch.Tensor else type(tensor).__name__
         self.described[place.code] = f"a {kind}{' that requires a gradient' * tensor.requires_grad}"
+        if torch.nn.parameter.is_lazy(tensor):
+            return
         if is_comparable(tensor):
             self.tensors[place.code] = tensor
         elif tensor.is_meta:

@@ -77,7 +77,7 @@ def settings_lines(keywords: dict[str, Any], changed: dict[str, Any]) -> list[st
 
 
 def graph_of(recording: Message, outer: dict[str, torch.Tensor], settings: list[str]) -> Message:
-    inputs, values = declare_inputs(outer)
+    inputs, values = declare_inputs({n: x.detach() for n, x in outer.items()} if recording["writes_unseen"] else outer)
     inputs += [f"input {name} {x['dtype']}{x['shape']}" for name, x in recording["constants"].items()]
     # A graph has to return something, also where the function only writes or raises.
     last_result = [line.split()[0].rstrip(",") for line in recording["lines"][-1:]]

@@ -13,7 +13,9 @@ from interception import Call
 from isolation import can_fork, isolated
 from reach import Place
 from recorder import record
+from shaking import Shaking
 from state import ABSENT, State, as_tensor, fingerprint, telling_apart
+from torch.nn.parameter import is_lazy
 from torch_tensors import Message, aliases_of, observation
 
 # Beyond this, a function is judged by its results alone.
@@ -21,7 +23,7 @@ MAX_TRACED_ELEMENTS = 1 << 26
 
 
 def living_tensors() -> dict[int, torch.Tensor]:
-    return {id(x): x for x in gc.get_objects() if issubclass(type(x), torch.Tensor)}
+    return {id(x): x for x in gc.get_objects() if issubclass(type(x), torch.Tensor) and not is_lazy(x)}
 
 
 def random_states() -> list[torch.Tensor]:
@@ -150,6 +152,18 @@ class WatchedCall:
         self.eager = self.isolated(run)
         self.add_inputs([self.living[key] for key in self.eager.get("written", ())])
         return {key: value for key, value in self.eager.items() if key not in ("changes", "names", "written")}
+
+    def run_shaken(self, seed: int) -> Message:
+        """After the eager side."""
+
+        def run() -> Message:
+            with Shaking(seed=seed):
+                result = self.call.run_eagerly()
+            after = self.state_after(result)
+            with script_internals.looking_only():
+                return {"observations": self.observe(after, self.places(), self.eager["written"])}
+
+        return self.isolated(run)
 
     def places(self) -> list[str]:
         return [code for _, code in self.eager.get("places", ())]

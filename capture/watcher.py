@@ -1,11 +1,14 @@
 """Tells what eager and the compiler make of the calls of compiled functions. It judges nothing."""
 
+import contextlib
 import ctypes
 import functools
 import itertools
 import os
 import threading
 import time
+import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,7 @@ import torch_internals
 import trace_text
 from events import Events
 from interception import Call, position_in
+from shaking import Shaking
 from state import SCALARS, State
 from torch_tensors import Message, encode
 from watched_call import WatchedCall
@@ -148,28 +152,44 @@ class Watcher:
         settings = trace_text.settings_lines(watched.call.site.keywords, self.changed_settings())
         return watched.trace(settings, places, raises)
 
+    @contextlib.contextmanager
+    def checking(self, call: Call) -> Iterator[None]:
+        """A fault of ours must neither change what the script does nor pass for a check."""
+        try:
+            yield
+        except Exception as error:
+            traceback.print_exception(error)
+            self.events.abandon_call()
+            self.events.leave_unchecked(f"a call of {call.site.name}, on which tensift failed with {error!r}"[:300])
+
     def compare(self, call: Call, saved: Path) -> Any:
         self.events.begin_call()
-        watched = WatchedCall(call)
-        histories = gradients.histories(watched.before)
-        watched.record()
-        eager = watched.run_eager_side()
-        trace = self.trace_of(watched, watched.places(), "failure" in eager)
-        self.announce(watched, [eager], trace, {"output_places": eager.get("places", []), "cotangents": []})
+        with self.checking(call):
+            watched = WatchedCall(call)
+            histories = gradients.histories(watched.before)
+            watched.record()
+            eager = watched.run_eager_side()
+            trace = self.trace_of(watched, watched.places(), "failure" in eager)
+            if "failure" not in eager:
+                eager["shaken"] = list(map(watched.run_shaken, range(self.orders["shaken_runs"])))
+            self.announce(watched, [eager], trace, {"output_places": eager.get("places", []), "cotangents": []})
+        if not self.events.is_in_call:
+            return call.run_compiled()
         try:
             result = call.run_compiled()
-        except Exception as error:
-            failure = {"failure": torch_failures.describe(error, "compiled")}
-            # An error that the compiler foresees comes before anything that the function does.
-            is_functions_own = "failure" in eager and not script_internals.is_from_compiler(error)
-            state = {"differences": watched.differences_after_error()} if is_functions_own else {}
-            self.events.tell_of_call("compiled", {"results": [failure | state]})
+        except BaseException as error:
+            with self.checking(call):
+                failure = {"failure": torch_failures.describe(error, "compiled")}
+                # An error that the compiler foresees comes before anything that the function does.
+                is_functions_own = "failure" in eager and not script_internals.is_from_compiler(error)
+                state = {"differences": watched.differences_after_error()} if is_functions_own else {}
+                self.events.tell_of_call("compiled", {"results": [failure | state]})
             raise
-        compiled = ({} if "failure" in eager else watched.compiled_side(result)) | {
-            "graph_break": torch_internals.take_graph_break()
-        }
-        self.events.tell_of_call("compiled", {"results": [compiled], "is_off": script_internals.is_switched_off()})
-        self.hook(watched.before, watched.state_after(result), histories, saved)
+        with self.checking(call):
+            compiled = {} if "failure" in eager else watched.compiled_side(result)
+            self.hook(watched.before, watched.state_after(result), histories, saved)
+            context = {"graph_break": torch_internals.take_graph_break(), "is_off": script_internals.is_switched_off()}
+            self.events.tell_of_call("compiled", {"results": [compiled]} | context)
         return result
 
     def await_backward(self, call: Call, saved: Path) -> Any:
@@ -192,18 +212,24 @@ class Watcher:
 
     def compare_gradients(self, call: Call, passes: list[gradients.Backward], name: str) -> Any:
         self.events.begin_call()
-        watched = WatchedCall(call)
-        taken = gradients.Gradients(watched, passes)
-        trace = self.trace_of(watched, taken.places, False)
-        if not taken.fits_a_graph:
-            trace = {"refusal": "the gradient passes through an input that is written to, or shares its memory"}
-        with script_internals.looking_only():
-            cotangents = [encode(x) for x in passes[0].cotangents.values()]
-        eager = taken.of(call.run_eagerly, "eager")
-        places = [(code, code) for code in taken.places]
-        self.announce(watched, eager["results"], trace, {"output_places": places, "cotangents": cotangents})
+        with self.checking(call):
+            watched = WatchedCall(call)
+            taken = gradients.Gradients(watched, passes)
+            trace = self.trace_of(watched, taken.places, False)
+            if not taken.fits_a_graph:
+                trace = {"refusal": "the gradient passes through an input that is written to, or shares its memory"}
+            with script_internals.looking_only():
+                cotangents = [encode(x) for x in passes[0].cotangents.values()]
+            eager = taken.of(call.run_eagerly, "eager")
+            shaken = [taken.of(call.run_eagerly, "eager", Shaking(seed=x)) for x in range(self.orders["shaken_runs"])]
+            for index, first in enumerate(eager["results"]):
+                first["shaken"] = [x for run in shaken for x in run["results"][index : index + 1]]
+            places = [(code, code) for code in taken.places]
+            self.announce(watched, eager["results"], trace, {"output_places": places, "cotangents": cotangents})
         result = call.run_compiled()
-        compiled = taken.of(lambda: result, "compiled")
-        compiled["results"][0]["differences"] = taken.differences(eager, compiled)
-        self.events.tell_of_call("compiled", {"results": compiled["results"], "call": name})
+        with self.checking(call):
+            if self.events.is_in_call:
+                compiled = taken.of(lambda: result, "compiled")
+                compiled["results"][0]["differences"] = taken.differences(eager, compiled)
+                self.events.tell_of_call("compiled", {"results": compiled["results"], "call": name})
         return result

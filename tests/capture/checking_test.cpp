@@ -212,6 +212,16 @@ torch.compile(lambda t: t * 2, backend="aot_eager")(nested).values().sum().backw
     {"NotesOfTheCompilerOnATensor", "ok", "1 call", R"(
 def f(t, fresh): t.data = fresh
 torch.compile(f, backend="aot_eager")(x, x + 1))"},
+    {"LazyModule", "ok", "2 calls", R"(
+f = torch.compile(nn.LazyLinear(2))
+f(x); f(x))"},
+    {"RoundingThatGrowsBehindAnOperatorThatNoGraphHolds", "inconclusive", "eager's own moves as far", R"(
+def f(t):
+    parts = [torch.cos(t)]
+    torch._dynamo.graph_break()
+    torch._foreach_sub_(parts, [t.cos()])
+    return parts[0] * 1e7
+torch.compile(f, backend=faulty_backends.rounds_otherwise)(x))"},
     {"SwitchedOff", "unsupported", "switched off", R"(
 torch._dynamo.config.disable = True
 torch.compile(lambda t: torch.cos(t))(x))"},
