@@ -1,0 +1,15 @@
+"""unsqueeze_ on the result of a no-op contiguous() raises IndexError while guards are built."""
+
+import torch
+
+
+def add_channel_axis(frames):
+    dense = frames.contiguous()
+    dense.unsqueeze_(-1)
+    return frames
+
+
+frames = torch.arange(15).view(3, 5)
+print("eager:   ", add_channel_axis(frames.clone()).shape)
+compiled = torch.compile(add_channel_axis, backend="eager")
+print("compiled:", compiled(frames.clone()).shape)
