@@ -4,8 +4,8 @@
 
 #include "cli/choose.h"
 #include "cli/options.h"
+#include "corpus/identity.h"
 #include "corpus/known.h"
-#include "triage/identify.h"
 
 namespace tensift {
 namespace {
@@ -20,11 +20,11 @@ void check(Options options) {
   fmt::print("| bug | on {} | its file |\n|---|---|---|\n", release);
   for (const KnownBug& known : knownBugs()) {
     const Outcome outcome = target.run(known.graph);
-    const std::string signature = outcome.isBug() ? identify(target, known.graph, outcome) : "";
+    const std::string symptom = symptomOf(outcome);
     const bool isListed = std::ranges::count(outcome.isBug() ? known.affected : known.unaffected, release) > 0;
-    const bool isRecognised = !outcome.isBug() || std::ranges::count(known.signatures, signature) > 0;
+    const bool isRecognised = !outcome.isBug() || std::ranges::count(known.symptoms, symptom) > 0;
     fmt::print("| {} | {}: {} | {} |\n", known.name, outcome.label(), outcome.message,
-               !isRecognised ? "lacks the signature " + signature
+               !isRecognised ? "lacks the symptom " + symptom
                : isListed    ? "agrees"
                              : "does not say so");
   }

@@ -1,6 +1,7 @@
 """Triages every case of a folder on the releases that its expected.tsv names, and runs each repro on all of them.
 
-A subfolder without such a table holds scripts that are no bugs.
+A folder without such a table holds scripts that are no bugs.
+So does a subfolder twins, each for the release of its case.
 """
 
 import argparse
@@ -33,7 +34,7 @@ def cases_in(folder: Path, newest: str) -> list[Case]:
     def releases(cell: str) -> list[str]:
         return [] if cell == "-" else cell.split(",")
 
-    return [
+    cases = [
         Case(
             folder / row["script"],
             VERDICT_BY_SYMPTOM.get(row["symptom"], "mismatch"),
@@ -42,6 +43,8 @@ def cases_in(folder: Path, newest: str) -> list[Case]:
         )
         for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t")
     ]
+    twins = [Case(folder / "twins" / case.path.name, "", [], case.bug_on[:1]) for case in cases]
+    return cases + [twin for twin in twins if twin.path.exists()]
 
 
 def exits_with_zero(repro: str, release: str) -> bool:

@@ -17,11 +17,12 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
   const bool isPiped = path == "-";
   const std::string name = isPiped ? "standard input" : path;
   // The worker cannot read our standard input, nor a pipe that we have read.
-  const ScratchFolder folder;
-  writeFile(folder.path() / "given", readUserFile(path, kMaxScriptMegabytes));
+  const std::string text = readUserFile(path, kMaxScriptMegabytes);
+  const fs::path copy = target.inbox() / "given";
+  writeFile(copy, text);
   Json found;
   try {
-    found = target.callPython("services.read", {{"path", folder.path() / "given"}});
+    found = target.callPython("services.read", {{"path", copy}});
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot read {}: {}", name, error.what()));
   }
@@ -96,11 +97,11 @@ void startScript(SupervisedTarget& target, const Script& script, const Probe& pr
 }
 
 ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner) {
-  const ScratchFolder folder;
-  writeFile(folder.path() / "repro.py", program.source);
-  for (const auto& [name, content] : program.dataFiles) writeFile(folder.path() / name, content);
+  const fs::path folder = target.inbox();
+  writeFile(folder / "repro.py", program.source);
+  for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
   const auto answer = target.request({{"do", "repro"},
-                                      {"folder", folder.path()},
+                                      {"folder", folder},
                                       {"is_fresh", manner == ReproManner::Fresh},
                                       {"compiles", manner != ReproManner::WarmWithoutCompiler}});
   if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);

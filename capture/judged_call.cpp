@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "capture/python_values.h"
+#include "graph/inert.h"
 #include "graph/lexer.h"
 #include "graph/text.h"
 #include "oracle/compare_values.h"
@@ -35,7 +36,12 @@ void addCotangents(Graph& graph, const Json& cotangents) {
 
 Graph traceIn(const Json& event) {
   const Json& trace = event.at("trace");
-  Graph graph = parseGraph(trace.at("text").get<std::string>());
+  Graph graph = parseStoredGraph(trace.at("text").get<std::string>());
+  // A bug that needs one of these stays a script.
+  std::erase_if(graph.options, [](const NamedArg& option) { return !harmIn(option).empty(); });
+  for (const Node& node : graph.nodes) {
+    if (const std::string harm = harmIn(node); !harm.empty()) throw GraphError(node.position, harm);
+  }
   for (Input& input : graph.inputs) {
     if (input.shares.empty()) input.values = trace.at("values").at(input.name).get<Tensor>().cells;
   }

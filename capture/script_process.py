@@ -65,6 +65,22 @@ def watch_environment(orders: dict[str, Any], hooks: Hooks) -> None:
     type(os.environ).__setitem__ = set_variable  # type: ignore[method-assign]
 
 
+def is_unreadable(path: str) -> bool:
+    try:
+        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except (OSError, ValueError) as error:
+        return isinstance(error, PermissionError) and os.path.exists(path)
+    return False
+
+
+def unreadable_behind(error: BaseException) -> str:
+    """Libraries wrap the denial or only quote the path, and an import passes over a folder that it cannot list."""
+    paths = list(sys.path) if isinstance(error, ImportError) else []
+    for cause in filter(None, (error, error.__cause__, error.__context__)):
+        paths += [str(getattr(cause, "filename", None) or ""), *re.findall(r"""[^\s'":,]*/[^\s'":,]+""", str(cause))]
+    return next((os.path.realpath(path) for path in paths if is_unreadable(path)), "")
+
+
 def run(orders: dict[str, Any]) -> None:
     settle(orders)
     hooks = Hooks(orders, is_main=True)
@@ -82,7 +98,10 @@ def run(orders: dict[str, Any]) -> None:
                 import torch_failures
             is_own = traceback.extract_tb(error.__traceback__)[-1].filename == orders["script"]
             failure = torch_failures.describe(error, "compiled")
-            hooks.events.tell("slip", line=line, failure=failure, is_own=is_own, is_late=hooks.has_compiled)
+            denied = unreadable_behind(error) if orders["is_sandboxed"] else ""
+            hooks.events.tell(
+                "slip", line=line, failure=failure, is_own=is_own, is_late=hooks.has_compiled, denied=denied
+            )
         slips.append(line)
         last[:] = [error]
         # An exit before anything was compiled is a guard, such as one for a GPU.

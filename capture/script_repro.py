@@ -23,9 +23,10 @@ SEEDS = {
     "random.seed(0)": (r"(?<![\w.])(random\.|shuffle\(|choice\()", r"(?<![\w.])random\.seed"),
     "numpy.random.seed(0)": (r"\b(np|numpy)\.random\.", r"\.random\.seed"),
 }
-MODULES_OF_CHECKS = ("copy", "ctypes", "functools", "itertools", "numpy", "os", "pickle", "random", "sys")
+MODULES_OF_CHECKS = ("copy", "ctypes", "functools", "itertools", "json", "numpy", "os", "pickle", "random", "sys")
 # As it is while tensift watches a script.
 FILLS_FRESH_MEMORY = f"M_PERTURB = {M_PERTURB}; ctypes.CDLL(None).mallopt(M_PERTURB, {FRESH_MEMORY ^ 0xFF})"
+READS_ARGUMENTS = "sys.argv[1:] = sys.argv[1:] or json.load(open(os.path.dirname(__file__) + '/arguments.json'))"
 IMPORTS = ast.Import | ast.ImportFrom
 
 
@@ -47,6 +48,8 @@ def with_preamble(tree: ast.Module, first: list[str], statements: list[str]) -> 
     present = {ast.unparse(node) for node in tree.body[:after]}
     added = "\n".join([*first, *statements])
     names = {node.id for node in ast.walk(ast.parse(added)) if isinstance(node, ast.Name)}
+    if ast.unparse(tree) != ast.unparse(HomePaths().visit(tree)):
+        names.add("os")
     needed = [f"import {name}" for name in MODULES_OF_CHECKS if name in names]
     needs_torch = "torch" in names and "import torch" not in present
     tree.body[after:after] = ast.parse("\n".join(["import torch"] * needs_torch + statements)).body
@@ -67,6 +70,23 @@ def spelled(path: Path) -> str:
     """A report is meant for the public, and shows the home folder as ~."""
     is_at_home = path.is_relative_to(Path.home()) and Path.home() != Path("/")
     return f"os.path.expanduser({f'~/{path.relative_to(Path.home())}'!r})" if is_at_home else repr(str(path))
+
+
+class HomePaths(ast.NodeTransformer):
+    """Spells a path in the home folder so that it means the same, and names no user."""
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        home = str(Path.home())
+        if not isinstance(node.value, str) or home == "/" or not f"{node.value}/".startswith(f"{home}/"):
+            return node
+        return ast.parse(f"os.path.expanduser({'~' + node.value.removeprefix(home)!r})", mode="eval").body
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+        parts = map(self.visit, node.values)
+        return ast.JoinedStr([ast.FormattedValue(x, -1) if isinstance(x, ast.Call) else x for x in parts])
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.pattern:
+        return node
 
 
 def folder_of(module: str, script: dict[str, Any]) -> Path | None:
@@ -92,10 +112,11 @@ def surroundings(source: str, script: dict[str, Any]) -> list[str]:
     directory = Path(script["directory"])
     if directory.is_absolute() and heads & {path.name for path in directory.glob("*")}:
         lines.append(f"os.chdir({spelled(directory)})")
+    # They may hold a token or a private path, so they stay out of the report.
+    if script["arguments"] and (lines or re.search(r"argv|parse_|__file__", source)):
+        lines.append(READS_ARGUMENTS)
     if script["origin"] and re.search(r"(dirname|Path|abspath|realpath)\(__file__\)", source):
         lines.append(f"__file__ = {spelled(Path(script['origin']))}")
-    if script["arguments"] and (lines or re.search(r"argv|parse_", source)):
-        lines.append(f"sys.argv[1:] = sys.argv[1:] or {script['arguments']!r}")
     return lines
 
 

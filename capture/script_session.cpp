@@ -51,6 +51,7 @@ class Session {
     }
     if (!sought_ || sought_->isScriptsOwn) castLastNet();
     Outcome outcome = conclusion();
+    python_.ruleOutSetUp(outcome);
     outcome.steps = steps_;
     if (outcome.isBug() && request_.at("counts_errors"))
       reply_["errors_in_eager"] = countErrorsInEager(python_, orders_);
@@ -135,6 +136,12 @@ class Session {
     const std::string line = headline(failure);
     // Where a compiled call has raised, the verdict says so.
     if (outcome_ && outcome_->isBug() && outcome_->failure && headline(*outcome_->failure) == line) return;
+    if (const std::string path = event.at("denied"); !path.empty()) {
+      unchecked_.push_back(
+          fmt::format("what needs line {}, since the sandbox keeps it from reading {}; --allow-read {} allows that",
+                      event.at("line").get<int>(), printable(path), shellQuote(printable(path))));
+      return;
+    }
     const bool isDenied = failure.type == "PermissionError" && python_.spec().isSandboxed;
     slips_.emplace(event.at("line"), fmt::format("{}{}{}{}", failure.type, line.empty() ? "" : ": ",
                                                  abbreviate(line, 160), isDenied ? " (in the sandbox)" : ""));
@@ -226,8 +233,8 @@ class Session {
     }
     if (outcome_ && outcome_->verdict == Verdict::Inconclusive) return *outcome_;
     if (!unchecked_.empty()) {
-      return {Verdict::Inconclusive,
-              fmt::format("{} showed no bug; not compared: {}", whatWasCompared(), unchecked_.front())};
+      const std::string done = callsCompared_ == 0 ? "" : whatWasCompared() + " showed no bug; ";
+      return {Verdict::Inconclusive, fmt::format("{}not compared: {}", done, unchecked_.front())};
     }
     if (!outcome_) {
       std::string message = "the script calls no compiled function";

@@ -26,6 +26,19 @@ def living_tensors() -> dict[int, torch.Tensor]:
     return {id(x): x for x in gc.get_objects() if issubclass(type(x), torch.Tensor) and not is_lazy(x)}
 
 
+def is_state_dict(mapping: dict[Any, Any]) -> bool:
+    first = next(iter(dict.items(mapping)), (None, None))
+    if not isinstance(first[0], str) or not issubclass(type(first[1]), torch.Tensor):
+        return False
+    return any(isinstance(key, str) and key.endswith(("weight", "bias")) for key in dict.keys(mapping))
+
+
+def memory_of(x: Any) -> int:
+    with contextlib.suppress(Exception):
+        return int(x.untyped_storage().data_ptr())
+    return id(x)
+
+
 def random_states() -> list[torch.Tensor]:
     return [torch.get_rng_state(), *(torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else ())]
 
@@ -100,9 +113,20 @@ class WatchedCall:
                 return {"refusal": f"an input has a layout that a graph cannot state: {error}"}
 
     def weights(self) -> list[str]:
-        modules = [x for x in gc.get_objects() if issubclass(type(x), torch.nn.Module) and "training" in vars(x)]
-        buffers = {id(x) for module in modules for x in module.buffers(recurse=False)}
-        return [name for name, x in self.inputs.items() if isinstance(x, torch.nn.Parameter) or id(x) in buffers]
+        """All inputs but the plain data: a tensor or a list among the arguments, of which no model holds the memory."""
+        held: list[Any] = []
+        for x in gc.get_objects():
+            if issubclass(type(x), torch.nn.Module) and "training" in vars(x):
+                held += x.buffers(recurse=False)
+            elif issubclass(type(x), torch.nn.Parameter):
+                held.append(x)
+            elif issubclass(type(x), dict) and is_state_dict(x):
+                held += dict.values(x)
+        arguments = (*self.call.args, *self.call.kwargs.values())
+        given = {id(x) for each in arguments for x in (each if isinstance(each, list | tuple) else [each])}
+        with script_internals.looking_only():
+            memory = set(map(memory_of, held))
+            return [name for name, x in self.inputs.items() if id(x) not in given or memory_of(x) in memory]
 
     def input_places(self) -> list[Place]:
         places = {id(x): Place(self.before.names[code], code) for code, x in reversed(self.before.tensors.items())}

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/stored.h"
 #include "triage/identify.h"
 
 namespace tensift {
@@ -45,22 +46,22 @@ void bisectFile(const Options& options) {
   if (isGraph) {
     bug.graph = loadGraph(options.operand, target);
     bug.outcome = target.run(bug.graph);
-    if (bug.outcome.isBug()) bug.signature = identify(target, bug.graph, bug.outcome);
   } else {
     bug.script = readScript(target, options.operand, options.scriptArguments).script;
     const Capture capture = runScript(target, *bug.script);
     bug.outcome = capture.outcome;
-    if (bug.outcome.isBug()) bug.signature = identify(*bug.script, capture.outcome, capture.operators);
+    bug.scriptOperators = capture.operators;
   }
+  if (bug.outcome.isBug() && options.json) bug.signature = identify(target, bug);
   bisectAndPrint(options, target, bug, [&] { return findingJson(bug.outcome, bug.signature, bug.target); });
 }
 
 void bisectStored(const Options& options) {
   const Workdir workdir(options.workdir);
-  if (!fs::exists(workdir.store())) {
+  if (!hasStore(workdir)) {
     throw InputError(fmt::format("'{}' is no file, and {} holds no bugs", options.operand, workdir.root().string()));
   }
-  Store store(workdir);
+  Store store = openForWriting(workdir);
   const Bug stored = store.findById(options.operand);
   Bug bug = stored;
   bug.target = chooseTargetOf(stored, options);

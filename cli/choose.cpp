@@ -10,7 +10,7 @@
 #include "support/interrupt.h"
 #include "support/text.h"
 #include "support/user_file.h"
-#include "targets/sandbox.h"
+#include "targets/sandbox_policy.h"
 #include "targets/torch_release.h"
 
 namespace tensift {
@@ -62,11 +62,13 @@ TargetSpec builtinSpec(const Options& options) {
 TargetSpec torchSpec(const Options& options) {
   TargetSpec spec{.name = std::string(kTorchTarget),
                   .timeoutSeconds = options.timeoutSeconds.value_or(kTorchTimeoutSeconds)};
-  if (options.python.empty()) spec.release = options.torch.empty() ? bundledRelease() : options.torch;
+  if (options.python.empty()) spec.release = options.torch.empty() ? bundledRelease() : fullRelease(options.torch);
   spec.python = options.python.empty() ? pythonForRelease(spec.release) : findPython(options.python);
   if (!options.backend.empty() && !namesBuiltinBackend(options)) spec.settings.backend = options.backend;
   if (!options.device.empty()) spec.settings.device = options.device;
   spec.settings.imports = options.imports;
+  spec.readablePaths = options.readablePaths;
+  spec.passedVariables = options.passedVariables;
   return spec;
 }
 
@@ -81,18 +83,21 @@ void checkInputsFit(const std::string& path, const Graph& graph) {
 }
 
 bool choosesSandbox(const Options& options) {
-  if (options.noSandbox) return false;
-  if (canSandbox()) return true;
-  fmt::print(stderr, "tensift: this system allows no sandbox (Landlock), so the script runs with all of your rights\n");
-  return false;
+  if (options.noSandbox || canSandbox()) return !options.noSandbox;
+  throw SetupError(
+      "this system allows no sandbox (Landlock, from Linux 5.13), so the script would run with all of your rights; "
+      "give --no-sandbox if you trust it, or if this is a container that can be thrown away");
 }
 
 }  // namespace
 
+void checkTargetName(const std::string& name) {
+  if (!name.empty() && name != kBuiltinTarget && name != kTorchTarget)
+    throw InputError(fmt::format("there is no target '{}'; choose builtin or torch", name));
+}
+
 std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth) {
-  if (!options.target.empty() && options.target != kBuiltinTarget && options.target != kTorchTarget) {
-    throw InputError(fmt::format("there is no target '{}'; choose builtin or torch", options.target));
-  }
+  checkTargetName(options.target);
   if (!options.torch.empty() && !options.python.empty()) throw InputError("give either --torch or --python, not both");
   const compiler::FaultSet checked(options.faults);
 
@@ -143,6 +148,7 @@ TargetSpec chooseScriptTarget(const Options& options) {
   onTorch.timeoutSeconds = options.timeoutSeconds.value_or(kScriptTimeoutSeconds);
   TargetSpec spec = chooseTargets(onTorch, false).front();
   spec.isSandboxed = isSandboxed;
+  if (fs::is_regular_file(options.operand)) allowFoldersOf({"", fs::absolute(options.operand)}, spec);
   return spec;
 }
 
@@ -163,6 +169,7 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
   if (bug.script && merged.target != kTorchTarget) throw InputError("a script runs on the torch target, not builtin");
   TargetSpec spec = chooseTargets(merged, false).front();
   spec.isSandboxed = own.isSandboxed && spec.isTorch() && choosesSandbox(options);
+  if (bug.script) allowFoldersOf(*bug.script, spec);
   return spec;
 }
 

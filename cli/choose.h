@@ -8,6 +8,9 @@
 // From options to the things that they name.
 namespace tensift {
 
+// Throws InputError.
+void checkTargetName(const std::string& name);
+
 // Installs a PyTorch release if one is asked for, and from then on turns Ctrl-C into an interrupt.
 std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth);
 

@@ -34,7 +34,8 @@ const std::vector<Command> kCommands{
      "and stored with a repro and a report. What follows -- goes to the script.\n\n"
      "  tensift triage issue.md --torch 2.9.1\n"
      "  tensift triage train.py --python .venv/bin/python --timeout 2m -- --batch-size 8",
-     {"torch", "python", "backend", "import", "timeout", "no-sandbox", "keep-weights", "versions", "jobs", "workdir"},
+     {"torch", "python", "backend", "import", "timeout", "no-sandbox", "allow-read", "allow-env", "keep-weights",
+      "versions", "jobs", "workdir"},
      triageCommand,
      true},
     {"minimize",
@@ -53,14 +54,14 @@ const std::vector<Command> kCommands{
      "  tensift bisect 3f2a --versions 2.9.1,2.12.1,2.14.1\n"
      "  tensift bisect examples/permute_index_fill.graph --torch 2.9.1",
      {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "no-sandbox",
-      "versions", "workdir"},
+      "allow-read", "allow-env", "versions", "workdir"},
      bisectCommand,
      true},
     {"list",
      "",
      "the stored bugs, as a table",
-     "Lists the bugs in the work folder, one line for each signature.",
-     {"workdir"},
+     "Lists the bugs in the work folder, one line for each cause; or those of one target or backend.",
+     {"target", "backend", "device", "workdir"},
      listCommand},
     {"show",
      "ID",
@@ -97,7 +98,7 @@ const std::vector<Command> kCommands{
      "Runs each stored bug, or one, and keeps the result. Without options each runs on its own target.\n\n"
      "  tensift retest --torch 2.16.0",
      {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "no-sandbox",
-      "fail-on-new", "junit", "workdir"},
+      "allow-read", "allow-env", "fail-on-new", "junit", "workdir"},
      retestCommand},
     {"merge",
      "DIR...",

@@ -109,12 +109,12 @@ std::vector<Check> checkAll(const Options& options) {
   std::vector<Check> checks{checkBuiltin()};
   checkTorch(options, checks);
   checks.push_back(advise("sandbox", canSandbox(), canSandbox() ? "Landlock and seccomp" : "none on this system",
-                          "triage runs scripts with all of your rights; use Linux 5.13 with Landlock, or a container"));
+                          "triage needs --no-sandbox here; use Linux 5.13 with Landlock, or a container"));
   checks.push_back(checkDisk("work folder", workdir.root(), 1, "give another --workdir"));
   checks.push_back(checkDisk("temporary folder", temporary != nullptr ? temporary : "/tmp", 2, "set TMPDIR"));
   checks.push_back(checkDisk("cache", cacheFolder(), 5, "set TENSIFT_CACHE"));
   checks.push_back(attempt("store", "use the tensift that wrote it, restore a copy, or give another --workdir", [&] {
-    return hasStore(workdir) ? countOf(Store(workdir, Store::Check::Whole).bugCount(), "bug") : "none yet";
+    return hasStore(workdir) ? countOf(Store(workdir, Access::Source).bugCount(), "bug") : "none yet";
   }));
   return checks;
 }

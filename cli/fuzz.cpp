@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/slurm.h"
 #include "cli/status_line.h"
+#include "cli/stored.h"
 #include "corpus/standing.h"
 #include "fuzz/campaign.h"
 #include "reports/nightly.h"
@@ -44,7 +45,8 @@ std::vector<std::string> statusOf(const Progress& progress, const CampaignPlan& 
   return parts;
 }
 
-void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs) {
+void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs,
+                      double cpu) {
   Document json;
   for (const TargetProgress& target : progress.targets) {
     json["executions"][target.name] = target.executions();
@@ -58,12 +60,12 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
   }
   if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
   json.update({{"seconds", progress.seconds},
-               {"cpu_seconds", cpuSeconds()},
+               {"cpu_seconds", cpu},
                {"seed", plan.seed},
                {"operators_used", progress.operatorsUsed},
                {"new_bugs", newBugs},
                {"pending", store.pendingCount()},
-               {"bugs", bugsJson(store.bugs(Store::Detail::Light), store.workdir())}});
+               {"bugs", bugsJson(store.entries(), store.workdir())}});
   printJson(json);
 }
 
@@ -89,13 +91,13 @@ void printTargets(const Progress& progress) {
   }
 }
 
-void printSummary(const Progress& progress, const Options& options, const Store& store, size_t newBugs) {
+void printSummary(const Progress& progress, const Options& options, const Store& store, size_t newBugs, double cpu) {
   const Workdir& workdir = store.workdir();
-  fmt::print("Fuzzed for {} ({:.0f} CPU seconds) with {}.\n\n", formatClock(progress.seconds), cpuSeconds(),
+  fmt::print("Fuzzed for {} ({:.0f} CPU seconds) with {}.\n\n", formatClock(progress.seconds), cpu,
              countOf(progress.operatorsUsed, "operator"));
   printTargets(progress);
   if (!options.focus.empty()) fmt::print("Reached {} in focus.\n", countOf(progress.linesInFocus, "line"));
-  const std::vector<Bug> bugs = store.bugs(Store::Detail::Light);
+  const std::vector<Bug> bugs = store.entries();
   std::vector<std::pair<std::string, std::string>> steps;
   if (bugs.empty()) {
     fmt::print("\nNo bugs so far.\n");
@@ -149,7 +151,7 @@ std::string announcementOf(const Bug& bug) {
                                                                  : "Known";
   return fmt::format("{} bug {} on {}, in {}: {}: {}", kind, bug.id(), bug.target.name,
                      countOf(bug.operators().size(), "operator"), bug.outcome.label(),
-                     abbreviate(bug.outcome.message, 160));
+                     abbreviate(printable(bug.outcome.message), 160));
 }
 
 Progress watchCampaign(const CampaignPlan& plan, Store& store) {
@@ -174,7 +176,7 @@ std::set<std::pair<std::string, Standing>> newsIn(const Store& store) {
 void writeJunit(const fs::path& file, const Store& store, const std::set<std::pair<std::string, Standing>>& news,
                 double seconds) {
   using enum JunitCase::Result;
-  const std::vector<Bug> bugs = store.bugs();
+  const std::vector<Bug> bugs = store.entries(Store::Detail::Full);
   std::vector<JunitCase> cases;
   for (const Bug& bug : bugs) {
     const Standing standing = standingOf(bug);
@@ -196,16 +198,18 @@ int fuzzCommand(const Options& options) {
     submitToSlurm(options, plan);
     return kDone;
   }
-  Store store(Workdir(options.workdir), Store::Check::Whole);
+  // The build and an installation are children too.
+  const double cpuBefore = cpuSeconds();
+  Store store = openForWriting(Workdir(options.workdir));
   if (plan.isTask) store.setOrigin(options.task);
   const auto earlier = newsIn(store);
   const Progress progress = watchCampaign(plan, store);
   auto news = newsIn(store);
   std::erase_if(news, [&](const auto& one) { return earlier.contains(one); });
   if (options.json) {
-    printSummaryJson(progress, plan, store, news.size());
+    printSummaryJson(progress, plan, store, news.size(), cpuSeconds() - cpuBefore);
   } else {
-    printSummary(progress, options, store, news.size());
+    printSummary(progress, options, store, news.size(), cpuSeconds() - cpuBefore);
   }
   if (!options.junit.empty()) writeJunit(options.junit, store, news, progress.seconds);
   return options.failOnNew && !news.empty() ? kSawBug : kDone;

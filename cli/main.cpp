@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "cli/commands.h"
 #include "corpus/workdir.h"
@@ -72,7 +73,7 @@ int dispatch(std::vector<std::string> arguments) {
 }
 
 int fail(ExitStatus status, std::string_view cause) {
-  fmt::print(stderr, "tensift: {}\n", cause);
+  fmt::print(stderr, "tensift: {}\n", plainText(std::string(cause)));
   return status;
 }
 
@@ -82,7 +83,9 @@ int fail(ExitStatus status, std::string_view cause) {
 int main(int argc, char** argv) {
   using namespace tensift;
   try {
-    return dispatch({argv + 1, argv + argc});
+    const int status = dispatch({argv + 1, argv + argc});
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    return fail(kSetupFailed, fmt::format("cannot write the output: {}", std::strerror(errno)));
   } catch (const InputError& error) {
     return fail(kBadInput, error.what());
   } catch (const Interrupted&) {

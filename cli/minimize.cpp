@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/stored.h"
 #include "support/text.h"
 #include "triage/triage.h"
 
@@ -14,7 +15,8 @@ int printNoBug(const Options& options, const Outcome& outcome, const TargetSpec&
   if (options.json) {
     printJson(findingJson(outcome, "", target));
   } else {
-    fmt::print("{}: {}\nThere is no bug to minimize on {}.\n", outcome.label(), outcome.message, target.name);
+    fmt::print("{}: {}\nThere is no bug to minimize on {}.\n", outcome.label(), printable(outcome.message),
+               target.name);
   }
   return kDone;
 }
@@ -27,7 +29,7 @@ int minimizeCommand(const Options& options) {
   const Outcome outcome = target.run(graph);
   if (!outcome.isBug()) return printNoBug(options, outcome, target.spec());
 
-  Store store{Workdir(options.workdir)};
+  Store store = openForWriting(Workdir(options.workdir));
   TriageProgress progress;
   progress.listener().onFailure(outcome);
   std::optional<Bug> bug =

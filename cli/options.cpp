@@ -7,6 +7,7 @@
 #include <charconv>
 #include <climits>
 #include <cmath>
+#include <filesystem>
 #include <regex>
 #include <sstream>
 
@@ -110,7 +111,7 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text v) { o.junit = v; }},
     {"max-memory", "SIZE", "replace a process that holds more than this (default: 6G)", false,
      [](Options& o, Text v) { o.memoryCap = parseBytes(v); }},
-    {"max-corpus", "N", "keep at most N programs for each target (default: 10000)", false,
+    {"max-corpus", "N", "keep at most N programs for each target (default: 10000; merge keeps all)", false,
      [](Options& o, Text v) { o.corpusCap = parseCount(v, 1, UINT64_MAX); }},
     {"slurm", "N", "submit a Slurm job array of N tasks, each with --jobs (default: one for each target)", false,
      [](Options& o, Text v) { o.slurmTasks = parseCount(v, 1, 100'000); }},
@@ -143,6 +144,13 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text v) { o.out = v; }},
     {"no-sandbox", "", "run the script unconfined; for your own code only", false,
      [](Options& o, Text) { o.noSandbox = true; }},
+    {"allow-read", "PATH", "let the script read this file or folder too; may be repeated", false,
+     [](Options& o, Text v) {
+       if (!std::filesystem::exists(v)) throw InputError(fmt::format("there is no '{}'", v));
+       o.readablePaths.push_back(std::filesystem::absolute(v));
+     }},
+    {"allow-env", "A,B,C", "let the script see these environment variables too", false,
+     [](Options& o, Text v) { addWords(o.passedVariables, v); }},
     {"keep-weights", "", "let the repro hold a model's real weights, if the bug needs them", false,
      [](Options& o, Text) { o.keepsWeights = true; }},
     {"versions", "A,B,C", "also try these PyTorch releases, for the first bad and the first fixed one", false,

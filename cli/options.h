@@ -66,6 +66,8 @@ struct Options {
   // What follows "--".
   std::vector<std::string> scriptArguments;
   bool noSandbox = false;
+  std::vector<std::string> readablePaths;
+  std::vector<std::string> passedVariables;
   bool keepsWeights = false;
   std::vector<std::string> versions;
 };

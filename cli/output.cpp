@@ -12,6 +12,7 @@
 #include "corpus/known.h"
 #include "corpus/standing.h"
 #include "graph/text.h"
+#include "targets/torch_release.h"
 
 namespace tensift {
 namespace {
@@ -75,6 +76,8 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   json["standing"] = nameOf(standingOf(bug));
   if (bug.mark.status == kReported) json["reported_at"] = bug.mark.reference;
   if (bug.mark.status == kDuplicate) json["duplicate_of"] = bug.mark.reference;
+  if (!bug.listedUnder.empty()) json["duplicate_of"] = bug.listedUnder;
+  if (!bug.sameCause.empty()) json["same_cause"] = bug.sameCause;
   if (bug.provenance)
     json.update({{"seed", bug.provenance->seed}, {"options", boost::trim_copy(bug.provenance->options)}});
   json.update({{"hits", bug.hits},
@@ -88,7 +91,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
                {"graph", files.graph},
                {"repro", files.repro},
                {"report", files.report}});
-  if (bug.target.isTorch()) json["python"] = bug.target.python;
+  if (bug.target.isTorch()) json.update({{"python", bug.target.python}, {"backend", bug.target.settings.backend}});
   if (bug.script) json.erase("graph");
   if (bug.repro.fails) json["repro_fails"] = *bug.repro.fails;
   if (!json.contains("stage") && !bug.bisection.stage.empty()) json["stage"] = bug.bisection.stage;
@@ -131,22 +134,26 @@ void printTable(const std::vector<std::vector<std::string>>& rows) {
 void printBugTable(const std::vector<Bug>& bugs) {
   std::vector<std::vector<std::string>> rows{{"ID", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
   for (const Bug& bug : bugs) {
-    const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.name;
+    const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.compiler();
     const Standing standing = standingOf(bug);
     rows.push_back({bug.id(), culprit,
                     bug.outcome.label() + (standing == Standing::New ? "" : fmt::format(", {}", nameOf(standing))),
                     std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
-                    abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable),
+                    abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable) +
+                        (bug.sameCause.empty() ? "" : fmt::format(" (+{})", bug.sameCause.size())),
                     abbreviate(printable(bug.outcome.message), 120)});
   }
   printTable(rows);
   if (!std::ranges::all_of(bugs, &Bug::reduced)) {
     fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
   }
+  if (std::ranges::any_of(bugs, [](const Bug& bug) { return !bug.sameCause.empty(); }))
+    fmt::print("(+N) so many other minimal programs have the same cause; show names them\n");
 }
 
 std::string spelledStanding(const Bug& bug) {
   const Standing standing = standingOf(bug);
+  if (!bug.listedUnder.empty()) return fmt::format("listed under {}, which has the same cause", bug.listedUnder);
   if (standing == Standing::Duplicate) return "duplicate of " + bug.mark.reference;
   if (standing == Standing::Reported) return "reported at " + bug.mark.reference;
   return fmt::format("{}{}", nameOf(standing),
@@ -173,11 +180,12 @@ void printNotes(const std::vector<std::string>& notes) {
 void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes) {
   const BugFiles files = workdir.bug(bug.id());
   const auto version = bug.environment.find("torch");
-  fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.name,
+  fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.compiler(),
              version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
-             bug.script ? bug.script->source : printGraph(bug.graph));
+             plainText(bug.script ? bug.script->source : printGraph(bug.graph)));
   printField("signature", bug.signature);
   if (standingOf(bug) != Standing::Known) printField("standing", spelledStanding(bug));
+  printField("same cause", fmt::to_string(fmt::join(bug.sameCause, " ")));
   if (const KnownBug* known = findKnown(bug)) {
     printField("known", fmt::format("{} ({})", known->title, known->name));
     printField("reported", known->report);
@@ -193,12 +201,19 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   printField("repro", shown(files.repro) +
                           (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
   printField("report", shown(files.report));
+  if (!bug.otherPrograms.empty())
+    printField("also", fmt::format("{}, as also-*.graph beside these",
+                                   countOf(bug.otherPrograms.size(), "other minimal program")));
+  if (fs::exists(files.latest))
+    printField("latest", shown(files.latest) + " has the new versions of files that were edited");
   printNotes(notes);
+  const std::string python = bug.target.isTorch()                 ? bug.target.python
+                             : bug.outcome.stage() == kEagerStage ? pythonForRelease(bundledRelease())
+                                                                  : "python3";
   const std::string again = bug.script ? "triage " + shown(files.repro) : "run " + shown(files.graph);
-  printNextSteps(
-      {{fmt::format("{} {}", bug.target.isTorch() ? shellQuote(bug.target.python) : "python3", shown(files.repro)), ""},
-       {commandLine(fmt::format("{} {}", again, bug.target.options())), ""},
-       {commandLine("report " + bug.id(), workdir), ""}});
+  printNextSteps({{fmt::format("{} {}", shellQuote(python), shown(files.repro)), ""},
+                  {commandLine(fmt::format("{} {}", again, bug.target.options())), ""},
+                  {commandLine("report " + bug.id(), workdir), ""}});
 }
 
 std::string commandLine(const std::string& arguments) {

@@ -31,7 +31,8 @@ std::vector<Retested> retestAll(Store& store, const std::vector<Bug>& bugs, cons
   std::map<std::string, std::pair<TargetSpec, std::vector<size_t>>> groups;
   for (size_t i = 0; i < bugs.size(); ++i) {
     const TargetSpec spec = chooseTargetOf(bugs[i], options);
-    groups.try_emplace(dumpJson(Json(spec)), spec, std::vector<size_t>()).first->second.second.push_back(i);
+    groups.try_emplace(dumpJson(Json{spec, spec.scriptFolders}), spec, std::vector<size_t>())
+        .first->second.second.push_back(i);
   }
   StatusLine status;
   std::vector<Retested> results(bugs.size());
@@ -70,6 +71,8 @@ void printResults(const std::vector<Retested>& results) {
   parts.reserve(counts.size());
   for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, status));
   fmt::print("\n{}\n", fmt::join(parts, ", "));
+  if (counts.contains(std::string(kNotThere)))
+    fmt::print("{}: that is not the compiler that the bug was found on, so nothing was recorded.\n", kNotThere);
 }
 
 Document resultsJson(const std::vector<Retested>& results, const Workdir& workdir) {
@@ -98,7 +101,7 @@ std::vector<JunitCase> casesOf(const std::vector<Retested>& results) {
 
 int retestCommand(const Options& options) {
   const auto start = std::chrono::steady_clock::now();
-  Store store(withStore(Workdir(options.workdir)), Store::Check::Whole);
+  Store store = openForWriting(withStore(Workdir(options.workdir)));
   const std::vector<Retested> results = retestAll(store, bugsToRetest(store, options), options);
   if (options.json) {
     printJson(resultsJson(results, store.workdir()));

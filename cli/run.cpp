@@ -13,12 +13,13 @@ int runCommand(const Options& options) {
   const Graph graph = loadGraph(options.operand, target);
   const Outcome outcome = target.run(graph, {.dumpsIr = options.dumpsIr});
   if (options.json) {
-    const std::string signature = outcome.isBug() ? identify(target, graph, outcome) : "";
+    const std::string signature =
+        outcome.isBug() ? identify(target, {.target = target.spec(), .graph = graph, .outcome = outcome}) : "";
     Document json = findingJson(outcome, signature, target.spec());
     if (options.dumpsIr) json["ir"] = outcome.ir;
     printJson(json);
   } else {
-    fmt::print("{}{}: {}\n", outcome.ir, outcome.label(), outcome.message);
+    fmt::print("{}{}: {}\n", outcome.ir, outcome.label(), printable(outcome.message));
     const std::string arguments = "minimize " + shellQuote(options.operand) + targetArguments(options);
     if (outcome.isBug()) printNextSteps({{commandLine(arguments), ""}});
   }

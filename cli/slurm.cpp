@@ -56,7 +56,7 @@ void submitToSlurm(const Options& options, const CampaignPlan& plan) {
     throw InputError("--slurm only submits, and takes none of --fail-on-new, --junit, --exchange and --task");
   const Workdir workdir(options.workdir);
   // Tasks then leave alone what is known here, and go on from this corpus.
-  Store store(workdir, Store::Check::Whole);
+  Store store(workdir, Access::Write);
   Exchange(workdir.exchange()).publish(store, true);
   const fs::path folder = workdir.root() / "slurm";
   writeFile(folder / "task.sh",

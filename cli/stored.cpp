@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "corpus/standing.h"
+#include "reports/bug_files.h"
 #include "reports/dashboard.h"
 #include "reports/nightly.h"
 #include "reports/reports.h"
@@ -19,11 +21,34 @@ namespace {
 bool isMissing(const fs::path& file) { return !fs::exists(file) || fs::is_empty(file); }
 
 Bug storedBug(const Workdir& workdir, const std::string& id) {
-  Bug bug = Store(withStore(workdir)).findById(id);
+  const Store store(withStore(workdir));
+  Bug bug = store.findById(id);
   const BugFiles files = workdir.bug(bug.id());
-  if ((!bug.script && isMissing(files.graph)) || isMissing(files.repro) || isMissing(files.report))
+  const bool lacksFiles = (!bug.script && isMissing(files.graph)) || isMissing(files.repro) || isMissing(files.report);
+  if (lacksFiles && canWrite(workdir.root())) {
+    adoptBugFolders(store);
     writeBugFiles(workdir, bug);
+  }
   return bug;
+}
+
+bool isChosen(const TargetSpec& own, const Options& options) {
+  const auto fits = [](const std::string& wanted, const std::string& value) {
+    return wanted.empty() || wanted == value;
+  };
+  const bool ranOnBoth =
+      own.builtinBackend.empty() && (options.backend == kInterpreterBackend || options.backend == kJitBackend);
+  return fits(options.target, own.name) && fits(options.device, own.settings.device) &&
+         (own.isTorch() ? fits(options.backend, own.settings.backend)
+                        : ranOnBoth || fits(options.backend, own.builtinBackend));
+}
+
+std::vector<Bug> entriesChosen(std::vector<Bug> bugs, const Options& options) {
+  std::erase_if(bugs, [&](const Bug& bug) { return !isChosen(bug.target, options); });
+  std::set<std::string> ids;
+  for (const Bug& bug : bugs) ids.insert(bug.id());
+  std::erase_if(bugs, [&](const Bug& bug) { return ids.contains(bug.listedUnder); });
+  return bugs;
 }
 
 std::vector<Bug> bugsToTest(const Store& store, const std::string& id) {
@@ -62,6 +87,7 @@ bool hasStore(const Workdir& workdir) {
   if (fs::exists(workdir.root()) && !fs::is_directory(workdir.root())) {
     throw InputError(fmt::format("{} is a file, not a work folder", workdir.root().string()));
   }
+  if (!fs::exists(workdir.store())) refuseLostStore(workdir);
   return fs::exists(workdir.store());
 }
 
@@ -70,11 +96,22 @@ Workdir withStore(const Workdir& workdir) {
   throw InputError(fmt::format("{} holds no bugs; is --workdir right?", workdir.root().string()));
 }
 
+Store openForWriting(const Workdir& workdir) {
+  Store store(workdir, Access::Write);
+  adoptBugFolders(store);
+  return store;
+}
+
 int listCommand(const Options& options) {
   const Workdir workdir(options.workdir);
-  const std::vector<Bug> bugs = hasStore(workdir) ? Store(workdir).bugs(Store::Detail::Light) : std::vector<Bug>();
+  checkTargetName(options.target);
+  const std::vector<Bug> all = hasStore(workdir) ? Store(workdir).bugs(Store::Detail::Light) : std::vector<Bug>();
+  if (all.empty()) refuseLostStore(workdir);
+  const std::vector<Bug> bugs = entriesChosen(all, options);
   if (options.json) {
     printJson(bugsJson(bugs, workdir));
+  } else if (bugs.empty() && !all.empty()) {
+    fmt::print("None of the bugs in {} is of{}.\n", workdir.root().string(), targetArguments(options));
   } else if (bugs.empty()) {
     fmt::print("No bugs in {}.\n", workdir.root().string());
     printNextSteps({{commandLine("fuzz --time 2m", workdir), "look for some"}});
@@ -103,12 +140,13 @@ int reportCommand(const Options& options) {
   if (options.operand.empty()) throw InputError("report takes an ID, --html DIR or --pytest DIR");
   const Workdir workdir(options.workdir);
   const Bug bug = storedBug(workdir, options.operand);
+  const std::string report = markdownReport(bug, ownWordsOn(bug, workdir));
   if (options.json) {
     Document json = bugJson(bug, workdir);
-    json["markdown"] = markdownReport(bug);
+    json["markdown"] = report;
     printJson(json);
   } else {
-    fmt::print("{}", markdownReport(bug));
+    fmt::print("{}", report);
   }
   return kDone;
 }
@@ -117,7 +155,7 @@ int markCommand(const Options& options) {
   if (options.marks.size() != 1)
     throw InputError("mark takes one of --reported URL, --ignored, --duplicate-of ID and --clear");
   const Workdir workdir(options.workdir);
-  Store store(withStore(workdir), Store::Check::Whole);
+  Store store(withStore(workdir), Access::Write);
   const Bug before = store.findById(options.operand);
   const auto& [status, reference] = options.marks.front();
   store.mark(before.signature, status, status == kDuplicate ? originalOf(store, before, reference).id() : reference);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/stored.h"
 #include "support/text.h"
 #include "triage/bisect.h"
 #include "triage/script_triage.h"
@@ -56,7 +57,7 @@ int triageCommand(const Options& options) {
   progress.show("starting PyTorch");
   const std::string version = target.environment().at("torch");
   const ScriptOrders orders{options.keepsWeights, options.jobs.value_or(0)};
-  const auto openStore = [&]() -> Store& { return store ? *store : store.emplace(workdir); };
+  const auto openStore = [&]() -> Store& { return store ? *store : store.emplace(openForWriting(workdir)); };
   ScriptFinding finding = triageScript(target, reading.script, orders, openStore, progress.listener());
   // Where the script itself was run on each release.
   Bisection tried;

@@ -26,6 +26,8 @@ struct Repro {
   bool allowsRejection = false;
   // In a fresh interpreter, if it was run in one.
   std::optional<bool> fails{};
+  // For a wrong result of eager: against eager on contiguous operands, with no compiler.
+  bool comparesLayouts = false;
 };
 
 // The campaign that found a bug.
@@ -52,11 +54,13 @@ struct Mark {
 inline constexpr std::string_view kFixed = "fixed";
 inline constexpr std::string_view kStillThere = "still-there";
 inline constexpr std::string_view kChanged = "changed";
+// On another compiler than its own. This one is never stored.
+inline constexpr std::string_view kNotThere = "not-there";
 
 struct Retest {
   int64_t at = 0;
   std::string release{};
-  // One of the three above.
+  // One of those above.
   std::string status{};
 
   auto operator<=>(const Retest&) const = default;
@@ -91,6 +95,13 @@ struct Bug {
   int64_t foundAt = 0;
   Mark mark{};
   std::set<Retest> retests{};
+  // Under which it was stored before, here or in a store that was merged in.
+  std::set<std::string> formerIds{};
+  // Other minimal graphs with this signature.
+  std::set<std::string> otherPrograms{};
+  // Ids. These two follow from what else the store holds; see corpus/causes.h.
+  std::string listedUnder{};
+  std::vector<std::string> sameCause{};
 
   std::string id() const { return bugId(signature); }
   // How often to run it before it counts as gone.

@@ -62,7 +62,7 @@ void Exchange::publish(const Store& store, bool withAll) {
   }
 }
 
-std::vector<Bug> Exchange::fetch(Store& store, bool takesAll) {
+std::vector<Store::Absorbed> Exchange::fetch(Store& store, bool takesAll) {
   std::vector<Bug> bugs;
   std::error_code ignored;
   for (const fs::directory_entry& origin : fs::directory_iterator(root_ / kOrigins, ignored)) {

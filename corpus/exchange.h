@@ -16,9 +16,9 @@ class Exchange {
 
   // Makes the store's own part of the folder hold what it has found itself, or with `withAll` all its bugs.
   void publish(const Store& store, bool withAll = false);
-  // What is new since the last call; gives the bugs that have changed. A bug that another campaign is still minimizing
+  // What is new since the last call; gives the bugs in it. A bug that another campaign is still minimizing
   // is left to that one, unless `takesAll`.
-  std::vector<Bug> fetch(Store& store, bool takesAll);
+  std::vector<Store::Absorbed> fetch(Store& store, bool takesAll);
 
  private:
   fs::path root_;

@@ -2,7 +2,9 @@
 
 #include <boost/algorithm/string.hpp>
 
+#include "corpus/identity.h"
 #include "corpus/standing.h"
+#include "graph/catalogue.h"
 #include "graph/text.h"
 #include "support/embedded.h"
 #include "support/files.h"
@@ -28,18 +30,15 @@ std::vector<std::string> wordsOf(std::string_view text, const std::string& field
   return words;
 }
 
-// The signature of a mismatch names only an operator, which has many ways to go wrong.
-bool looksAlike(const Bug& bug, const KnownBug& knownBug) {
-  if (!knownBug.isVague && (!needsCulprit(bug.outcome) || bug.script)) return true;
-  const Graph& known = knownBug.graph;
-  const auto hasOperator = [&](const Node& node) {
-    return std::ranges::count(bug.graph.nodes, node.baseName(), &Node::baseName) > 0;
+// An operator has many ways to go wrong, and one more operator may well make another bug.
+bool looksAlike(const Bug& bug, const KnownBug& known) {
+  if (!known.isVague && !needsCulprit(bug.outcome)) return true;
+  const auto standsFor = [&](const std::string& theirs, const std::string& ours) {
+    const Operator* row = findOperator(ours);
+    return theirs == ours || (theirs == known.bystander && row != nullptr && row->isPointwise());
   };
-  const auto isOfItsCategory = [&](const Input& input) {
-    return info(input.type.dtype).category == info(known.inputs.front().type.dtype).category;
-  };
-  return std::ranges::all_of(known.nodes, hasOperator) &&
-         (known.inputs.empty() || std::ranges::any_of(bug.graph.inputs, isOfItsCategory));
+  return !bug.script && std::ranges::equal(operatorsOf(known.graph), operatorsOf(bug.graph), standsFor) &&
+         std::ranges::includes(conditionsOf(bug.graph), conditionsOf(known.graph));
 }
 
 }  // namespace
@@ -49,9 +48,9 @@ const std::vector<KnownBug>& knownBugs() {
     std::vector<KnownBug> bugs;
     for (const auto& [path, text] : embeddedFiles()) {
       if (!path.starts_with("corpus/known/")) continue;
-      bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "signature"),
+      bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "symptom"),
                       wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"), parseGraph(text),
-                      valueOf(text, "vague") == "yes"});
+                      valueOf(text, "vague") == "yes", valueOf(text, "bystander")});
     }
     return bugs;
   }();
@@ -61,9 +60,10 @@ const std::vector<KnownBug>& knownBugs() {
 const KnownBug* findKnown(const Bug& bug) {
   if (!bug.target.usesInductor()) return nullptr;
   const std::string release = releaseIn(bug.environment, bug.target);
+  const std::string symptom = symptomOf(bug.outcome);
   const auto fits = [&](const KnownBug& known) {
-    return std::ranges::count(known.signatures, bug.signature) > 0 &&
-           std::ranges::count(known.unaffected, release) == 0 && looksAlike(bug, known);
+    return std::ranges::count(known.symptoms, symptom) > 0 && std::ranges::count(known.unaffected, release) == 0 &&
+           looksAlike(bug, known);
   };
   const auto found = std::ranges::find_if(knownBugs(), fits);
   return found == knownBugs().end() ? nullptr : &*found;

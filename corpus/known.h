@@ -12,8 +12,8 @@ struct KnownBug {
   // That of its file.
   std::string name;
   std::string title{};
-  // Those under which campaigns store it.
-  std::vector<std::string> signatures{};
+  // How it fails, on one release or another.
+  std::vector<std::string> symptoms{};
   // The releases on which it was tried.
   std::vector<std::string> affected{};
   std::vector<std::string> unaffected{};
@@ -22,6 +22,8 @@ struct KnownBug {
   Graph graph{};
   // Its error says so little that other crashes have the same signature.
   bool isVague = false;
+  // An operator of the graph that any pointwise one can replace.
+  std::string bystander{};
 };
 
 const std::vector<KnownBug>& knownBugs();

@@ -1,5 +1,6 @@
 #include "corpus/record.h"
 
+#include "graph/edit.h"
 #include "graph/text.h"
 #include "outcome/json.h"
 
@@ -19,8 +20,17 @@ Json findingOf(const Bug& bug) {
           {"details", detailsOf(bug)}};
 }
 
+// Two graphs that differ only in names and seeds are one program.
+std::string outlineOf(Graph graph) {
+  renumber(graph);
+  forEachInput(graph, [](Input& input) { input.seed = 0; });
+  return printGraph(graph);
+}
+
 // The lower the better. The text only makes the order total.
-auto rankOf(const Bug& bug) {
+auto rankOf(Bug bug) {
+  bug.formerIds.clear();
+  bug.otherPrograms.clear();
   return std::tuple(!bug.reduced, bug.size(), bug.bisection.stage.empty(), -std::ssize(bug.bisection.releases),
                     dumpJson(findingOf(bug)));
 }
@@ -35,6 +45,9 @@ Json detailsOf(const Bug& bug) {
                {"repro_allows_rejection", bug.repro.allowsRejection},
                {"collect_env", bug.collectedEnvironment}};
   if (bug.repro.fails) details["repro_fails"] = *bug.repro.fails;
+  if (bug.repro.comparesLayouts) details["repro_compares_layouts"] = true;
+  if (!bug.formerIds.empty()) details["former_ids"] = bug.formerIds;
+  if (!bug.otherPrograms.empty()) details["other_programs"] = bug.otherPrograms;
   if (bug.script) details.update({{"script", *bug.script}, {"operators", bug.scriptOperators}});
   if (bug.provenance) details.update({{"seed", bug.provenance->seed}, {"options", bug.provenance->options}});
   return details;
@@ -44,6 +57,9 @@ void addDetails(Bug& bug, const Json& details) {
   bug.bisection = details.value("bisection", Bisection{});
   bug.repro = {details.value("repro", ""), details.value("repro_draws_inputs", false),
                details.value("repro_is_flat", false), details.value("repro_allows_rejection", false)};
+  bug.repro.comparesLayouts = details.value("repro_compares_layouts", false);
+  bug.formerIds = details.value("former_ids", std::set<std::string>());
+  bug.otherPrograms = details.value("other_programs", std::set<std::string>());
   bug.collectedEnvironment = details.value("collect_env", "");
   if (details.contains("repro_fails")) bug.repro.fails = details["repro_fails"].get<bool>();
   if (details.contains("script")) bug.script = details["script"].get<Script>();
@@ -66,7 +82,7 @@ void from_json(const Json& json, Bug& bug) {
   bug = {.signature = json.at("signature"),
          .target = json.at("target"),
          .environment = json.at("environment"),
-         .graph = graph.empty() ? Graph{} : parseGraph(graph),
+         .graph = graph.empty() ? Graph{} : parseStoredGraph(graph),
          .outcome = json.at("outcome"),
          .opsBefore = json.at("ops_before"),
          .repeatRate = json.at("repeat_rate"),
@@ -80,6 +96,19 @@ void from_json(const Json& json, Bug& bug) {
   addDetails(bug, json.at("details"));
 }
 
+void inherit(Bug& heir, const Bug& other) {
+  constexpr size_t kMaxOtherPrograms = 32;
+  heir.formerIds.insert(other.formerIds.begin(), other.formerIds.end());
+  std::set<std::string> programs = std::exchange(heir.otherPrograms, {});
+  programs.insert(other.otherPrograms.begin(), other.otherPrograms.end());
+  if (other.reduced && !other.script) programs.insert(printGraph(other.graph));
+  std::set<std::string> outlines{outlineOf(heir.graph)};
+  for (const std::string& program : programs) {
+    if (heir.otherPrograms.size() < kMaxOtherPrograms && outlines.insert(outlineOf(parseStoredGraph(program))).second)
+      heir.otherPrograms.insert(program);
+  }
+}
+
 Bug combined(const Bug& a, const Bug& b) {
   const bool isFirstBetter = rankOf(a) <= rankOf(b);
   Bug bug = isFirstBetter ? a : b;
@@ -91,6 +120,7 @@ Bug combined(const Bug& a, const Bug& b) {
   bug.foundAt = std::min(a.foundAt, b.foundAt);
   bug.mark = std::max(a.mark, b.mark);
   bug.retests.insert(other.retests.begin(), other.retests.end());
+  inherit(bug, other);
   return bug;
 }
 

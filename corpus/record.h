@@ -17,7 +17,10 @@ void addDetails(Bug& bug, const Json& details);
 void to_json(Json& json, const Bug& bug);
 void from_json(const Json& json, Bug& bug);
 
-// Two entries with one signature as one. Neither their order nor doing it again changes the result.
+// Takes over the former ids and the minimal programs of an entry that it replaces.
+void inherit(Bug& heir, const Bug& other);
+
+// Two entries of one bug as one. Neither their order nor doing it again changes the result.
 Bug combined(const Bug& a, const Bug& b);
 
 }  // namespace tensift

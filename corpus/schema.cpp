@@ -1,10 +1,12 @@
 #include "corpus/schema.h"
 
+#include <SQLiteCpp/Backup.h>
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
-#include <sqlite3.h>
 
+#include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -80,49 +82,88 @@ bool isCurrent(SQLite::Database& database) {
   return number(database, "PRAGMA user_version") == std::ssize(kMigrations);
 }
 
-// Of two processes that switch at once, SQLite fails one without asking its busy handler.
-void switchToWriteAheadLog(SQLite::Database& database) {
-  constexpr int kPauseMilliseconds = 10;
-  constexpr const char* kSwitch = "PRAGMA journal_mode = WAL";
-  for (int waited = 0; waited < kBusyMilliseconds; waited += kPauseMilliseconds) {
-    if (database.tryExec(kSwitch) != SQLITE_BUSY) break;
-    sqlite3_sleep(kPauseMilliseconds);
-  }
-  database.exec(kSwitch);
+// Each copy of a store from before origins must get the same one, or merging it again would add its hits again.
+void deriveOrigin(SQLite::Database& database) {
+  const std::string content =
+      database.execAndGet("SELECT group_concat(signature || first_seen || last_seen || hits) FROM bugs").getString();
+  if (!content.empty()) database.exec(fmt::format("UPDATE identity SET origin = '{:016x}'", stableHash(content)));
 }
 
 void migrate(SQLite::Database& database) {
-  switchToWriteAheadLog(database);
+  constexpr size_t kFirstWithOrigin = 3;
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
   // Read again under the lock: another process may have been first.
-  for (size_t step = number(database, "PRAGMA user_version"); step < kMigrations.size(); ++step) {
-    database.exec(kMigrations[step]);
-  }
+  const size_t version = number(database, "PRAGMA user_version");
+  for (size_t step = version; step < kMigrations.size(); ++step) database.exec(kMigrations[step]);
+  if (version < kFirstWithOrigin) deriveOrigin(database);
   database.exec(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kMigrations.size()));
   transaction.commit();
 }
 
+// Earlier releases kept a write-ahead log, for which SQLite makes files beside the store even to read it.
+bool restsInWalMode(const fs::path& path) {
+  constexpr std::streamoff kReadVersionInHeader = 19;
+  return !fs::exists(path.string() + "-wal") && std::ifstream(path).seekg(kReadVersionInHeader).get() == 2;
+}
+
+std::unique_ptr<SQLite::Database> openReadOnly(const fs::path& path) {
+  std::string uri = "file:";
+  for (const unsigned char c : path.string()) uri += c == '/' ? "/" : fmt::format("%{:02x}", c);
+  return std::make_unique<SQLite::Database>(uri + (restsInWalMode(path) ? "?immutable=1" : ""),
+                                            SQLite::OPEN_READONLY | SQLite::OPEN_URI, kBusyMilliseconds);
+}
+
+std::unique_ptr<SQLite::Database> openOrCreate(const Workdir& workdir) {
+  std::error_code error;
+  fs::create_directories(workdir.root(), error);
+  if (error)
+    throw InputError(fmt::format("cannot use {} as a work folder: {}", workdir.root().string(), error.message()));
+  return std::make_unique<SQLite::Database>(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
+                                            kBusyMilliseconds);
+}
+
+std::unique_ptr<SQLite::Database> copyInMemory(SQLite::Database& database) {
+  auto copy = std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
+  SQLite::Backup(*copy, database).executeStep();
+  return copy;
+}
+
 }  // namespace
 
-std::unique_ptr<SQLite::Database> openDatabase(const fs::path& path, bool checksAll) {
-  std::error_code error;
-  fs::create_directories(path.parent_path(), error);
-  if (error) {
-    throw InputError(fmt::format("cannot use {} as a work folder: {}", path.parent_path().string(), error.message()));
-  }
+std::unique_ptr<SQLite::Database> openDatabase(const Workdir& workdir, Access access) {
+  const fs::path path = workdir.store();
+  const bool exists = fs::exists(path);
+  const bool isWritable = !exists || (canWrite(path) && canWrite(workdir.root()));
+  if (access == Access::Write && !isWritable)
+    throw InputError(fmt::format("the work folder {} is read-only", workdir.root().string()));
+  const bool isReadOnly = access == Access::Source || !isWritable;
+  if (!exists) refuseLostStore(workdir);
   try {
-    auto database = std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
-                                                       kBusyMilliseconds);
+    auto database = isReadOnly ? openReadOnly(path) : openOrCreate(workdir);
     refuseForeign(*database, path);
-    if (checksAll || !isCurrent(*database)) refuseDamaged(*database, path);
+    if (number(*database, "PRAGMA user_version") == 0) refuseLostStore(workdir);
+    if (access != Access::Look || !isCurrent(*database)) refuseDamaged(*database, path);
+    // A write-ahead log is unsafe on a shared file system. It stays for as long as an earlier release has it open.
+    if (access == Access::Write) database->tryExec("PRAGMA journal_mode = DELETE");
+    if (!isCurrent(*database) && isReadOnly) database = copyInMemory(*database);
     if (!isCurrent(*database)) migrate(*database);
-    // Survives the death of any process, without a disk flush for each hit.
-    database->exec("PRAGMA synchronous = NORMAL");
     return database;
   } catch (const SQLite::Exception& failure) {
     throw InputError(fmt::format("cannot open the store {}: {}", path.string(), failure.what()));
   }
+}
+
+void refuseLostStore(const Workdir& workdir) {
+  std::error_code ignored;
+  const auto folders = std::ranges::count_if(fs::directory_iterator(workdir.bugs(), ignored), [&](const auto& entry) {
+    return fs::exists(BugFiles{entry.path()}.report, ignored);
+  });
+  if (folders == 0) return;
+  throw InputError(fmt::format(
+      "the store {} is empty or gone, but {} holds the files of {}. Restore it from a backup; or give each bug.graph "
+      "there to minimize, or its repro.py to triage, with another --workdir",
+      workdir.store().string(), workdir.bugs().string(), countOf(folders, "bug")));
 }
 
 }  // namespace tensift

@@ -1,25 +1,22 @@
 #include "corpus/standing.h"
 
-#include <cstring>
-
 #include "corpus/known.h"
+#include "support/release.h"
 
 namespace tensift {
 namespace {
 
-bool isOlder(const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; }
-
 // A release from before the bug says nothing about a fix.
 bool showsFix(const Bug& bug, const Retest& retest, const std::string& byRelease) {
-  return retest.status == kFixed && !isOlder(retest.release, releaseIn(bug.environment, bug.target)) &&
-         !isOlder(byRelease, retest.release);
+  return retest.status == kFixed && !isOlderRelease(retest.release, releaseIn(bug.environment, bug.target)) &&
+         !isOlderRelease(byRelease, retest.release);
 }
 
 // The last retest on the newest release. Null if there is none.
 const Retest* latestWord(const Bug& bug) {
   const Retest* latest = nullptr;
   for (const Retest& retest : bug.retests) {
-    if (latest == nullptr || !isOlder(retest.release, latest->release)) latest = &retest;
+    if (latest == nullptr || !isOlderRelease(retest.release, latest->release)) latest = &retest;
   }
   return latest;
 }
@@ -44,7 +41,7 @@ bool wasFixedBy(const Bug& bug, const std::string& release) {
 
 Standing standingOf(const Bug& bug) {
   if (bug.mark.status == kIgnored) return Standing::Ignored;
-  if (bug.mark.status == kDuplicate) return Standing::Duplicate;
+  if (bug.mark.status == kDuplicate || !bug.listedUnder.empty()) return Standing::Duplicate;
   if (const Retest* latest = latestWord(bug); latest != nullptr && wasFixedBy(bug, latest->release)) {
     if (latest->status == kFixed) return Standing::Fixed;
     if (latest->status == kStillThere && !isReportedAgain(bug, latest->release)) return Standing::CameBack;

@@ -8,8 +8,9 @@
 #include <numeric>
 #include <ranges>
 
+#include "corpus/causes.h"
+#include "corpus/identity.h"
 #include "corpus/record.h"
-#include "corpus/schema.h"
 #include "corpus/standing.h"
 #include "graph/text.h"
 #include "outcome/json.h"
@@ -53,7 +54,7 @@ Bug bugFrom(const SQLite::Statement& row, const std::string& origin) {
   Bug bug{row.getColumn("signature").getString(),
           fromColumn<TargetSpec>(row, "target"),
           fromColumn<Environment>(row, "environment"),
-          graph.empty() ? Graph{} : parseGraph(graph),
+          graph.empty() ? Graph{} : parseStoredGraph(graph),
           fromColumn<Outcome>(row, "outcome"),
           row.getColumn("ops_before").getInt64(),
           row.getColumn("repeat_rate").getDouble(),
@@ -85,10 +86,12 @@ void write(SQLite::Database& database, const Bug& bug) {
 
 }  // namespace
 
-Store::Store(Workdir workdir, Check check)
+Store::Store(Workdir workdir, Access access)
     : workdir_(std::move(workdir)),
-      database_(openDatabase(workdir_.store(), check == Check::Whole)),
+      database_(openDatabase(workdir_, access)),
       origin_(database_->execAndGet("SELECT origin FROM identity").getString()) {}
+
+Store::Store(Store&& other) noexcept = default;
 
 Store::~Store() = default;
 
@@ -107,6 +110,7 @@ std::vector<Bug> Store::select(const std::string& condition, const std::string& 
 
 std::vector<Bug> Store::bugs(Detail detail) const {
   std::vector<Bug> all = select("id != ?", "", detail);
+  groupByCause(all);
   std::vector<std::tuple<Standing, int, bool, int64_t, std::string, size_t>> keys;
   keys.reserve(all.size());
   for (const Bug& bug : all) {
@@ -120,6 +124,12 @@ std::vector<Bug> Store::bugs(Detail detail) const {
   return sorted;
 }
 
+std::vector<Bug> Store::entries(Detail detail) const {
+  std::vector<Bug> all = bugs(detail);
+  std::erase_if(all, [](const Bug& bug) { return !bug.listedUnder.empty(); });
+  return all;
+}
+
 int64_t Store::bugCount() const { return database_->execAndGet("SELECT count(*) FROM bugs").getInt64(); }
 
 std::optional<Bug> Store::findBySignature(const std::string& signature) const {
@@ -127,52 +137,86 @@ std::optional<Bug> Store::findBySignature(const std::string& signature) const {
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 
+std::optional<Bug> Store::findByIdentity(const std::string& identity, const std::string& butSignature) const {
+  if (std::optional<Bug> bug = findBySignature(identity);
+      bug && identity != butSignature && identityOf(*bug) == identity)
+    return bug;
+  for (const Bug& bug : select("signature != ? ORDER BY found_at", butSignature, Detail::Light)) {
+    if (identityOf(bug) == identity) return findBySignature(bug.signature);
+  }
+  return std::nullopt;
+}
+
+// An entry of an earlier release, or one that is being reduced, may hold the signature with another program.
+std::string Store::freeSignature(const std::string& wanted, const std::string& identity) const {
+  std::string signature = wanted;
+  for (int number = 1; !select("id = ?", bugId(signature), Detail::Light).empty(); ++number)
+    signature = number == 1 ? identity : fmt::format("{} ({})", identity, number);
+  return signature;
+}
+
+std::string Store::signatureFor(const std::string& identity, const std::string& provisional) const {
+  if (const std::optional<Bug> bug = findByIdentity(identity, provisional)) return bug->signature;
+  const bool fits = provisional == identity || provisional.starts_with(identity + " (");
+  return fits ? provisional : freeSignature(identity, identity);
+}
+
 Bug Store::findById(const std::string& id) const {
   std::vector<Bug> found = select("id BETWEEN ?1 AND ?1 || 'z'", id);
+  if (found.empty())
+    found =
+        select("EXISTS (SELECT 1 FROM json_each(details, '$.former_ids') WHERE value BETWEEN ?1 AND ?1 || 'z')", id);
   if (found.empty()) throw InputError(fmt::format("{} holds no bug with the id '{}'", workdir_.root().string(), id));
   if (found.size() > 1)
     throw InputError(fmt::format("'{}' starts the ids of {} bugs; give more of it", id, found.size()));
-  return std::move(found.front());
+  Bug bug = std::move(found.front());
+  for (const Bug& grouped : bugs(Detail::Light)) {
+    if (grouped.signature != bug.signature) continue;
+    bug.listedUnder = grouped.listedUnder;
+    bug.sameCause = grouped.sameCause;
+  }
+  return bug;
 }
 
-// The pragma cannot change inside a transaction.
-void Store::durably(const std::function<void()>& change) {
-  database_->exec("PRAGMA synchronous = FULL");
-  SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
-  change();
-  transaction.commit();
-  database_->exec("PRAGMA synchronous = NORMAL");
-}
+void Store::save(const Bug& bug) { write(*database_, bug); }
 
-void Store::save(const Bug& bug) {
-  const auto change = [&] { write(*database_, bug); };
-  bug.reduced ? durably(change) : change();
-}
-
-bool Store::countHit(const std::string& signature) {
+bool Store::countHit(const std::string& signature, int64_t hits) {
   return execute(*database_,
-                 "UPDATE bugs SET hits = hits + 1, last_seen = strftime('%Y-%m-%dT%H:%M:%SZ') WHERE signature = ?",
-                 signature) > 0;
+                 "UPDATE bugs SET hits = hits + ?, last_seen = strftime('%Y-%m-%dT%H:%M:%SZ') WHERE signature = ?",
+                 hits, signature) > 0;
+}
+
+void Store::writeWithHistory(const Bug& bug) {
+  write(*database_, bug);
+  auto credits = bug.hitsByOrigin;
+  credits.erase(origin_);
+  execute(*database_,
+          "UPDATE bugs SET (hits, credits, first_seen, last_seen, found_at, mark, retests) = (?, ?, ?, ?, ?, ?, ?) "
+          "WHERE signature = ?",
+          totalOf(bug.hitsByOrigin), toColumn(credits), bug.firstSeen, bug.lastSeen, bug.foundAt, toColumn(bug.mark),
+          toColumn(bug.retests), bug.signature);
 }
 
 void Store::merge(const std::string& fromSignature, const std::string& intoSignature) {
   SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
-  execute(*database_,
-          "UPDATE bugs SET hits = hits + (SELECT total(hits) FROM bugs WHERE signature = ?) WHERE signature = ?",
-          fromSignature, intoSignature);
-  execute(*database_,
-          "UPDATE bugs SET mark = coalesce((SELECT mark FROM bugs WHERE signature = ?), mark) "
-          "WHERE signature = ? AND coalesce(mark ->> 'status', '') = ''",
-          fromSignature, intoSignature);
+  const std::optional<Bug> from = findBySignature(fromSignature);
+  std::optional<Bug> into = findBySignature(intoSignature);
+  if (!from || !into) return;
+  for (const auto& [origin, hits] : from->hitsByOrigin) into->hitsByOrigin[origin] += hits;
+  into->firstSeen = std::min(into->firstSeen, from->firstSeen);
+  into->foundAt = std::min(into->foundAt, from->foundAt);
+  if (into->mark.status.empty() && from->mark.reference != into->id()) into->mark = from->mark;
+  into->retests.insert(from->retests.begin(), from->retests.end());
+  into->formerIds.insert(from->id());
+  inherit(*into, *from);
+  writeWithHistory(*into);
   execute(*database_, "DELETE FROM bugs WHERE signature = ?", fromSignature);
   transaction.commit();
 }
 
 void Store::mark(const std::string& signature, std::string_view status, const std::string& reference) {
-  durably([&] {
-    execute(*database_, "UPDATE bugs SET mark = ? WHERE signature = ?",
-            toColumn(Mark{microsecondsNow(), std::string(status), reference}), signature);
-  });
+  execute(*database_, "UPDATE bugs SET mark = ? WHERE signature = ?",
+          toColumn(Mark{microsecondsNow(), std::string(status), reference}), signature);
 }
 
 void Store::addRetest(const std::string& signature, const Retest& retest) {
@@ -180,25 +224,40 @@ void Store::addRetest(const std::string& signature, const Retest& retest) {
           toColumn(retest), signature);
 }
 
-std::vector<Bug> Store::absorb(const std::vector<Bug>& bugs) {
-  std::vector<Bug> changed;
-  durably([&] {
-    for (const Bug& given : bugs) {
-      const std::optional<Bug> own = findBySignature(given.signature);
-      Bug bug = own ? combined(*own, given) : given;
-      if (own && Json(*own) == Json(bug)) continue;
-      write(*database_, bug);
-      auto credits = bug.hitsByOrigin;
-      credits.erase(origin_);
-      execute(*database_,
-              "UPDATE bugs SET (hits, credits, first_seen, last_seen, found_at, mark, retests) = (?, ?, ?, ?, ?, ?, ?) "
-              "WHERE signature = ?",
-              totalOf(bug.hitsByOrigin), toColumn(credits), bug.firstSeen, bug.lastSeen, bug.foundAt,
-              toColumn(bug.mark), toColumn(bug.retests), bug.signature);
-      changed.push_back(std::move(bug));
+std::vector<Store::Absorbed> Store::absorb(const std::vector<Bug>& bugs) {
+  if (bugs.empty()) return {};
+  SQLite::Transaction transaction(*database_, SQLite::TransactionBehavior::IMMEDIATE);
+  // Signatures. A finding is the same in two stores if it was stored at the same moment, however far each has got.
+  std::map<std::string, std::string> byIdentity;
+  std::map<std::pair<std::string, int64_t>, std::string> byFinding;
+  const auto index = [&](const Bug& bug) {
+    byIdentity.try_emplace(identityOf(bug), bug.signature);
+    for (const std::string& id : bug.formerIds) byFinding[{id, bug.foundAt}] = bug.signature;
+    byFinding[{bug.id(), bug.foundAt}] = bug.signature;
+  };
+  std::ranges::for_each(select("id != ? ORDER BY found_at", "", Detail::Light), index);
+  std::vector<Absorbed> answers;
+  for (const Bug& given : bugs) {
+    const std::string identity = identityOf(given);
+    std::optional<Bug> own = findBySignature(given.signature);
+    if (!own || identityOf(*own) != identity) {
+      const auto earlier = byFinding.find({given.id(), given.foundAt});
+      const bool isAlike = byIdentity.contains(identity);
+      own = isAlike ? findBySignature(byIdentity[identity]) : std::nullopt;
+      if (!own && earlier != byFinding.end()) own = findBySignature(earlier->second);
+      if (own && own->reduced && given.reduced && !isAlike) own.reset();
     }
-  });
-  return changed;
+    Bug bug = own ? combined(*own, given) : given;
+    bug.signature = own ? own->signature : freeSignature(given.signature, identity);
+    if (bug.signature != given.signature) bug.formerIds.insert(given.id());
+    bug.formerIds.erase(bug.id());
+    const bool hasChanged = !own || Json(*own) != Json(bug);
+    if (hasChanged) writeWithHistory(bug);
+    index(bug);
+    answers.push_back({std::move(bug), hasChanged});
+  }
+  transaction.commit();
+  return answers;
 }
 
 void Store::setOrigin(const std::string& origin) {
@@ -243,7 +302,7 @@ std::vector<PendingFinding> Store::pending(const TargetSpec& target) const {
   query.bind(1, queueOf(target));
   std::vector<PendingFinding> found;
   while (query.executeStep()) {
-    found.push_back({query.getColumn("row").getInt64(), parseGraph(query.getColumn("graph").getString()),
+    found.push_back({query.getColumn("row").getInt64(), parseStoredGraph(query.getColumn("graph").getString()),
                      fromColumn<Outcome>(query, "outcome")});
   }
   return found;

@@ -1,30 +1,25 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "corpus/bug.h"
 #include "corpus/history.h"
+#include "corpus/schema.h"
 #include "corpus/workdir.h"
-
-namespace SQLite {
-class Database;
-}
 
 namespace tensift {
 
 // The SQLite database of a work folder. Each thread opens its own.
 class Store {
  public:
-  // Damage shows where it is read, unless the whole is checked first, as it should be before it is written to.
-  enum class Check { Header, Whole };
   // Light leaves out traces, values, the repro and the collected environment. Such a bug must not be saved.
   enum class Detail { Light, Full };
 
   // Creates what is missing. Refuses a file that is damaged, foreign or from a newer release, and leaves it untouched.
-  explicit Store(Workdir workdir, Check check = Check::Header);
+  explicit Store(Workdir workdir, Access access = Access::Look);
+  Store(Store&& other) noexcept;
   ~Store();
 
   const Workdir& workdir() const { return workdir_; }
@@ -35,22 +30,31 @@ class Store {
 
   // By standing. Wrong results and crashes come before the lower classes, and a compiler's before eager's.
   std::vector<Bug> bugs(Detail detail = Detail::Full) const;
+  // Without those that are listed under another.
+  std::vector<Bug> entries(Detail detail = Detail::Light) const;
   int64_t bugCount() const;
   std::optional<Bug> findBySignature(const std::string& signature) const;
-  // Takes any unambiguous start of an id. Throws InputError.
+  std::optional<Bug> findByIdentity(const std::string& identity, const std::string& butSignature = "") const;
+  // That of the bug with this identity, or else one that no bug has. `provisional` is that of the asker's own entry.
+  std::string signatureFor(const std::string& identity, const std::string& provisional = "") const;
+  // Takes any unambiguous start of an id, or of a former one. Throws InputError.
   Bug findById(const std::string& id) const;
 
-  // Adds the bug, or replaces the one with its signature, but for what the store keeps. A minimal one outlasts a
-  // power cut.
+  // Adds the bug, or replaces the one with its signature, but for what the store keeps.
   void save(const Bug& bug);
   // False if no bug has that signature.
-  bool countHit(const std::string& signature);
-  // Removes one bug, and credits its hits to another.
+  bool countHit(const std::string& signature, int64_t hits = 1);
+  // Removes one bug, and gives another its id, hits, mark and retests.
   void merge(const std::string& fromSignature, const std::string& intoSignature);
   void mark(const std::string& signature, std::string_view status, const std::string& reference);
   void addRetest(const std::string& signature, const Retest& retest);
-  // Takes in the bugs of another store, and gives those that are new or have changed.
-  std::vector<Bug> absorb(const std::vector<Bug>& bugs);
+  struct Absorbed {
+    // The bug as it is here now.
+    Bug bug;
+    bool hasChanged = false;
+  };
+  // Takes in the bugs of another store, and answers for each.
+  std::vector<Absorbed> absorb(const std::vector<Bug>& bugs);
 
   // Of two records of one campaign, the later is kept.
   void save(const CampaignRecord& campaign);
@@ -66,7 +70,8 @@ class Store {
  private:
   std::vector<Bug> select(const std::string& condition, const std::string& parameter,
                           Detail detail = Detail::Full) const;
-  void durably(const std::function<void()>& change);
+  std::string freeSignature(const std::string& wanted, const std::string& identity) const;
+  void writeWithHistory(const Bug& bug);
 
   Workdir workdir_;
   std::unique_ptr<SQLite::Database> database_;

@@ -11,6 +11,10 @@ struct BugFiles {
   fs::path graph = folder / "bug.graph";
   fs::path repro = folder / "repro.py";
   fs::path report = folder / "report.md";
+  // Takes the new version of a file that the user has edited.
+  fs::path latest = folder / "latest";
+  // What the user has given a script on its command line.
+  fs::path arguments = folder / "arguments.json";
 };
 
 // Where things lie in a work folder. All paths are absolute.
@@ -23,7 +27,8 @@ class Workdir {
   fs::path corpus(std::string_view target) const { return root_ / "corpus" / target; }
   fs::path lock(std::string_view name) const { return root_ / "locks" / name; }
   fs::path exchange() const { return root_ / "exchange"; }
-  BugFiles bug(std::string_view id) const { return {root_ / "bugs" / id}; }
+  fs::path bugs() const { return root_ / "bugs"; }
+  BugFiles bug(std::string_view id) const { return {bugs() / id}; }
 
  private:
   fs::path root_;

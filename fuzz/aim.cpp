@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "graph/catalogue.h"
+#include "graph/inert.h"
 #include "graph/python.h"
 #include "graph/text.h"
 #include "graph/value_reader.h"
@@ -79,7 +80,9 @@ NamedArg optionNamed(const std::string& setting) {
       !std::ranges::all_of(key, isInName)) {
     throw InputError(fmt::format("--config: '{}' is not KEY=VALUE, such as cpp.simdlen=256", setting));
   }
-  return {key, valueNamed(setting.substr(equals + 1))};
+  NamedArg option{key, valueNamed(setting.substr(equals + 1))};
+  if (const std::string harm = harmIn(option); !harm.empty()) throw InputError("--config: " + harm);
+  return option;
 }
 
 }  // namespace

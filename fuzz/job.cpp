@@ -1,5 +1,7 @@
 #include "fuzz/job.h"
 
+#include "support/interrupt.h"
+
 namespace tensift {
 namespace {
 
@@ -26,6 +28,16 @@ Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Sco
       start_(start) {}
 
 void Job::run() {
+  try {
+    work();
+  } catch (const Interrupted&) {
+    triage_.flushHits();
+    throw;
+  }
+  triage_.flushHits();
+}
+
+void Job::work() {
   if (plan_.resumes) triage_.resume();
   for (int failedStarts = 0; secondsLeft() > 0 && runsLeft() > 0;) {
     const uint64_t before = executed_;

@@ -59,6 +59,7 @@ class Job {
 
  private:
   TriageListener listener();
+  void work();
   bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
   void workOnBacklog();
 

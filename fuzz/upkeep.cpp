@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "reports/reports.h"
+#include "reports/bug_files.h"
 #include "support/clock.h"
 
 namespace tensift {
@@ -97,7 +97,9 @@ void Upkeep::tidy() {
 
 void Upkeep::trade() {
   if (!exchange_) return;
-  for (const Bug& bug : exchange_->fetch(store_, false)) writeBugFiles(store_.workdir(), bug);
+  for (const auto& [bug, hasChanged] : exchange_->fetch(store_, false)) {
+    if (hasChanged) writeBugFiles(store_.workdir(), bug);
+  }
   exchange_->publish(store_);
 }
 

@@ -58,6 +58,11 @@ std::string Operator::python() const {
   return spelling;
 }
 
+bool Operator::isPointwise() const {
+  static const std::vector<Family> kFamilies = pointwiseFamilies();
+  return std::ranges::count(kFamilies, family, &Family::name) > 0;
+}
+
 std::span<const Operator> catalogue() {
   static const auto kRows = [] {
     std::vector<Operator> rows;

@@ -74,6 +74,7 @@ struct Operator {
   const Param* lead() const;
   // One that starts with a dot is a method of the first argument.
   std::string python() const;
+  bool isPointwise() const;
 };
 
 // The operators that the generator uses. A graph may hold any other ATen operator too.

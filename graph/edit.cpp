@@ -17,7 +17,12 @@ bool definesAny(const Node& node, const Names& names) {
 template <typename Visit>
 void forEachUse(Graph& graph, const Visit& visit) {
   for (Node& node : graph.nodes) forEachRef(node, [&](Ref& ref) { visit(ref.name); });
-  for (std::string& output : graph.outputs) visit(output);
+  auto stated = std::exchange(graph.cotangents, {});
+  for (std::string& output : graph.outputs) {
+    auto cotangent = stated.extract(output);
+    visit(output);
+    if (cotangent) graph.cotangents[output] = std::move(cotangent.mapped());
+  }
 }
 
 // Every mutation ends by asking for these twice, and a NameSet allocates for each name.
@@ -119,6 +124,31 @@ void replaceExtent(Input& input, int64_t from, int64_t to) {
   std::ranges::replace(shape, from, to);
   if (shape != input.type.shape) resize(input, shape);
   keepIndicesBelow(input, from, to);
+}
+
+std::optional<Graph> withSmallExtents(Graph graph) {
+  constexpr int64_t kLargeInput = 1 << 18;
+  // The remainder stays, since it decides on a vector's tail.
+  constexpr int64_t kTile = 16;
+  bool isLarge = false;
+  std::set<int64_t> extents;
+  forEachInput(graph, [&](const Input& input) {
+    isLarge |= elementCount(input.type.shape) > kLargeInput;
+    extents.insert(input.type.shape.begin(), input.type.shape.end());
+  });
+  if (!isLarge || *extents.rbegin() < 2 * kTile) return std::nullopt;
+  for (const int64_t from : extents) {
+    const int64_t to = std::min(from, kTile + (from % kTile));
+    forEachInput(graph, [&](Input& input) { replaceExtent(input, from, to); });
+    for (Node& node : graph.nodes) {
+      for (NamedArg& named : node.args) {
+        forEachLeaf(named.arg, [&](Arg& leaf) {
+          if (leaf.is<int64_t>() && *leaf.as<int64_t>() == from) leaf = {to};
+        });
+      }
+    }
+  }
+  return graph;
 }
 
 void inlineNumber(std::vector<Node>& nodes, const Input& number) {

@@ -43,6 +43,9 @@ void keepIndicesBelow(Input& input, int64_t from, int64_t to);
 // Both of these, for every dimension of that extent.
 void replaceExtent(Input& input, int64_t from, int64_t to);
 
+// The same program with every long dimension cut short, which eager may reject. Nothing if it is small already.
+std::optional<Graph> withSmallExtents(Graph graph);
+
 // Writes the value of a number input into the nodes that use it.
 void inlineNumber(std::vector<Node>& nodes, const Input& number);
 

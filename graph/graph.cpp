@@ -59,6 +59,14 @@ std::vector<Input> Graph::inputsOfCall(size_t call) const {
   return result;
 }
 
+std::vector<double> Graph::unevenCotangent(size_t output) const {
+  if (const auto stated = cotangents.find(outputs[output]); stated != cotangents.end()) return stated->second;
+  // A prime count of values that all differ, have both signs and are exact in bfloat16. python.cpp spells the same.
+  std::vector<double> values(61);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = (static_cast<double>((output + i) * 37 % 61) - 20.5) / 16;
+  return values;
+}
+
 bool Graph::mutates() const { return std::ranges::any_of(nodes, &Node::mutates); }
 
 bool Graph::sharesRandomNumbers() const {

@@ -134,7 +134,7 @@ struct Graph {
   std::vector<Input> inputs;
   std::vector<Node> nodes;
   std::vector<std::string> outputs;
-  // Whether the sum of the outputs is differentiated after each call.
+  // Whether each call is differentiated, with cotangents of ones and with uneven ones.
   bool backward = false;
   // Calls of the same compiled program after the first, each with the inputs that differ from the first's.
   std::vector<std::vector<Input>> furtherCalls;
@@ -142,9 +142,13 @@ struct Graph {
   // The contexts in which the program is called.
   GradMode gradMode = GradMode::Enabled;
   std::optional<DType> autocast{};
+  // By output, the uneven cotangents that the graph states.
+  std::map<std::string, std::vector<double>> cotangents{};
 
   size_t callCount() const { return furtherCalls.size() + 1; }
   std::vector<Input> inputsOfCall(size_t call) const;
+  // The values repeat over the output's elements, in row-major order.
+  std::vector<double> unevenCotangent(size_t output) const;
   bool mutates() const;
   // The compiler is asked to draw the random numbers that eager does.
   bool sharesRandomNumbers() const;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/function_rules.h"
+#include "graph/inert.h"
 #include "graph/input_rules.h"
 #include "graph/text.h"
 #include "graph/value_reader.h"
@@ -24,7 +25,7 @@ constexpr size_t kMaxOfAKind = 1000;
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : lexer_(text) {}
+  Parser(std::string_view text, bool mustBeInert) : lexer_(text), mustBeInert_(mustBeInert) {}
 
   Graph parse() {
     header();
@@ -84,7 +85,7 @@ class Parser {
         failAt(first, "'{}' is a number, and only tensors are returned", input.name);
       }
     } else if (first.text == "backward") {
-      graph_.backward = true;
+      backward();
     } else if (first.text == "call") {
       graph_.furtherCalls.emplace_back();
     } else {
@@ -141,6 +142,7 @@ class Parser {
     readSequence(lexer_, ')', [&] { argument(node); });
     for (const Token& result : results) node.results.push_back(define(result));
     if (const std::string fault = findCallFault(node, graph_); !fault.empty()) failAt(op, "{}", fault);
+    if (const std::string harm = harmIn(node); mustBeInert_ && !harm.empty()) failAt(op, "{}", harm);
     return node;
   }
 
@@ -280,6 +282,21 @@ class Parser {
       if (leaf.is<Ref>() || leaf.is<Symbol>()) failAt(key, "an option cannot hold a tensor, a function or a layout");
     });
     graph_.options.push_back({uniqueKeyword(key, graph_.options), setting});
+    if (const std::string harm = harmIn(graph_.options.back()); mustBeInert_ && !harm.empty()) failAt(key, "{}", harm);
+  }
+
+  void backward() {
+    graph_.backward = true;
+    while (!lexer_.atLineEnd()) {
+      const Token name = lexer_.expectWord("an output, with '=' and its cotangent");
+      if (std::ranges::count(graph_.outputs, name.text) == 0) failAt(name, "{} is not an output", name.describe());
+      const auto [entry, isNew] = graph_.cotangents.try_emplace(std::string(name.text));
+      if (!isNew) failAt(name, "{} is given twice", name.describe());
+      lexer_.expect('=', "and a cotangent after the output");
+      std::ranges::transform(readCells(lexer_, DType::F64), std::back_inserter(entry->second), asReal);
+      if (entry->second.empty()) failAt(name, "the cotangent of {} has no values", name.describe());
+      lexer_.accept(',');
+    }
   }
 
   void context() {
@@ -308,6 +325,7 @@ class Parser {
   }
 
   Lexer lexer_;
+  bool mustBeInert_;
   Graph graph_;
   boost::unordered_flat_set<std::string_view> defined_;
   size_t names_ = 0;
@@ -317,6 +335,8 @@ class Parser {
 
 }  // namespace
 
-Graph parseGraph(std::string_view text) { return Parser(text).parse(); }
+Graph parseGraph(std::string_view text) { return Parser(text, true).parse(); }
+
+Graph parseStoredGraph(std::string_view text) { return Parser(text, false).parse(); }
 
 }  // namespace tensift

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "graph/text.h"
 
 namespace tensift {
@@ -21,7 +23,7 @@ class Printer {
     }
     for (const Input& input : graph_.inputs) putInput(input);
     putBody(graph_.nodes, graph_.outputs, "");
-    if (graph_.backward) put("backward\n");
+    if (graph_.backward) putBackward();
     for (const auto& call : graph_.furtherCalls) {
       put("call\n");
       for (const Input& input : call) putInput(input);
@@ -102,6 +104,17 @@ class Printer {
     if (input.offset != 0) put(" offset=", input.offset);
     if (input.requiresGrad) put(" requires_grad");
     if (!input.dynamicDims.empty()) put(" dynamic=[", input.dynamicDims, "]");
+    put("\n");
+  }
+
+  void putBackward() {
+    put("backward");
+    for (const auto& [output, values] : graph_.cotangents) {
+      if (std::ranges::count(graph_.outputs, output) == 0) continue;
+      std::vector<Cell> cells(values.size());
+      std::ranges::transform(values, cells.begin(), realCell);
+      putCells(" " + output + "=", DType::F64, cells);
+    }
     put("\n");
   }
 

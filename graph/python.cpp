@@ -10,6 +10,11 @@
 namespace tensift {
 namespace {
 
+constexpr std::string_view kWeightedSum = R"(def weighted_sum(output, weights):
+    weights = weights[torch.arange(output.numel()) % len(weights)]
+    return (output.to_dense() * weights.view(output.shape)).sum().real
+)";
+
 class Emitter {
  public:
   Emitter(const Graph& graph, const CompileSettings& settings, const PythonStyle& style)
@@ -26,8 +31,12 @@ class Emitter {
     for (size_t call = 0; call < graph_.callCount(); ++call) {
       blocks.push_back(emitInputFunction(graph_, call, settings_.device, style_, program.dataFiles));
     }
-    if (needsRunner(graph_)) blocks.push_back(runner());
-    if (!style_.isFlat) blocks.push_back(fmt::format("compiled = {}\n", compileExpression(graph_, settings_)));
+    using enum PythonStyle::Cotangents;
+    if (graph_.backward && style_.cotangents != Ones) blocks.emplace_back(kWeightedSum);
+    if (needsRunner(graph_) && !style_.isFlat) blocks.push_back(runner("run", style_.cotangents == Uneven));
+    if (graph_.backward && style_.cotangents == Both) blocks.push_back(runner("run_uneven", true));
+    if (!style_.isFlat && style_.compiles)
+      blocks.push_back(fmt::format("compiled = {}\n", compileExpression(graph_, settings_)));
     const std::string body = fmt::to_string(fmt::join(blocks, "\n\n"));
     program.source = preamble(body, !program.dataFiles.empty()) + "\n\n" + body;
     return program;
@@ -105,7 +114,7 @@ class Emitter {
     return text.empty() ? text : "library = torch.library.Library(\"custom\", \"FRAGMENT\")\n" + text;
   }
 
-  std::string runner() const {
+  std::string runner(std::string_view name, bool isUneven) const {
     std::vector<std::string> contexts;
     if (graph_.gradMode != GradMode::Enabled) {
       contexts.push_back(fmt::format("torch.{}()", kGradModeNames[static_cast<size_t>(graph_.gradMode)]));
@@ -115,11 +124,19 @@ class Emitter {
                                      pythonString(settings_.device.substr(0, settings_.device.find(':'))),
                                      torchDType(*graph_.autocast)));
     }
-    std::string text = "def run(function, inputs):\n";
+    std::string text = fmt::format("def {}(function, inputs):\n", name);
     if (!contexts.empty()) text += fmt::format("    with {}:\n    ", fmt::join(contexts, ", "));
     text += "    outputs = function(*inputs)\n";
     if (graph_.backward && graph_.outputs.size() == 1) {
-      text += "    outputs.sum().real.backward()\n";
+      text += fmt::format("    {}.backward()\n", lossOf(graph_, 0, "outputs", isUneven));
+    } else if (graph_.backward && isUneven) {
+      text += "    losses = []\n";
+      for (size_t i = 0; i < graph_.outputs.size(); ++i) {
+        const std::string output = fmt::format("outputs[{}]", i);
+        text += fmt::format("    if {}.requires_grad:\n        losses.append({})\n", output,
+                            lossOf(graph_, i, output, true));
+      }
+      text += "    sum(losses).backward()\n";
     } else if (graph_.backward) {
       text += "    sum(output.sum().real for output in outputs if output.requires_grad).backward()\n";
     }
@@ -160,6 +177,16 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
   }
   text += options.empty() ? ")" : fmt::format(", options={{{}}})", fmt::join(options, ", "));
   return ofDynamo.empty() ? text : fmt::format("torch._dynamo.config.patch({})({})", fmt::join(ofDynamo, ", "), text);
+}
+
+std::string lossOf(const Graph& graph, size_t output, const std::string& tensor, bool isUneven) {
+  if (!isUneven) return tensor + ".sum().real";
+  if (!graph.cotangents.contains(graph.outputs[output]))
+    return fmt::format("weighted_sum({}, (torch.arange({}, {}) * 37 % 61 - 20.5) / 16)", tensor, output, output + 61);
+  Arg::List values;
+  for (const double value : graph.unevenCotangent(output)) values.push_back({value});
+  return fmt::format("weighted_sum({}, torch.tensor({}, dtype=torch.float64))", tensor,
+                     PythonText(graph).value({values}));
 }
 
 std::string inputFunctionName(size_t call) {

@@ -26,6 +26,11 @@ struct PythonStyle {
   bool isFlat = false;
   // Float inputs of more cells than this come from PyTorch's generator, with other values than the graph's.
   size_t drawsAbove = SIZE_MAX;
+  // What `run` differentiates with. With both it takes ones, and `run_uneven` the others.
+  enum class Cotangents { Both, Ones, Uneven };
+  Cotangents cotangents = Cotangents::Both;
+  // Whether it defines `compiled`.
+  bool compiles = true;
 };
 
 // Whether a call takes more than `function(*inputs)`: a context around it, or a backward pass after it.
@@ -38,6 +43,9 @@ PythonProgram emitPython(const Graph& graph, const CompileSettings& settings, co
 
 // "torch.compile(program, dynamic=True)".
 std::string compileExpression(const Graph& graph, const CompileSettings& settings);
+
+// The number whose gradient is that of the output for one of the two cotangents. `tensor` spells the output.
+std::string lossOf(const Graph& graph, size_t output, const std::string& tensor, bool isUneven);
 
 std::string inputFunctionName(size_t call);
 

@@ -11,8 +11,10 @@ namespace tensift {
 
 constexpr int kGraphFormatVersion = 1;
 
-// Knows syntax only: any operator name passes. Throws GraphError.
+// Any operator name passes, if it is inert. Throws GraphError.
 Graph parseGraph(std::string_view text);
+// Takes one that is not inert too. That can be shown, and no worker will run it.
+Graph parseStoredGraph(std::string_view text);
 
 // The canonical text. Two graphs are the same exactly when this is.
 std::string printGraph(const Graph& graph);

@@ -1,6 +1,7 @@
 #include "minimizer/minimizer.h"
 
 #include <array>
+#include <span>
 
 #include "minimizer/passes.h"
 #include "minimizer/run_ahead.h"
@@ -8,33 +9,36 @@
 namespace tensift {
 namespace {
 
+using Pass = void (*)(Reducer&);
+
 // Those that remove the most come first, since everything after them then costs less.
 constexpr std::array kPasses{
-    dropOutputs,   dropSettings,    cutTail,           dropOutputs,     turnNodesIntoInputs, bypassNodes,
-    deleteNodes,   inlineFunctions, simplifyFunctions, dropMutations,   inlineNumbers,       cropToWrongElement,
-    shrinkExtents, dropInputDims,   simplifyArguments, simplifyLayouts, simplifyDTypes,      simplifyValues,
+    shrinkLargeExtents,  dropOutputs,     dropSettings,       cutTail,         dropOutputs,
+    turnNodesIntoInputs, bypassNodes,     deleteNodes,        inlineFunctions, simplifyFunctions,
+    dropMutations,       inlineNumbers,   cropToWrongElement, shrinkExtents,   dropInputDims,
+    simplifyArguments,   simplifyLayouts, simplifyDTypes,     simplifyValues,
 };
+constexpr std::array kOperatorPasses{shrinkLargeExtents, dropOutputs, cutTail,         turnNodesIntoInputs,
+                                     bypassNodes,        deleteNodes, inlineFunctions, dropMutations};
+constexpr std::array kConditionPasses{dropSettings, simplifyLayouts, simplifyDTypes, simplifyValues, simplifyArguments};
 
 }  // namespace
 
 Graph minimize(Graph graph, const Subject& subject) {
+  const std::array<std::span<const Pass>, 3> passes{kOperatorPasses, kConditionPasses, kPasses};
   Reducer reducer(std::move(graph), subject);
+  const auto isDone = [&] {
+    const Graph& best = reducer.best();
+    return subject.extent == Extent::Operators && best.nodes.size() == 1 && best.functions.empty() && !best.mutates();
+  };
   for (int before = -1; before != reducer.gains();) {
     before = reducer.gains();
-    for (const auto pass : kPasses) subject.width > 1 ? runAhead(pass, reducer, subject) : pass(reducer);
+    for (const Pass pass : passes[static_cast<size_t>(subject.extent)]) {
+      if (isDone()) return reducer.best();
+      subject.width > 1 ? runAhead(pass, reducer, subject) : pass(reducer);
+    }
   }
   return reducer.best();
-}
-
-std::string firstFailingOperator(const Graph& graph, const Predicate& fails) {
-  if (graph.nodes.empty()) return "";
-  size_t passing = 0;
-  size_t failing = graph.nodes.size();
-  while (failing - passing > 1) {
-    const size_t middle = (passing + failing) / 2;
-    (fails(firstNodes(graph, middle)) ? failing : passing) = middle;
-  }
-  return std::string(graph.nodes[failing - 1].baseName());
 }
 
 }  // namespace tensift

@@ -9,6 +9,9 @@ namespace tensift {
 
 using Predicate = std::function<bool(const Graph&)>;
 
+// How much is reduced: the operators alone; dtypes, layouts, values and options; or those and the shapes as well.
+enum class Extent { Operators, Conditions, All };
+
 // All that the minimizer knows of the failure.
 struct Subject {
   // The values that eager computes; nothing if eager does not treat this graph as it did the original.
@@ -27,13 +30,11 @@ struct Subject {
   // same for every width.
   size_t width = 1;
   std::function<std::vector<bool>(const std::vector<Graph>&)> whichStillFail{};
+  Extent extent = Extent::All;
 };
 
 // A graph that still fails, from which no one operator can be deleted, bypassed or turned into an input, and in which
 // no one shape, argument or layout can be simplified. `graph` itself must fail.
 Graph minimize(Graph graph, const Subject& subject);
-
-// The operator that turns a passing start of the graph into a failing one, by bisection.
-std::string firstFailingOperator(const Graph& graph, const Predicate& fails);
 
 }  // namespace tensift

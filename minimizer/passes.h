@@ -17,14 +17,13 @@ void deleteNodes(Reducer& reducer);
 void dropMutations(Reducer& reducer);
 // The node's users read its operand number `choice` instead, or its last if it has fewer. Without any, it stays.
 void bypassNode(Graph& graph, size_t position, size_t choice);
-// The start of a graph, which returns whatever it does not use itself.
-Graph firstNodes(Graph graph, size_t count);
 
 // functions.cpp
 void inlineFunctions(Reducer& reducer);
 void simplifyFunctions(Reducer& reducer);
 
 // shapes.cpp
+void shrinkLargeExtents(Reducer& reducer);
 void cropToWrongElement(Reducer& reducer);
 void shrinkExtents(Reducer& reducer);
 void dropInputDims(Reducer& reducer);

@@ -66,7 +66,8 @@ Complexity complexityOf(const Graph& graph) {
     attributes += attributeWeight(input);
   });
   int64_t nodes = std::ssize(graph.nodes);
-  const std::array contexts{graph.backward, graph.gradMode != GradMode::Enabled, graph.autocast.has_value()};
+  const std::array contexts{graph.backward, graph.backward && !graph.cotangents.empty(),
+                            graph.gradMode != GradMode::Enabled, graph.autocast.has_value()};
   int64_t settings = std::ssize(graph.options) + std::ssize(graph.furtherCalls) + std::ranges::count(contexts, true) +
                      std::ranges::count_if(graph.nodes, &Node::mutates);
   for (const Node& node : graph.nodes) {

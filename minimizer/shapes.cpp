@@ -117,6 +117,11 @@ void crop(Input& input, const Tensor& storage, const Shape& result, const Shape&
 
 }  // namespace
 
+// Every later run then costs next to nothing.
+void shrinkLargeExtents(Reducer& reducer) {
+  if (std::optional<Graph> small = withSmallExtents(reducer.best())) reducer.attempt(std::move(*small));
+}
+
 // A bug that needs one rare value is lost when a large input is simply cut short, or drawn anew.
 void cropToWrongElement(Reducer& reducer) {
   const std::pair<Shape, Shape> wrong = reducer.wrongElement();

@@ -64,6 +64,14 @@ bool attemptBypass(Reducer& reducer, size_t first, size_t last, size_t choice) {
   return reducer.attempt(std::move(graph));
 }
 
+// The start of a graph, which returns whatever it does not use itself.
+Graph firstNodes(Graph graph, size_t count) {
+  removeNodes(graph, count, graph.nodes.size());
+  returnUnusedResults(graph);
+  removeUnusedDeclarations(graph);
+  return graph;
+}
+
 }  // namespace
 
 void bypassNode(Graph& graph, size_t position, size_t choice) {
@@ -73,13 +81,6 @@ void bypassNode(Graph& graph, size_t position, size_t choice) {
     replaceUses(graph, result, operands[std::min(choice, operands.size() - 1)]);
   }
   eraseRange(graph.nodes, position, position + 1);
-}
-
-Graph firstNodes(Graph graph, size_t count) {
-  removeNodes(graph, count, graph.nodes.size());
-  returnUnusedResults(graph);
-  removeUnusedDeclarations(graph);
-  return graph;
 }
 
 void dropSettings(Reducer& reducer) {
@@ -94,6 +95,7 @@ void dropSettings(Reducer& reducer) {
   while (!reducer.best().furtherCalls.empty() && reducer.attemptEdit(dropFirstCall)) {
   }
   dropItems(reducer, &Graph::options);
+  reducer.attemptEdit([](Graph& graph) { graph.cotangents.clear(); });
   reducer.attemptEdit([](Graph& graph) { graph.backward = false; });
   reducer.attemptEdit([](Graph& graph) { graph.gradMode = GradMode::Enabled; });
   reducer.attemptEdit([](Graph& graph) { graph.autocast.reset(); });

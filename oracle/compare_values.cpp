@@ -14,6 +14,11 @@ namespace {
 constexpr double kSlack = 4;
 constexpr double kChaoticShare = 16;
 constexpr size_t kExcerptElements = 64;
+// In a tensor of more cells, a gross error is judged from the worst cell of each of so many stretches.
+constexpr size_t kLargeTensor = 1 << 18;
+constexpr size_t kStretches = 1024;
+// With no other traits, a float64 run that agrees with eager shows that rounding moves the result little.
+constexpr unsigned kSmooth = kRounds | kComposite | kProportional | kEitherZero | kNormalizes | kFiniteOnly;
 
 struct Tolerance {
   double rtol = 0;
@@ -178,6 +183,10 @@ std::string describeElement(size_t cell, const Tensor& eager, const Tensor& comp
                      hasReference ? ", float64 " + element(*reference) : "");
 }
 
+const Suspect& worstOf(const std::vector<Suspect>& suspects) {
+  return *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
+}
+
 // Whether eager, given contiguous operands, sides with the compiler against itself.
 bool contradictsItself(const Tensor* contiguous, const Suspect& worst) {
   if (contiguous == nullptr) return false;
@@ -206,6 +215,53 @@ Mismatch mismatchAt(const Slot& slot, const Suspect& worst, const std::vector<Su
       .error = std::isfinite(worst.excess) ? std::min(1.0, worst.excess / std::max(1.0, std::abs(worst.eager))) : 1};
 }
 
+Outcome differing(const std::string& howMany, const Slot& slot, const std::vector<Suspect>& suspects,
+                  const Tensor& eager, const Tensor& compiled, const Tensor* reference, const Tolerance& tolerance) {
+  const Suspect& worst = worstOf(suspects);
+  Outcome outcome{Verdict::Mismatch,
+                  fmt::format("{} of {} {} differ; {}", howMany, eager.cells.size(),
+                              isComplex(eager.type.dtype) ? "parts" : "elements",
+                              describeElement(worst.index, eager, compiled, reference)),
+                  {},
+                  mismatchAt(slot, worst, suspects, tolerance)};
+  outcome.mismatch->excerpt = excerptAround(worst, suspects, eager, compiled);
+  if (reference != nullptr && isFloat(eager.type.dtype))
+    outcome.mismatch->evidence = {worst.eager, worst.compiled, reference->number(worst.index)};
+  if (outcome.mismatch->isFaint) outcome.message += "; the numbers are too small for assert_close to notice by default";
+  return outcome;
+}
+
+// Sixty reruns of a large program take minutes and gigabytes, and an error as large as the values needs one.
+std::optional<Outcome> judgeGrossError(const Slot& slot, const Tensor& eager, const Tensor& compiled,
+                                       const Tolerance& tolerance, Witness& witness) {
+  const size_t cells = eager.cells.size();
+  double mean = 0;
+  for (size_t i = 0; i < cells; ++i) mean += std::isfinite(eager.magnitude(i)) ? eager.magnitude(i) / cells : 0;
+  std::vector<Suspect> sample(kStretches, Suspect{0, 0, 0, 0});
+  size_t count = 0;
+  for (size_t i = 0; i < cells && mean > 0; ++i) {
+    const double error = std::abs(compiled.number(i) - eager.number(i));
+    if (!std::isfinite(error) || error * kChaoticShare <= std::max(mean, eager.magnitude(i))) continue;
+    const double excess = error - allowance(tolerance, eager.type.dtype, eager.magnitude(i));
+    Suspect& worst = sample[i * kStretches / cells];
+    if (excess > worst.excess) worst = {i, eager.number(i), compiled.number(i), excess};
+    ++count;
+  }
+  std::erase_if(sample, [](const Suspect& suspect) { return suspect.excess == 0; });
+  const unsigned traits = witness.traitsBehind(slot);
+  if (sample.empty() || (traits & kRandom) != 0 || ((traits & ~kSmooth) != 0 && !witness.failsWhenSmall()))
+    return std::nullopt;
+  const RunResult wide = witness.quickFloat64();
+  const Tensor* reference = tensorIn(wide, slot, eager);
+  const auto isUnsteady = [&](const Suspect& suspect) {
+    return !(std::abs(reference->number(suspect.index) - suspect.eager) * kSlack * kChaoticShare < suspect.excess);
+  };
+  if (reference == nullptr) return std::nullopt;
+  const size_t unsteady = std::erase_if(sample, isUnsteady);
+  if (unsteady >= sample.size()) return std::nullopt;
+  return differing(fmt::format("at least {}", count), slot, sample, eager, compiled, reference, tolerance);
+}
+
 }  // namespace
 
 Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compiled, Witness& witness) {
@@ -213,6 +269,9 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   const DType dtype = eager.type.dtype;
   const unsigned traits = witness.traitsBehind(slot);
   const Tolerance tolerance = (traits & (kRounds | kComposite)) != 0 ? defaultTolerance(dtype) : Tolerance{};
+  if (eager.cells.size() > kLargeTensor) {
+    if (std::optional<Outcome> gross = judgeGrossError(slot, eager, compiled, tolerance, witness)) return *gross;
+  }
   std::vector<Suspect> suspects = findSuspects(eager, compiled, tolerance);
   if (suspects.empty()) return {};
 
@@ -239,20 +298,10 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
                             ? fmt::format("the results differ behind {}, which has no one right answer here", open->op)
                             : "the results differ, but eager's own moves as far between runs that round differently");
   }
-  const Suspect& worst =
-      *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
+  const Suspect& worst = worstOf(suspects);
   const Tensor* reference = isRandom ? nullptr : tensorIn(witness.float64(), slot, eager);
-  Outcome outcome{
-      Verdict::Mismatch,
-      fmt::format("{} of {} {} differ; {}", countUnexplained(), eager.cells.size(),
-                  isComplex(dtype) ? "parts" : "elements", describeElement(worst.index, eager, compiled, reference)),
-      {},
-      mismatchAt(slot, worst, suspects, tolerance)};
-  outcome.mismatch->excerpt = excerptAround(worst, suspects, eager, compiled);
-  if (reference != nullptr && isFloat(dtype)) {
-    outcome.mismatch->evidence = {worst.eager, worst.compiled, reference->number(worst.index)};
-  }
-  if (outcome.mismatch->isFaint) outcome.message += "; the numbers are too small for assert_close to notice by default";
+  Outcome outcome =
+      differing(std::to_string(countUnexplained()), slot, suspects, eager, compiled, reference, tolerance);
   // Some operators reject a contiguous operand that they take in another layout. The baseline has copies too.
   const Tensor* contiguous = isRandom ? nullptr : tensorIn(witness.contiguous(), slot, eager);
   if (!isRandom && contradictsItself(contiguous != nullptr ? contiguous : baseline, worst)) {

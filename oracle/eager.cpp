@@ -42,6 +42,17 @@ void runCall(const Graph& graph, size_t call, Variation variation, const AfterNo
       observations.push_back({{Slot::Role::Gradient, call, i}, session.gradientOf(inputs[i].name)});
     }
   }
+  if (!graph.backward || !variation.withUneven) return;
+  try {
+    session.backwardUnevenly();
+  } catch (const EagerError&) {
+    // The other results stand.
+    return;
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].requiresGrad)
+      observations.push_back({{Slot::Role::Gradient, call, i, true}, session.gradientOf(inputs[i].name)});
+  }
 }
 
 RunResult runCalls(const Graph& graph, Variation variation, const AfterNode& afterNode) {

@@ -28,6 +28,8 @@ class EagerSession {
   void runAndName(Node& node, const std::function<std::string()>& freshName);
   // Differentiates the sum of these values. Throws EagerError.
   void backward(const std::vector<std::string>& outputs);
+  // After that, if the variation asks for it: the graph's outputs for their uneven cotangents, in place of the former.
+  void backwardUnevenly();
 
   TensorType typeOf(const std::string& name) const;
   Tensor valueOf(const std::string& name) const;

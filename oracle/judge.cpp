@@ -14,15 +14,14 @@ namespace {
 
 // In cells of inputs and outputs.
 constexpr size_t kLargeProgram = 100'000;
-// One of each strength of perturbation.
-constexpr uint64_t kHastyRuns = 4;
 
 std::string describeSlot(const Graph& graph, const Slot& slot) {
   const std::string call = graph.callCount() > 1 ? fmt::format(" in call {}", slot.call + 1) : "";
   if (slot.role == Slot::Role::Output) return fmt::format("output '{}'{}", graph.outputs[slot.index], call);
   const std::string& input = graph.inputs[slot.index].name;
-  return slot.role == Slot::Role::Gradient ? fmt::format("the gradient of '{}'{}", input, call)
-                                           : fmt::format("input '{}' afterwards{}", input, call);
+  return slot.role == Slot::Role::Gradient
+             ? fmt::format("the gradient of '{}'{}{}", input, slot.isUneven ? " for an uneven cotangent" : "", call)
+             : fmt::format("input '{}' afterwards{}", input, call);
 }
 
 std::string describeAliases(const Graph& graph, const std::vector<size_t>& aliases) {
@@ -174,20 +173,18 @@ Outcome judgeEagerFailure(const Failure& failure) {
   return {Verdict::Invalid, "eager rejects the program: " + describe(failure)};
 }
 
-Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty)
+Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty,
+             std::function<bool()> failsWhenSmall)
     : graph_(graph),
       eager_(eager),
       rerun_(rerun),
       frugal_([this](const Graph& program, Variation variation) { return rerunFrugally(program, variation); }),
-      witness_(graph, frugal_, isHasty) {}
+      witness_(graph, frugal_, isHasty, isLarge(eager), std::move(failsWhenSmall)) {}
 
-RunResult Judge::rerunFrugally(const Graph& program, Variation variation) {
-  if (!isLarge(eager_)) return rerun_(program, variation);
-  const auto disputed = [&] { return withoutUndisputed(rerun_(program, variation), eager_, *compiled_); };
-  if (!witness_.isHasty() || variation.mode < Variation::Mode::Perturbed) return disputed();
-  const auto [entry, isNew] = firstRuns_.try_emplace({variation.mode, variation.seed % kHastyRuns});
-  if (isNew) entry->second = disputed();
-  return entry->second;
+RunResult Judge::rerunFrugally(const Graph& program, Variation variation) const {
+  variation.withUneven = eager_.hasUnevenGradients();
+  RunResult result = rerun_(program, variation);
+  return isLarge(eager_) ? withoutUndisputed(std::move(result), eager_, *compiled_) : std::move(result);
 }
 
 Outcome Judge::operator()(const RunResult& compiled) {

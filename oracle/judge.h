@@ -8,23 +8,23 @@ namespace tensift {
 // Decides whether compiled runs of one program are bugs; docs/judge.md has the method. `rerun` is asked only when the
 // two sides differ by more than a tolerance, and never twice for the same. A hasty judge gives a large program only a
 // few reruns, which is enough to follow a bug that a thorough one has seen, and spends none on the wording of
-// an inconclusive verdict.
+// an inconclusive verdict. `failsWhenSmall` is asked about a gross error in a large tensor.
 class Judge {
  public:
-  Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty = false);
+  Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool isHasty = false,
+        std::function<bool()> failsWhenSmall = nullptr);
   Judge(const Judge&) = delete;
   Judge& operator=(const Judge&) = delete;
 
   Outcome operator()(const RunResult& compiled);
 
  private:
-  RunResult rerunFrugally(const Graph& program, Variation variation);
+  RunResult rerunFrugally(const Graph& program, Variation variation) const;
 
   const Graph& graph_;
   const RunResult& eager_;
   const Rerun& rerun_;
   const RunResult* compiled_ = nullptr;
-  std::map<std::pair<Variation::Mode, uint64_t>, RunResult> firstRuns_;
   Rerun frugal_;
   Witness witness_;
 };

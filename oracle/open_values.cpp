@@ -105,11 +105,19 @@ void OpenValues::noteWhatCancels(const std::string& key, const Tensor& wide) {
   const auto found = entries_.find(key);
   if (found == entries_.end() || wide.cells.size() != found->second.baseline.cells.size()) return;
   Entry& entry = found->second;
+  if (isFloat(wide.type.dtype)) entry.wide = wide.cells;
   entry.cancels.resize(wide.cells.size());
   for (size_t i = 0; i < wide.cells.size(); ++i) {
     const double from = entry.baseline.number(i);
     if (from != 0 && std::abs(wide.number(i)) < std::abs(from) / 2) entry.cancels[i] = true;
   }
+}
+
+void OpenValues::takeFloat64(const std::string& key, Tensor& value) const {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || found->second.wide.size() != value.cells.size()) return;
+  for (size_t i = 0; i < value.cells.size(); ++i)
+    value.cells[i] = realCell(roundTo(value.type.dtype, asReal(found->second.wide[i])));
 }
 
 void OpenValues::repeatBaseline(const std::string& key, Tensor& value) const {

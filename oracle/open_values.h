@@ -26,6 +26,8 @@ class OpenValues {
 
   // From the float64 run, which shows residues that no change of last bits moves.
   void noteWhatCancels(const std::string& key, const Tensor& wide);
+  // For the correctly rounded run.
+  void takeFloat64(const std::string& key, Tensor& value) const;
   // For the float64 run, in which a random operator would draw other numbers.
   void repeatBaseline(const std::string& key, Tensor& value) const;
 
@@ -52,6 +54,8 @@ class OpenValues {
     std::vector<Cell> highest;
     // Empty, or a flag for each cell.
     std::vector<bool> cancels{};
+    // Empty, or what the float64 run gave.
+    std::vector<Cell> wide{};
 
     bool isOpen() const;
   };

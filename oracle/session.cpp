@@ -66,6 +66,7 @@ struct EagerSession::State {
   const Graph& graph;
   size_t call;
   Stepper stepper;
+  bool withUneven;
   TensorsByName tensors{};
   std::vector<Input> numbers{};
   size_t steps = 0;
@@ -129,7 +130,7 @@ struct EagerSession::State {
 };
 
 EagerSession::EagerSession(const Graph& graph, Variation variation, size_t call)
-    : state_(new State{graph, call, Stepper(variation, graph)}) {
+    : state_(new State{graph, call, Stepper(variation, graph), variation.withUneven}) {
   static std::once_flag prepared;
   std::call_once(prepared, prepareLibTorch);
   fillNewTensorsWith(variation.mode == Variation::Mode::Perturbed ? Random(variation.seed).bits() : 0);
@@ -196,6 +197,26 @@ void EagerSession::backward(const std::vector<std::string>& outputs) {
       total = total.defined() ? total.add(sum) : sum;
     }
     if (!total.defined()) throw EagerError(kNothingToDifferentiate);
+    total.backward({}, state_->withUneven);
+  });
+}
+
+void EagerSession::backwardUnevenly() {
+  const Graph& graph = state_->graph;
+  translatingErrors([&] {
+    for (const Input& input : graph.inputs) {
+      if (hasTensor(input.name)) state_->tensors.at(input.name).mutable_grad().reset();
+    }
+    at::Tensor total;
+    for (size_t i = 0; i < graph.outputs.size(); ++i) {
+      const at::Tensor& output = state_->tensors.at(graph.outputs[i]);
+      if (!output.requires_grad()) continue;
+      const std::vector<double> cycle = graph.unevenCotangent(i);
+      Tensor weights{{DType::F64, output.sizes().vec()}, std::vector<Cell>(output.numel())};
+      for (size_t k = 0; k < weights.cells.size(); ++k) weights.cells[k] = realCell(cycle[k % cycle.size()]);
+      const at::Tensor sum = at::real(output.to_dense().mul(fromHost(weights, DType::F64)).sum());
+      total = total.defined() ? total.add(sum) : sum;
+    }
     total.backward();
   });
 }

@@ -326,6 +326,7 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const bool mayCancel = step.has(kRounds | kComposite) && !step.has(kJumps | kRandom);
     const OpenValues* open = variation_.openValues;
     if (mayCancel && zeroingsLeft_ > 0 && open != nullptr && open->zeroWhatCancels(key, host)) --zeroingsLeft_;
+    if (mayCancel && open != nullptr && variation_.seed == kCorrectlyRoundedRun) open->takeFloat64(key, host);
   });
 }
 

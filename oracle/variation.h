@@ -31,7 +31,13 @@ struct Variation {
   OpenValues* openValues = nullptr;
   // The bytes of the generator's state from which a program that shares random numbers draws, in place of the seed 0.
   const std::vector<uint8_t>* randomState = nullptr;
+  // A graph with `backward` is differentiated for the uneven cotangents too.
+  bool withUneven = false;
 };
+
+// The seed of the perturbed run whose results are those of the float64 run, rounded. Where a formula has an exact
+// answer, such as a normalization of one element, a compiler may hit it, and no sampling would.
+inline constexpr uint64_t kCorrectlyRoundedRun = 48;
 
 inline constexpr int64_t kMaxCautiousElements = 1 << 21;
 

@@ -9,12 +9,26 @@ namespace tensift {
 
 const RunResult& Witness::run(Variation::Mode mode, size_t number) {
   using enum Variation::Mode;
+  // One of each strength of perturbation.
+  constexpr size_t kHastyRuns = 4;
+  constexpr size_t kMaxCellsKept = 1 << 27;
+  if (mode == Perturbed) perturbedSoFar_.insert(number);
+  if (repeatsRuns_) number %= kHastyRuns;
   if (const auto done = runs_.find({mode, number}); done != runs_.end()) return done->second;
   // Each of these builds on what the earlier ones have written down.
   if (mode == Float64) baseline();
   if (mode == Perturbed) float64();
-  for (size_t earlier = 0; mode == Scrambled && earlier < kPerturbedRuns; ++earlier) perturbed(earlier);
-  return runs_[{mode, number}] = rerun_(graph_, {mode, number, &openValues_});
+  if (mode == Scrambled) perturbAll();
+  RunResult result = rerun_(graph_, {mode, number, &openValues_});
+  for (const Observation& observation : result.observations) cellsKept_ += observation.tensor.cells.size();
+  const bool isKept = mode < Perturbed || repeatsRuns_ || cellsKept_ <= kMaxCellsKept;
+  return (isKept ? runs_[{mode, number}] : passing_) = std::move(result);
+}
+
+void Witness::perturbAll() {
+  for (size_t number = 0; number < kPerturbedRuns; ++number) {
+    if (!perturbedSoFar_.contains(number)) perturbed(number);
+  }
 }
 
 bool Witness::anyRerun(const std::function<bool(const RunResult&)>& test) {
@@ -52,7 +66,7 @@ unsigned Witness::traitsBehind(const Slot& slot) const {
 }
 
 const Node* Witness::openOperatorBehind(const Slot& slot) {
-  for (size_t number = 0; number < kPerturbedRuns; ++number) perturbed(number);
+  perturbAll();
   const std::vector<const Node*> nodes = nodesBehind(slot);
   const auto open = std::ranges::find_if(nodes, [&](const Node* node) { return openValues_.isOpen(*node); });
   return open == nodes.end() ? nullptr : *open;

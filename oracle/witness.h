@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "oracle/open_values.h"
 #include "oracle/variation.h"
@@ -10,16 +11,27 @@ namespace tensift {
 // What eager can tell about a program beyond its result. Runs happen when they are first asked for.
 class Witness {
  public:
-  static constexpr size_t kPerturbedRuns = 48;
+  static constexpr size_t kPerturbedRuns = kCorrectlyRoundedRun + 1;
   static constexpr size_t kScrambledRuns = 12;
 
-  Witness(const Graph& graph, const Rerun& rerun, bool isHasty) : graph_(graph), rerun_(rerun), isHasty_(isHasty) {}
+  // A hasty one makes only a few runs of a large program, and gives those again.
+  Witness(const Graph& graph, const Rerun& rerun, bool isHasty, bool isLarge, std::function<bool()> failsWhenSmall)
+      : graph_(graph),
+        rerun_(rerun),
+        failsWhenSmall_(std::move(failsWhenSmall)),
+        isHasty_(isHasty),
+        repeatsRuns_(isHasty && isLarge) {}
 
   bool isHasty() const { return isHasty_; }
+  // Whether the compiler is known to get the same program wrong with small extents.
+  bool failsWhenSmall() const { return failsWhenSmall_ && failsWhenSmall_(); }
+  // It is not kept, and nothing is learnt from it, so it costs about as much as a plain run.
+  RunResult quickFloat64() const { return rerun_(graph_, {Variation::Mode::Float64}); }
 
   const RunResult& contiguous() { return run(Variation::Mode::Contiguous); }
   const RunResult& baseline() { return run(Variation::Mode::Baseline); }
   const RunResult& float64() { return run(Variation::Mode::Float64); }
+  // What these two give may be gone after the next run.
   const RunResult& perturbed(size_t number) { return run(Variation::Mode::Perturbed, number); }
   const RunResult& scrambled(size_t number) { return run(Variation::Mode::Scrambled, number); }
 
@@ -38,12 +50,19 @@ class Witness {
 
  private:
   const RunResult& run(Variation::Mode mode, size_t number = 0);
+  void perturbAll();
   std::vector<const Node*> nodesBehind(const Slot& slot) const;
 
   const Graph& graph_;
   const Rerun& rerun_;
+  std::function<bool()> failsWhenSmall_;
   bool isHasty_;
+  bool repeatsRuns_;
   OpenValues openValues_;
+  std::set<size_t> perturbedSoFar_;
+  size_t cellsKept_ = 0;
+  // The latest run, once no more are kept.
+  RunResult passing_;
   std::map<std::pair<Variation::Mode, size_t>, RunResult> runs_;
 };
 

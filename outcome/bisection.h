@@ -27,6 +27,8 @@ struct Bisection {
   std::vector<Variant> ablation{};
   // The oldest first.
   std::vector<Variant> releases{};
+  // The operators that another pointwise one can replace. Nothing if that was not tried.
+  std::optional<std::vector<std::string>> bystanders{};
 
   // As it is typed.
   std::string spelledWorkaround() const;

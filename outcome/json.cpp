@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -30,11 +31,14 @@ const Json& integers(const Json& json) {
 const Json& integers(Json&& temporary) = delete;
 
 Json slotJson(const Slot& slot) {
-  return {{"role", kRoleNames[static_cast<size_t>(slot.role)]}, {"call", slot.call}, {"index", slot.index}};
+  Json json{{"role", kRoleNames[static_cast<size_t>(slot.role)]}, {"call", slot.call}, {"index", slot.index}};
+  if (slot.isUneven) json["uneven"] = true;
+  return json;
 }
 
 Slot slotFrom(const Json& json) {
-  return {named<Slot::Role>(kRoleNames, json.at("role")), integers(json.at("call")), integers(json.at("index"))};
+  return {named<Slot::Role>(kRoleNames, json.at("role")), integers(json.at("call")), integers(json.at("index")),
+          json.value("uneven", false)};
 }
 
 Shape checkedShape(Shape shape) {
@@ -75,16 +79,18 @@ void to_json(Json& json, const Failure& failure) {
   json = {{"type", failure.type},        {"message", failure.message},          {"frame", failure.frame},
           {"stage", failure.stage},      {"process_died", failure.processDied}, {"trace", failure.trace},
           {"declined", failure.declined}};
+  if (failure.isUneven) json["uneven"] = true;
 }
 
 void from_json(const Json& json, Failure& failure) {
   failure = {json.at("type"),
-             json.at("message"),
+             plainText(json.at("message")),
              json.at("frame"),
              json.at("stage"),
-             json.at("trace"),
+             plainText(json.at("trace")),
              json.value("process_died", false),
-             json.value("declined", false)};
+             json.value("declined", false),
+             json.value("uneven", false)};
 }
 
 void to_json(Json& json, const Outcome& outcome) {
@@ -151,10 +157,12 @@ void to_json(Json& json, const Bisection& bisection) {
           {"workaround", bisection.workaround},
           {"ablation", bisection.ablation},
           {"releases", bisection.releases}};
+  if (bisection.bystanders) json["bystanders"] = *bisection.bystanders;
 }
 
 void from_json(const Json& json, Bisection& bisection) {
   bisection = {json.at("stage"), json.at("culprit"), json.at("workaround"), json.at("ablation"), json.at("releases")};
+  if (json.contains("bystanders")) bisection.bystanders = json["bystanders"].get<std::vector<std::string>>();
 }
 
 void to_json(Json& json, const Probe& probe) {

@@ -84,6 +84,7 @@ struct Outcome {
   }
   bool isDeath() const { return failure && failure->processDied; }
   bool isFaint() const { return mismatch && mismatch->isFaint; }
+  bool needsUnevenCotangents() const { return mismatch ? mismatch->slot.isUneven : failure && failure->isUneven; }
   // Whether a reduction may take it for that one: a gross error must not shrink until it looks like rounding.
   bool isAsPlainAs(const Outcome& original) const;
   // 0 for wrong results, crashes and hangs; the lower classes follow.

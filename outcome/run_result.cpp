@@ -9,4 +9,8 @@ const Observation* RunResult::find(const Slot& slot) const {
   return found == observations.end() ? nullptr : &*found;
 }
 
+bool RunResult::hasUnevenGradients() const {
+  return std::ranges::any_of(observations, [](const Observation& observation) { return observation.slot.isUneven; });
+}
+
 }  // namespace tensift

@@ -21,6 +21,8 @@ struct Failure {
   bool processDied = false;
   // The compiler said in the open that it does not support the program.
   bool declined = false;
+  // It came only with the uneven cotangents.
+  bool isUneven = false;
 };
 
 // Which of a program's results.
@@ -30,6 +32,8 @@ struct Slot {
   size_t call = 0;
   // Among the outputs or the inputs.
   size_t index = 0;
+  // A gradient for the uneven cotangents, and not for ones.
+  bool isUneven = false;
 
   bool operator==(const Slot&) const = default;
 };
@@ -48,6 +52,7 @@ struct RunResult {
   std::string fallback{};
 
   const Observation* find(const Slot& slot) const;
+  bool hasUnevenGradients() const;
 };
 
 // What eager computes in a program's first call, up to the error if there is one.

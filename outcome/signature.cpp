@@ -74,10 +74,6 @@ bool needsCulprit(const Outcome& outcome) {
   return outcome.isBug() && !outcome.blame && (!outcome.failure || outcome.failure->frame.empty());
 }
 
-std::string signatureOf(std::string_view target, const Outcome& outcome, std::string_view culprit) {
-  return fmt::format("{} {}{}{}", target, failureKey(outcome), culprit.empty() ? "" : " at ", culprit);
-}
-
 std::string bugId(std::string_view signature) { return fmt::format("{:08x}", stableHash(signature) >> 32U); }
 
 }  // namespace tensift

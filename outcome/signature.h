@@ -17,10 +17,8 @@ std::string failureKey(const Outcome& outcome);
 // The same key; or two deaths of the kinds that a damaged heap gives in turn.
 bool isSameFailure(const Outcome& a, const Outcome& b);
 
-// An error with a frame identifies itself. Every other bug needs the first operator at which it shows.
+// An error with a frame identifies itself. Every other bug is known by its minimal program.
 bool needsCulprit(const Outcome& outcome);
-
-std::string signatureOf(std::string_view target, const Outcome& outcome, std::string_view culprit = "");
 
 // Eight hexadecimal digits, the same in every work folder.
 std::string bugId(std::string_view signature);

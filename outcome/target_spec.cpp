@@ -1,5 +1,7 @@
 #include "outcome/target_spec.h"
 
+#include <fmt/ranges.h>
+
 #include "support/json.h"
 #include "support/text.h"
 
@@ -16,6 +18,16 @@ std::string TargetSpec::options() const {
   if (settings.device != CompileSettings().device) text += " --device " + shellQuote(settings.device);
   for (const std::string& module : settings.imports) text += " --import " + module;
   return text;
+}
+
+std::string TargetSpec::compiler() const {
+  std::vector<std::string> parts;
+  if (isTorch() && !usesInductor()) parts.push_back(settings.backend);
+  // Such a module may change Inductor. Beside another backend it only registers that.
+  if (usesInductor()) parts = settings.imports;
+  if (isTorch() && settings.device != CompileSettings().device)
+    parts.push_back(settings.device.substr(0, settings.device.find(':')));
+  return parts.empty() ? name : fmt::format("{}[{}]", name, fmt::join(parts, ", "));
 }
 
 void to_json(Json& json, const TargetSpec& spec) {

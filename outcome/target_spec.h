@@ -32,11 +32,17 @@ struct TargetSpec {
   // For builtin: one back end instead of both, and the passes that are switched off.
   std::string builtinBackend{};
   std::vector<std::string> without{};
+  // What the sandbox lets through beyond the usual. It is granted for one command, and never stored.
+  std::vector<std::string> scriptFolders{};
+  std::vector<std::string> readablePaths{};
+  std::vector<std::string> passedVariables{};
 
   bool isTorch() const { return name == kTorchTarget; }
   bool usesInductor() const { return isTorch() && settings.backend == CompileSettings().backend; }
   // The command-line options that choose this target.
   std::string options() const;
+  // "torch", "torch[acme.backend, cuda]": whose bugs it shows, on whichever release.
+  std::string compiler() const;
 };
 
 void to_json(nlohmann::json& json, const TargetSpec& spec);

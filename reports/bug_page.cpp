@@ -5,6 +5,7 @@
 
 #include "corpus/known.h"
 #include "corpus/standing.h"
+#include "corpus/workdir.h"
 #include "graph/text.h"
 #include "reports/dashboard.h"
 #include "reports/picture.h"
@@ -58,6 +59,8 @@ Json factsOf(const Bug& bug) {
   if (bug.mark.status == kReported) addAddress("reported", bug.mark.reference);
   if (bug.mark.status == kDuplicate)
     add("duplicate of", bug.mark.reference, "../" + bug.mark.reference + "/index.html");
+  if (!bug.listedUnder.empty()) add("same cause as", bug.listedUnder, "../" + bug.listedUnder + "/index.html");
+  for (const std::string& id : bug.sameCause) add("same cause", id, "../" + id + "/index.html");
   if (const KnownBug* known = findKnown(bug)) {
     add("known as", known->title);
     addAddress("public report", known->report);
@@ -80,6 +83,7 @@ std::string bugPage(const Bug& bug) {
   std::vector<std::string> files{"repro.py", "report.md"};
   if (!bug.script) files.emplace_back("bug.graph");
   std::ranges::copy(repro.dataFiles | std::views::keys, std::back_inserter(files));
+  std::erase(files, BugFiles{}.arguments);
   const std::string trace = bug.outcome.failure ? boost::trim_copy(bug.outcome.failure->trace) : "";
   return renderMarkup("bug.inja", {{"id", bug.id()},
                                    {"standing", nameOf(standingOf(bug))},

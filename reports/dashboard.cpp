@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "reports/reports.h"
+#include "reports/bug_files.h"
 #include "support/embedded.h"
 #include "support/error.h"
 
@@ -14,6 +14,8 @@ constexpr auto kAssets = std::to_array<std::string_view>({"dashboard.css", "dash
 
 std::map<std::string, std::string> pageAndFilesOf(const Bug& bug) {
   std::map<std::string, std::string> files = filesOf(bug);
+  // Pages get published.
+  files.erase(BugFiles{}.arguments);
   files.emplace(kIndex, bugPage(bug));
   return files;
 }

@@ -24,10 +24,10 @@ std::string callOf(const Bug& bug, const std::string& function) {
   }
   const std::string call = fmt::format("{}({})", function, fmt::join(arguments, ", "));
   const auto& mismatch = bug.outcome.mismatch;
-  if (!mismatch || bug.outcome.eagerRejects) return graph.backward ? call + ".sum().real.backward()" : call;
+  const std::string loss = lossOf(graph, 0, call, bug.outcome.needsUnevenCotangents());
+  if (!mismatch || bug.outcome.eagerRejects) return graph.backward ? loss + ".backward()" : call;
   if (!graph.backward) return graph.outputs.size() == 1 ? call : fmt::format("{}[{}]", call, mismatch->slot.index);
-  return fmt::format("torch.autograd.grad({}.sum().real, {})[0]", call,
-                     python.variable(graph.inputs[mismatch->slot.index].name));
+  return fmt::format("torch.autograd.grad({}, {})[0]", loss, python.variable(graph.inputs[mismatch->slot.index].name));
 }
 
 std::string assertionOf(const Bug& bug) {
@@ -62,7 +62,8 @@ bool canBeFlat(const Bug& bug) {
   const auto isTaken = [&](std::string_view name) { return graph.defines(name); };
   if (graph.callCount() > 1 || graph.inputs.empty() || !graph.functions.empty() || graph.autocast ||
       graph.gradMode != GradMode::Enabled || outcome.verdict == Verdict::Timeout || outcome.stage() == kEagerStage ||
-      std::ranges::any_of(std::array{"program", "expected", "actual", "backend", "strides", "storages"}, isTaken)) {
+      std::ranges::any_of(std::array{"program", "expected", "actual", "backend", "strides", "storages", "weighted_sum"},
+                          isTaken)) {
     return false;
   }
   if (graph.mutates() && !std::ranges::all_of(graph.inputs, survivesClone)) return false;

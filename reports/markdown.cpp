@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
@@ -17,6 +18,12 @@ namespace {
 constexpr size_t kOperatorsInTitle = 6;
 constexpr size_t kFramesThatMatter = 6;
 constexpr size_t kMessageLinesThatMatter = 12;
+
+constexpr std::string_view kRequestForWords =
+    "**In the reporter's own words:** _say here what you were doing, and why this matters to you._";
+// As in the template.
+constexpr std::string_view kAboveWords = "Describe the bug\n";
+constexpr std::string_view kBelowWords = "> The rest of this text was written by a program";
 
 // By Kind.
 constexpr auto kSymptoms =
@@ -41,7 +48,7 @@ std::string asCode(std::string text) {
 std::string titleOf(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
   const std::vector<std::string> operators = bug.operators();
-  std::string symptom = outcome.failure ? asText(outcome.failure->type)
+  std::string symptom = outcome.failure ? asText(printable(outcome.failure->type))
                                         : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
   if (operators.empty()) return symptom;
   return fmt::format("{} for {}", symptom,
@@ -83,6 +90,9 @@ std::string fenceFor(std::string_view text) {
   return fence;
 }
 
+// For prose and logs. Code stays as it is, or it would no longer run.
+std::string forThePublic(const std::string& text) { return boost::trim_copy(withoutPrivatePaths(plainText(text))); }
+
 Json textOrFalse(const std::string& text) { return text.empty() ? Json(false) : Json(text); }
 
 Json evidenceOf(const Outcome& outcome) {
@@ -112,27 +122,41 @@ Json environmentOf(const Bug& bug) {
   Environment environment = bug.environment;
   if (bug.target.isTorch()) environment["backend"] = bug.target.settings.backend;
   if (!bug.target.faults.empty()) environment["planted faults"] = fmt::to_string(fmt::join(bug.target.faults, ", "));
-  for (auto& entry : environment) entry.second = asText(entry.second);
+  for (auto& entry : environment) entry.second = asText(forThePublic(entry.second));
   return environment;
 }
 
 }  // namespace
 
-std::string markdownReport(const Bug& bug) {
+SplitReport splitReport(const std::string& report) {
+  // An editor may have changed the ends of lines.
+  const std::string text = boost::replace_all_copy(report, "\r\n", "\n");
+  const size_t above = text.find(kAboveWords);
+  const size_t below = text.find(kBelowWords, above);
+  if (below == std::string::npos) return {"", text};
+  const size_t start = above + kAboveWords.size();
+  const std::string words = boost::trim_copy(text.substr(start, below - start));
+  return {words == kRequestForWords ? "" : words, text.substr(0, start) + text.substr(below)};
+}
+
+std::string markdownReport(const Bug& bug, const std::string& ownWords) {
   const Outcome& outcome = bug.outcome;
   const Bisection& bisection = bug.bisection;
   const PythonProgram repro = reproScript(bug);
-  const std::string trace = outcome.failure ? boost::trim_copy(outcome.failure->trace) : "";
+  const std::string trace = outcome.failure ? forThePublic(outcome.failure->trace) : "";
+  const std::string message = forThePublic(outcome.message);
+  const std::string collected = forThePublic(bug.collectedEnvironment);
   const std::string graph = bug.script ? "" : printGraph(bug.graph);
   const std::string_view compiler = bug.target.isTorch() ? "torch.compile" : "tensift's own compiler";
   const std::string stage = bisection.stage.empty() ? outcome.stage() : bisection.stage;
   constexpr size_t kMaxGraphBytes = 4000;
-  return withoutPrivatePaths(renderTemplate(
+  return renderTemplate(
       "report.inja",
       {{"title", fmt::format("{}: {}", outcome.stage() == kEagerStage ? kEagerStage : compiler, titleOf(bug))},
        {"expected", expectationOf(outcome, compiler)},
-       {"message", outcome.message},
-       {"fence", fenceFor(trace + repro.source + outcome.message + graph + bug.collectedEnvironment)},
+       {"own_words", ownWords.empty() ? kRequestForWords : ownWords},
+       {"message", message},
+       {"fence", fenceFor(trace + repro.source + message + graph + collected)},
        {"repro", repro.source},
        {"repro_was_run", bug.repro.fails.has_value()},
        {"repro_fails", bug.repro.fails.value_or(true)},
@@ -144,17 +168,17 @@ std::string markdownReport(const Bug& bug) {
        {"faint", outcome.isFaint()},
        {"stage", stage.empty() ? Json(false) : Json(asCode(stage))},
        {"culprit", bisection.culprit.empty() ? Json(false) : Json(asCode(bisection.culprit))},
-       {"workaround", textOrFalse(bisection.spelledWorkaround())},
+       {"workaround", textOrFalse(printable(bisection.spelledWorkaround()))},
        {"ablation", rowsOf(bisection.ablation)},
        {"releases", rowsOf(bisection.releases)},
        {"graph", textOrFalse(graph.size() <= kMaxGraphBytes ? graph : "")},
        {"environment", environmentOf(bug)},
-       {"collected_environment", textOrFalse(boost::trim_copy(bug.collectedEnvironment))},
+       {"collected_environment", textOrFalse(collected)},
        {"ops_before", bug.opsBefore},
        {"ops_after", bug.operators().size()},
        {"reduced", bug.reduced},
        {"repeat_percent", std::lround(100 * bug.repeatRate)},
-       {"id", bug.id()}}));
+       {"id", bug.id()}});
 }
 
 }  // namespace tensift

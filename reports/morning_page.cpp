@@ -122,7 +122,7 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
 }  // namespace
 
 std::string morningPage(const Store& store) {
-  const std::vector<Bug> bugs = store.bugs(Store::Detail::Light);
+  const std::vector<Bug> bugs = store.entries();
   const std::vector<CampaignRecord> night = lastNightOf(store.campaigns());
   const std::string since = night.empty() ? "" : timeOf(night.front().started);
   Json campaigns = Json::array();

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "reports/privacy.h"
 #include "reports/reports.h"
 #include "reports/template.h"
 #include "support/text.h"
@@ -21,7 +22,7 @@ std::string junitReport(std::string_view suite, const std::vector<JunitCase>& ca
                     {"name", fmt::format("{} {} {}", bug.id(), bug.outcome.label(), operatorsOf(bug))},
                     {"failed", hasFailed},
                     {"skipped", result == JunitCase::Result::Skipped},
-                    {"message", printable(fmt::format("{}: {}", reason, bug.outcome.message))},
+                    {"message", withoutPrivatePaths(printable(fmt::format("{}: {}", reason, bug.outcome.message)))},
                     {"repro", hasFailed ? reproScript(bug).source : ""}});
   }
   return renderMarkup("junit.inja",

@@ -44,4 +44,11 @@ std::string withoutPrivatePaths(const std::string& text) {
   return result;
 }
 
+std::string fromHome(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  return home != nullptr && path.starts_with(std::string(home) + "/") && *home != '\0'
+             ? "~" + path.substr(std::string_view(home).size())
+             : path;
+}
+
 }  // namespace tensift

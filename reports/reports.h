@@ -1,7 +1,6 @@
 #pragma once
 
 #include "corpus/bug.h"
-#include "corpus/workdir.h"
 #include "graph/python.h"
 
 namespace tensift {
@@ -9,10 +8,14 @@ namespace tensift {
 // A standalone script that exits non-zero while the bug is there, and 0 once it is fixed.
 PythonProgram reproScript(const Bug& bug);
 
-std::string markdownReport(const Bug& bug);
+// `ownWords` take the place of the request for them.
+std::string markdownReport(const Bug& bug, const std::string& ownWords = "");
 
-// The graph, the repro with its data and the report, by name. They can always be made again from the stored bug.
-std::map<std::string, std::string> filesOf(const Bug& bug);
-BugFiles writeBugFiles(const Workdir& workdir, const Bug& bug);
+// A report, taken apart into what the user has written in the place meant for it, and the rest as it was written.
+struct SplitReport {
+  std::string ownWords;
+  std::string rest;
+};
+SplitReport splitReport(const std::string& report);
 
 }  // namespace tensift

@@ -1,7 +1,9 @@
 #include <fmt/ranges.h>
 
+#include <boost/regex.hpp>
 #include <ranges>
 
+#include "corpus/workdir.h"
 #include "graph/text.h"
 #include "reports/flat_repro.h"
 #include "reports/privacy.h"
@@ -17,15 +19,23 @@ constexpr double kColdStartSeconds = 60;
 
 std::string summaryOf(const Bug& bug) {
   const std::string seen = bug.target.isTorch() ? fmt::format("PyTorch {}, ", bug.environment.at("torch")) : "";
-  return abbreviate(
-      printable(withoutPrivatePaths(fmt::format("{}{}: {}", seen, bug.outcome.label(), bug.outcome.message))), 200);
+  const std::string summary =
+      withoutPrivatePaths(printable(fmt::format("{}{}: {}", seen, bug.outcome.label(), bug.outcome.message)));
+  // In a first line, Python takes "coding: x" for the file's encoding.
+  return boost::regex_replace(abbreviate(summary, 200), boost::regex("coding([:=])"), "coding $1");
+}
+
+bool comparesLayouts(const Bug& bug) {
+  return bug.outcome.mismatch && (bug.repro.comparesLayouts || !bug.target.isTorch());
 }
 
 PythonStyle styleOf(const Bug& bug) {
   // Where values matter, a few of them read better spelled out.
   constexpr size_t kFewCells = 64;
   const size_t limit = needsCulprit(bug.outcome) ? kFewCells : 0;
-  return {bug.repro.isFlat && canBeFlat(bug), bug.repro.drawsInputs ? limit : SIZE_MAX};
+  using enum PythonStyle::Cotangents;
+  return {bug.repro.isFlat && canBeFlat(bug), bug.repro.drawsInputs ? limit : SIZE_MAX,
+          bug.outcome.needsUnevenCotangents() ? Uneven : Ones, bug.target.isTorch() && !comparesLayouts(bug)};
 }
 
 // What `observe` returns, in terms of `outputs` and `inputs`.
@@ -92,6 +102,7 @@ PythonProgram torchRepro(const Bug& bug) {
        {"calls", calls},
        {"observed", when(needsObserver, observed)},
        {"has_runner", needsRunner(graph)},
+       {"compares_layouts", comparesLayouts(bug)},
        {"compares_memory", compares && outcome.mismatch->kind == Kind::Aliasing},
        {"assertion", compares ? Json(assertionFor(*outcome.mismatch)) : Json(false)},
        {"time_limit", when(outcome.verdict == Verdict::Timeout, (2 * bug.target.timeoutSeconds) + kColdStartSeconds)},
@@ -102,20 +113,26 @@ PythonProgram torchRepro(const Bug& bug) {
 
 // The compiler under test is inside tensift, so the script has to call it.
 PythonProgram builtinRepro(const Bug& bug) {
-  return {renderTemplate("repro_builtin.inja", {{"summary", summaryOf(bug)},
-                                                {"graph", printGraph(bug.graph)},
-                                                {"options", bug.target.options()},
-                                                {"executable", pythonString(ownExecutable().string())}}),
+  static const boost::regex kEndsString(R"(\\|"(?="))");
+  return {renderTemplate("repro_builtin.inja",
+                         {{"summary", summaryOf(bug)},
+                          {"graph", boost::regex_replace(printGraph(bug.graph), kEndsString, R"(\\$&)")},
+                          {"options", pythonString(bug.target.options())},
+                          {"executable", pythonString(fromHome(ownExecutable()))}}),
           {}};
 }
 
 }  // namespace
 
 PythonProgram reproScript(const Bug& bug) {
-  if (bug.script || !bug.repro.source.empty())
-    return {fmt::format("# {}\n{}", summaryOf(bug), bug.repro.source.empty() ? bug.script->source : bug.repro.source),
-            {}};
-  return bug.target.isTorch() ? torchRepro(bug) : builtinRepro(bug);
+  if (!bug.script && bug.repro.source.empty())
+    return bug.target.isTorch() || bug.outcome.stage() == kEagerStage ? torchRepro(bug) : builtinRepro(bug);
+  PythonProgram program{
+      fmt::format("# {}\n{}", summaryOf(bug), bug.repro.source.empty() ? bug.script->source : bug.repro.source), {}};
+  const std::string file = BugFiles{}.arguments;
+  if (bug.script && !bug.script->arguments.empty() && program.source.find(file) != std::string::npos)
+    program.dataFiles[file] = dumpJson(Json(bug.script->arguments));
+  return program;
 }
 
 }  // namespace tensift

@@ -3,6 +3,7 @@
 #include <inja/inja.hpp>
 
 #include "support/embedded.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -20,10 +21,8 @@ std::string render(std::string_view name, const Json& data, bool escapes) {
 std::string renderTemplate(std::string_view name, const Json& data) { return render(name, data, false); }
 
 std::string renderMarkup(std::string_view name, const Json& data) {
-  // XML takes neither broken UTF-8, which cutting a message can leave, nor most control characters.
-  std::string text = render(name, Json::parse(dumpJson(data)), true);
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, ' ');
-  return text;
+  // XML takes no broken UTF-8, which cutting a message can leave.
+  return plainText(render(name, Json::parse(dumpJson(data)), true));
 }
 
 }  // namespace tensift

@@ -47,6 +47,16 @@ void writeFile(const fs::path& path, std::string_view content) {
   fs::rename(staging, path);
 }
 
+bool canWrite(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
+
+void requireRoom(const fs::path& folder) {
+  constexpr uintmax_t kLeastMegabytes = 32;
+  if (const uintmax_t free = fs::space(folder).available >> 20U; free < kLeastMegabytes) {
+    throw SetupError(fmt::format("only {} MB are free in {}, and a worker needs {}; make room, or set TMPDIR", free,
+                                 folder.string(), kLeastMegabytes));
+  }
+}
+
 fs::path cacheFolder() {
   for (const auto& [variable, below] :
        {std::pair{"TENSIFT_CACHE", "."}, {"XDG_CACHE_HOME", "tensift"}, {"HOME", ".cache/tensift"}}) {

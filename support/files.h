@@ -16,6 +16,11 @@ std::string readIfStillThere(const fs::path& path);
 // Readers see the old content or the new, never a part. Creates the folders on the way.
 void writeFile(const fs::path& path, std::string_view content);
 
+bool canWrite(const fs::path& path);
+
+// Throws SetupError if the disk of this temporary folder is all but full.
+void requireRoom(const fs::path& folder);
+
 // Where environments and compiler caches live.
 fs::path cacheFolder();
 

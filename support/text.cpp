@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/regex.hpp>
 #include <cctype>
 #include <numeric>
 
@@ -36,9 +37,20 @@ std::string abbreviate(std::string_view text, size_t width) {
   return fmt::format("{}...", text.substr(0, kept));
 }
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return text;
+std::string plainText(const std::string& text) {
+  const auto mayStartOne = [](unsigned char c) {
+    return (c < ' ' && c != '\n' && c != '\t') || c == 0x7f || c == 0xc2 || c == 0xef;
+  };
+  if (std::ranges::none_of(text, mayStartOne)) return text;
+  static const boost::regex kSequence(R"(\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)))");
+  static const boost::regex kControl(R"([\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]|\xef\xbf[\xbe\xbf])");
+  return boost::regex_replace(boost::regex_replace(text, kSequence, ""), kControl, " ");
+}
+
+std::string printable(const std::string& text) {
+  std::string line = plainText(text);
+  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return line;
 }
 
 std::string countOf(uint64_t count, std::string_view noun) {

@@ -19,8 +19,10 @@ std::string_view firstLine(std::string_view text);
 // At most `width` bytes, ending in "..." where it was cut.
 std::string abbreviate(std::string_view text, size_t width);
 
-// With a space for each control character, so that it stays on its line and cannot steer a terminal.
-std::string printable(std::string text);
+// Without a terminal's escape sequences, and with a space for each other character that steers one or that XML forbids.
+std::string plainText(const std::string& text);
+// The same on one line.
+std::string printable(const std::string& text);
 
 // "1 bug", "2 bugs".
 std::string countOf(uint64_t count, std::string_view noun);

@@ -27,6 +27,9 @@ Graph Pack::joined() const {
   for (size_t i = 0; i < members.size(); ++i) {
     Graph member = members[i];
     prefixNames(member, fmt::format("m{}", i));
+    // By default they go by an output's position, which changes here.
+    for (size_t output = 0; whole.backward && output < member.outputs.size(); ++output)
+      whole.cotangents.emplace(member.outputs[output], member.unevenCotangent(output));
     moveInto(whole.functions, member.functions);
     moveInto(whole.inputs, member.inputs);
     moveInto(whole.nodes, member.nodes);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "graph/edit.h"
 #include "oracle/eager.h"
 #include "targets/builtin_blame.h"
 #include "targets/builtin_target.h"
@@ -94,7 +95,17 @@ class BuiltinTarget : public LocalTarget {
       beacon_.enter("judge");
       return result;
     };
-    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun, isHasty);
+    // Judging and blaming take many runs, which a large program cannot afford.
+    std::optional<Outcome> whenSmall;
+    const auto failsWhenSmall = [&] {
+      if (whenSmall) return isWrongCode(*whenSmall);
+      const std::optional<Graph> small = withSmallExtents(graph);
+      compiler::Settings quiet = settings;
+      quiet.onDump = nullptr;
+      whenSmall = small ? runAndJudge(*small, quiet, isHasty, choose) : Outcome{};
+      return isWrongCode(*whenSmall);
+    };
+    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun, isHasty, std::ref(failsWhenSmall));
     BuiltinRunner runner(graph, eager, settings, beacon_);
 
     Outcome summary;
@@ -110,7 +121,10 @@ class BuiltinTarget : public LocalTarget {
         if (!haveEqualValues(native, result)) outcome = judge(native);
         result = std::move(native);
       }
-      if (isWrongCode(outcome)) outcome.blame = blame({graph, eager, call, backend}, settings, judge, beacon_);
+      if (isWrongCode(outcome)) {
+        outcome.blame =
+            failsWhenSmall() ? whenSmall->blame : blame({graph, eager, call, backend}, settings, judge, beacon_);
+      }
       if (outcome.isBug()) return outcome;
       if (call == 0 || outcome.verdict > summary.verdict) summary = std::move(outcome);
     }

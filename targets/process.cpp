@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -16,19 +17,20 @@
 #include <tuple>
 
 #include "support/error.h"
-#include "targets/sandbox.h"
 
 namespace tensift {
 namespace {
 
 constexpr std::streamoff kLastWordsBytes = 4000;
 
-std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes) {
+std::vector<std::string> environmentFor(const Launch& launch) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    const bool isWithheld = launch.confinement && std::ranges::count(launch.confinement->variables, name) == 0;
+    if (!isWithheld && !launch.environment.contains(name)) entries.emplace_back(*entry);
   }
-  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : launch.environment) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
 }
 
@@ -63,7 +65,8 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 
 std::string lastWords(const fs::path& log) {
   std::ifstream file(log, std::ios::binary | std::ios::ate);
-  if (!file) return "";
+  // A script could point the log at a file that it may not read.
+  if (!file || fs::is_symlink(log)) return "";
   file.seekg(-std::min<std::streamoff>(file.tellg(), kLastWordsBytes), std::ios::end);
   return {std::istreambuf_iterator<char>(file), {}};
 }
@@ -88,10 +91,10 @@ Process::Process(const Launch& launch) : ownGroup_(launch.ownGroup), log_(launch
   channel_ = std::make_unique<Channel>(ends[0]);
   const Channel childsEnd(ends[1]);
   std::vector<std::string> command = launch.command;
-  std::vector<std::string> environment = environmentWith(launch.environment);
+  std::vector<std::string> environment = environmentFor(launch);
   std::vector<char*> commandPointers = pointersTo(command);
   std::vector<char*> environmentPointers = pointersTo(environment);
-  const auto sandbox = launch.confinedTo.empty() ? nullptr : std::make_unique<Sandbox>(launch.confinedTo);
+  const auto sandbox = launch.confinement ? std::make_unique<Sandbox>(*launch.confinement) : nullptr;
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) throw SetupError(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));

@@ -10,6 +10,7 @@
 #include "outcome/run_result.h"
 #include "support/files.h"
 #include "targets/channel.h"
+#include "targets/sandbox.h"
 
 namespace tensift {
 
@@ -21,8 +22,8 @@ struct Launch {
   fs::path log{};
   // Then Ctrl-C does not reach it, and ending it ends all that it has started.
   bool ownGroup = false;
-  // If given, it runs in a sandbox and can write only here.
-  fs::path confinedTo{};
+  // If given, it runs in a sandbox.
+  std::optional<Confinement> confinement{};
 };
 
 // These variables, and under other names the values that the user has given them, with which a script is to run.

@@ -28,6 +28,7 @@ constexpr uint32_t kArchitecture = AUDIT_ARCH_AARCH64;
 constexpr uint64_t kRefer = 1U << 13U;
 constexpr uint64_t kTruncate = 1U << 14U;
 constexpr uint64_t kScopeSignals = 1U << 1U;
+constexpr uint32_t kOpenat2 = 437;
 constexpr uint32_t kFchmodat2 = 452;
 constexpr uint32_t kSetxattrat = 463;
 constexpr uint32_t kRemovexattrat = 466;
@@ -43,10 +44,12 @@ constexpr uint64_t kWrites = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_
                              LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
                              LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |
                              LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM;
+constexpr uint64_t kReads = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
 constexpr uint64_t kDeviceNodes = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK;
 
 // A ring could open a socket without the system call, and Landlock learned of truncate late.
-constexpr auto kDenied = std::to_array<uint32_t>({SYS_socket, SYS_io_uring_setup, SYS_truncate, SYS_reboot});
+constexpr auto kDenied =
+    std::to_array<uint32_t>({SYS_socket, SYS_io_uring_setup, SYS_truncate, SYS_reboot, SYS_open_by_handle_at});
 
 // These succeed and do nothing, since copying a file uses them and Landlock cannot keep them to one folder. The first
 // two would take a process out of the group that we end.
@@ -76,6 +79,23 @@ std::vector<sock_filter> systemCallFilter() {
   };
   for (const uint32_t call : kDenied) answer(call, EACCES);
   for (const uint32_t call : kIgnored) answer(call, 0);
+  // Its flags are out of a filter's sight, and callers fall back on openat.
+  answer(kOpenat2, ENOSYS);
+  // Before Linux 6.2, Landlock lets a file be emptied by opening it for anything but writing.
+  const auto refuseEmptying = [&](uint32_t call, uint32_t argument) {
+    const auto flags = static_cast<uint32_t>(offsetof(seccomp_data, args) + (argument * sizeof(uint64_t)));
+    filter.insert(
+        filter.end(),
+        {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 6), BPF_STMT(BPF_LD | BPF_W | BPF_ABS, flags),
+         BPF_STMT(BPF_ALU | BPF_AND | BPF_K, O_TRUNC | O_ACCMODE),
+         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, O_TRUNC | O_RDONLY, 2, 0),
+         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, O_TRUNC | O_ACCMODE, 1, 0), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES)});
+  };
+  refuseEmptying(SYS_openat, 2);
+#ifdef __x86_64__
+  refuseEmptying(SYS_open, 1);
+#endif
   filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
   return filter;
 }
@@ -84,17 +104,22 @@ std::vector<sock_filter> systemCallFilter() {
 
 bool canSandbox() { return landlockVersion() > 0 && prctl(PR_GET_SECCOMP) >= 0; }
 
-Sandbox::Sandbox(const fs::path& writable)
+Sandbox::Sandbox(const Confinement& confinement)
     : filter_(systemCallFilter()), memoryLimit_(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE)) {
   const int64_t version = landlockVersion();
-  const Ruleset ruleset{kWrites | (version >= 2 ? kRefer : 0) | (version >= 3 ? kTruncate : 0), 0,
+  const Ruleset ruleset{kReads | kWrites | (version >= 2 ? kRefer : 0) | (version >= 3 ? kTruncate : 0), 0,
                         version >= 6 ? kScopeSignals : 0};
   ruleset_ = static_cast<int>(syscall(SYS_landlock_create_ruleset, &ruleset, sizeof(ruleset), 0));
   if (ruleset_ < 0) throw SetupError(fmt::format("cannot set up a sandbox: {}", std::strerror(errno)));
-  allow(writable, ruleset.files & ~kDeviceNodes);
+  allow(confinement.writable, ruleset.files & ~kDeviceNodes);
+  std::error_code ignored;
+  for (const fs::path& path : confinement.readable)
+    allow(path, fs::is_directory(path, ignored) ? kReads : LANDLOCK_ACCESS_FS_READ_FILE);
+  for (const fs::path& path : confinement.listable) allow(path, LANDLOCK_ACCESS_FS_READ_DIR);
   for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
     const std::string name = device.path().filename();
-    if (name == "null" || name == "zero" || name.starts_with("nvidia")) allow(device, LANDLOCK_ACCESS_FS_WRITE_FILE);
+    if (name == "null" || name == "zero" || name.starts_with("nvidia"))
+      allow(device, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE);
   }
 }
 

@@ -11,10 +11,20 @@ namespace tensift {
 // Whether the kernel has Landlock and seccomp, and lets us use them.
 bool canSandbox();
 
-// Confines a process and all that it starts: no sockets, no writes outside one folder, half of the machine's memory.
+struct Confinement {
+  fs::path writable;
+  // Files, and folders with all below them.
+  std::vector<fs::path> readable{};
+  // Folders below which only the names can be read.
+  std::vector<fs::path> listable{};
+  // Those of our environment that it gets.
+  std::vector<std::string> variables{};
+};
+
+// Confines a process and all that it starts: no sockets, only the given files, half of the machine's memory.
 class Sandbox {
  public:
-  explicit Sandbox(const fs::path& writable);
+  explicit Sandbox(const Confinement& confinement);
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
   ~Sandbox();

@@ -34,6 +34,16 @@ std::unique_ptr<Worker> SupervisedTarget::startWorker() const {
   return worker;
 }
 
+fs::path SupervisedTarget::inbox() {
+  if (!worker_) {
+    fillLastingCache();
+    worker_ = startWorker();
+  }
+  const fs::path folder = worker_->folder() / "inbox";
+  fs::remove_all(folder);
+  return folder;
+}
+
 void SupervisedTarget::retire() {
   std::unique_ptr<Worker> worker = std::move(worker_);
   if (std::exchange(isRunStarted_, false) || !worker) return;

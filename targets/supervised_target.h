@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "outcome/target_spec.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "targets/batch.h"
 #include "targets/target.h"
@@ -46,6 +47,9 @@ class SupervisedTarget : public Target {
   void start(const Json& request);
   // Calls "module.function" in the worker's Python.
   Json callPython(std::string_view function, const Json& arguments = Json::object());
+
+  // An empty folder that the worker can read, also from a sandbox. It lasts until the next call, or the worker's end.
+  fs::path inbox();
 
   // Makes the next request start a fresh worker.
   void retire();

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
 #include <utility>
 
 #include "outcome/json.h"
+#include "outcome/signature.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -104,6 +106,7 @@ std::optional<Json> TorchInterpreter::exchange(const Json& request, std::chrono:
     const bool isOver = process_->hasEnded() || std::chrono::steady_clock::now() > deadline;
     std::optional<Json> reply = process_->receive(std::chrono::milliseconds(100));
     if (reply && reply->contains("refusal")) throw InputError(reply->at("refusal").get<std::string>());
+    if (reply && reply->contains("broken")) throw SetupError(reply->at("broken").get<std::string>());
     if (reply && reply->contains("died")) {
       deathOfFork_ = reply->at("died").get<Failure>();
       process_->channel().send({{"revive", true}});
@@ -127,6 +130,25 @@ Json TorchInterpreter::insist(const Json& request) {
 Json TorchInterpreter::call(std::string_view function, const Json& arguments) {
   if (auto reply = ask({{"service", function}, {"arguments", arguments}})) return std::move(reply->at("result"));
   throw SetupError(fmt::format("{} failed in {}:\n{}", spec_.python, function, takeDeath().trace));
+}
+
+void TorchInterpreter::ruleOutSetUp(const Outcome& outcome) {
+  // What building, writing or loading a kernel raises.
+  constexpr auto kErrors = std::to_array<std::string_view>(
+      {"CppCompileError", "InvalidCxxCompiler", "OSError", "FileNotFoundError", "ImportError", "ValueError", "SIGBUS"});
+  if (outcome.verdict != Verdict::Crash) return;
+  const Failure& failure = *outcome.failure;
+  for (const int error : {ENOSPC, EDQUOT}) {
+    if ((failure.message + failure.trace).find(std::strerror(error)) != std::string::npos)
+      throw SetupError(fmt::format("{} in {}; make room, or set TMPDIR", std::strerror(error), folder_.string()));
+  }
+  if (!spec_.usesInductor() || std::ranges::count(kErrors, failure.type) == 0) return;
+  requireRoom(folder_);
+  // An error that has come up beside a sound toolchain is a bug the next time too.
+  if (provedErrors_.contains(failureKey(outcome))) return;
+  warmUp();
+  call("torch_setup.prove_toolchain", {{"device", spec_.settings.device}});
+  provedErrors_.insert(failureKey(outcome));
 }
 
 Failure TorchInterpreter::takeDeath() {

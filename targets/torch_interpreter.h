@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
+#include "outcome/outcome.h"
 #include "outcome/target_spec.h"
 #include "targets/process.h"
 
@@ -29,6 +31,8 @@ class TorchInterpreter {
   Json insist(const Json& request);
   // Calls "module.function" of the embedded Python files.
   Json call(std::string_view function, const Json& arguments = Json::object());
+  // Throws SetupError if a crash may be the fault of the toolchain or the disk, and a trivial program fails too.
+  void ruleOutSetUp(const Outcome& outcome);
   // After `ask` gave nothing.
   Failure takeDeath();
   // What it is asked next goes to a process that has compiled nothing but the warm-up.
@@ -50,6 +54,7 @@ class TorchInterpreter {
   std::optional<std::vector<std::string>> focus_;
   std::unique_ptr<Process> process_;
   Json greeting_;
+  std::set<std::string> provedErrors_;
   std::optional<Failure> deathOfFork_;
 };
 

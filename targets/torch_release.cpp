@@ -9,6 +9,7 @@
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/release.h"
 #include "targets/process.h"
 
 namespace tensift {
@@ -19,6 +20,19 @@ void checkReleaseName(const std::string& release) {
   if (!std::regex_match(release, std::regex(R"(\d+\.\d+(\.\d+)?)"))) {
     throw InputError(fmt::format("'{}' is not a PyTorch release such as 2.9.1", release));
   }
+}
+
+std::string fullRelease(const std::string& release) {
+  if (bundledRelease().starts_with(release + ".")) return bundledRelease();
+  std::string newest = release;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(cacheFolder(), ignored)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with("torch-" + release + ".") || !fs::exists(entry.path() / ".ready", ignored)) continue;
+    const std::string installed = name.substr(name.find('-') + 1);
+    if (!isOlderRelease(installed, newest)) newest = installed;
+  }
+  return newest;
 }
 
 std::string pythonForRelease(const std::string& release) {

@@ -10,6 +10,9 @@ std::string bundledRelease();
 // Throws InputError unless it looks like one.
 void checkReleaseName(const std::string& release);
 
+// "2.14" as the bundled 2.14.1, or as the newest installed release of that series. Any other name stays.
+std::string fullRelease(const std::string& release);
+
 // The interpreter of that PyTorch release, which is installed from conda-forge the first time.
 std::string pythonForRelease(const std::string& release);
 

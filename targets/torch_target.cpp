@@ -64,7 +64,7 @@ TorchTarget::Run TorchTarget::write(Graph graph, const Probe& probe, const fs::p
   const fs::path script = folder / fmt::format("program_{}.py", ++programsWritten_);
   writeFile(script, program.source);
   for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
-  Json request{{"script", script}, {"backward", graph.backward}, {"probe", probe}};
+  Json request{{"script", script}, {"backward", graph.backward}, {"uneven", graph.backward}, {"probe", probe}};
   for (size_t call = 0; call < graph.callCount(); ++call) request["calls"].push_back(inputFunctionName(call));
   return {std::move(graph), std::move(request)};
 }
@@ -93,6 +93,7 @@ std::optional<RunResult> TorchTarget::runSide(Run& run, std::string_view side) {
 
 bool TorchTarget::runEagerSide(Run& run) {
   run.eager = runSide(run, kEagerStage);
+  run.request["uneven"] = run.eager->hasUnevenGradients();
   return !run.eager->failure || !(run.endedInterpreter || run.eager->failure->processDied);
 }
 
@@ -101,7 +102,14 @@ Outcome TorchTarget::run(const Graph& graph, const Probe& probe) {
   if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
   const RunResult compiled = runSide(run, kCompiledStage).value();
   beacon_.enter("judge");
-  Outcome outcome = judge(graph, *run.eager, compiled, runEager, probe.isHasty);
+  const Rerun rerun = runEager;
+  const auto failsWhenSmall = [&] {
+    const std::optional<Graph> small = withSmallExtents(graph);
+    return small && this->run(*small, probe).mismatch.has_value();
+  };
+  Outcome outcome = Judge(graph, *run.eager, rerun, probe.isHasty, failsWhenSmall)(compiled);
+  beacon_.rest();
+  python_.ruleOutSetUp(outcome);
   outcome.steps = std::move(run.steps);
   return outcome;
 }
@@ -168,7 +176,11 @@ std::vector<PackResult> TorchTarget::runBatch(const std::vector<Pack>& packs) {
   }
   std::vector<PackResult> results;
   results.reserve(runs.size());
-  for (Run& run : runs) results.push_back(std::move(run.result));
+  for (Run& run : runs) {
+    python_.ruleOutSetUp(run.result.joint);
+    for (const Outcome& outcome : run.result.outcomes) python_.ruleOutSetUp(outcome);
+    results.push_back(std::move(run.result));
+  }
   return results;
 }
 

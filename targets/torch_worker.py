@@ -15,17 +15,28 @@ from typing import Any
 
 import isolation
 import torch
+import torch._dynamo
 import torch_failures
 import torch_internals
 import torch_probes
 import torch_screen
+import torch_setup
 from torch_coverage import Coverage
 from torch_kernels import Kernels
+from torch_setup import SetupError
 from torch_tensors import Message, RefusalError, observation, observe_outputs
 
 CHANNEL_DESCRIPTOR = 3
 # Compiling makes objects by the million, and few of them are in cycles.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def observe_gradients(inputs: list[Any], call: int) -> list[Message]:
+    return [
+        observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad, call)
+        for index, x in enumerate(inputs)
+        if isinstance(x, torch.Tensor) and x.requires_grad and x.is_leaf
+    ]
 
 
 def observe_call(
@@ -35,12 +46,17 @@ def observe_call(
     returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
     observations = observe_outputs(list(returned) if isinstance(returned, tuple) else [returned], inputs, call)
     for index, x in enumerate(inputs):
-        if not isinstance(x, torch.Tensor):
-            continue
-        observations.append(observation("input", index, x, call))
-        if backward and x.requires_grad and x.is_leaf:
-            observations.append(observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad, call))
-    return observations
+        if isinstance(x, torch.Tensor):
+            observations.append(observation("input", index, x, call))
+    observations += observe_gradients(inputs, call) if backward else []
+    # Each gradient right after its input, which decides what is reported first.
+    return sorted(observations, key=lambda each: -1 if each["role"] == "output" else each["index"])
+
+
+def observe_uneven_gradients(module: Any, function: Any, inputs: list[Any], call: int) -> list[Message]:
+    torch.manual_seed(0)
+    module.run_uneven(function, inputs)
+    return [gradient | {"uneven": True} for gradient in observe_gradients(inputs, call)]
 
 
 def load(script: str, side: str) -> types.ModuleType:
@@ -68,15 +84,23 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
     is_eager = request["side"] == "eager"
     function = module.program if is_eager else module.compiled
     observations: list[Message] = []
+    is_uneven = False
     try:
         for call, make_inputs in enumerate(request["calls"]):
             observations += observe_call(module, function, getattr(module, make_inputs)(), call, request["backward"])
+        is_uneven = request["uneven"]
+        for call, make_inputs in enumerate(request["calls"] if is_uneven else ()):
+            observations += observe_uneven_gradients(module, function, getattr(module, make_inputs)(), call)
     except RefusalError:
         raise
     except Exception as error:
         if torch_internals.is_unknown_setting(error):
             raise RefusalError(f"torch.compile does not accept the program's options: {error}") from error
-        return {"failure": torch_failures.describe(error, request["side"]), "spent": not device_answers()}
+        if is_uneven and is_eager:
+            # The program is valid all the same, and the compiler is asked for no more than eager gave.
+            return {"observations": [each for each in observations if "uneven" not in each]}
+        failure = torch_failures.describe(error, request["side"]) | {"uneven": is_uneven}
+        return {"failure": failure, "spent": not device_answers()}
     return {"observations": observations, "fallback": "" if is_eager else torch_internals.fallback_reason()}
 
 
@@ -151,9 +175,13 @@ def start(request: Message, coverage: Coverage) -> Message:
     except Exception as error:
         raise RefusalError(f"cannot use the device '{request['device']}': {str(error).splitlines()[0]}") from error
     environment = {"torch": str(torch.__version__), "python": platform.python_version(), "os": platform.platform()}
+    # Or a crash would pass for a refusal.
+    torch._dynamo.config.suppress_errors = False
     # If this fails, the set-up is broken, and every program would look like a bug.
     uses_inductor = request["backend"] == "inductor"
     torch.compile(lambda x: x.sin() + 1, backend="inductor" if uses_inductor else "aot_eager")(sample)
+    if torch_internals.fallback_reason():
+        raise SetupError(f"torch.compile is switched off here{torch_setup.switches_that_are_set()}")
     if uses_inductor:
         environment["vector_isa"] = torch_internals.vector_isa()
         if lacking := torch_internals.lacking_hooks():
@@ -205,6 +233,8 @@ def main() -> None:
             reply = answer(request, coverage, batch)
         except RefusalError as error:
             reply = {"refusal": str(error)}
+        except SetupError as error:
+            reply = {"broken": str(error)}
         send(reply)
         if reply.get("forks"):
             isolation.serve_from_forks(requests, send)

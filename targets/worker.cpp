@@ -8,6 +8,7 @@
 #include "outcome/json.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "targets/sandbox_policy.h"
 
 namespace tensift {
 namespace {
@@ -17,11 +18,16 @@ constexpr std::chrono::milliseconds kPollInterval(50);
 Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
   const fs::path program = ownExecutable().parent_path() / "tensift-worker";
   if (!fs::exists(program)) throw SetupError(fmt::format("{} is missing; build tensift again", program.string()));
-  return {{program, scratch, dumpJson(Json(spec))},
-          keepingUsers({{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}}),
-          scratch / kWorkerLog,
-          true,
-          spec.isSandboxed ? scratch : fs::path()};
+  requireRoom(scratch);
+  Launch launch{{program, scratch, dumpJson(Json(spec))},
+                keepingUsers({{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}}),
+                scratch / kWorkerLog,
+                true};
+  if (!spec.isSandboxed) return launch;
+  launch.confinement = confinementFor(spec, scratch);
+  // Hugging Face's libraries fail on a token file that they may not read, and wait for a network that is not there.
+  launch.environment.insert({{"HF_TOKEN_PATH", "/dev/null"}, {"HF_HUB_OFFLINE", "1"}});
+  return launch;
 }
 
 void throwIfError(const Json& message) {

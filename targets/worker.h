@@ -24,6 +24,7 @@ class Worker {
   // Nothing if there is no news for a moment. Throws Interrupted, and the errors that the worker reports.
   std::optional<Event> poll(double timeoutSeconds);
   Beacon& beacon() { return beacon_; }
+  const fs::path& folder() const { return scratch_.path(); }
   // Whether it has come back from its last ending, as one that serves from forks does from a crash.
   bool isRevived() const { return isRevived_; }
 

@@ -6,8 +6,10 @@
 
 #include "capture/capture.h"
 #include "compiler/context.h"
+#include "graph/catalogue.h"
 #include "graph/python.h"
 #include "graph/text.h"
+#include "support/release.h"
 #include "targets/torch_release.h"
 
 namespace tensift {
@@ -283,6 +285,28 @@ class Bisector {
   Bisection found_;
 };
 
+// With two unlike stand-ins, since a rewrite may hold for a few related operators.
+std::vector<std::string> bystandersIn(SupervisedTarget& target, const Bug& bug) {
+  constexpr size_t kMaxOperators = 6;
+  const std::vector<Node>& nodes = bug.graph.nodes;
+  std::vector<std::string> names;
+  if (!bug.outcome.mismatch || !needsCulprit(bug.outcome) || nodes.size() < 2 || nodes.size() > kMaxOperators)
+    return names;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Operator* row = findOperator(nodes[i].op);
+    if (row == nullptr || !row->isPointwise() || nodes[i].results.size() != 1 || nodes[i].operands().size() != 1)
+      continue;
+    const auto failsWith = [&](std::string op) {
+      Bug other = bug;
+      op += nodes[i].mutates() ? "_" : "";
+      other.graph.nodes[i] = {nodes[i].results, op, {{"", {Ref{nodes[i].operands().front()}}}}};
+      return op == nodes[i].op || isSameFailure(runUntilItFails(target, other), bug.outcome);
+    };
+    if (failsWith("neg") && failsWith("cos")) names.push_back(nodes[i].op);
+  }
+  return names;
+}
+
 }  // namespace
 
 Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe) {
@@ -333,7 +357,11 @@ Probe cheapestProbe(SupervisedTarget& target, const Bug& bug) {
   return first == probes.end() ? Probe{} : *first;
 }
 
-Bisection bisect(SupervisedTarget& target, const Bug& bug) { return Bisector(target, bug).bisect(); }
+Bisection bisect(SupervisedTarget& target, const Bug& bug) {
+  Bisection found = Bisector(target, bug).bisect();
+  found.bystanders = bystandersIn(target, bug);
+  return found;
+}
 
 TargetSpec onRelease(TargetSpec spec, const std::string& release) {
   spec.release = release;
@@ -342,8 +370,8 @@ TargetSpec onRelease(TargetSpec spec, const std::string& release) {
 }
 
 std::vector<Variant> inOrder(std::vector<std::string> releases) {
-  std::ranges::sort(releases,
-                    [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  std::ranges::transform(releases, releases.begin(), fullRelease);
+  std::ranges::stable_sort(releases, isOlderRelease);
   std::vector<Variant> variants;
   variants.reserve(releases.size());
   for (std::string& release : releases) variants.push_back({std::move(release)});

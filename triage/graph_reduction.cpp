@@ -29,8 +29,9 @@ std::pair<Shape, Shape> wrongElementOf(const Outcome& outcome) {
 
 class GraphReduction {
  public:
-  GraphReduction(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks)
-      : bug_(bug), original_(bug), patience_(patience), hooks_(hooks), targets_{&target} {
+  GraphReduction(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks,
+                 Extent extent)
+      : bug_(bug), original_(bug), patience_(patience), hooks_(hooks), extent_(extent), targets_{&target} {
     while (targets_.size() < jobs) targets_.push_back(&helpers_.emplace_back(target.spec()));
   }
 
@@ -46,6 +47,7 @@ class GraphReduction {
       gain(bug_.graph);
     } else {
       bug_ = original_;
+      isEnough_ = false;
       hooks_.onGain();
       patience_.renew();
       reduce(false);
@@ -61,9 +63,10 @@ class GraphReduction {
     // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
     const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
     Subject subject;
+    subject.extent = extent_;
     subject.valuesMatter = needsCulprit(original) || original.blame || original.stage() == kEagerStage;
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
-      if (patience_.hasRunOut()) return std::nullopt;
+      if (isEnough_ || patience_.hasRunOut()) return std::nullopt;
       Trace trace = first.trace(candidate, subject.valuesMatter);
       return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
     };
@@ -141,12 +144,15 @@ class GraphReduction {
     bug_.outcome = failing_.at(stableHash(printGraph(simpler)));
     bug_.graph = simpler;
     hooks_.onGain();
+    isEnough_ = hooks_.isEnough();
   }
 
   Bug& bug_;
   const Bug original_;
   Patience& patience_;
   const ReductionHooks& hooks_;
+  Extent extent_;
+  bool isEnough_ = false;
   std::list<SupervisedTarget> helpers_;
   std::vector<SupervisedTarget*> targets_;
   Probe probe_;
@@ -157,8 +163,9 @@ class GraphReduction {
 
 }  // namespace
 
-int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks) {
-  return GraphReduction(target, bug, jobs, patience, hooks).run();
+int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks,
+                Extent extent) {
+  return GraphReduction(target, bug, jobs, patience, hooks, extent).run();
 }
 
 }  // namespace tensift

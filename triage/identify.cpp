@@ -1,20 +1,46 @@
 #include "triage/identify.h"
 
-#include "minimizer/minimizer.h"
-#include "outcome/signature.h"
+#include "corpus/identity.h"
+#include "triage/bisect.h"
 
 namespace tensift {
+namespace {
 
-std::string identify(SupervisedTarget& target, const Graph& graph, const Outcome& outcome) {
-  const auto fails = [&](const Graph& start) {
-    return isSameFailure(target.run(start, {.forks = outcome.isDeath()}), outcome);
-  };
-  return signatureOf(target.spec().name, outcome, needsCulprit(outcome) ? firstFailingOperator(graph, fails) : "");
+// Each try of a hang takes its whole limit.
+bool isWorthReducing(const Bug& finding) {
+  return needsCulprit(finding.outcome) && !finding.script && finding.outcome.verdict != Verdict::Timeout;
 }
 
-std::string identify(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators) {
-  const std::string culprit = "script " + bugId(script.source) + (operators.empty() ? "" : " with " + operators.back());
-  return signatureOf(kTorchTarget, outcome, needsCulprit(outcome) ? culprit : "");
+void reduce(SupervisedTarget& target, Bug& finding, Extent extent, const ReductionHooks& hooks) {
+  const Graph& graph = finding.graph;
+  const bool isDone = extent == Extent::Operators ? operatorsOf(graph).size() <= 1 : conditionsOf(graph).empty();
+  Patience endless;
+  if (!isDone) reduceGraph(target, finding, 1, endless, hooks, extent);
+}
+
+}  // namespace
+
+std::optional<Bug> findRepeated(SupervisedTarget& target, const Store& store, Bug& finding, ReductionHooks hooks) {
+  std::optional<Bug> stored = store.findByIdentity(identityOf(finding));
+  if (stored || !isWorthReducing(finding) || !isSameFailure(runBug(target, finding), finding.outcome)) return stored;
+  std::set<std::string> identities;
+  std::set<std::vector<std::string>> programs;
+  for (const Bug& bug : store.bugs(Store::Detail::Light)) {
+    identities.insert(identityOf(bug));
+    if (symptomOf(bug.outcome) == symptomOf(finding.outcome)) programs.insert(operatorsOf(bug.graph));
+  }
+  hooks.isEnough = [&] { return identities.contains(identityOf(finding)); };
+  reduce(target, finding, Extent::Operators, hooks);
+  if (!hooks.isEnough() && programs.contains(operatorsOf(finding.graph)))
+    reduce(target, finding, Extent::Conditions, hooks);
+  return store.findByIdentity(identityOf(finding));
+}
+
+std::string identify(SupervisedTarget& target, Bug finding) {
+  for (const Extent extent : {Extent::Operators, Extent::Conditions}) {
+    if (isWorthReducing(finding)) reduce(target, finding, extent, {});
+  }
+  return identityOf(finding);
 }
 
 }  // namespace tensift

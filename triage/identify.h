@@ -1,14 +1,14 @@
 #pragma once
 
-#include "graph/script.h"
-#include "targets/supervised_target.h"
+#include "corpus/store.h"
+#include "triage/graph_reduction.h"
 
 namespace tensift {
 
-// The signature of a bug. Where the error does not identify itself, this runs the target a few times.
-std::string identify(SupervisedTarget& target, const Graph& graph, const Outcome& outcome);
-// That of a script, from the operators of its failing call. Bugs in Python itself share their few operators, so only
-// the same text is the same bug.
-std::string identify(const Script& script, const Outcome& outcome, const std::vector<std::string>& operators);
+// Reduces a finding until it is the program of a stored bug, or can be none of them. Gives that bug.
+std::optional<Bug> findRepeated(SupervisedTarget& target, const Store& store, Bug& finding, ReductionHooks hooks);
+
+// The signature that a finding would be stored under. Where an error does not identify itself, this reduces it.
+std::string identify(SupervisedTarget& target, Bug finding);
 
 }  // namespace tensift

@@ -81,9 +81,13 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
 }
 
 Repro chooseForGraph(SupervisedTarget& target, Bug bug) {
-  // The repro for builtin calls tensift, and that of a hang would wait for minutes.
+  // The repro for builtin calls tensift or needs no compiler, and that of a hang would wait for minutes.
   if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
   const bool isRejected = target.trace(bug.graph, false).failure.has_value();
+  if (bug.outcome.mismatch && bug.outcome.mismatch->eagerAtFault) {
+    bug.repro = {.fails = true, .comparesLayouts = true};
+    if (fails(target, bug, ReproManner::Fresh)) return bug.repro;
+  }
   std::set<std::string> tried;
   for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
     bug.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .allowsRejection = isRejected, .fails = true};

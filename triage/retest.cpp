@@ -1,9 +1,8 @@
 #include "triage/retest.h"
 
-#include <cstring>
-
 #include "corpus/standing.h"
 #include "support/clock.h"
+#include "support/release.h"
 #include "triage/bisect.h"
 #include "triage/triage.h"
 
@@ -19,10 +18,18 @@ std::string_view statusOf(const Bug& bug, const Variant& variant) {
   return isGone ? kFixed : kChanged;
 }
 
+// Another backend, or one with a pass left out, knows nothing of a fix.
+bool isOwnCompiler(const Bug& bug, const TargetSpec& spec) {
+  const TargetSpec& own = bug.target;
+  if (bug.outcome.stage() == kEagerStage) return spec.name == own.name && spec.settings.device == own.settings.device;
+  return spec.compiler() == own.compiler() && spec.without == own.without &&
+         (spec.builtinBackend.empty() || spec.builtinBackend == own.builtinBackend);
+}
+
 void noteRelease(Store& store, Bug bug, const Variant& variant) {
   std::vector<Variant>& releases = bug.bisection.releases;
   std::erase_if(releases, [&](const Variant& known) { return known.name == variant.name; });
-  const auto isNewer = [&](const Variant& known) { return strverscmp(known.name.c_str(), variant.name.c_str()) > 0; };
+  const auto isNewer = [&](const Variant& known) { return isOlderRelease(variant.name, known.name); };
   releases.insert(std::ranges::find_if(releases, isNewer), variant);
   saveBisection(store, bug);
 }
@@ -35,7 +42,11 @@ Retested retest(Store& store, SupervisedTarget& target, const Bug& bug) {
   // What a dying process has damaged must not count against the next bug.
   if (bug.outcome.isDeath()) target.retire();
   const Variant variant{release, outcome.verdict, isSameAcrossReleases(outcome, bug.outcome)};
-  const Retest result{microsecondsNow(), release, std::string(statusOf(bug, variant))};
+  Retest result{microsecondsNow(), release, std::string(statusOf(bug, variant))};
+  if (!isOwnCompiler(bug, target.spec())) {
+    if (result.status == kFixed) result.status = kNotThere;
+    return {bug, result, outcome};
+  }
   store.addRetest(bug.signature, result);
   if (target.spec().isTorch()) noteRelease(store, bug, variant);
   Bug stored = store.findBySignature(bug.signature).value_or(bug);

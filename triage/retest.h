@@ -14,7 +14,8 @@ struct Retested {
   bool hasJustComeBack = false;
 };
 
-// Runs a stored bug on the target, and puts the result into the store and the report.
+// Runs a stored bug on the target, and puts the result into the store and the report if that is the bug's own
+// compiler.
 Retested retest(Store& store, SupervisedTarget& target, const Bug& bug);
 
 }  // namespace tensift

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "corpus/identity.h"
+#include "corpus/record.h"
 #include "corpus/standing.h"
 #include "graph/edit.h"
 #include "graph/text.h"
-#include "reports/reports.h"
+#include "reports/bug_files.h"
 #include "support/cores.h"
 #include "support/text.h"
-#include "targets/sandbox.h"
+#include "targets/sandbox_policy.h"
 #include "triage/bisect.h"
 #include "triage/graph_reduction.h"
 #include "triage/identify.h"
@@ -24,10 +26,10 @@ constexpr size_t kLargeGraph = 50;
 // For a bug that does not show every time.
 constexpr int kTriesForARate = 10;
 
-// For as long as the operator at fault is not known.
-std::string provisionalSignature(const Bug& bug) {
-  const std::string program = bugId(bug.script ? bug.script->source : printGraph(bug.graph));
-  return signatureOf(bug.target.name, bug.outcome, needsCulprit(bug.outcome) ? "program " + program : "");
+void allowFoldersOfScripts(const Store& store, TargetSpec& spec) {
+  for (const Bug& bug : store.bugs(Store::Detail::Light)) {
+    if (bug.script && bug.target.isSandboxed) allowFoldersOf(*bug.script, spec);
+  }
 }
 
 }  // namespace
@@ -45,13 +47,12 @@ Triage::Triage(Store& store, SupervisedTarget& target, TriageListener listener, 
       target_(target),
       listener_(std::move(listener)),
       manner_(std::move(manner)),
-      baseline_(manner_.baseline ? std::make_unique<SupervisedTarget>(*manner_.baseline) : nullptr) {}
+      baseline_(manner_.baseline ? std::make_unique<SupervisedTarget>(*manner_.baseline) : nullptr),
+      hits_(store) {}
 
 Fate Triage::submit(const Graph& graph, const Outcome& outcome) {
-  if (!needsCulprit(outcome) && store_.countHit(identify(target_, graph, outcome))) return Fate::Repeat;
-  if (manner_.postpones && suspects_.explain(store_, target_.spec(), graph, outcome)) return Fate::Repeat;
+  if (hits_.count(identityOf({.target = target_.spec(), .graph = graph, .outcome = outcome}))) return Fate::Repeat;
   const Fate fate = workOff(store_.addPending(target_.spec(), graph, outcome));
-  suspects_.noteAnswer(fate == Fate::Repeat);
   workOffPending();
   return fate;
 }
@@ -96,8 +97,8 @@ void Triage::lookForReturn(const Bug& bug) {
 void Triage::resume() {
   const TargetSpec& own = target_.spec();
   for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
-    const bool canRun = bug.target.name == own.name && bug.target.isSandboxed == own.isSandboxed &&
-                        bug.target.settings.backend == own.settings.backend && (!bug.script || own.isSandboxed);
+    const bool canRun = bug.target.compiler() == own.compiler() && bug.target.isSandboxed == own.isSandboxed &&
+                        (!bug.script || own.isSandboxed);
     if (canRun && standingOf(bug) == Standing::Fixed) lookForReturn(bug);
     const bool isFinished = !bug.mark.status.empty() || (bug.reduced && !bug.bisection.stage.empty());
     if (!canRun || bug.target.options() != own.options() || isFinished) continue;
@@ -114,6 +115,7 @@ void Triage::resume() {
   // What came from a stranger's script. The worker starts only if there is any.
   TargetSpec spec = target_.spec();
   spec.isSandboxed = true;
+  allowFoldersOfScripts(store_, spec);
   SupervisedTarget sandboxed(spec);
   Triage(store_, sandboxed, listener_).resume();
 }
@@ -128,7 +130,7 @@ std::optional<Bug> Triage::minimizeAndStore(const Script& script, const Outcome&
 }
 
 std::optional<Bug> Triage::finish(Bug bug) {
-  bug.signature = provisionalSignature(bug);
+  bug.opsBefore = std::ssize(bug.operators());
   std::optional<Bug> stored = confirm(bug) ? std::optional(reduce(bug)) : std::nullopt;
   if (!manner_.isCaptured) workOffPending();
   return stored;
@@ -142,11 +144,16 @@ bool Triage::isRegression(const Graph& graph, const Outcome& outcome) {
 
 Fate Triage::workOff(const PendingFinding& finding) {
   listener_.onActivity("confirming a " + finding.outcome.label());
-  Bug bug{.target = target_.spec(), .graph = finding.graph, .outcome = finding.outcome};
+  Bug bug{.target = target_.spec(),
+          .graph = finding.graph,
+          .outcome = finding.outcome,
+          .opsBefore = std::ssize(finding.graph.nodes)};
   Fate fate = Fate::NoRegression;
   if (isRegression(bug.graph, bug.outcome)) {
-    bug.signature = identify(target_, bug.graph, bug.outcome);
-    const bool isStored = store_.countHit(bug.signature);
+    const std::optional<Bug> repeated = findRepeated(
+        target_, store_, bug,
+        {.onOtherBug = std::bind_front(&Triage::queue, this), .counts = std::bind_front(&Triage::isRegression, this)});
+    const bool isStored = repeated && store_.countHit(repeated->signature);
     if (!isStored) target_.retire();
     fate = isStored ? Fate::Repeat : confirm(bug) ? Fate::New : Fate::Unrepeatable;
   }
@@ -191,7 +198,7 @@ bool Triage::confirm(Bug& bug) {
   for (; failures < tries && tries < kTriesForARate; ++tries) failures += repeats(bug) ? 1 : 0;
   bug.environment = target_.environment();
   bug.provenance = manner_.provenance;
-  bug.opsBefore = std::ssize(bug.operators());
+  bug.signature = store_.signatureFor(identityOf(bug));
   bug.repeatRate = static_cast<double>(failures) / tries;
   keep(bug);
   store_.countHit(bug.signature);
@@ -240,16 +247,18 @@ Bug Triage::reduce(Bug bug) {
   bug.repro = {};
   bug.bisection = {};
   const bool isMinimal = shrink(bug);
-  // Only the minimal program says for certain which operator is at fault.
+  // Only the minimal program says for certain which bug it is.
   const Bug provisional = store_.findBySignature(bug.signature).value_or(bug);
-  bug.signature =
-      bug.script ? identify(*bug.script, bug.outcome, bug.scriptOperators) : identify(target_, bug.graph, bug.outcome);
+  bug.signature = store_.signatureFor(identityOf(bug), provisional.reduced ? "" : provisional.signature);
   const std::optional<Bug> twin = store_.findBySignature(bug.signature);
+  const bool isMoved = provisional.signature != bug.signature && !provisional.reduced;
+  const fs::path formerFolder = store_.workdir().bug(provisional.id()).folder;
+  if (isMoved) copyUsersWork(formerFolder, provisional, store_.workdir().bug(bug.id()).folder);
   bug.reduced = isMinimal;
   keep(bug);
-  if (provisional.signature != bug.signature && !provisional.reduced) {
+  if (isMoved) {
     store_.merge(provisional.signature, bug.signature);
-    fs::remove_all(store_.workdir().bug(provisional.id()).folder);
+    fs::remove_all(formerFolder);
   } else if (!twin) {
     store_.countHit(bug.signature);
   }
@@ -264,7 +273,7 @@ Bug Triage::reduce(Bug bug) {
     }
   }
   forms_.clear();
-  return stored;
+  return store_.findById(stored.id());
 }
 
 void Triage::explain(Bug& bug) {
@@ -280,9 +289,11 @@ void Triage::explain(Bug& bug) {
   keep(bug);
 }
 
-void Triage::keep(const Bug& bug) {
-  const std::optional<Bug> stored = store_.findBySignature(bug.signature);
-  if (stored && stored->reduced && (!bug.reduced || bug.size() > stored->size())) return;
+void Triage::keep(Bug bug) {
+  std::optional<Bug> stored = store_.findBySignature(bug.signature);
+  if (stored && stored->reduced && !bug.reduced) return;
+  if (stored && stored->reduced && bug.size() > stored->size()) std::swap(bug, *stored);
+  if (stored) inherit(bug, *stored);
   // The files first, so that no stored bug is without them.
   writeBugFiles(store_.workdir(), bug);
   store_.save(bug);

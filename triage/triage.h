@@ -6,7 +6,7 @@
 
 #include "corpus/store.h"
 #include "targets/supervised_target.h"
-#include "triage/suspects.h"
+#include "triage/hit_counter.h"
 
 namespace tensift {
 
@@ -58,6 +58,8 @@ class Triage {
 
   // For a campaign's findings, of which most only repeat a stored bug.
   Fate submit(const Graph& graph, const Outcome& outcome);
+  // Hits reach the store once a second, and with this.
+  void flushHits() { hits_.flush(); }
   // Minimizes or explains the bug that matters most. False if none is left.
   bool workOnBacklog();
   // So that what is wrong with it is said at once.
@@ -85,14 +87,14 @@ class Triage {
   // Whether it fails the same way. Another bug is queued.
   bool repeats(const Bug& bug);
   void queue(const Graph& graph, const Outcome& outcome);
-  void keep(const Bug& bug);
+  void keep(Bug bug);
 
   Store& store_;
   SupervisedTarget& target_;
   TriageListener listener_;
   TriageManner manner_;
   std::unique_ptr<SupervisedTarget> baseline_;
-  Suspects suspects_;
+  HitCounter hits_;
   std::deque<PendingFinding> pending_;
   // Signatures.
   std::set<std::string> backlog_;

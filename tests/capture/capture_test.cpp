@@ -120,13 +120,18 @@ TEST(Capture, AGraphKeepsLayoutsSettingsAndCalls) {
 }
 
 TEST(Capture, RealWeightsStayOutUnlessAskedFor) {
-  const std::string script =
-      "w = nn.Parameter(torch.full((3,), 0.71828))\ntorch.compile(lambda t: torch.cos(t * w))(x)";
   const auto holdsWeight = [](const Graph& graph) { return printGraph(graph).find("0.71828") != std::string::npos; };
-  const Capture plain = capture(script);
-  ASSERT_THAT(plain.graphs, Not(IsEmpty()));
-  EXPECT_TRUE(std::ranges::none_of(plain.graphs, holdsWeight));
-  EXPECT_TRUE(std::ranges::any_of(capture(script, GraphsWanted::WithWeights).graphs, holdsWeight));
+  const std::string start = "w = torch.full((3,), 0.71828)\nf = torch.compile(lambda t, u: torch.cos(t * u))\n";
+  for (const char* call : {"f(x, nn.Parameter(w))", "p = nn.Parameter(w); f(x, p.detach())",
+                           "state = {'fc.weight': w}; f(x, *state.values())",
+                           "torch.compile(lambda t, state: torch.cos(t * state['a']))(x, {'a': w})",
+                           "torch.compile(lambda t: torch.cos(t * w))(x)"}) {
+    const Capture plain = capture(start + call);
+    ASSERT_THAT(plain.graphs, Not(IsEmpty())) << call;
+    EXPECT_TRUE(std::ranges::none_of(plain.graphs, holdsWeight)) << call;
+    EXPECT_TRUE(std::ranges::any_of(capture(start + call, GraphsWanted::WithWeights).graphs, holdsWeight)) << call;
+  }
+  EXPECT_TRUE(std::ranges::any_of(capture(start + "f(x, w)").graphs, holdsWeight));
 }
 
 TEST(Capture, GoesOnPastSlipsAndSaysSo) {

@@ -158,7 +158,8 @@ TEST_F(Campaign, OutlivesAnInterpreterThatDies) {
                            .json();
   EXPECT_EQ(summary["executions"]["torch"], 10);
   ASSERT_EQ(summary["bugs"].size(), 1) << summary;
-  EXPECT_EQ(summary["bugs"][0]["signature"], "torch crash SIGSEGV during compiled: the process died at roll");
+  EXPECT_EQ(summary["bugs"][0]["signature"],
+            "torch[faulty_backends:segfaults] crash SIGSEGV during compiled: the process died at roll");
 }
 
 }  // namespace

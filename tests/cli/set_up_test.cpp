@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "support/text.h"
+#include "targets/torch_release.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -50,6 +51,24 @@ TEST_F(FirstUse, BashCompletesCommandsOptionsAndTheirValues) {
   EXPECT_EQ(completions("list --max"), "\n");
   EXPECT_EQ(completions("run --fault roll"), "roll-direction\n");
   EXPECT_EQ(tensift("completion csh").status, 2);
+}
+
+TEST_F(FirstUse, ABrokenSetUpIsNoBugAndNoFix) {
+  writeGraph("sound.graph", "input x f32[40]\ny = cos(x)\nreturn y");
+  fs::create_directories(path("my temp"));
+  for (const auto& [setting, cause] : {std::pair{"TMPDIR=\"$PWD/my temp\"", "no space or quote"},
+                                       {"TORCH_COMPILE_DISABLE=1", "unset TORCH_COMPILE_DISABLE"}}) {
+    const Finished result = shell(std::string(setting) + " tensift minimize sound.graph --target torch");
+    EXPECT_EQ(result.status, 3) << result.out;
+    EXPECT_THAT(result.err, HasSubstr(cause));
+  }
+  EXPECT_FALSE(fs::exists(path("tensift-out")));
+}
+
+TEST_F(FirstUse, ASeriesIsTheReleaseThatIsHere) {
+  const std::string series = bundledRelease().substr(0, bundledRelease().rfind('.'));
+  EXPECT_EQ(fullRelease(series), bundledRelease());
+  EXPECT_EQ(fullRelease("2.1"), "2.1");
 }
 
 TEST_F(FirstUse, DoctorPassesHereAndSaysHowToMendWhatIsBroken) {

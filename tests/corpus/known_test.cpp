@@ -1,5 +1,9 @@
 #include "corpus/known.h"
 
+#include <fmt/format.h>
+
+#include <boost/regex.hpp>
+
 #include "corpus/seeds.h"
 #include "corpus/store.h"
 #include "oracle/eager.h"
@@ -9,11 +13,19 @@ namespace tensift {
 namespace {
 
 Bug sighting(const KnownBug& known, const std::string& release) {
-  return {.signature = known.signatures.front(),
+  Outcome outcome{Verdict::Mismatch, "", {}, Mismatch{}};
+  const std::string& symptom = known.symptoms.front();
+  for (size_t kind = 0; kind < kKindNames.size(); ++kind) {
+    if (symptom == fmt::format("mismatch ({})", kKindNames[kind])) outcome.mismatch->kind = static_cast<Kind>(kind);
+  }
+  if (boost::smatch parts;
+      boost::regex_match(symptom, parts, boost::regex(R"(crash (\w+) (in (\S+:\w+)|during (\w+))(?:: (.*))?)")))
+    outcome = failedWith(Verdict::Crash, {parts[1], parts[5], parts[3], parts[4]});
+  return {.signature = known.name,
           .target = {.name = std::string(kTorchTarget)},
           .environment = {{"torch", release + "+cpu"}},
           .graph = known.graph,
-          .outcome = {Verdict::Mismatch, "", {}, Mismatch{}}};
+          .outcome = outcome};
 }
 
 TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
@@ -22,7 +34,7 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
   for (const KnownBug& known : knownBugs()) {
     SCOPED_TRACE(known.name);
     EXPECT_FALSE(runEager(known.graph).failure);
-    ASSERT_THAT(known.signatures, Not(IsEmpty()));
+    ASSERT_THAT(known.symptoms, Not(IsEmpty()));
     ASSERT_THAT(known.affected, Not(IsEmpty()));
     EXPECT_EQ(findKnown(sighting(known, known.affected.front())), &known);
     for (const std::string& release : known.unaffected) EXPECT_EQ(findKnown(sighting(known, release)), nullptr);
@@ -36,9 +48,8 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
 TEST(KnownBugs, WithAVagueErrorHideNoCrashOfAnotherOperator) {
   for (const KnownBug& known : knownBugs()) {
     Bug crash = sighting(known, known.affected.front());
-    crash.outcome = failedWith(Verdict::Crash, {"AssertionError", "", "lowering.py:check"});
     crash.graph = graphOf("input x f32[2]\ny = sinh(x)\nreturn y");
-    EXPECT_EQ(findKnown(crash) == nullptr, known.isVague) << known.name;
+    EXPECT_EQ(findKnown(crash) == nullptr, known.isVague || needsCulprit(crash.outcome)) << known.name;
   }
 }
 
@@ -49,6 +60,9 @@ TEST(KnownBugs, HideNoOtherBugOfTheSameOperatorAndComeLast) {
   EXPECT_EQ(findKnown(other), nullptr);
   other = sighting(known, known.affected.front());
   other.graph = graphOf("input x f16[2]\ny = any(x)\nreturn y");
+  EXPECT_EQ(findKnown(other), nullptr);
+
+  other.graph = graphOf("input x u8[2]\nf = flip(x, [0])\ny = any(f)\nreturn y");
   EXPECT_EQ(findKnown(other), nullptr);
 
   const ScratchFolder folder;

@@ -170,12 +170,5 @@ TEST(Minimizer, KeepsOnlyTheCallThatFails) {
       "input x f32[7] seed=2\ny = sin(x)\nreturn y\n");
 }
 
-TEST(Minimizer, NamesTheFirstOperatorThatFails) {
-  const Graph graph =
-      graphOf("input x f32[3]\na = sin(x)\nb = exp(a)\nc = roll(b, [-1])\nd = cos(c)\ne = neg(d)\nreturn e");
-  EXPECT_EQ(firstFailingOperator(graph, [](const Graph& g) { return runOnBuiltin(g, {"roll-direction"}).isBug(); }),
-            "roll");
-}
-
 }  // namespace
 }  // namespace tensift

@@ -36,6 +36,26 @@ Tamper scaleFirst(double factor) {
   return [=](Tensor& tensor) { tensor.cells[0] = realCell(roundTo(tensor.type.dtype, tensor.number(0) * factor)); };
 }
 
+TEST(Judge, AllowsTheExactAnswerOfAComposite) {
+  const std::string body =
+      "input b f32[1] seed=885\ninput x f32[1,1] seed=809\ny = group_norm(x, 1, none, b)\nz = isin(y, b)\nreturn z";
+  for (const double answer : {0, 1}) EXPECT_FALSE(judgeTampered(graphOf(body), setTo({answer})).isBug());
+}
+
+TEST(Judge, NeedsOneRerunForAGrossErrorInALargeTensor) {
+  const Graph graph = graphOf("input x f32[400000]\ny = add(x, 1)\nreturn y");
+  const RunResult eager = runEager(graph);
+  RunResult compiled = eager;
+  std::ranges::reverse(compiled.observations.front().tensor.cells);
+  int reruns = 0;
+  const Rerun counting = [&](const Graph& program, Variation variation) {
+    ++reruns;
+    return runEager(program, variation);
+  };
+  EXPECT_EQ(judge(graph, eager, compiled, counting).verdict, Verdict::Mismatch);
+  EXPECT_EQ(reruns, 1);
+}
+
 TEST(Judge, AllowsRoundingButNotATenthOfAPercent) {
   const std::string body = "input x f32[4,8] range=[1,2]\ns = softmax(x, 1)\ny = log(s)\nreturn y";
   EXPECT_EQ(verdictOf(body, scaleFirst(1 + 3e-7)), Verdict::Ok);

@@ -38,7 +38,7 @@ TEST(Signature, OnlyWhatHasNoFrameNeedsACulprit) {
   EXPECT_TRUE(needsCulprit(failedWith(Verdict::Crash, {"SIGSEGV", "the process died"})));
   const Outcome mismatch{Verdict::Mismatch, "3 of 4 differ", {}, Mismatch{Kind::Gradient}};
   EXPECT_TRUE(needsCulprit(mismatch));
-  EXPECT_EQ(signatureOf("torch", mismatch, "roll"), "torch mismatch (gradient) at roll");
+  EXPECT_EQ(failureKey(mismatch), "mismatch (gradient)");
 }
 
 TEST(Signature, IdsNeverChange) { EXPECT_EQ(bugId("a"), "af63dc4c"); }

@@ -9,7 +9,7 @@ namespace tensift {
 namespace {
 
 void use(const Outcome& outcome) {
-  if (outcome.isBug()) signatureOf(outcome.stage(), outcome, outcome.label());
+  if (outcome.isBug()) failureKey(outcome);
   if (outcome.failure) describe(*outcome.failure);
 }
 

@@ -64,7 +64,18 @@ def test_a_repro_finds_its_modules_files_and_arguments_from_another_folder(tmp_p
     (project / "number.txt").write_text("7")
     source = "import sys\nimport helpers\nprint(helpers.FACTOR * int(open(sys.argv[1]).read()))"
     (repro,) = repros(source, origin=str(project / "run.py"), directory=str(project), arguments=["number.txt"])
-    assert subprocess.check_output([sys.executable, "-B", "-c", repro], cwd=tmp_path, text=True) == "42\n"
+    assert "number.txt" not in repro
+    (tmp_path / "arguments.json").write_text('["number.txt"]')
+    (tmp_path / "repro.py").write_text(repro)
+    assert subprocess.check_output([sys.executable, "-B", "repro.py"], cwd=tmp_path, text=True) == "42\n"
+
+
+def test_a_path_in_the_home_folder_names_no_user_and_still_leads_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (repro,) = repros(f"name = 'b'\nprint('{tmp_path}/a', f'{tmp_path}/{{name}}', '{tmp_path}x')")
+    assert repro.count(str(tmp_path)) == 1
+    printed = subprocess.check_output([sys.executable, "-B", "-c", repro], text=True)
+    assert printed.split() == [f"{tmp_path}/a", f"{tmp_path}/b", f"{tmp_path}x"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "targets/process.h"
+#include "targets/sandbox_policy.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -18,13 +19,17 @@ class Confined : public InFolder {
 
   bool succeeds(const std::string& python, bool isConfined = true) const {
     const std::string code = fmt::format("import os, shutil, socket\nos.chdir({:?})\n{}", path("").string(), python);
-    Process process({{torchSpec().python, "-c", code}, {}, path("log"), true, isConfined ? path("inside") : ""});
+    TargetSpec spec = torchSpec();
+    spec.readablePaths = {path("outside")};
+    Launch launch{{spec.python, "-c", code}, {}, path("log"), true};
+    if (isConfined) launch.confinement = confinementFor(spec, path("inside"));
+    Process process(launch);
     while (!process.hasEnded()) process.receive(std::chrono::milliseconds(10));
     return process.succeeded();
   }
 };
 
-TEST_F(Confined, ReadsAnywhereAndWritesOnlyInside) {
+TEST_F(Confined, WritesOnlyInside) {
   EXPECT_TRUE(succeeds("shutil.copy('outside/kept', 'inside/copy'); os.symlink('../outside/kept', 'inside/link')"));
   EXPECT_EQ(readFile(path("inside/copy")), "content");
   for (const char* attempt :
@@ -36,6 +41,23 @@ TEST_F(Confined, ReadsAnywhereAndWritesOnlyInside) {
   succeeds("os.chmod('outside/kept', 0)");
   EXPECT_EQ(fs::status(path("outside/kept")).permissions(), before);
   EXPECT_EQ(readFile(path("outside/kept")), "content");
+}
+
+TEST_F(Confined, ReadsOnlyWhatItIsGiven) {
+  writeFile(path("elsewhere/secret"), "content");
+  for (const char* attempt :
+       {"open('elsewhere/secret')", "os.listdir('elsewhere')", "open(f'/proc/{os.getppid()}/environ').read()"}) {
+    EXPECT_TRUE(succeeds(attempt, false)) << attempt;
+    EXPECT_FALSE(succeeds(attempt)) << attempt;
+  }
+}
+
+// Inside, where Landlock allows it on every kernel, so that the filter is what refuses.
+TEST_F(Confined, EmptiesNoFileThatItOpensForReading) {
+  writeFile(path("inside/file"), "content");
+  EXPECT_FALSE(succeeds("os.open('inside/file', os.O_RDONLY | os.O_TRUNC)"));
+  EXPECT_EQ(readFile(path("inside/file")), "content");
+  EXPECT_TRUE(succeeds("open('inside/file', 'w')"));
 }
 
 TEST_F(Confined, OpensNoSocket) {
