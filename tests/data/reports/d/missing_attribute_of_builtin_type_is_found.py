@@ -1,0 +1,25 @@
+"""Looking up an absent attribute of a builtin type raises nothing when compiled, so the wrong branch runs."""
+
+import torch
+
+
+def supports(kind, method):
+    try:
+        getattr(kind, method)
+    except AttributeError:
+        return False
+    return True
+
+
+def shift(values):
+    if supports(list, "push_front"):
+        return values + 10
+    return values - 10
+
+
+values = torch.arange(3.0)
+print("eager:", shift(values))
+for backend in ("eager", "inductor"):
+    torch.compiler.reset()
+    result = torch.compile(shift, backend=backend)(values)
+    print(backend, "backend:", result, "agrees:", torch.allclose(result, shift(values)))
