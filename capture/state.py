@@ -4,11 +4,11 @@ import collections
 import ctypes
 import enum
 import io
-import itertools
 import random
 import re
 import types
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import reach
@@ -19,6 +19,7 @@ from torch_tensors import COMPARABLE
 
 MAX_VALUES = 300_000
 MAX_TEXT = 200
+RETURN_VALUE = "list((lambda items: (yield (yield from items)))({}))[-1]"
 ITEMS_OF_AN_ITERATOR = 16
 ABSENT = "nothing"
 SCALARS = (int, str, bytes, complex, range, enum.Enum, torch.dtype, torch.device, torch.layout, torch.memory_format)
@@ -125,6 +126,17 @@ def modes() -> dict[str, object]:
     }
 
 
+def drained(iterator: Iterator[Any]) -> tuple[list[Any], Any]:
+    """Its first items, and what a generator returns if it ends among them."""
+    items = []
+    try:
+        for _ in range(ITEMS_OF_AN_ITERATOR):
+            items.append(next(iterator))
+    except StopIteration as stop:
+        return items, stop.value
+    return items, None
+
+
 class State:
     """The tables are by the code of a place. Iterators are used up if it `drains`, which is for a fork to do."""
 
@@ -174,8 +186,10 @@ class State:
             self.described[place.code] = shortened(describe(value))
             self.has_iterators |= is_iterator(value)
             if self.drains and is_iterator(value):
-                items = list(itertools.islice(value, ITEMS_OF_AN_ITERATOR))
+                items, returned = drained(value)
                 yield place.inside(f"list(itertools.islice({{}}, {ITEMS_OF_AN_ITERATOR}))"), items
+                if returned is not None:
+                    yield Place(f"what {place.name} returns at its end", RETURN_VALUE.format(place.code)), returned
             yield from reach.parts_of(place, value)
 
     def visit_tensor(self, place: Place, tensor: torch.Tensor) -> Parts:

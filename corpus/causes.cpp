@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "corpus/identity.h"
 #include "corpus/known.h"
 #include "corpus/standing.h"
@@ -33,7 +35,13 @@ std::vector<std::string> causesOf(const Bug& bug, const KnownBug* known) {
         fmt::format("{} {} {} {}", compiler, bug.outcome.rank(), bug.bisection.stage, bug.bisection.culprit));
   }
   Bug bare{.target = bug.target, .graph = bug.graph, .outcome = bug.outcome, .script = bug.script};
-  if (bug.outcome.stage() == kEagerStage) bare.target.name = kEagerStage;
+  if (bug.outcome.stage() == kEagerStage) {
+    // Eager runs each operator by itself, so the others only make its operands.
+    const auto last = std::ranges::find_if(bug.graph.nodes | std::views::reverse, computes).base();
+    bare.graph = {};
+    if (last != bug.graph.nodes.begin()) bare.graph.nodes = {*std::prev(last)};
+    bare.target.name = kEagerStage;
+  }
   const std::vector<std::string> bystanders = bug.bisection.bystanders.value_or(std::vector<std::string>());
   for (Node& node : bare.graph.nodes) {
     if (std::ranges::count(bystanders, node.op) > 0) node = {{}, "*", {}};

@@ -187,10 +187,15 @@ const Suspect& worstOf(const std::vector<Suspect>& suspects) {
   return *std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.isExplained() ? 0 : s.excess; });
 }
 
-// Whether eager, given contiguous operands, sides with the compiler against itself.
-bool contradictsItself(const Tensor* contiguous, const Suspect& worst) {
+// Whether eager, given contiguous operands, sides with the compiler against itself; or is far from itself, where the
+// compiler calls the same faulty kernel.
+bool contradictsItself(const Tensor* contiguous, const Tensor* plain, const Suspect& worst) {
   if (contiguous == nullptr) return false;
   const double other = contiguous->number(worst.index);
+  const double own = plain == nullptr ? other : plain->number(worst.index);
+  const double leeway = std::max(kSlack * worst.noise, std::max(std::abs(own), std::abs(other)) / kChaoticShare);
+  if (std::isfinite(other) && std::isfinite(worst.noise) && (!std::isfinite(own) || std::abs(own - other) > leeway))
+    return true;
   if (!sameClass(other, worst.compiled)) return false;
   return !sameClass(other, worst.eager) || kSlack * std::abs(other - worst.compiled) < std::abs(other - worst.eager);
 }
@@ -304,7 +309,8 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
       differing(std::to_string(countUnexplained()), slot, suspects, eager, compiled, reference, tolerance);
   // Some operators reject a contiguous operand that they take in another layout. The baseline has copies too.
   const Tensor* contiguous = isRandom ? nullptr : tensorIn(witness.contiguous(), slot, eager);
-  if (!isRandom && contradictsItself(contiguous != nullptr ? contiguous : baseline, worst)) {
+  if (!isRandom &&
+      contradictsItself(contiguous != nullptr ? contiguous : baseline, tensorIn(witness.plain(), slot, eager), worst)) {
     outcome.mismatch->eagerAtFault = true;
     outcome.message += "; eager is at fault, since LibTorch gives another result on contiguous copies of the operands";
   }

@@ -312,7 +312,11 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const Tensor plain = mayRestore ? host : Tensor();
     perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
     const bool computesOnIntegers = !step.operands.empty() && std::ranges::none_of(step.operands, holdsFloats);
-    if (computesOnIntegers && step.has(kComposite) && !step.isPointwise) addErrorOfLargest(host, random_);
+    // LAPACK bounds its errors by the norm of the matrix, and not element by element.
+    const Operator* row = findOperator(step.owner.op);
+    const bool errsByNorm = row != nullptr && row->family == "linalg" && !step.has(kProportional);
+    if ((computesOnIntegers || errsByNorm) && step.has(kComposite) && !step.isPointwise)
+      addErrorOfLargest(host, random_);
     for (size_t i = 0; i < plain.cells.size(); ++i) {
       const auto isCopiedFrom = [&](const Tensor& operand) {
         return operand.cells.size() == plain.cells.size() && operand.number(i) == plain.number(i);

@@ -28,6 +28,7 @@ class Witness {
   // It is not kept, and nothing is learnt from it, so it costs about as much as a plain run.
   RunResult quickFloat64() const { return rerun_(graph_, {Variation::Mode::Float64}); }
 
+  const RunResult& plain() { return run(Variation::Mode::Plain); }
   const RunResult& contiguous() { return run(Variation::Mode::Contiguous); }
   const RunResult& baseline() { return run(Variation::Mode::Baseline); }
   const RunResult& float64() { return run(Variation::Mode::Float64); }

@@ -8,7 +8,6 @@ import uuid
 import torch
 from torch_tensors import RefusalError
 
-
 SWITCHES = ("TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE")
 
 

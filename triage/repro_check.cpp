@@ -71,9 +71,10 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
   for (const std::string& source : sources) {
     bug.repro.source = source;
     if (sources.size() > 1 && !fails(target, bug, ReproManner::Warm)) continue;
-    // A check may call the function twice, and fail on one that keeps state with no compiler at all.
+    // A check may call the function twice, and fail on one that keeps state with no compiler at all. A
+    // higher-order operator never runs without one.
     const bool isSound =
-        bug.outcome.stage() == kEagerStage ||
+        bug.outcome.stage() == kEagerStage || capture.call.at("is_higher_order") ||
         !showsTheBug(runRepro(target, reproScript(bug), ReproManner::WarmWithoutCompiler), bug.outcome);
     if (isSound && fails(target, bug, ReproManner::Fresh)) return {.source = source, .fails = true};
   }

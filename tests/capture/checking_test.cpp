@@ -28,6 +28,11 @@ class M(nn.Module):
     def forward(self, t):
         self.last = torch.cos(t)
 torch.compile(M())(x))"},
+    {"ReturnedByAGenerator", "mismatch (value)", "what result returns at its end", R"(
+def stream(value):
+    yield 0
+    return value
+torch.compile(lambda t: torch.compiler.disable(stream)(torch.cos(t)))(x))"},
     {"InAGlobal", "mismatch (value)", "kept: 6 of 6", R"(
 @torch.compile(dynamic=False)
 def f(t):

@@ -32,7 +32,8 @@ TEST_F(Harmless, AGraphOnlyComputes) {
 }
 
 TEST_F(Harmless, TextStaysTextInARepro) {
-  const Bug bug{.graph = graphOf(R"(input x f32[1]
+  const Bug bug{.target = {},
+                .graph = graphOf(R"(input x f32[1]
 y = div(x, x, rounding_mode='\\"""; print("RAN"); r"""')
 return y)"),
                 .outcome = failedWith(Verdict::Crash, {"Error", "bad encoding: nonsense", "a.cpp:f", "lower"})};

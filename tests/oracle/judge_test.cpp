@@ -42,6 +42,20 @@ TEST(Judge, AllowsTheExactAnswerOfAComposite) {
   for (const double answer : {0, 1}) EXPECT_FALSE(judgeTampered(graphOf(body), setTo({answer})).isBug());
 }
 
+TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
+  const Graph graph = graphOf("input x f32[2] strides=[0] values=[5, 5]\ny = neg(x)\nreturn y");
+  const auto giving = [&](double value) {
+    RunResult result = runEager(graph);
+    setTo({value})(result.observations.front().tensor);
+    return result;
+  };
+  const Rerun faulty = [&](const Graph& program, Variation variation) {
+    return variation.mode == Variation::Mode::Plain ? giving(1) : runEager(program, variation);
+  };
+  EXPECT_EQ(judge(graph, giving(2), giving(3), faulty).stage(), kEagerStage);
+  EXPECT_EQ(judge(graph, giving(-5), giving(3), runEager).stage(), "");
+}
+
 TEST(Judge, NeedsOneRerunForAGrossErrorInALargeTensor) {
   const Graph graph = graphOf("input x f32[400000]\ny = add(x, 1)\nreturn y");
   const RunResult eager = runEager(graph);

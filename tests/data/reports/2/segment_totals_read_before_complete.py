@@ -1,4 +1,4 @@
-"""Dividing by per-group totals from index_add_ gives huge values once compiled."""
+"""Dividing by per-group totals from index_add_ gives huge values on one thread, and an assertion on several."""
 
 import torch
 from torch import nn
