@@ -58,10 +58,15 @@ def is_bookkeeping(name: object) -> bool:
     return not isinstance(name, str) or name.startswith("__") or script_internals.is_compilers_attribute(name)
 
 
+def items_of(mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    """Past the methods of a subclass, which may count its reads. An OrderedDict keeps an order of its own."""
+    if isinstance(mapping, collections.OrderedDict):
+        return [(key, dict.__getitem__(mapping, key)) for key in collections.OrderedDict.__iter__(mapping)]
+    return list(dict.items(mapping) if isinstance(mapping, dict) else mapping.items())
+
+
 def of_mapping(place: Place, mapping: Mapping[Any, Any]) -> Parts:
-    # A subclass may count its reads.
-    items = dict.items(mapping) if isinstance(mapping, dict) else mapping.items()
-    for index, (key, item) in enumerate(items):
+    for index, (key, item) in enumerate(items_of(mapping)):
         is_plain = type(key) in (str, int, bool)
         yield place.then(f"[{key!r}]") if is_plain else place.inside(f"list({{}}.values())[{index}]"), item
 

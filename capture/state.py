@@ -89,7 +89,7 @@ def describe(value: Any) -> str:
     """Without its parts, which are described in their own places."""
     kind = type(value)
     if issubclass(kind, dict):
-        return f"a {kind.__name__} with the keys [{', '.join(map(spell_key, dict.keys(value)))}]"
+        return f"a {kind.__name__} with the keys [{', '.join(spell_key(key) for key, _ in reach.items_of(value))}]"
     if issubclass(kind, list | tuple | collections.deque):
         return f"a {kind.__name__} of length {len(value)}"
     if issubclass(kind, set | frozenset):

@@ -46,7 +46,13 @@ std::vector<Tensor> probe(BoundCall call, const Invoke& invoke, const std::funct
 
 }  // namespace
 
-bool hasHugeOperand(const BoundCall& call) { return anyFloatOperand(call, hugeIn(call)); }
+bool hasHugeOperand(const BoundCall& call) {
+  const std::vector<at::Tensor> operands = tensorsIn(call.stack);
+  // A function of one real number is expected to hold over the whole range, though its derivative is not.
+  const bool takesOneReal = call.facts.isPointwise && operands.size() == 1 && !operands.front().is_complex() &&
+                            !operands.front().requires_grad();
+  return !takesOneReal && anyFloatOperand(call, hugeIn(call));
+}
 
 std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call, const Invoke& invoke) {
   const std::vector<Tensor> results = probe(call, invoke, unchanged);

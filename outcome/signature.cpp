@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <regex>
+#include <unordered_map>
 
 #include "support/text.h"
 
@@ -50,10 +51,16 @@ std::string maskMessage(std::string_view message) {
       // A complaint that is made once for each dimension or operand. A masked value may have taken its semicolon.
       {std::regex(R"((^|; |: )([^;]{16,}?)(;? \2)+(?=;|$))"), "$1$2"},
   };
+  // Listing a store asks for each message several times.
+  constexpr size_t kMaxRemembered = 1 << 16;
+  thread_local std::unordered_map<std::string, std::string> remembered;
+  if (remembered.size() >= kMaxRemembered) remembered.clear();
   // Cut first: std::regex recurses once for each character.
   std::string masked = abbreviate(emptyBrackets(message), 1000);
+  const auto [entry, isNew] = remembered.try_emplace(masked);
+  if (!isNew) return entry->second;
   for (const auto& [pattern, replacement] : kMasks) masked = std::regex_replace(masked, pattern, replacement);
-  return abbreviate(masked, 160);
+  return entry->second = abbreviate(masked, 160);
 }
 
 std::string failureKey(const Outcome& outcome) {

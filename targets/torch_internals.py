@@ -156,7 +156,7 @@ def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[
         return describe is not None and is_skipped(family, describe())
 
     def check_of(entry: Any) -> Callable[[Any], Any]:
-        name = getattr(entry, "pattern_name", None) or getattr(getattr(entry, "handler", None), "__name__", "")
+        name = getattr(entry, "pattern_name", "") or getattr(getattr(entry, "handler", None), "__name__", "")
 
         def check(match: Any) -> Any:
             applies = True
@@ -244,6 +244,9 @@ def root_cause(error: BaseException) -> BaseException:
 
 
 def is_open_refusal(error: BaseException) -> bool:
+    # Some releases raise the failure of a meta kernel as if it were a graph break.
+    if "when making fake tensor call" in str(error).partition("\n")[0]:
+        return False
     return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ in REFUSALS
 
 

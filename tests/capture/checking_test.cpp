@@ -33,6 +33,11 @@ def stream(value):
     yield 0
     return value
 torch.compile(lambda t: torch.compiler.disable(stream)(torch.cos(t)))(x))"},
+    {"OrderOfAnOrderedDict", "mismatch (mutation)", "with the keys ['b', 'a']", R"(
+import collections
+def f(t, recent):
+    if not is_high(t): recent.move_to_end("a")
+torch.compile(f)(zero, collections.OrderedDict(a=1, b=2)))"},
     {"InAGlobal", "mismatch (value)", "kept: 6 of 6", R"(
 @torch.compile(dynamic=False)
 def f(t):

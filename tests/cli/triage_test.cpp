@@ -120,14 +120,15 @@ torch.compile(lambda t: torch.cos(t), backend=backend)(torch.ones(2))
 from torch._dynamo.backends.common import aot_autograd
 plain = aot_autograd(fw_compiler=lambda module, inputs: module.forward)
 )");
-  writeGraph("dense.graph", "input x f32[2,2]\ny = to_sparse(x)\nz = to_dense(y)\nreturn z");
+  fs::copy(sourcePath("examples/sparse_round_trip.graph"), path("dense.graph"));
   EXPECT_EQ(tensift("bisect --json dense.graph --torch 2.9.1 --backend vendor:plain").json()["first_stage"],
             "aot_autograd");
 }
 
 TEST_F(Triaging, AWrongResultOfAGraphPassIsBlamedOnThatPass) {
   writeGraph("shift.graph",
-             "input x f32[4,3]\na = slice(x, 0, 0, -1)\nb = clone(a)\nc = slice(x, 0, 1)\nd = copy_(c, b)\nreturn d");
+             "input x f32[5,12]\na = slice(x, 0, 0, -1)\nb = clone(a)\nc = slice(x, 0, 1)\nd = copy_(c, b)\n"
+             "m = mean(x, [0])\nreturn m");
   const Json found = tensift("bisect --json shift.graph --torch 2.14.1").json();
   EXPECT_EQ(found["first_stage"], "inductor_pass");
   EXPECT_EQ(found["culprit"], "remove_noop_ops");

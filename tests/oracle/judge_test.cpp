@@ -56,6 +56,10 @@ TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
   EXPECT_EQ(judge(graph, giving(-5), giving(3), runEager).stage(), "");
 }
 
+TEST(Judge, AFunctionOfOneNumberMustNotOverflowOnTheWay) {
+  EXPECT_EQ(verdictOf("input x f32[1] values=[5e21]\ny = asinh(x)\nreturn y", setTo({INFINITY})), Verdict::Mismatch);
+}
+
 TEST(Judge, NeedsOneRerunForAGrossErrorInALargeTensor) {
   const Graph graph = graphOf("input x f32[400000]\ny = add(x, 1)\nreturn y");
   const RunResult eager = runEager(graph);

@@ -2,9 +2,11 @@ import sys
 from pathlib import Path
 from traceback import FrameSummary
 
+from torch._dynamo.exc import Unsupported
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "targets"))
 
-from torch_failures import MAX_TEXT, innermost_frame, shortened
+from torch_failures import MAX_TEXT, describe, innermost_frame, shortened
 from torch_internals import PACKAGE
 
 
@@ -13,6 +15,11 @@ def test_a_check_that_generated_code_makes_has_no_frame():
     check = FrameSummary(PACKAGE + "_inductor/runtime/runtime_utils.py", 1, "assert_tensor_metadata")
     assert innermost_frame([*outer, check]) == ""
     assert innermost_frame([*outer, FrameSummary(PACKAGE + "_refs/fft.py", 1, "fft")]) == "torch/_refs/fft.py:fft"
+
+
+def test_a_failing_meta_kernel_is_no_refusal():
+    assert describe(Unsupported("Data-dependent branching"), "compiled")["declined"]
+    assert not describe(Unsupported("RuntimeError when making fake tensor call\n  more"), "compiled")["declined"]
 
 
 def test_a_long_message_keeps_its_first_line_and_first_error():

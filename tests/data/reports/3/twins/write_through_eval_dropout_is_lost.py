@@ -7,7 +7,7 @@ import torch.nn.functional as F
 def double(features):
     kept = features.view_as(features)
     kept.add_(kept)
-    return F.dropout(kept, p=0.3, training=False)
+    return F.dropout(kept, p=0.3, training=False).clone()
 
 
 for label, run in [("eager", double), ("compiled", torch.compile(double))]:
