@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/audit.h>
+#include <linux/capability.h>
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -63,6 +64,16 @@ constexpr auto kIgnored = std::to_array<uint32_t>({
 });
 
 int64_t landlockVersion() { return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION); }
+
+// With the others, root reads the environment and memory of any process, whatever Landlock says.
+bool keepOnlyFileCapabilities() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> sets{};
+  if (syscall(SYS_capget, &header, sets.data()) != 0) return false;
+  const uint32_t kept = sets[0].effective & (CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_DAC_READ_SEARCH));
+  sets = {{{kept, kept, 0}, {}}};
+  return syscall(SYS_capset, &header, sets.data()) == 0;
+}
 
 std::vector<sock_filter> systemCallFilter() {
   std::vector<sock_filter> filter{
@@ -137,7 +148,7 @@ bool Sandbox::enter() const {
   memory.rlim_cur = memory.rlim_max = std::min<rlim_t>(memory.rlim_cur, memoryLimit_);
   const sock_fprog program{static_cast<uint16_t>(filter_.size()), const_cast<sock_filter*>(filter_.data())};
   return setrlimit(RLIMIT_DATA, &memory) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         syscall(SYS_landlock_restrict_self, ruleset_, 0) == 0 &&
+         keepOnlyFileCapabilities() && syscall(SYS_landlock_restrict_self, ruleset_, 0) == 0 &&
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
