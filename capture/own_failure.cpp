@@ -45,7 +45,7 @@ Outcome accusationOf(const OwnFailure& own) {
 
 std::optional<Outcome> judgeOwnFailures(TorchInterpreter& python, Json orders, std::vector<OwnFailure> failures,
                                         const Excuses& excuses) {
-  const Outcome outOfTime{Verdict::Inconclusive, "the script fails, and with compilation off it does not end in time"};
+  Outcome outOfTime{Verdict::Inconclusive, "the script fails, and with compilation off it does not end in time"};
   orders["mode"] = "eager";
   if (!dropThoseOf(python, orders, failures)) return outOfTime;
   if (failures.empty()) return std::nullopt;

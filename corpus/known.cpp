@@ -38,7 +38,7 @@ bool looksAlike(const Bug& bug, const KnownBug& known) {
     return theirs == ours || (theirs == known.bystander && row != nullptr && row->isPointwise());
   };
   return !bug.script && std::ranges::equal(operatorsOf(known.graph), operatorsOf(bug.graph), standsFor) &&
-         std::ranges::includes(conditionsOf(bug.graph), conditionsOf(known.graph));
+         (known.isVague || std::ranges::includes(conditionsOf(bug.graph), conditionsOf(known.graph)));
 }
 
 }  // namespace
