@@ -312,9 +312,9 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const Tensor plain = mayRestore ? host : Tensor();
     perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
     const bool computesOnIntegers = !step.operands.empty() && std::ranges::none_of(step.operands, holdsFloats);
-    // LAPACK bounds its errors by the norm of the matrix, and not element by element.
+    // For a gradient LibTorch takes another routine of LAPACK's, and the two agree only to the norm of the matrix.
     const Operator* row = findOperator(step.owner.op);
-    const bool errsByNorm = row != nullptr && row->family == "linalg" && !step.has(kProportional);
+    const bool errsByNorm = row != nullptr && row->family == "linalg" && result.requires_grad();
     if ((computesOnIntegers || errsByNorm) && step.has(kComposite) && !step.isPointwise)
       addErrorOfLargest(host, random_);
     for (size_t i = 0; i < plain.cells.size(); ++i) {
