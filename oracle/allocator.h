@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "outcome/stray_write.h"
+
 namespace tensift {
 
 // Gives LibTorch an allocator that fences each tensor's memory. A kernel that writes just outside would otherwise
@@ -12,9 +14,6 @@ void installAllocator();
 // What the memory of each new tensor holds from now on. Some kernels leave a result unwritten, and what they return
 // should not depend on what ran before.
 void fillNewTensorsWith(unsigned char byte);
-
-// The type of the failure that a write into a fence is.
-inline constexpr std::string_view kStrayWrite = "OutOfBoundsWrite";
 
 // Whether a tensor that was freed since the last call had a broken fence.
 bool takeStrayWrite();

@@ -158,6 +158,7 @@ std::string markdownReport(const Bug& bug, const std::string& ownWords) {
        {"message", message},
        {"fence", fenceFor(trace + repro.source + message + graph + collected)},
        {"repro", repro.source},
+       {"program_to_file", textOrFalse(programToFile(bug))},
        {"repro_was_run", bug.repro.fails.has_value()},
        {"repro_fails", bug.repro.fails.value_or(true)},
        {"is_script", bug.script.has_value()},

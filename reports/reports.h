@@ -8,6 +8,9 @@ namespace tensift {
 // A standalone script that exits non-zero while the bug is there, and 0 once it is fixed.
 PythonProgram reproScript(const Bug& bug);
 
+// For a bug of eager that plain PyTorch may survive, so that its repro calls tensift. Empty for any other.
+std::string programToFile(const Bug& bug);
+
 // `ownWords` take the place of the request for them.
 std::string markdownReport(const Bug& bug, const std::string& ownWords = "");
 

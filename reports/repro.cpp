@@ -5,6 +5,7 @@
 
 #include "corpus/workdir.h"
 #include "graph/text.h"
+#include "outcome/stray_write.h"
 #include "reports/flat_repro.h"
 #include "reports/privacy.h"
 #include "reports/reports.h"
@@ -24,6 +25,8 @@ std::string summaryOf(const Bug& bug) {
   // In a first line, Python takes "coding: x" for the file's encoding.
   return boost::regex_replace(abbreviate(summary, 200), boost::regex("coding([:=])"), "coding $1");
 }
+
+bool isStrayWrite(const Bug& bug) { return bug.outcome.failure && bug.outcome.failure->type == kStrayWrite; }
 
 bool comparesLayouts(const Bug& bug) {
   return bug.outcome.mismatch && (bug.repro.comparesLayouts || !bug.target.isTorch());
@@ -124,9 +127,12 @@ PythonProgram builtinRepro(const Bug& bug) {
 
 }  // namespace
 
+std::string programToFile(const Bug& bug) { return isStrayWrite(bug) ? torchRepro(bug).source : ""; }
+
 PythonProgram reproScript(const Bug& bug) {
   if (!bug.script && bug.repro.source.empty())
-    return bug.target.isTorch() || bug.outcome.stage() == kEagerStage ? torchRepro(bug) : builtinRepro(bug);
+    return bug.target.isTorch() || (bug.outcome.stage() == kEagerStage && !isStrayWrite(bug)) ? torchRepro(bug)
+                                                                                              : builtinRepro(bug);
   PythonProgram program{
       fmt::format("# {}\n{}", summaryOf(bug), bug.repro.source.empty() ? bug.script->source : bug.repro.source), {}};
   const std::string file = BugFiles{}.arguments;

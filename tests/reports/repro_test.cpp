@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "reports/reports.h"
 #include "support/text.h"
 #include "tests/helpers.h"
@@ -53,6 +55,26 @@ INSTANTIATE_TEST_SUITE_P(
              "mismatch", "swallowed-error"},
         Case{"segfaults", "input x f32[]\ny = cos(x)\nreturn y", "crash", ""}),
     [](const auto& row) { return row.param.backend; });
+
+using EagerRepro = InFolder;
+
+TEST_F(EagerRepro, FromBuiltinComparesLayoutsInPlainPyTorch) {
+  const auto statusOf = [&](const std::string& body, const std::string& from, const std::string& to) {
+    Mismatch mismatch;
+    mismatch.eagerAtFault = true;
+    const Bug bug{.target = {}, .graph = graphOf(body), .outcome = {Verdict::Mismatch, "differs", {}, mismatch}};
+    writeFile(path("repro.py"), boost::replace_first_copy(reproScript(bug).source, from, to));
+    return shell(shellQuote(torchSpec().python) + " repro.py");
+  };
+  const std::string body = "input x f32[2]\ninput o f32[2] strides=[2]\ny = neg(x, out=o)\nreturn y";
+  const Finished sound = statusOf(body, "import torch\n", "import torch\n");
+  EXPECT_EQ(sound.status, 0) << sound.err;
+  const std::string faulty = R"(import torch
+library = torch.library.Library("aten", "IMPL")
+library.impl("neg.out", lambda x, out: out.fill_(out.stride(0)), "CPU")
+)";
+  EXPECT_THAT(statusOf(body, "import torch\n", faulty).err, HasSubstr("AssertionError"));
+}
 
 TEST(Report, AnErrorCannotBreakOutOfItsBlock) {
   const Bug bug{"s",
