@@ -131,7 +131,8 @@ std::optional<Bug> Triage::minimizeAndStore(const Script& script, const Outcome&
 
 std::optional<Bug> Triage::finish(Bug bug) {
   bug.opsBefore = std::ssize(bug.operators());
-  std::optional<Bug> stored = confirm(bug) ? std::optional(reduce(bug)) : std::nullopt;
+  // By its id, it comes with what it is listed under. That reads the whole store, which a campaign has no need of.
+  std::optional<Bug> stored = confirm(bug) ? std::optional(store_.findById(reduce(bug).id())) : std::nullopt;
   if (!manner_.isCaptured) workOffPending();
   return stored;
 }
@@ -273,7 +274,7 @@ Bug Triage::reduce(Bug bug) {
     }
   }
   forms_.clear();
-  return store_.findById(stored.id());
+  return stored;
 }
 
 void Triage::explain(Bug& bug) {
