@@ -30,6 +30,13 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kProportional, "proportional"},
     {kNormalizes, "normalizes"},
     {kWraps, "wraps"},
+    {kIndicesOnly, "indices-only"},
+    {kNanLowest, "nan-lowest"},
+    {kNanUnranked, "nan-unranked"},
+    {kCountsTies, "counts-ties"},
+    {kMultiplies, "multiplies"},
+    {kLapack, "lapack"},
+    {kPairsKeys, "pairs-keys"},
 });
 
 // Arguments that give an operator more to do, whichever it is.
@@ -40,6 +47,12 @@ constexpr auto kTraitsByKeyword = std::to_array<std::pair<std::string_view, unsi
     {"rounding_mode", kJumps | kWraps},
     {"dtype", kCasts},
     {"out", kCasts},
+});
+
+// The same for the reductions that are chosen by name.
+constexpr auto kTraitsByString = std::to_array<std::pair<std::string_view, unsigned>>({
+    {"prod", kMultiplies},
+    {"multiply", kMultiplies},
 });
 
 }  // namespace
@@ -91,10 +104,14 @@ const Operator* findOperator(std::string_view name) {
 
 unsigned traitsOf(const Node& node) {
   const Operator* row = findOperator(node.op);
-  unsigned traits = row != nullptr ? row->traits : kComposite | kPole | kCasts;
+  unsigned traits = row != nullptr ? row->traits : kComposite | kPole | kCasts | kPairsKeys;
   // ATen names all that hands out uninitialised memory this way.
   for (const std::string_view prefix : {"empty", "new_empty", "resize"}) {
     if (row == nullptr && node.op.starts_with(prefix)) traits = kUnspecified;
+  }
+  for (const NamedArg& named : node.args) {
+    const auto* word = named.arg.as<std::string>();
+    for (const auto& [text, more] : kTraitsByString) traits |= word != nullptr && *word == text ? more : kExact;
   }
   if (node.args.empty() || node.args.back().keyword.empty()) return traits;
   for (const auto& [keyword, more] : kTraitsByKeyword) {

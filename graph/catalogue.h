@@ -51,6 +51,20 @@ enum Trait : unsigned {
   // Takes a remainder, which eager's vector kernels give as NaN, and its scalar ones exactly, if the quotient
   // overflows.
   kWraps = 1U << 17U,
+  // With kTies: its only result is indices.
+  kIndicesOnly = 1U << 18U,
+  // With kTies: a NaN wins as the lowest element, where others take it for the highest.
+  kNanLowest = 1U << 19U,
+  // With kTies: a NaN has no rank, and is a case of its own.
+  kNanUnranked = 1U << 20U,
+  // With kTies: its answer depends on how many elements are equal.
+  kCountsTies = 1U << 21U,
+  // A running product, which may underflow to zero before it meets an infinity, or not, depending on the order.
+  kMultiplies = 1U << 22U,
+  // For a gradient LibTorch takes another routine of LAPACK's, and the two agree only to the norm of the matrix.
+  kLapack = 1U << 23U,
+  // Needs as many keys as values. Eager's fused kernels do not check that, and read past the shorter of the two.
+  kPairsKeys = 1U << 24U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

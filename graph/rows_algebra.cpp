@@ -16,7 +16,8 @@ const std::vector<Param> kAlongTwoDims{kMatrices, maybe(sizes("kl")), kScaling};
 const std::vector<Param> kAlongSomeDims{tensor("*i"), maybe("dim", kDims), kScaling};
 // A library may skip a zero factor, and with it a NaN.
 constexpr unsigned kSums = kComposite | kFiniteOnly;
-constexpr unsigned kSolves = kSums | kPole;
+constexpr unsigned kDecomposes = kSums | kLapack;
+constexpr unsigned kSolves = kDecomposes | kPole;
 
 // clang-format off
 const std::vector<Operator> kProductRows{
@@ -45,7 +46,7 @@ const std::vector<Operator> kProductRows{
     {"linalg_cross", kTorch, {tensor("*3"), tensor("*3")}, Numeric, kAlgebraic},
     {"scaled_dot_product_attention", kFunctional, {tensor("*le"), tensor("*ke"), tensor("*ke|*kv"),
      maybe("attn_mask", orNone(tensor("lk", Mask))), maybe("is_causal", kFlag), maybe("scale", kPositive)}, Float,
-     kSums},
+     kSums | kPairsKeys},
 };
 
 const std::vector<Operator> kLinalgRows{
@@ -64,13 +65,13 @@ const std::vector<Operator> kLinalgRows{
     {"linalg_lu", kTorch, {kMatrices}, Float, kSolves | kJumps},
     {"linalg_lu_factor", kTorch, {kMatrices}, Float, kSolves | kJumps},
     {"linalg_qr", kTorch, {kMatrices, maybe(oneOf("'reduced', 'complete'"))}, Float, kSolves},
-    {"linalg_householder_product", kTorch, {kSquares, tensor("*n")}, Float, kSums},
-    {"linalg_svdvals", kTorch, {kMatrices}, Float, kSums},
-    {"linalg_eigvalsh", kTorch, {kSquares, maybe(oneOf("'L', 'U'"))}, Float, kSums},
-    {"linalg_matrix_exp", kTorch, {kSquares}, Float, kSums},
+    {"linalg_householder_product", kTorch, {kSquares, tensor("*n")}, Float, kDecomposes},
+    {"linalg_svdvals", kTorch, {kMatrices}, Float, kDecomposes},
+    {"linalg_eigvalsh", kTorch, {kSquares, maybe(oneOf("'L', 'U'"))}, Float, kDecomposes},
+    {"linalg_matrix_exp", kTorch, {kSquares}, Float, kDecomposes},
     {"linalg_matrix_power", kTorch, {kSquares, oneOf("0, 1, 2, 3, 5, -1")}, Numeric, kSolves},
-    {"linalg_matrix_norm", kTorch, {kMatrices, maybe(oneOf("'fro', 'nuc', 1, -1, 2, inf"))}, Float, kSums},
-    {"linalg_matrix_rank", kTorch, {kMatrices}, Float, kSums | kJumps},
+    {"linalg_matrix_norm", kTorch, {kMatrices, maybe(oneOf("'fro', 'nuc', 1, -1, 2, inf"))}, Float, kDecomposes},
+    {"linalg_matrix_rank", kTorch, {kMatrices}, Float, kDecomposes | kJumps},
     {"linalg_vander", kTorch, {tensor("*i"), maybe("N", oneOf("2, 3, 4"))}, Numeric, kAlgebraic},
     {"cov", kTorch, {kMatrix, maybe("correction", oneOf("0, 1"))}, Float, kSums},
 };

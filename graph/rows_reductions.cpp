@@ -20,6 +20,7 @@ const std::vector<Param> kQuantile{kSelf, oneOf("0.0, 0.25, 0.5, 1.0"), maybe(kD
                                    maybe("interpolation", oneOf("'linear', 'lower', 'higher', 'midpoint', 'nearest'"))};
 constexpr Param kOrder = oneOf("0, 1, 2, 2, 3, 0.5, -1, inf, -inf");
 constexpr unsigned kPicks = kTies | kJumps | kEitherZero;
+constexpr unsigned kRanks = kTies | kJumps | kIndicesOnly;
 
 // clang-format off
 const std::vector<Operator> kReductionRows{
@@ -27,16 +28,16 @@ const std::vector<Operator> kReductionRows{
     {"nansum", kTorch, kOverDimsOrAll, Any, kAlgebraic},
     {"mean", kTorch, kAccumulation, Float, kAlgebraic},
     {"nanmean", kTorch, kOverDimsOrAll, Float, kAlgebraic},
-    {"prod", kTorch, {kSelf, maybe(kDim), maybe(kFlag), maybe("dtype", kDType)}, Any, kAlgebraic},
+    {"prod", kTorch, {kSelf, maybe(kDim), maybe(kFlag), maybe("dtype", kDType)}, Any, kAlgebraic | kMultiplies},
     {"sum_to_size", kMethod, {kSelf, sizes("~")}, Any, kAlgebraic},
     {"trace", kTorch, {kMatrix}, Numeric, kAlgebraic},
     {"amax", kTorch, kOverDimsOrAll, Any, kEitherZero},
     {"amin", kTorch, kOverDimsOrAll, Any, kEitherZero},
     {"aminmax", kTorch, {kSelf, maybe("dim", kDim), maybe("keepdim", kFlag)}, Any, kEitherZero},
     {"max", kTorch, kOverDimOrAll, Any, kPicks},
-    {"min", kTorch, kOverDimOrAll, Any, kPicks},
-    {"argmax", kTorch, kOverDimOrAll, Numeric, kTies | kJumps},
-    {"argmin", kTorch, kOverDimOrAll, Numeric, kTies | kJumps},
+    {"min", kTorch, kOverDimOrAll, Any, kPicks | kNanLowest},
+    {"argmax", kTorch, kOverDimOrAll, Numeric, kRanks},
+    {"argmin", kTorch, kOverDimOrAll, Numeric, kRanks | kNanLowest},
     {"any", kTorch, kOverDimOrAll, Any, kJumps},
     {"all", kTorch, kOverDimOrAll, Any, kJumps},
     {"count_nonzero", kTorch, {kSelf, maybe(kDims)}, Any, kJumps},
@@ -54,29 +55,29 @@ const std::vector<Operator> kReductionRows{
 
 const std::vector<Operator> kScanRows{
     {"cumsum", kTorch, kRunning, Any, kAlgebraic},
-    {"cumprod", kTorch, kRunning, Any, kAlgebraic},
+    {"cumprod", kTorch, kRunning, Any, kAlgebraic | kMultiplies},
     {"logcumsumexp", kTorch, kAlongDim, Float, kComposite},
     {"cummax", kTorch, kAlongDim, Any, kPicks},
-    {"cummin", kTorch, kAlongDim, Any, kPicks},
+    {"cummin", kTorch, kAlongDim, Any, kPicks | kNanLowest},
     {"diff", kTorch, {kSelf, oneOf("1, 1, 2"), kDim}, Any, kAlgebraic},
     {"cumulative_trapezoid", kTorch, {kSelf, maybe("dim", kDim)}, Numeric, kAlgebraic},
-    {"softmax", kTorch, kRunning, Float, kComposite | kNormalizes},
+    {"softmax", kTorch, kRunning, Float, kAlgebraic | kNormalizes},
     {"log_softmax", kTorch, kRunning, Float, kComposite | kNormalizes},
-    {"_safe_softmax", kAten, kAlongDim, Float, kComposite | kNormalizes},
+    {"_safe_softmax", kAten, kAlongDim, Float, kAlgebraic | kNormalizes},
 };
 
 const std::vector<Operator> kSortRows{
     {"sort", kTorch, {kSelf, maybe(kDim), maybe(kFlag)}, Any, kPicks},
     {"argsort", kTorch, {kSelf, named("stable", kFlag), maybe("dim", kDim), maybe("descending", kFlag)}, Any,
-     kTies | kJumps},
+     kRanks},
     {"msort", kTorch, {kSelf}, Any, kPicks},
     {"topk", kTorch, {kSelf, size("L"), kDim, maybe(kFlag)}, Numeric, kPicks},
     {"kthvalue", kTorch, {kSelf, size("L"), kDim, maybe(kFlag)}, Numeric, kPicks},
-    {"median", kTorch, kOverDimOrAll, Numeric, kPicks},
-    {"nanmedian", kTorch, kOverDimOrAll, Numeric, kPicks},
-    {"mode", kTorch, kOverDimOrAll, Any, kPicks | kFiniteOnly},
-    {"quantile", kTorch, kQuantile, Float, kComposite},
-    {"nanquantile", kTorch, kQuantile, Float, kComposite},
+    {"median", kTorch, kOverDimOrAll, Numeric, kPicks | kNanUnranked},
+    {"nanmedian", kTorch, kOverDimOrAll, Numeric, kPicks | kNanUnranked},
+    {"mode", kTorch, kOverDimOrAll, Any, kPicks | kFiniteOnly | kCountsTies},
+    {"quantile", kTorch, kQuantile, Float, kComposite | kTies},
+    {"nanquantile", kTorch, kQuantile, Float, kComposite | kTies},
     {"searchsorted", kTorch, {tensor("k", Ascending), orNumber(tensor("ij")), maybe("right", kFlag),
      maybe("out_int32", kFlag)}, Numeric, kJumps | kSearches},
     {"bucketize", kTorch, {kSelf, tensor("k", Ascending), maybe("right", kFlag), maybe("out_int32", kFlag)}, Numeric,

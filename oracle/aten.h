@@ -37,7 +37,6 @@ struct OverloadFacts {
   // Its result may be an operand's memory, left as it was.
   bool isView;
   bool isPointwise;
-  bool takesKeys;
 };
 
 struct BoundCall {

@@ -56,8 +56,7 @@ Signature signatureOf(const c10::OperatorHandle& op) {
   Signature signature{op,
                       {.isMutable = schema.is_mutable(),
                        .isView = schema.hasAnyAliasInfo() && !schema.is_mutable(),
-                       .isPointwise = op.hasTag(at::Tag::pointwise),
-                       .takesKeys = schema.argumentIndexWithName("key").has_value()}};
+                       .isPointwise = op.hasTag(at::Tag::pointwise)}};
   for (const c10::Argument& argument : schema.arguments()) {
     const c10::TypePtr& type = sharedTypes.try_emplace(argument.real_type()->str(), argument.real_type()).first->second;
     signature.parameters.push_back(

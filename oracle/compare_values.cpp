@@ -18,7 +18,8 @@ constexpr size_t kExcerptElements = 64;
 constexpr size_t kLargeTensor = 1 << 18;
 constexpr size_t kStretches = 1024;
 // With no other traits, a float64 run that agrees with eager shows that rounding moves the result little.
-constexpr unsigned kSmooth = kRounds | kComposite | kProportional | kEitherZero | kNormalizes | kFiniteOnly;
+constexpr unsigned kSmooth =
+    kRounds | kComposite | kProportional | kEitherZero | kNormalizes | kFiniteOnly | kMultiplies | kLapack | kPairsKeys;
 
 struct Tolerance {
   double rtol = 0;

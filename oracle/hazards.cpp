@@ -86,9 +86,7 @@ bool mixesDTypes(const BoundCall& call) {
   return operands.front().dtype() != operands.back().dtype();
 }
 
-// Eager's fused attention does not check this, and reads past the shorter of the two.
 bool hasUnpairedKeys(const BoundCall& call) {
-  if (!call.facts.takesKeys) return false;
   const auto key = call.op.schema().argumentIndexWithName("key");
   const auto value = call.op.schema().argumentIndexWithName("value");
   if (!key || !value || !call.stack[*key].isTensor() || !call.stack[*value].isTensor()) return false;
@@ -176,7 +174,8 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
          (has(kReadsBits) && (hasNanOperand(call) || readsFloatsAsBooleans(call))) ||
          (has(kSearches) && searchesUnsorted(call)) || (has(kScatters) && scattersTwiceToOnePlace(call)) ||
          (has(kHidesAlias) && mixesDTypes(call)) ||
-         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) || hasUnpairedKeys(call);
+         (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) ||
+         (has(kPairsKeys) && hasUnpairedKeys(call));
 }
 
 bool hasInfiniteOperand(const BoundCall& call) {

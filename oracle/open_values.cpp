@@ -70,7 +70,7 @@ void OpenValues::compare(const std::string& key, const Tensor& value) {
     // Large integers can differ although their doubles do not.
     const bool isSame = isFloat(dtype) ? from == to : value.cells[i] == entry.baseline.cells[i];
     // NaN and the infinities sort to opposite ends, so one that changes sides shifts all that lies between.
-    const bool isHarmless = (entry.traits & kTies) == 0 || isSameNumber(from, to);
+    const bool isHarmless = (entry.traits & (kTies | kJumps)) != (kTies | kJumps) || isSameNumber(from, to);
     if (entry.states[i] == State::Undefined || isSame || (!std::isfinite(from) && !std::isfinite(to) && isHarmless))
       continue;
     const bool staysFinite = std::isfinite(from) && std::isfinite(to);

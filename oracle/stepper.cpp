@@ -69,21 +69,36 @@ int64_t termsPerElement(const std::vector<at::Tensor>& operands, const at::Tenso
   return terms;
 }
 
-// A NaN wins a minimum as it does a maximum, sorts last, and is a case of its own to a median.
-double nanRankIn(std::string_view op) {
-  if (op.ends_with("median")) return NAN;
-  return op.ends_with("min") ? -1 : 1;
+bool isStable(const BoundCall& call) {
+  const auto stable = call.op.schema().argumentIndexWithName("stable");
+  return stable && call.stack[*stable] == c10::IValue(true);
 }
 
-// Its answer depends on how many elements are equal, which an operand without ties hides.
-bool countsTies(std::string_view op) { return op.ends_with("::mode"); }
+// A sum may be scaled whole or term by term, and then infinities of both signs meet.
+bool scalesByHugeNumber(const BoundCall& call) {
+  if (call.facts.isPointwise) return false;
+  return std::ranges::any_of(std::array{"alpha", "beta"}, [&](const char* name) {
+    const auto position = call.op.schema().argumentIndexWithName(name);
+    return position && call.stack[*position].isScalar() &&
+           std::abs(call.stack[*position].toScalar().toComplexDouble()) > std::sqrt(info(DType::F32).highest);
+  });
+}
 
-// A running product may underflow to zero before it meets an infinity, or not, depending on the order.
-bool multipliesInTurn(const BoundCall& call) {
-  const auto namesProduct = [](const c10::IValue& value) {
-    return value.isString() && (value.toStringRef() == "prod" || value.toStringRef() == "multiply");
-  };
-  return call.op.schema().name().ends_with("prod") || std::ranges::any_of(call.stack, namesProduct);
+double nanRankOf(unsigned traits) {
+  if ((traits & kNanUnranked) != 0) return NAN;
+  return (traits & kNanLowest) != 0 ? -1 : 1;
+}
+
+// No rounding parts a tie of infinities or of NaNs, and any of them may be given the gradient.
+void shuffleAmongNonFinite(Tensor& gradient, const Tensor& operand, Random& random) {
+  for (const double value : {double{NAN}, double{INFINITY}, -double{INFINITY}}) {
+    std::vector<size_t> tied;
+    for (size_t i = 0; i < operand.cells.size(); ++i) {
+      if (isSameNumber(operand.number(i), value)) tied.push_back(i);
+    }
+    for (size_t left = tied.size(); left > 1; --left)
+      std::swap(gradient.cells[tied[left - 1]], gradient.cells[tied[random.below(left)]]);
+  }
 }
 
 // An infinite weight may be multiplied in before or after the mean is taken away.
@@ -221,6 +236,7 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     const double places = step.has(kNormalizes) && computeType(precision) == precision ? 2 : 1;
     changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision, places); });
     if (isLowered) disturbGradient(copy, precision);
+    if (step.has(kTies) && !isStable(call)) breakNonFiniteTies(copy);
     return copy;
   };
   for (size_t i = 0; i < call.stack.size(); ++i) {
@@ -232,11 +248,11 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
 }
 
 // Takes the indices from a second call, on an operand in the same order that has no ties.
-void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
-  const bool givesIndices = results.size() > 1 || call.op.schema().name().starts_with("aten::arg");
-  const auto stable = call.op.schema().argumentIndexWithName("stable");
-  if (!givesIndices || call.facts.isMutable || (stable && call.stack[*stable] == c10::IValue(true))) return;
-  if (countsTies(call.op.schema().name()) && variation_.seed % 4 != 3) return;
+void Stepper::breakTies(BoundCall call, const Step& step, std::vector<at::Tensor>& results) {
+  const bool givesIndices = results.size() > 1 || step.has(kIndicesOnly);
+  if (!givesIndices || call.facts.isMutable || isStable(call)) return;
+  // An operand without ties hides how many there were.
+  if (step.has(kCountsTies) && variation_.seed % 4 != 3) return;
   const DType dtype = dtypeOfTensor(call.stack.front().toTensor());
   for (c10::IValue& value : call.stack) {
     if (value.isTensor()) value = value.toTensor().detach().to(at::kDouble);
@@ -245,9 +261,19 @@ void Stepper::breakTies(BoundCall call, std::vector<at::Tensor>& results) {
   // This run's rounding may have parted a tie, so neighbours count too. In narrow floats they are too common for that.
   if (isFloat(dtype) && computeType(dtype) == dtype && variation_.seed % 2 == 1)
     perturbation_.disturbOperand(keys, dtype);
-  call.stack.front() = fromHost(perturbation_.withTiesBroken(keys, nanRankIn(call.op.schema().name())), DType::F64);
+  call.stack.front() = fromHost(perturbation_.withTiesBroken(keys, nanRankOf(step.traits)), DType::F64);
   call.op.callBoxed(call.stack);
   results.back().variable_data().copy_(call.stack.back().toTensor());
+}
+
+void Stepper::breakNonFiniteTies(const at::Tensor& operand) {
+  if (!operand.requires_grad()) return;
+  operand.register_hook([this, values = toHost(operand)](const at::Tensor& gradient) {
+    if (!gradient.defined() || !gradient.has_storage()) return gradient;
+    Tensor host = toHost(gradient);
+    shuffleAmongNonFinite(host, values, random_);
+    return fromHost(host, host.type.dtype);
+  });
 }
 
 // The formulas of a backward pass round too.
@@ -282,7 +308,7 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   if (watchesJump || watchesCast) step.hostOperands = allOnHost(step.operands);
   if (mode == Mode::Perturbed && step.has(kComposite) && !hasHugeOperand(call)) {
     const bool hasInfinity = hasInfiniteOperand(call);
-    step.keepsInfinity = hasInfinity && !step.isPointwise && step.has(kProportional) && !multipliesInTurn(call);
+    step.keepsInfinity = hasInfinity && !step.isPointwise && step.has(kProportional) && !step.has(kMultiplies);
     step.keepsNan = !hasInfinity || step.keepsInfinity || (step.has(kNormalizes) && hasFiniteWeights(step.operands));
   }
   if (!looksForHazards()) return step;
@@ -296,10 +322,11 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   const bool isHuge = step.has(kComposite) && hasHugeOperand(call);
   // A probe would use up random numbers.
   step.isUndefined |= step.has(kUnspecified) || (step.has(kRandom) && (isHuge || !sharesRandomNumbers_));
+  step.isUndefined |= step.has(kProportional) && scalesByHugeNumber(call);
   // Ties cannot be broken by a second call if that one writes too.
-  step.isUndefined |= step.has(kTies) && call.facts.isMutable && call.op.schema().name().starts_with("aten::arg");
+  step.isUndefined |= step.has(kIndicesOnly) && call.facts.isMutable;
   const auto invokeProbe = [&](BoundCall& probe) { invoke(probe); };
-  if (!isHuge && multipliesInTurn(call)) step.overflows = cellsThatMayOverflowMidway(call, invokeProbe);
+  if (!isHuge && step.has(kMultiplies)) step.overflows = cellsThatMayOverflowMidway(call, invokeProbe);
   if (!isHuge || step.isUndefined) return step;
   step.overflows = cellsThatMayOverflow(call, invokeProbe);
   step.isUndefined = step.overflows.empty();
@@ -312,9 +339,7 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const Tensor plain = mayRestore ? host : Tensor();
     perturbation_.disturbResult(host, step.traits, termsPerElement(step.operands, result, step.isPointwise));
     const bool computesOnIntegers = !step.operands.empty() && std::ranges::none_of(step.operands, holdsFloats);
-    // For a gradient LibTorch takes another routine of LAPACK's, and the two agree only to the norm of the matrix.
-    const Operator* row = findOperator(step.owner.op);
-    const bool errsByNorm = row != nullptr && row->family == "linalg" && result.requires_grad();
+    const bool errsByNorm = step.has(kLapack) && result.requires_grad();
     if ((computesOnIntegers || errsByNorm) && step.has(kComposite) && !step.isPointwise)
       addErrorOfLargest(host, random_);
     for (size_t i = 0; i < plain.cells.size(); ++i) {
@@ -394,7 +419,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     invoke(call = *uncopied);
     return tensorsIn(call.stack);
   }
-  if (tied) breakTies(*tied, results);
+  if (tied) breakTies(*tied, step, results);
 
   for (size_t i = 0; i < results.size(); ++i) {
     at::Tensor& result = results[i];

@@ -51,7 +51,8 @@ class Stepper {
   void invokeOnContiguousDestination(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
   void copyOperands(BoundCall& call, const Step& step, bool disturbs);
-  void breakTies(BoundCall call, std::vector<at::Tensor>& results);
+  void breakTies(BoundCall call, const Step& step, std::vector<at::Tensor>& results);
+  void breakNonFiniteTies(const at::Tensor& operand);
   void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {});
   void scramble(const Step& step, const std::string& key, const at::Tensor& result);
   void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);

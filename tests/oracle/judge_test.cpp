@@ -188,6 +188,29 @@ TEST(Judge, TakesAnyIndexOfATieButNoOther) {
   EXPECT_EQ(verdictOf("input x f32[3] values=[3, 1, 2]\ny = argmax(x)\nreturn y", setTo({2})), Verdict::Mismatch);
 }
 
+TEST(Judge, LetsAGradientGoToAnyOfEqualInfinitiesButNoOtherElement) {
+  const auto verdictWith = [](const std::string& call, const std::vector<double>& gradient) {
+    const Graph graph =
+        graphOf("input x f32[3] values=[inf, 1, inf] requires_grad\ny = " + call + "\nreturn y\nbackward");
+    const RunResult eager = runEager(graph);
+    RunResult compiled = eager;
+    for (Observation& observation : compiled.observations) {
+      if (observation.slot.role == Slot::Role::Gradient) setTo(gradient)(observation.tensor);
+    }
+    return judge(graph, eager, compiled, runEager);
+  };
+  for (const std::string call : {"quantile(x, 1.0)", "quantile(x, 0.5, interpolation=\"lower\")"}) {
+    EXPECT_FALSE(verdictWith(call, {1, 0, 0}).isBug()) << call;
+    EXPECT_FALSE(verdictWith(call, {0, 0, 1}).isBug()) << call;
+    EXPECT_TRUE(verdictWith(call, {0, 1, 0}).isBug()) << call;
+  }
+}
+
+TEST(Judge, SeesAnErrorInASmallProbability) {
+  EXPECT_EQ(verdictOf("input x f32[2] values=[-6, 6]\ny = softmax(x, 0)\nreturn y", scaleFirst(1.001)),
+            Verdict::Mismatch);
+}
+
 TEST(Judge, ExcusesAWriteOnlyWhereMemoryOverlaps) {
   const auto written = [](const std::string& window) {
     return "input x f32[4] values=[1, 2, 3, 4]\nu = unfold(x, 0, 2, " + window + ")\ny = add_(u, 1)\nreturn y";
