@@ -28,6 +28,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(SQLiteCpp REQUIRED)
 find_package(inja REQUIRED)
 find_package(Threads REQUIRED)
+find_library(SECCOMP_LIBRARY seccomp REQUIRED)
 include(cmake/files.cmake)
 include(cmake/toolchain_libraries.cmake)
 
@@ -44,13 +45,16 @@ endfunction()
 
 add_folder(support fmt::fmt Boost::headers)
 add_folder(graph support)
+add_folder(emit graph)
+add_folder(corpus graph)
 add_folder(compiler graph libfuzzer libllvm)
 add_folder(outcome graph nlohmann_json::nlohmann_json)
 add_folder(oracle outcome libtorch)
-add_folder(targets compiler oracle)
+add_folder(worker outcome ${SECCOMP_LIBRARY})
+add_folder(targets compiler emit oracle worker)
 add_folder(minimizer graph)
-add_folder(corpus outcome SQLiteCpp)
-add_folder(reports corpus pantor::inja)
+add_folder(store corpus targets SQLiteCpp)
+add_folder(reports store pantor::inja)
 add_folder(capture targets)
 add_folder(triage capture minimizer reports)
 add_folder(fuzz triage)
@@ -67,12 +71,15 @@ if(TENSIFT_SANITIZE)
     target_link_options(${folder} INTERFACE -fsanitize=address,undefined)
   endforeach()
 endif()
-embed_files(support scripts/conda-env targets/*.py capture/*.py reports/templates/* examples/*.graph
-            fuzz/blocks/*.graph corpus/known/*.graph corpus/distilled/*.graph)
-set_property(SOURCE targets/torch_release.cpp PROPERTY COMPILE_DEFINITIONS
-             TENSIFT_PYTHON="${TENSIFT_PYTHON}" TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")
+embed_files(support scripts/conda-env reports/templates/* examples/*.graph corpus/blocks/*.graph corpus/known/*.graph
+            corpus/seeds/*.graph)
+set_property(SOURCE support/installation.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_PYTHON="${TENSIFT_PYTHON}")
+set_property(SOURCE targets/torch/release.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")
+# Where an installation has it too.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tensift)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/tensift/python SYMBOLIC)
 
-add_executable(tensift-worker fuzz/worker_main.cpp)
+add_executable(tensift-worker worker/main.cpp)
 target_link_libraries(tensift-worker PRIVATE fuzz)
 # So that a dying worker can name the function that it was in.
 set_target_properties(tensift-worker PROPERTIES ENABLE_EXPORTS ON)
@@ -82,8 +89,8 @@ target_link_libraries(tensift PRIVATE cli)
 add_dependencies(tensift tensift-worker)
 set_property(SOURCE cli/main.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_VERSION="${PROJECT_VERSION}")
 
-# Everything else that they need is embedded.
 install(TARGETS tensift tensift-worker)
+install(DIRECTORY python/tensift DESTINATION share/tensift/python FILES_MATCHING PATTERN *.py)
 install(FILES README.md LICENSE DESTINATION share/doc/tensift)
 install(DIRECTORY docs examples DESTINATION share/doc/tensift)
 

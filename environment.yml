@@ -23,9 +23,16 @@ dependencies:
   - sqlitecpp
   - libsqlite
   - inja
+  - cpp-httplib
+  - libseccomp
+  # For reading, reducing and formatting scripts. A user's own --python needs none of them.
+  - beautifulsoup4
+  - libcst
+  - markdown-it-py
+  - nbformat
+  - ruff
   - gtest
   - gmock
-  - ruff
   - mypy
   - pytest
   - shellcheck

@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "cli/options.h"
-#include "fuzz/generator.h"
-#include "graph/memory.h"
-#include "graph/text.h"
-#include "oracle/judge.h"
+#include "fuzz/generators/random.h"
+#include "graph/ir/memory.h"
+#include "graph/text/text.h"
+#include "oracle/judge/judge.h"
 #include "support/files.h"
 
 namespace tensift {

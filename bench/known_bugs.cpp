@@ -4,8 +4,8 @@
 
 #include "cli/choose.h"
 #include "cli/options.h"
-#include "corpus/identity.h"
 #include "corpus/known.h"
+#include "store/identity.h"
 
 namespace tensift {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 const Command kCommand{"known_bugs", "", "", "", {"torch", "python"}, nullptr};
 
 void check(Options options) {
-  options.target = kTorchTarget;
+  options.target = pythonTarget();
   SupervisedTarget target(chooseTargets(options, false).front());
   const std::string version = target.environment().at("torch");
   const std::string release = version.substr(0, version.find('+'));

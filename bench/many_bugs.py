@@ -47,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workdir", type=Path, help="of a long campaign")
     options = parser.parse_args()
-    print_heading("bugs", "seconds for `list`", "`list --json`", "the morning page")
+    print_heading("bugs", "seconds for `list`", "`list --json`", "the dashboard")
     with tempfile.TemporaryDirectory() as scratch:
         for count in (1000, 10_000, 30_000):
             fill(options.workdir, Path(scratch, str(count)), count)

@@ -1,4 +1,4 @@
-"""Fuzzes old releases with no seeds, on one core, and says how soon each founding bug is stored."""
+"""Fuzzes old releases with no seeds, on one core, and says how soon each reference bug is stored."""
 
 import argparse
 import math
@@ -10,7 +10,7 @@ import time
 
 from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, tensift
 
-FOUNDING = {
+REFERENCE_BUGS = {
     "2.9.1": ["permute_index_fill", "sparse_round_trip", "unfold_attention_roll"],
     "2.12.1": ["custom_out_variant_dynamic"],
 }
@@ -35,7 +35,7 @@ def seconds_to_find(release: str, signatures: set[str], seed: int, limit: float)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("releases", nargs="*", default=list(FOUNDING))
+    parser.add_argument("releases", nargs="*", default=list(REFERENCE_BUGS))
     parser.add_argument("--limit", type=float, default=600, help="CPU seconds for one campaign")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     options = parser.parse_args()
@@ -43,7 +43,7 @@ def main() -> None:
     for release in options.releases:
         signatures = {
             name: tensift("run", ROOT / "examples" / f"{name}.graph", "--torch", release)["signature"]
-            for name in FOUNDING[release]
+            for name in REFERENCE_BUGS[release]
         }
         runs = [seconds_to_find(release, set(signatures.values()), seed, options.limit) for seed in options.seeds]
         for name, signature in signatures.items():

@@ -6,11 +6,12 @@
 #include <ctime>
 
 #include "cli/options.h"
-#include "fuzz/deaths.h"
-#include "fuzz/generator.h"
-#include "fuzz/mutators.h"
-#include "graph/text.h"
-#include "targets/builtin_target.h"
+#include "fuzz/generators/random.h"
+#include "fuzz/mutate/mutators.h"
+#include "graph/text/text.h"
+#include "targets/builtin/backends.h"
+#include "targets/runner.h"
+#include "tests/eager_deaths.h"
 
 namespace tensift {
 namespace {
@@ -31,12 +32,12 @@ void timed(double& seconds, const Work& work) {
 
 void measure(const Options& options) {
   const ScratchFolder scratch;
-  Beacon beacon(scratch.path());
-  const auto target = makeBuiltinTarget({.builtinBackend = std::string(kInterpreterBackend)}, beacon);
+  WorkerStatus status(scratch.path());
+  const auto target = builtinRunner({.builtinBackend = std::string(kInterpreterBackend)}, status);
   Random random(options.seed.value_or(1));
   const TrialHook onTrial = [&](const Graph& trial) {
-    if (isKnownToKillEager(trial.nodes.back())) throw EagerError("a deadly operator");
-    beacon.showProgram(printGraph(trial));
+    if (killsEager(trial.nodes.back())) throw EagerError("a deadly operator");
+    status.showProgram(printGraph(trial));
   };
   std::vector<Graph> parents;
   while (parents.size() < kParents) {
@@ -56,7 +57,7 @@ void measure(const Options& options) {
     for (Graph& graph : batch) {
       timed(mutating, [&] {
         graph = mutate(random.pick(parents), random.pick(mutators()), random, onTrial);
-        beacon.showProgram(printGraph(graph));
+        status.showProgram(printGraph(graph));
       });
       timed(testing, [&] {
         runOrDecline([&] { return target->explore(graph); });

@@ -8,10 +8,12 @@
 
 #include "cli/choose.h"
 #include "cli/options.h"
-#include "graph/catalogue.h"
-#include "graph/text.h"
+#include "fuzz/generators/sample_orders.h"
+#include "graph/ops/catalogue.h"
+#include "graph/text/text.h"
 #include "support/files.h"
 #include "support/interrupt.h"
+#include "targets/builtin/backends.h"
 
 namespace tensift {
 namespace {
@@ -59,18 +61,18 @@ struct Tally {
 void measure(const Options& options, Tally& tally) {
   SupervisedTarget target(chooseTargets(options, false).front());
   target.environment();
-  const Probe probe{target.spec().isTorch() ? "" : std::string(kInterpreterBackend)};
+  const RunOverrides overrides{target.spec().can().runsInPython ? "" : std::string(kInterpreterBackend)};
   for (uint64_t number = 0; number < options.runs.value_or(1000); ++number) {
     const uint64_t seed = options.seed.value_or(0) + number;
-    const std::string text = target.generate(seed, static_cast<int>(options.size));
+    const std::string text = target.generate(SampleOrders{seed, options.size});
     const Graph graph = parseGraph(text);
-    Outcome outcome = runOrDecline([&] { return target.run(graph, probe); });
+    Outcome outcome = runOrDecline([&] { return target.run(graph, overrides); });
     // An earlier program may have damaged the heap; a dead worker has been replaced by now.
     if (outcome.failure && outcome.failure->processDied && !target.run(graph).isBug()) {
       outcome = {Verdict::Inconclusive, "a fresh worker does not repeat " + outcome.message};
     }
     tally.count(graph, outcome);
-    if (target.spec().isTorch() || outcome.isBug())
+    if (target.spec().can().runsInPython || outcome.isBug())
       fmt::print(stderr, "{} {}: {}\n", seed, outcome.label(), outcome.message);
     if (options.out.empty() || !outcome.isBug()) continue;
     writeFile(fs::path(options.out) / fmt::format("{}.graph", seed),

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "graph/text.h"
+#include "graph/text/text.h"
 #include "outcome/json.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "support/user_file.h"
-#include "targets/worker.h"
+#include "targets/worker_process.h"
+#include "worker/python_tools.h"
 
 namespace tensift {
 
@@ -16,13 +17,14 @@ constexpr size_t kMaxScriptMegabytes = 16;
 Reading readScript(SupervisedTarget& target, const std::string& path, const std::vector<std::string>& arguments) {
   const bool isPiped = path == "-";
   const std::string name = isPiped ? "standard input" : path;
-  // The worker cannot read our standard input, nor a pipe that we have read.
+  // Another process cannot read our standard input, nor a pipe that we have read.
   const std::string text = readUserFile(path, kMaxScriptMegabytes);
-  const fs::path copy = target.inbox() / "given";
+  const ScratchFolder scratch;
+  const fs::path copy = scratch.path() / "given";
   writeFile(copy, text);
   Json found;
   try {
-    found = target.callPython("services.read", {{"path", copy}});
+    found = callPythonTool("extract.reading.read_file", {{"path", copy}});
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot read {}: {}", name, error.what()));
   }
@@ -32,8 +34,9 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
     throw InputError(cause);
   }
   const std::string origin = !isPiped && fs::is_regular_file(path) ? fs::absolute(path).lexically_normal() : "";
-  Reading reading{{found["source"], origin, fs::current_path(), arguments}, found.at("notes"), found.at("version"), {}};
-  if (found.at("on_cpu"))
+  const std::string source = target.callPython("capture.on_cpu.rewrite", {{"source", found["source"]}});
+  Reading reading{{source, origin, fs::current_path(), arguments}, found.at("notes"), found.at("version"), {}};
+  if (source != found["source"].get<std::string>())
     reading.notes.emplace_back("the script asks for cuda, which this PyTorch cannot use here; it was tried on the CPU");
   if (const Json& error = found.at("error"); !error.is_null()) {
     reading.error = {error.at("type"), error.at("message"), error.at("frames").empty() ? "" : error["frames"].back()};
@@ -43,11 +46,11 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
 
 namespace {
 
-Json scriptRequest(const SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
-                   const Trial& trial) {
+Json scriptRequest(const SupervisedTarget& target, const Script& script, const RunOverrides& overrides,
+                   GraphsWanted wanted, const Trial& trial) {
   return {{"do", "script"},
           {"script", script},
-          {"probe", probe},
+          {"overrides", overrides},
           {"seconds", target.spec().timeoutSeconds},
           {"cpu_seconds", trial.cpuSeconds},
           {"seeks", trial.seeks ? Json(*trial.seeks) : Json()},
@@ -82,9 +85,9 @@ Capture captureFor(SupervisedTarget& target, Json request) {
 
 }  // namespace
 
-Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe, GraphsWanted wanted,
+Capture runScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, GraphsWanted wanted,
                   const Trial& trial) {
-  Json request = scriptRequest(target, script, probe, wanted, trial);
+  Json request = scriptRequest(target, script, overrides, wanted, trial);
   Capture capture = captureFor(target, request);
   const bool seeksAnother = trial.seeks && trial.seeks->verdict != Verdict::Timeout;
   if (capture.outcome.verdict != Verdict::Timeout || seeksAnother) return capture;
@@ -92,8 +95,8 @@ Capture runScript(SupervisedTarget& target, const Script& script, const Probe& p
   return captureFor(target, request);
 }
 
-void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Trial& trial) {
-  target.start(scriptRequest(target, script, probe, GraphsWanted::None, trial));
+void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, const Trial& trial) {
+  target.start(scriptRequest(target, script, overrides, GraphsWanted::None, trial));
 }
 
 ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner) {

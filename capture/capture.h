@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/script.h"
+#include "graph/ir/script.h"
 #include "targets/supervised_target.h"
 
 // From a user's file to a verdict and to graphs. The work itself happens in a worker.
@@ -27,7 +27,7 @@ struct Capture {
   bool drawsRandomNumbers = false;
   // The rest is about the call that shows a bug.
   std::vector<std::string> operators{};
-  // What a repro needs to know of it; see capture/script_repro.py.
+  // What a repro needs to know of it; see python/tensift/reduce/repro.py.
   Json call{};
   // The backend is empty if it is the script's own function.
   CompileSettings settings{};
@@ -54,10 +54,10 @@ struct Trial {
   bool countsErrors = false;
 };
 
-Capture runScript(SupervisedTarget& target, const Script& script, const Probe& probe = {},
+Capture runScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides = {},
                   GraphsWanted wanted = GraphsWanted::None, const Trial& trial = {});
 // Sets the worker going. The next request must be `runScript` with the same arguments, and no graphs wanted.
-void startScript(SupervisedTarget& target, const Script& script, const Probe& probe, const Trial& trial);
+void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, const Trial& trial);
 
 struct ReproRun {
   // Nothing if it had to be stopped.

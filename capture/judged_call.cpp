@@ -5,49 +5,15 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "capture/python_values.h"
-#include "graph/inert.h"
-#include "graph/lexer.h"
-#include "graph/text.h"
-#include "oracle/compare_values.h"
-#include "oracle/eager.h"
-#include "oracle/judge.h"
+#include "capture/traced_graph.h"
+#include "oracle/eager/eager.h"
+#include "oracle/judge/compare_values.h"
+#include "oracle/judge/judge.h"
+#include "oracle/judge/tolerances.h"
 #include "outcome/json.h"
 
 namespace tensift {
 namespace {
-
-// How many times the largest movement in shaken runs the compiler may be off.
-constexpr double kSlack = 4;
-
-// Its gradients are those of the sum of each output times what the script's own backward pass sent into it.
-void addCotangents(Graph& graph, const Json& cotangents) {
-  std::vector<std::string> products;
-  for (const Json& entry : cotangents) {
-    const std::string output = graph.outputs.at(products.size());
-    const Tensor cotangent = entry;
-    const std::string name = fmt::format("g{}", products.size());
-    graph.inputs.push_back({.name = name, .type = cotangent.type, .values = cotangent.cells});
-    products.push_back(name + "_product");
-    graph.nodes.push_back({{products.back()}, "mul", {{"", {Ref{output}}}, {"", {Ref{name}}}}});
-  }
-  graph.outputs = products;
-  graph.backward = true;
-}
-
-Graph traceIn(const Json& event) {
-  const Json& trace = event.at("trace");
-  Graph graph = parseStoredGraph(trace.at("text").get<std::string>());
-  // A bug that needs one of these stays a script.
-  std::erase_if(graph.options, [](const NamedArg& option) { return !harmIn(option).empty(); });
-  for (const Node& node : graph.nodes) {
-    if (const std::string harm = harmIn(node); !harm.empty()) throw GraphError(node.position, harm);
-  }
-  for (Input& input : graph.inputs) {
-    if (input.shares.empty()) input.values = trace.at("values").at(input.name).get<Tensor>().cells;
-  }
-  if (!event.at("cotangents").empty()) addCotangents(graph, event["cotangents"]);
-  return graph;
-}
 
 // Python counts the tensors that it watches, and the judge a graph's inputs.
 RunResult inTermsOf(const Graph& graph, const std::vector<std::string>& watched, RunResult result) {
@@ -81,25 +47,6 @@ bool replays(const Graph& trace, const RunResult& eager) {
   };
   return replayed.failure.has_value() == eager.failure.has_value() &&
          std::ranges::all_of(eager.observations, isMatched);
-}
-
-double largestOf(const Tensor& tensor) {
-  double largest = 0;
-  for (size_t i = 0; i < tensor.cells.size(); ++i) {
-    if (std::isfinite(tensor.number(i))) largest = std::max(largest, std::abs(tensor.number(i)));
-  }
-  return largest;
-}
-
-// Infinite where NaN or an infinity is on one side only.
-double distanceBetween(const Tensor& eager, const Tensor& compiled) {
-  double furthest = 0;
-  for (size_t i = 0; i < eager.cells.size(); ++i) {
-    if (isSameNumber(eager.number(i), compiled.number(i))) continue;
-    if (!std::isfinite(eager.number(i)) || !std::isfinite(compiled.number(i))) return INFINITY;
-    furthest = std::max(furthest, std::abs(eager.number(i) - compiled.number(i)));
-  }
-  return furthest;
 }
 
 double roundingIn(const RunResult& eager, const RunResult& compiled) {
@@ -196,20 +143,14 @@ class Comparison {
       const Slot slot = outcome.mismatch->slot;
       const Tensor& tensor = want.find(slot)->tensor;
       Tensor& other = std::ranges::find(got.observations, slot, &Observation::slot)->tensor;
-      // Beside what shaken runs have shown, it goes by the digits of the largest element that the difference reaches.
-      const double epsilon = std::max(lastPlace(tensor.type.dtype, 1), lastPlace(DType::F32, 1));
-      const double distance = distanceBetween(tensor, other);
-      const bool isGross = !isFloat(tensor.type.dtype) || isWrongInLeadingDigits(tensor, other) ||
-                           distance > std::sqrt(epsilon) * std::max(largestOf(tensor), 1.0);
-      const double noise = noiseAt(graph, slot, tensor);
-      const bool isExplained = noise > 0 && distance <= kSlack * noise;
-      if (isGross && !isExplained) {
+      const Difference difference = weighDifference(tensor, other, noiseAt(graph, slot, tensor));
+      if (difference == Difference::Gross) {
         outcome.mismatch->evidence.reset();
         outcome.message.resize(std::min(outcome.message.find(", float64 "), outcome.message.size()));
         return unmeasured(inScriptsTerms(graph, std::move(outcome)));
       }
-      if (isGross) doubt = "the results differ, but eager's own moves as far between runs that round differently";
-      if (!isExplained && distance > std::pow(epsilon, 0.75) * largestOf(tensor))
+      if (difference == Difference::Noise) doubt = kMovesAsFar;
+      if (difference == Difference::Slight)
         doubt = "the results differ a little, but further than eager's own does between runs that round differently";
       // The other tensors may be wrong all the same.
       other.cells = tensor.cells;
@@ -230,13 +171,6 @@ class Comparison {
         noise = std::max(noise, distanceBetween(eager, other->tensor));
     }
     return noise;
-  }
-
-  // Small numbers may be all noise, but not at ten times the absolute tolerance of assert_close.
-  static bool isWrongInLeadingDigits(const Tensor& eager, const Tensor& compiled) {
-    const double distance = distanceBetween(eager, compiled);
-    return lastPlace(eager.type.dtype, 1) <= lastPlace(DType::F32, 1) && distance > 1e-2 * largestOf(eager) &&
-           distance > 1e-4;
   }
 
   // The judge knows the names of the graph, and the user those of the script.
@@ -314,11 +248,10 @@ int gravityOf(const Outcome& outcome) {
 WatchedCall::WatchedCall(Json eagerEvent) : event(std::move(eagerEvent)) {
   const Json& told = event.at("trace");
   gap = told.value("refusal", told.value("gap", ""));
-  try {
-    if (told.contains("text")) trace = traceIn(event);
-  } catch (const GraphError& error) {
-    gap = "its operators make no graph: " + error.cause;
-  }
+  if (!told.contains("nodes")) return;
+  TracedGraph traced = tracedGraph(told, event.at("cotangents"));
+  trace = std::move(traced.graph);
+  if (!trace) gap = traced.refusal;
 }
 
 Judgement WatchedCall::judgeAgainst(const Failure& failure) const {

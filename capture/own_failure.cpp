@@ -3,19 +3,17 @@
 #include <fmt/format.h>
 
 #include "capture/script_run.h"
+#include "oracle/judge/tolerances.h"
 
 namespace tensift {
 namespace {
-
-// The noise of one run may happen to be kind.
-constexpr double kRoundingSlack = 4;
 
 // Keeps those that a run by these orders does not have. False if it did not come to its end.
 bool dropThoseOf(TorchInterpreter& python, const Json& orders, std::vector<OwnFailure>& failures) {
   bool hasEnded = false;
   followScript(python, orders, [&](const Json& event) {
     hasEnded = event.at("event") == "end";
-    const bool hasFailed = event["event"] == "slip" || (hasEnded && event.at("status") != 0);
+    const bool hasFailed = event["event"] == "error" || (hasEnded && event.at("status") != 0);
     if (hasFailed) std::erase_if(failures, [&](const OwnFailure& own) { return own.line == event.value("line", 0); });
     return !failures.empty();
   });
@@ -51,7 +49,7 @@ std::optional<Outcome> judgeOwnFailures(TorchInterpreter& python, Json orders, s
   if (failures.empty()) return std::nullopt;
   if (excuses.rounding == 0 && !excuses.drawsRandomNumbers) return accusationOf(failures.front());
   const std::string subject = subjectOf(failures.front());
-  orders.update({{"rounding", kRoundingSlack * excuses.rounding}, {"redraws", excuses.drawsRandomNumbers}});
+  orders.update({{"rounding", kSlack * excuses.rounding}, {"redraws", excuses.drawsRandomNumbers}});
   if (!dropThoseOf(python, orders, failures)) return outOfTime;
   if (!failures.empty()) return accusationOf(failures.front());
   return Outcome{Verdict::Ok, fmt::format("{} fails when it is compiled, but so it does in eager with {}", subject,
@@ -62,7 +60,7 @@ int countErrorsInEager(TorchInterpreter& python, Json orders) {
   orders["mode"] = "eager";
   int errors = 0;
   followScript(python, orders, [&](const Json& event) {
-    errors += event.at("event") == "slip" || event["event"] == "deadline" || event.value("status", 0) != 0 ? 1 : 0;
+    errors += event.at("event") == "error" || event["event"] == "deadline" || event.value("status", 0) != 0 ? 1 : 0;
     return true;
   });
   return errors;

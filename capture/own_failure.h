@@ -1,7 +1,7 @@
 #pragma once
 
 #include "outcome/outcome.h"
-#include "targets/torch_interpreter.h"
+#include "targets/torch/interpreter.h"
 
 // The last net: a script that fails by itself, where no comparison has shown a bug.
 namespace tensift {

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "graph/edit.h"
-#include "graph/imitation.h"
-#include "graph/text.h"
+#include "graph/ir/edit.h"
+#include "graph/ir/imitation.h"
+#include "graph/text/text.h"
 
 namespace tensift {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "graph/tensor.h"
+#include "graph/ir/tensor.h"
 #include "support/json.h"
 
 namespace tensift {

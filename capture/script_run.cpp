@@ -34,7 +34,7 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
           {"folder", folder},
           {"is_sandboxed", python.spec().isSandboxed},
           {"backend", python.spec().settings.backend},
-          {"probe", Probe{}},
+          {"overrides", RunOverrides{}},
           {"seconds", python.spec().timeoutSeconds},
           {"cpu_seconds", 0},
           {"forgives", true},
@@ -46,13 +46,13 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
 }
 
 double followScript(TorchInterpreter& python, const Json& orders, const std::function<bool(Json event)>& goesOnAfter) {
-  python.call("script_runner.start", {{"orders", orders}});
+  python.call("capture.runner.start", {{"orders", orders}});
   for (bool goesOn = true; goesOn;) {
-    Json event = python.call("script_runner.next_event");
+    Json event = python.call("capture.runner.next_event");
     const bool isLast = event.at("event") == "end" || event["event"] == "deadline";
     goesOn = goesOnAfter(std::move(event)) && !isLast;
   }
-  return python.call("script_runner.stop");
+  return python.call("capture.runner.stop");
 }
 
 Json runAsItIs(TorchInterpreter& python, const Json& request) {
@@ -61,7 +61,7 @@ Json runAsItIs(TorchInterpreter& python, const Json& request) {
   fs::copy(request.at("folder").get<fs::path>(), folder);
   const double seconds = (2 * python.spec().timeoutSeconds) + kColdStartSeconds;
   if (request.at("is_fresh")) {
-    return python.call("script_runner.run_fresh",
+    return python.call("capture.runner.run_fresh",
                        {{"script", folder / "repro.py"}, {"directory", orders["directory"]}, {"seconds", seconds}});
   }
   orders.update({{"script", folder / "repro.py"},

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "graph/script.h"
-#include "targets/torch_interpreter.h"
+#include "graph/ir/script.h"
+#include "targets/torch/interpreter.h"
 
-// One run of a script in the worker's Python; capture/script_runner.py is the other half.
+// One run of a script in the worker's Python; python/tensift/capture/runner.py is the other half.
 namespace tensift {
 
 // Puts the script into a new program folder. By these orders, every call of a compiled function is compared.

@@ -8,7 +8,7 @@
 #include "capture/own_failure.h"
 #include "capture/portable_graphs.h"
 #include "capture/script_run.h"
-#include "graph/text.h"
+#include "graph/text/text.h"
 #include "outcome/json.h"
 #include "support/text.h"
 
@@ -18,7 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kCallsInSequence = 4;
-constexpr size_t kMaxSlipNotes = 8;
+constexpr size_t kMaxErrorNotes = 8;
 constexpr int kShakenRuns = 4;
 
 // One process of the script.
@@ -32,9 +32,9 @@ struct Caller {
 
 class Session {
  public:
-  Session(TorchInterpreter& python, Beacon& beacon, const Json& request, int shakenRuns)
-      : python_(python), beacon_(beacon), request_(request), orders_(ordersFor(python, request.at("script"))) {
-    for (const char* field : {"probe", "seconds", "cpu_seconds", "traces"}) orders_[field] = request.at(field);
+  Session(TorchInterpreter& python, WorkerStatus& status, const Json& request, int shakenRuns)
+      : python_(python), status_(status), request_(request), orders_(ordersFor(python, request.at("script"))) {
+    for (const char* field : {"overrides", "seconds", "cpu_seconds", "traces"}) orders_[field] = request.at(field);
     orders_["shaken_runs"] = shakenRuns;
     if (!request.at("seeks").is_null()) sought_ = request["seeks"].get<Outcome>();
   }
@@ -85,7 +85,7 @@ class Session {
     if (kind == "backward") awaitedGradients_.insert(event.at("call").get<std::string>());
     if (kind == "unchecked") unchecked_.push_back(event.at("what"));
     if (kind == "other_compiler") otherCompilers_.insert(event.at("name").get<std::string>());
-    if (kind == "slip" && isFirstRun()) noteSlip(event);
+    if (kind == "error" && isFirstRun()) noteError(event);
     if (kind == "end") end(event);
     if (kind == "deadline") passDeadline();
     return !isSettled() && (isFirstRun() || !awaitedGradients_.empty());
@@ -114,9 +114,9 @@ class Session {
     const Json content = contentOf(event);
     Caller& caller = callers_.at(event.at("process"));
     caller.compiledSince.reset();
-    beacon_.enter("judge");
+    status_.enter("judge");
     Judgement judgement = caller.calls.back().judgeAgainst(content);
-    beacon_.rest();
+    status_.rest();
     fs::remove_all(event["folder"].get<fs::path>());
     if (content.value("is_off", false) && judgement.outcome.verdict == Verdict::Ok)
       judgement.outcome = {Verdict::Unsupported, "nothing was compiled: torch.compile is switched off"};
@@ -131,7 +131,7 @@ class Session {
     fs::remove_all(event.at("folder").get<fs::path>());
   }
 
-  void noteSlip(const Json& event) {
+  void noteError(const Json& event) {
     const Failure failure = event.at("failure");
     const std::string line = headline(failure);
     // Where a compiled call has raised, the verdict says so.
@@ -143,8 +143,8 @@ class Session {
       return;
     }
     const bool isDenied = failure.type == "PermissionError" && python_.spec().isSandboxed;
-    slips_.emplace(event.at("line"), fmt::format("{}{}{}{}", failure.type, line.empty() ? "" : ": ",
-                                                 abbreviate(line, 160), isDenied ? " (in the sandbox)" : ""));
+    errors_.emplace(event.at("line"), fmt::format("{}{}{}{}", failure.type, line.empty() ? "" : ": ",
+                                                  abbreviate(line, 160), isDenied ? " (in the sandbox)" : ""));
     if (event.at("is_late") && !isDenied) ownFailures_.push_back({event["line"], failure, event.at("is_own")});
   }
 
@@ -238,7 +238,8 @@ class Session {
     }
     if (!outcome_) {
       std::string message = "the script calls no compiled function";
-      if (!slips_.empty()) message += fmt::format("; line {} raised {}", slips_.begin()->first, slips_.begin()->second);
+      if (!errors_.empty())
+        message += fmt::format("; line {} raised {}", errors_.begin()->first, errors_.begin()->second);
       return {Verdict::Invalid, ending_.empty() ? message : fmt::format("{}; {}", message, ending_)};
     }
     if (outcome_->verdict != Verdict::Ok) return *outcome_;
@@ -256,8 +257,8 @@ class Session {
 
   std::vector<std::string> notesOn(const Outcome& outcome) const {
     std::vector<std::string> notes;
-    for (const auto& [line, cause] : slips_) {
-      if (notes.size() < kMaxSlipNotes)
+    for (const auto& [line, cause] : errors_) {
+      if (notes.size() < kMaxErrorNotes)
         notes.push_back(fmt::format("went on past line {}, which raised {}", line, cause));
     }
     if (!modulesOnCpu_.empty())
@@ -270,7 +271,7 @@ class Session {
   }
 
   TorchInterpreter& python_;
-  Beacon& beacon_;
+  WorkerStatus& status_;
   const Json& request_;
   Json orders_;
   std::optional<Outcome> sought_;
@@ -292,7 +293,7 @@ class Session {
   bool isUnmeasured_ = false;
   Json reply_ = Json::object();
   double cpuSeconds_ = 0;
-  std::map<int, std::string> slips_;
+  std::map<int, std::string> errors_;
   std::string ending_;
   std::string graphBreak_;
   std::vector<std::string> steps_;
@@ -301,10 +302,10 @@ class Session {
 
 }  // namespace
 
-Json watchScript(TorchInterpreter& python, Beacon& beacon, const Json& request) {
-  Session session(python, beacon, request, 0);
+Json watchScript(TorchInterpreter& python, WorkerStatus& status, const Json& request) {
+  Session session(python, status, request, 0);
   const Json reply = session.watch();
-  return session.wantsShakenRuns() ? Session(python, beacon, request, kShakenRuns).watch() : reply;
+  return session.wantsShakenRuns() ? Session(python, status, request, kShakenRuns).watch() : reply;
 }
 
 }  // namespace tensift

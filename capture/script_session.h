@@ -1,11 +1,11 @@
 #pragma once
 
-#include "targets/beacon.h"
-#include "targets/torch_interpreter.h"
+#include "targets/torch/interpreter.h"
+#include "worker/worker_status.h"
 
 // The worker's half of runScript in capture.h.
 namespace tensift {
 
-Json watchScript(TorchInterpreter& python, Beacon& beacon, const Json& request);
+Json watchScript(TorchInterpreter& python, WorkerStatus& status, const Json& request);
 
 }  // namespace tensift

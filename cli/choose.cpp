@@ -4,72 +4,97 @@
 
 #include <random>
 
+#include <boost/algorithm/string.hpp>
 #include "compiler/context.h"
-#include "graph/input_rules.h"
-#include "graph/text.h"
+#include "graph/ir/input_rules.h"
+#include "graph/text/text.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 #include "support/user_file.h"
 #include "targets/sandbox_policy.h"
-#include "targets/torch_release.h"
+#include "targets/target_kind.h"
 
 namespace tensift {
 namespace {
 
-constexpr double kBuiltinTimeoutSeconds = 10;
-constexpr double kTorchTimeoutSeconds = 120;
 constexpr double kScriptTimeoutSeconds = 300;
 constexpr size_t kMaxGraphMegabytes = 64;
 constexpr int64_t kMaxElementsOfAllInputs = 8 * kMaxInputElements;
 
-bool namesBuiltinBackend(const Options& options) {
-  return options.backend == kInterpreterBackend || options.backend == kJitBackend;
-}
-
-// The first option that only the torch target can follow.
-std::string_view torchOnlyOption(const Options& options) {
-  if (!options.torch.empty()) return "--torch";
-  if (!options.python.empty()) return "--python";
-  if (!options.backend.empty() && !namesBuiltinBackend(options)) return "--backend";
-  if (!options.device.empty() && options.device != "cpu") return "--device";
-  if (!options.imports.empty()) return "--import";
-  if (!options.focus.empty()) return "--focus";
-  if (!options.baseline.empty()) return "--baseline";
-  return "";
-}
-
-// The first option that only builtin can follow.
-std::string builtinOnlyOption(const Options& options) {
-  if (!options.faults.empty()) return "--fault";
-  if (!options.without.empty()) return "--without";
-  if (options.dumpsIr) return "--dump-ir";
-  return namesBuiltinBackend(options) ? "--backend " + options.backend : "";
-}
-
-TargetSpec builtinSpec(const Options& options) {
-  const auto passes = compiler::optionalPasses();
-  for (const std::string& pass : options.without) {
-    if (std::ranges::count(passes, pass) > 0) continue;
-    throw InputError(fmt::format("--without: '{}' is no pass that can be switched off; choose from {}", pass,
-                                 fmt::join(passes, ", ")));
+// Those that not every target follows.
+std::vector<std::string_view> particularOptions(const Options& options) {
+  const auto given = std::to_array<std::pair<std::string_view, bool>>({
+      {"torch", !options.torch.empty()},
+      {"python", !options.python.empty()},
+      {"backend", !options.backend.empty()},
+      {"device", !options.device.empty() && options.device != "cpu"},
+      {"import", !options.imports.empty()},
+      {"focus", !options.focus.empty()},
+      {"baseline", !options.baseline.empty()},
+      {"fault", !options.faults.empty()},
+      {"without", !options.without.empty()},
+      {"dump-ir", options.dumpsIr},
+  });
+  std::vector<std::string_view> names;
+  for (const auto& [name, isGiven] : given) {
+    if (isGiven) names.push_back(name);
   }
-  return {.faults = options.faults,
-          .timeoutSeconds = options.timeoutSeconds.value_or(kBuiltinTimeoutSeconds),
-          .builtinBackend = namesBuiltinBackend(options) ? options.backend : "",
-          .without = options.without};
+  return names;
 }
 
-TargetSpec torchSpec(const Options& options) {
-  TargetSpec spec{.name = std::string(kTorchTarget),
-                  .timeoutSeconds = options.timeoutSeconds.value_or(kTorchTimeoutSeconds)};
-  if (options.python.empty()) spec.release = options.torch.empty() ? bundledRelease() : fullRelease(options.torch);
-  spec.python = options.python.empty() ? pythonForRelease(spec.release) : findPython(options.python);
-  if (!options.backend.empty() && !namesBuiltinBackend(options)) spec.settings.backend = options.backend;
-  if (!options.device.empty()) spec.settings.device = options.device;
-  spec.settings.imports = options.imports;
-  spec.readablePaths = options.readablePaths;
-  spec.passedVariables = options.passedVariables;
+bool follows(const TargetKind& kind, std::string_view option, const Options& options) {
+  if (option != "backend") return std::ranges::count(kind.options, option) > 0;
+  const auto listsIt = [&](const TargetKind& one) { return std::ranges::count(one.backends, options.backend) > 0; };
+  return listsIt(kind) || (std::ranges::count(kind.backends, "*") > 0 && std::ranges::none_of(targetKinds(), listsIt));
+}
+
+const TargetKind& firstToFollow(std::string_view option, const Options& options) {
+  return *std::ranges::find_if(targetKinds(), [&](const TargetKind& kind) { return follows(kind, option, options); });
+}
+
+std::vector<const TargetKind*> kindsChosen(const Options& options, bool takesSeveral) {
+  std::vector<const TargetKind*> kinds;
+  std::ranges::transform(targetsNamed(options), std::back_inserter(kinds), findTargetKind);
+  if (kinds.size() > 1 && !takesSeveral) throw InputError("--target: only fuzz takes several");
+  if (!kinds.empty()) return kinds;
+  const std::vector<std::string_view> given = particularOptions(options);
+  if (!takesSeveral) return {given.empty() ? targetKinds().data() : &firstToFollow(given.front(), options)};
+  for (const TargetKind& kind : targetKinds()) {
+    // With these the user has asked a question that the others cannot answer.
+    const auto rulesOut = [&](std::string_view option) {
+      return (option == "focus" || option == "baseline") && !follows(kind, option, options);
+    };
+    if (kind.isDefault && std::ranges::none_of(given, rulesOut)) kinds.push_back(&kind);
+  }
+  return kinds;
+}
+
+void checkIsFollowed(std::string_view option, const std::vector<const TargetKind*>& kinds, const Options& options) {
+  if (std::ranges::any_of(kinds, [&](const TargetKind* kind) { return follows(*kind, option, options); })) return;
+  const TargetKind& chosen = *kinds.front();
+  const TargetKind& other = firstToFollow(option, options);
+  if (option == "backend" && !chosen.backends.empty() && std::ranges::count(other.backends, "*") > 0) {
+    throw InputError(fmt::format("{} has no backend '{}'; it has {}", chosen.name, options.backend,
+                                 fmt::join(chosen.backends, " and ")));
+  }
+  throw InputError(fmt::format("--{}{} is for the {} target, not {}", option,
+                               option == "backend" ? " " + options.backend : "", other.name, chosen.name));
+}
+
+TargetSpec specOf(const TargetKind& kind, const Options& options) {
+  TargetSpec spec{.name = std::string(kind.name),
+                  .timeoutSeconds = options.timeoutSeconds.value_or(kind.timeoutSeconds),
+                  .readablePaths = options.readablePaths,
+                  .passedVariables = options.passedVariables};
+  kind.configure({options.torch, options.python, follows(kind, "backend", options) ? options.backend : "",
+                  options.device, options.imports, options.faults, options.without},
+                 spec);
   return spec;
+}
+
+void checkRunsScripts(const std::string& target) {
+  if (!TargetSpec{target}.can().runsInPython)
+    throw InputError(fmt::format("a script runs on the {} target, not {}", pythonTarget(), target));
 }
 
 void checkInputsFit(const std::string& path, const Graph& graph) {
@@ -91,33 +116,27 @@ bool choosesSandbox(const Options& options) {
 
 }  // namespace
 
-void checkTargetName(const std::string& name) {
-  if (!name.empty() && name != kBuiltinTarget && name != kTorchTarget)
-    throw InputError(fmt::format("there is no target '{}'; choose builtin or torch", name));
+std::vector<std::string> targetsNamed(const Options& options) {
+  std::vector<std::string> words;
+  std::vector<std::string> names;
+  if (!options.target.empty()) boost::split(words, options.target, boost::is_any_of(", "), boost::token_compress_on);
+  for (const std::string& name : words) {
+    if (findTargetKind(name) == nullptr)
+      throw InputError(fmt::format("there is no target '{}'; choose {}", name, fmt::join(targetNames(), " or ")));
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
 }
 
-std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth) {
-  checkTargetName(options.target);
-  if (!options.torch.empty() && !options.python.empty()) throw InputError("give either --torch or --python, not both");
-  const compiler::FaultSet checked(options.faults);
+std::string pythonTarget() { return std::string(firstToFollow("python", {}).name); }
 
-  const std::string_view torchOption = torchOnlyOption(options);
-  const bool isUnnamed = options.target.empty();
-  const bool usesTorch = isUnnamed ? defaultsToBoth || !torchOption.empty() : options.target == kTorchTarget;
-  const bool usesBuiltin =
-      !usesTorch || (isUnnamed && defaultsToBoth && options.focus.empty() && options.baseline.empty());
-  if (!usesTorch && torchOption == "--backend") {
-    throw InputError(fmt::format("builtin has no backend '{}'; it has interpreter and jit", options.backend));
-  }
-  if (!usesTorch && !torchOption.empty())
-    throw InputError(fmt::format("{} is for the torch target, not builtin", torchOption));
-  if (!usesBuiltin && !builtinOnlyOption(options).empty())
-    throw InputError(builtinOnlyOption(options) + " is for the builtin target, not torch");
-
+std::vector<TargetSpec> chooseTargets(const Options& options, bool takesSeveral) {
+  const std::vector<const TargetKind*> kinds = kindsChosen(options, takesSeveral);
+  for (const std::string_view option : particularOptions(options)) checkIsFollowed(option, kinds, options);
   catchInterruptSignals();
   std::vector<TargetSpec> targets;
-  if (usesBuiltin) targets.push_back(builtinSpec(options));
-  if (usesTorch) targets.push_back(torchSpec(options));
+  targets.reserve(kinds.size());
+  for (const TargetKind* kind : kinds) targets.push_back(specOf(*kind, options));
   return targets;
 }
 
@@ -128,21 +147,21 @@ std::optional<TargetSpec> chooseBaseline(const Options& options) {
   other.torch = isRelease ? options.baseline : "";
   other.python = isRelease ? "" : options.baseline;
   try {
-    return torchSpec(other);
+    return specOf(firstToFollow("baseline", options), other);
   } catch (const InputError& error) {
     throw InputError(fmt::format("--baseline: {}", error.what()));
   }
 }
 
-Aim chooseAim(const Options& options) {
-  return makeAim(options.operators, options.excludedOperators, options.dtypes, options.config);
+GeneratorFilter chooseFilter(const Options& options) {
+  return makeFilter(options.operators, options.excludedOperators, options.dtypes, options.config);
 }
 
 TargetSpec chooseScriptTarget(const Options& options) {
-  if (options.target == kBuiltinTarget) throw InputError("a script runs on the torch target, not builtin");
+  std::ranges::for_each(targetsNamed(options), checkRunsScripts);
   const bool isSandboxed = choosesSandbox(options);
   Options onTorch = options;
-  if (options.target.empty()) onTorch.target = kTorchTarget;
+  if (options.target.empty()) onTorch.target = pythonTarget();
   // A script chooses its own device.
   onTorch.device.clear();
   onTorch.timeoutSeconds = options.timeoutSeconds.value_or(kScriptTimeoutSeconds);
@@ -155,20 +174,24 @@ TargetSpec chooseScriptTarget(const Options& options) {
 TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
   Options merged = options;
   const TargetSpec& own = bug.target;
-  if (options.target.empty()) merged.target = torchOnlyOption(options).empty() ? own.name : kTorchTarget;
+  const std::vector<std::string_view> given = particularOptions(options);
+  const auto foreign = std::ranges::find_if(given, [&](auto option) { return !follows(own.kind(), option, options); });
+  // A bug of one compiler may be tried on PyTorch's, but the reverse is more likely a mistake.
+  const bool moves = foreign != given.end() && firstToFollow(*foreign, options).name == pythonTarget();
+  if (options.target.empty()) merged.target = moves ? pythonTarget() : own.name;
   if (merged.target == own.name) {
     if (options.faults.empty()) merged.faults = own.faults;
     if (options.without.empty()) merged.without = own.without;
     if (options.torch.empty() && options.python.empty())
       (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
-    if (options.backend.empty()) merged.backend = own.isTorch() ? own.settings.backend : own.builtinBackend;
+    if (options.backend.empty()) merged.backend = own.backend();
     if (options.device.empty()) merged.device = own.settings.device;
     if (options.imports.empty()) merged.imports = own.settings.imports;
     merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);
   }
-  if (bug.script && merged.target != kTorchTarget) throw InputError("a script runs on the torch target, not builtin");
+  if (bug.script) checkRunsScripts(merged.target);
   TargetSpec spec = chooseTargets(merged, false).front();
-  spec.isSandboxed = own.isSandboxed && spec.isTorch() && choosesSandbox(options);
+  spec.isSandboxed = own.isSandboxed && spec.can().runsInPython && choosesSandbox(options);
   if (bug.script) allowFoldersOf(*bug.script, spec);
   return spec;
 }
@@ -186,6 +209,7 @@ std::string targetArguments(const Options& options) {
   for (const std::string& module : options.imports) add("import", module);
   for (const std::string& fault : options.faults) add("fault", fault);
   for (const std::string& pass : options.without) add("without", pass);
+  add("generators", fmt::to_string(fmt::join(options.generators, ",")));
   add("ops", fmt::to_string(fmt::join(options.operators, ",")));
   add("exclude-ops", fmt::to_string(fmt::join(options.excludedOperators, ",")));
   add("dtypes", fmt::to_string(fmt::join(options.dtypes, ",")));

@@ -1,18 +1,21 @@
 #pragma once
 
 #include "cli/options.h"
-#include "corpus/bug.h"
-#include "fuzz/aim.h"
+#include "fuzz/generate/generator_filter.h"
+#include "store/bug.h"
 #include "targets/supervised_target.h"
 
 // From options to the things that they name.
 namespace tensift {
 
-// Throws InputError.
-void checkTargetName(const std::string& name);
+// Throws InputError for a name that is none.
+std::vector<std::string> targetsNamed(const Options& options);
+
+// The name of the one for scripts and releases, where the user names none.
+std::string pythonTarget();
 
 // Installs a PyTorch release if one is asked for, and from then on turns Ctrl-C into an interrupt.
-std::vector<TargetSpec> chooseTargets(const Options& options, bool defaultsToBoth);
+std::vector<TargetSpec> chooseTargets(const Options& options, bool takesSeveral);
 
 // The torch target, in a sandbox unless the user or the system rules that out.
 TargetSpec chooseScriptTarget(const Options& options);
@@ -27,7 +30,7 @@ std::string targetArguments(const Options& options);
 Graph loadGraph(const std::string& path, SupervisedTarget& target);
 
 std::optional<TargetSpec> chooseBaseline(const Options& options);
-Aim chooseAim(const Options& options);
+GeneratorFilter chooseFilter(const Options& options);
 uint64_t chooseSeed(const Options& options);
 
 }  // namespace tensift

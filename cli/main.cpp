@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cli/commands.h"
-#include "corpus/workdir.h"
+#include "cli/commands/commands.h"
+#include "store/workdir.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/text.h"
-#include "targets/torch_release.h"
+#include "targets/torch/release.h"
 
 namespace tensift {
 namespace {

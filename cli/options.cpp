@@ -11,10 +11,11 @@
 #include <regex>
 #include <sstream>
 
-#include "corpus/bug.h"
+#include "fuzz/generators/names.h"
+#include "store/bug.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "targets/torch_release.h"
+#include "targets/torch/release.h"
 
 namespace tensift {
 namespace {
@@ -92,6 +93,11 @@ const std::vector<OptionRow> kOptions{
     {"no-seeds", "", "start blind, without the shipped programs", false, [](Options& o, Text) { o.noSeeds = true; }},
     {"no-guidance", "", "only generate: keep and mutate nothing, to measure what coverage is worth", false,
      [](Options& o, Text) { o.noGuidance = true; }},
+    {"generators", "A,B,C", "make programs only with these, such as random or sweep", false,
+     [](Options& o, Text v) {
+       addWords(o.generators, v);
+       checkGeneratorNames(o.generators);
+     }},
     {"ops", "A,B,C", "use only these operators, or families of them", false,
      [](Options& o, Text v) { addWords(o.operators, v); }},
     {"exclude-ops", "A,B,C", "use none of these", false, [](Options& o, Text v) { addWords(o.excludedOperators, v); }},
@@ -155,7 +161,7 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text) { o.keepsWeights = true; }},
     {"versions", "A,B,C", "also try these PyTorch releases, for the first bad and the first fixed one", false,
      [](Options& o, Text v) { o.versions = parseReleases(v); }},
-    {"target", "NAME", "builtin (tensift's own compiler) or torch (torch.compile)", true,
+    {"target", "NAME", "builtin (tensift's own compiler) or torch (torch.compile); fuzz takes A,B", true,
      [](Options& o, Text v) { o.target = v; }},
     {"torch", "VERSION", "this PyTorch release, installed once from conda-forge or PyPI", true,
      [](Options& o, Text v) { o.torch = v; }},

@@ -35,6 +35,7 @@ struct Options {
   bool noSeeds = false;
   bool noGuidance = false;
   bool failOnNew = false;
+  std::vector<std::string> generators;
   std::vector<std::string> operators;
   std::vector<std::string> excludedOperators;
   std::vector<std::string> dtypes;

@@ -9,10 +9,10 @@
 #include <ranges>
 
 #include "cli/options.h"
-#include "corpus/known.h"
-#include "corpus/standing.h"
-#include "graph/text.h"
-#include "targets/torch_release.h"
+#include "graph/text/text.h"
+#include "store/bug_status.h"
+#include "store/known_match.h"
+#include "targets/torch/release.h"
 
 namespace tensift {
 namespace {
@@ -73,13 +73,14 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   json["known"] = known != nullptr;
   if (known != nullptr) json["known_as"] = known->name;
   if (known != nullptr && !known->report.empty()) json["public_report"] = known->report;
-  json["standing"] = nameOf(standingOf(bug));
+  json["standing"] = nameOf(statusOf(bug));
   if (bug.mark.status == kReported) json["reported_at"] = bug.mark.reference;
   if (bug.mark.status == kDuplicate) json["duplicate_of"] = bug.mark.reference;
   if (!bug.listedUnder.empty()) json["duplicate_of"] = bug.listedUnder;
   if (!bug.sameCause.empty()) json["same_cause"] = bug.sameCause;
   if (bug.provenance)
     json.update({{"seed", bug.provenance->seed}, {"options", boost::trim_copy(bug.provenance->options)}});
+  if (bug.provenance && !bug.provenance->generator.empty()) json["generator"] = bug.provenance->generator;
   json.update({{"hits", bug.hits},
                {"repeat_rate", bug.repeatRate},
                {"ops_before", bug.opsBefore},
@@ -91,7 +92,8 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
                {"graph", files.graph},
                {"repro", files.repro},
                {"report", files.report}});
-  if (bug.target.isTorch()) json.update({{"python", bug.target.python}, {"backend", bug.target.settings.backend}});
+  if (bug.target.can().runsInPython)
+    json.update({{"python", bug.target.python}, {"backend", bug.target.settings.backend}});
   if (bug.script) json.erase("graph");
   if (bug.repro.fails) json["repro_fails"] = *bug.repro.fails;
   if (!json.contains("stage") && !bug.bisection.stage.empty()) json["stage"] = bug.bisection.stage;
@@ -135,9 +137,9 @@ void printBugTable(const std::vector<Bug>& bugs) {
   std::vector<std::vector<std::string>> rows{{"ID", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
   for (const Bug& bug : bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.compiler();
-    const Standing standing = standingOf(bug);
+    const BugStatus status = statusOf(bug);
     rows.push_back({bug.id(), culprit,
-                    bug.outcome.label() + (standing == Standing::New ? "" : fmt::format(", {}", nameOf(standing))),
+                    bug.outcome.label() + (status == BugStatus::New ? "" : fmt::format(", {}", nameOf(status))),
                     std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
                     abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable) +
                         (bug.sameCause.empty() ? "" : fmt::format(" (+{})", bug.sameCause.size())),
@@ -151,13 +153,12 @@ void printBugTable(const std::vector<Bug>& bugs) {
     fmt::print("(+N) so many other minimal programs have the same cause; show names them\n");
 }
 
-std::string spelledStanding(const Bug& bug) {
-  const Standing standing = standingOf(bug);
+std::string spelledStatus(const Bug& bug) {
+  const BugStatus status = statusOf(bug);
   if (!bug.listedUnder.empty()) return fmt::format("listed under {}, which has the same cause", bug.listedUnder);
-  if (standing == Standing::Duplicate) return "duplicate of " + bug.mark.reference;
-  if (standing == Standing::Reported) return "reported at " + bug.mark.reference;
-  return fmt::format("{}{}", nameOf(standing),
-                     bug.mark.status == kReported ? "; reported at " + bug.mark.reference : "");
+  if (status == BugStatus::Duplicate) return "duplicate of " + bug.mark.reference;
+  if (status == BugStatus::Reported) return "reported at " + bug.mark.reference;
+  return fmt::format("{}{}", nameOf(status), bug.mark.status == kReported ? "; reported at " + bug.mark.reference : "");
 }
 
 void printBisection(const Bisection& bisection, bool withAblation) {
@@ -184,7 +185,7 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
              version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
              plainText(bug.script ? bug.script->source : printGraph(bug.graph)));
   printField("signature", bug.signature);
-  if (standingOf(bug) != Standing::Known) printField("standing", spelledStanding(bug));
+  if (statusOf(bug) != BugStatus::Known) printField("standing", spelledStatus(bug));
   printField("same cause", fmt::to_string(fmt::join(bug.sameCause, " ")));
   if (const KnownBug* known = findKnown(bug)) {
     printField("known", fmt::format("{} ({})", known->title, known->name));
@@ -197,6 +198,7 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
                                  bug.firstSeen, 100 * bug.repeatRate));
   if (bug.provenance)
     printField("found by", fmt::format("fuzz --seed {}{}", bug.provenance->seed, bug.provenance->options));
+  if (bug.provenance) printField("generator", bug.provenance->generator);
   if (!bug.script) printField("graph", shown(files.graph));
   printField("repro", shown(files.repro) +
                           (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
@@ -207,7 +209,7 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   if (fs::exists(files.latest))
     printField("latest", shown(files.latest) + " has the new versions of files that were edited");
   printNotes(notes);
-  const std::string python = bug.target.isTorch()                 ? bug.target.python
+  const std::string python = bug.target.can().runsInPython        ? bug.target.python
                              : bug.outcome.stage() == kEagerStage ? pythonForRelease(bundledRelease())
                                                                   : "python3";
   const std::string again = bug.script ? "triage " + shown(files.repro) : "run " + shown(files.graph);

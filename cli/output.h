@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "corpus/bug.h"
-#include "corpus/workdir.h"
+#include "store/bug.h"
+#include "store/workdir.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -26,7 +26,7 @@ void printTable(const std::vector<std::vector<std::string>>& rows);
 void printBugTable(const std::vector<Bug>& bugs);
 void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes = {});
 // "new", "duplicate of 3f2a91bc".
-std::string spelledStanding(const Bug& bug);
+std::string spelledStatus(const Bug& bug);
 void printBisection(const Bisection& bisection, bool withAblation);
 void printNotes(const std::vector<std::string>& notes);
 

@@ -3,7 +3,7 @@
 #include "compiler/backends/backends.h"
 #include "compiler/ir/print.h"
 #include "compiler/ir/verify.h"
-#include "compiler/passes.h"
+#include "compiler/passes/passes.h"
 
 namespace tensift::compiler {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-// Slips that can be switched on, so that the fuzzer has bugs to find whose cause is known.
+// Faults that can be switched on, so that the fuzzer has bugs to find whose cause is known.
 namespace tensift::compiler {
 
 // clang-format off

@@ -2,10 +2,7 @@
 
 #include <boost/algorithm/string.hpp>
 
-#include "corpus/identity.h"
-#include "corpus/standing.h"
-#include "graph/catalogue.h"
-#include "graph/text.h"
+#include "graph/text/text.h"
 #include "support/embedded.h"
 #include "support/files.h"
 
@@ -30,17 +27,6 @@ std::vector<std::string> wordsOf(std::string_view text, const std::string& field
   return words;
 }
 
-// An operator has many ways to go wrong, and one more operator may well make another bug.
-bool looksAlike(const Bug& bug, const KnownBug& known) {
-  if (!known.isVague && !needsCulprit(bug.outcome)) return true;
-  const auto standsFor = [&](const std::string& theirs, const std::string& ours) {
-    const Operator* row = findOperator(ours);
-    return theirs == ours || (theirs == known.bystander && row != nullptr && row->isPointwise());
-  };
-  return !bug.script && std::ranges::equal(operatorsOf(known.graph), operatorsOf(bug.graph), standsFor) &&
-         (known.isVague || std::ranges::includes(conditionsOf(bug.graph), conditionsOf(known.graph)));
-}
-
 }  // namespace
 
 const std::vector<KnownBug>& knownBugs() {
@@ -55,18 +41,6 @@ const std::vector<KnownBug>& knownBugs() {
     return bugs;
   }();
   return kBugs;
-}
-
-const KnownBug* findKnown(const Bug& bug) {
-  if (!bug.target.usesInductor()) return nullptr;
-  const std::string release = releaseIn(bug.environment, bug.target);
-  const std::string symptom = symptomOf(bug.outcome);
-  const auto fits = [&](const KnownBug& known) {
-    return std::ranges::count(known.symptoms, symptom) > 0 && std::ranges::count(known.unaffected, release) == 0 &&
-           looksAlike(bug, known);
-  };
-  const auto found = std::ranges::find_if(knownBugs(), fits);
-  return found == knownBugs().end() ? nullptr : &*found;
 }
 
 }  // namespace tensift

@@ -2,8 +2,7 @@
 
 #include <string>
 #include <vector>
-
-#include "corpus/bug.h"
+#include "graph/ir/graph.h"
 
 namespace tensift {
 
@@ -27,8 +26,5 @@ struct KnownBug {
 };
 
 const std::vector<KnownBug>& knownBugs();
-
-// Null for a bug that is new, and for one that has come back in a release that was free of it.
-const KnownBug* findKnown(const Bug& bug);
 
 }  // namespace tensift

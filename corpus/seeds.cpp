@@ -1,6 +1,6 @@
 #include "corpus/seeds.h"
 
-#include "graph/text.h"
+#include "graph/text/text.h"
 #include "support/embedded.h"
 
 namespace tensift {
@@ -16,7 +16,7 @@ std::vector<Graph> embeddedGraphs(std::string_view folder) {
 std::vector<Graph> seedPrograms() { return embeddedGraphs("examples/"); }
 
 const std::vector<Graph>& distilledCorpus() {
-  static const auto kGraphs = embeddedGraphs("corpus/distilled/");
+  static const auto kGraphs = embeddedGraphs("corpus/seeds/");
   return kGraphs;
 }
 

@@ -165,14 +165,19 @@ void from_json(const Json& json, Bisection& bisection) {
   if (json.contains("bystanders")) bisection.bystanders = json["bystanders"].get<std::vector<std::string>>();
 }
 
-void to_json(Json& json, const Probe& probe) {
-  json = {{"depth", probe.depth},   {"without", probe.without}, {"keywords", probe.keywords}, {"forks", probe.forks},
-          {"hasty", probe.isHasty}, {"ir", probe.dumpsIr},      {"setup", probe.setup}};
+void to_json(Json& json, const RunOverrides& overrides) {
+  json = {{"stop_after", overrides.stopAfter},
+          {"without", overrides.without},
+          {"keywords", overrides.keywords},
+          {"forks", overrides.forks},
+          {"limits_reruns", overrides.limitsReruns},
+          {"ir", overrides.dumpsIr},
+          {"setup", overrides.setup}};
 }
 
-void from_json(const Json& json, Probe& probe) {
-  probe = {json.at("depth"), json.at("without"), json.at("keywords"), json.at("forks"),
-           json.at("hasty"), json.at("ir"),      json.at("setup")};
+void from_json(const Json& json, RunOverrides& overrides) {
+  overrides = {json.at("stop_after"),    json.at("without"), json.at("keywords"), json.at("forks"),
+               json.at("limits_reruns"), json.at("ir"),      json.at("setup")};
 }
 
 void to_json(Json& json, const Script& script) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "graph/script.h"
+#include "graph/ir/script.h"
 #include "outcome/bisection.h"
 #include "outcome/outcome.h"
-#include "outcome/probe.h"
+#include "outcome/run_overrides.h"
 #include "support/json.h"
 
 // The form in which results travel between workers and rest in the store. Stored names may never change, and a new
@@ -20,8 +20,8 @@ void to_json(Json& json, const Variant& variant);
 void from_json(const Json& json, Variant& variant);
 void to_json(Json& json, const Bisection& bisection);
 void from_json(const Json& json, Bisection& bisection);
-void to_json(Json& json, const Probe& probe);
-void from_json(const Json& json, Probe& probe);
+void to_json(Json& json, const RunOverrides& overrides);
+void from_json(const Json& json, RunOverrides& overrides);
 void to_json(Json& json, const Script& script);
 void from_json(const Json& json, Script& script);
 void to_json(Json& json, const Trace& trace);

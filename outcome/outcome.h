@@ -71,10 +71,10 @@ struct Outcome {
   std::optional<Mismatch> mismatch{};
   // The bug is in how the compiler treats a program for which eager raises an error.
   bool eagerRejects = false;
-  // What the compiler went through, if a probe has looked: "decomposition gelu", "pass remove_noop_ops".
+  // What the compiler went through, if an override has looked: "decomposition gelu", "pass remove_noop_ops".
   std::vector<std::string> steps{};
   std::optional<Blame> blame{};
-  // The stages of builtin, if a probe has asked.
+  // The stages of builtin, if an override has asked.
   std::string ir{};
   // No comparison has shown it: a script fails by itself, and passes with compilation off.
   bool isScriptsOwn = false;

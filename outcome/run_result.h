@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/tensor.h"
+#include "graph/ir/tensor.h"
 
 // What one side, eager or compiled, gave for a program.
 namespace tensift {

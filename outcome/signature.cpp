@@ -13,16 +13,16 @@ namespace {
 // Replaces what stands in each outermost pair of brackets; an unclosed one runs to the end.
 std::string emptyBrackets(std::string_view text) {
   std::string result;
-  int depth = 0;
+  int stopAfter = 0;
   for (const char c : text) {
-    if (std::string_view(")]}").find(c) != std::string_view::npos && depth > 0) --depth;
-    if (depth == 0) result += c;
-    if (std::string_view("([{").find(c) != std::string_view::npos) ++depth;
+    if (std::string_view(")]}").find(c) != std::string_view::npos && stopAfter > 0) --stopAfter;
+    if (stopAfter == 0) result += c;
+    if (std::string_view("([{").find(c) != std::string_view::npos) ++stopAfter;
   }
   return result;
 }
 
-// One slip shows as a wrong output, a wrong input afterwards or an access out of bounds, so none of that is in it.
+// One fault shows as a wrong output, a wrong input afterwards or an access out of bounds, so none of that is in it.
 std::string blameKey(const Blame& blame) {
   if (blame.pass == "decompose") return "mismatch (value) at " + blame.rewrite;
   return fmt::format("wrong code from {}{}{}", blame.pass, blame.rewrite.empty() ? "" : ": ", blame.rewrite);

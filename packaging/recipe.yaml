@@ -38,11 +38,19 @@ requirements:
     - sqlitecpp
     - libsqlite
     - inja
+    - cpp-httplib
+    - libseccomp
   run:
     - python 3.13.*
     - pytorch ==${{ torch }} cpu*
     - libllvm22 >=${{ llvm }}
     - numpy
+    - libseccomp
+    - beautifulsoup4
+    - libcst
+    - markdown-it-py
+    - nbformat
+    - ruff
     # Inductor builds its kernels with it.
     - gxx
 

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "reports/privacy.h"
-#include "reports/reports.h"
+#include "reports/repro/repro.h"
 #include "reports/template.h"
 #include "support/text.h"
 

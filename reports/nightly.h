@@ -1,6 +1,6 @@
 #pragma once
 
-#include "corpus/bug.h"
+#include "store/bug.h"
 #include "support/files.h"
 
 // What a CI system reads or runs.

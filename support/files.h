@@ -25,6 +25,9 @@ void requireRoom(const fs::path& folder);
 fs::path cacheFolder();
 
 fs::path ownExecutable();
+// The folder that holds the package `tensift`, and the interpreter of tensift's own environment.
+fs::path pythonPackageFolder();
+fs::path ownPython();
 
 // A new temporary folder, removed with all that it holds.
 class ScratchFolder {

@@ -27,7 +27,7 @@ std::string printable(const std::string& text);
 // "1 bug", "2 bugs".
 std::string countOf(uint64_t count, std::string_view noun);
 
-// "; did you mean 'x'?" when one candidate is a slip of the keys away, else nothing.
+// "; did you mean 'x'?" when one candidate is a typo away, else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
 
 std::string shellQuote(std::string_view word);

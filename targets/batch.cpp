@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "graph/edit.h"
-#include "graph/text.h"
+#include "graph/ir/edit.h"
+#include "graph/ir/settings.h"
+#include "graph/text/text.h"
 #include "outcome/json.h"
 
 namespace tensift {
@@ -18,12 +19,7 @@ void moveInto(Items& all, Items& more) {
 
 Graph Pack::joined() const {
   if (members.size() == 1) return members.front();
-  const Graph& first = members.front();
-  Graph whole;
-  whole.options = first.options;
-  whole.backward = first.backward;
-  whole.gradMode = first.gradMode;
-  whole.autocast = first.autocast;
+  Graph whole = settingsOf(members.front());
   for (size_t i = 0; i < members.size(); ++i) {
     Graph member = members[i];
     prefixNames(member, fmt::format("m{}", i));
@@ -70,12 +66,12 @@ RunResult Pack::partOf(const RunResult& whole, size_t member) const {
 }
 
 void to_json(Json& json, const Pack& pack) {
-  json = {{"depth", pack.depth}};
+  json = {{"stop_after", pack.stopAfter}};
   for (const Graph& member : pack.members) json["members"].push_back(printGraph(member));
 }
 
 void from_json(const Json& json, Pack& pack) {
-  pack = {{}, json.at("depth")};
+  pack = {{}, json.at("stop_after")};
   for (const Json& text : json.at("members")) pack.members.push_back(parseGraph(text.get<std::string>()));
 }
 

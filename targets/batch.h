@@ -2,21 +2,21 @@
 
 #include <vector>
 
-#include "graph/graph.h"
+#include "graph/ir/graph.h"
 #include "outcome/outcome.h"
 #include "support/json.h"
 
 namespace tensift {
 
 // Not the compiler, but its decompositions and meta kernels run directly, which takes milliseconds.
-inline constexpr std::string_view kScreenDepth = "screen";
+inline constexpr std::string_view kPrecheckStage = "precheck";
 
 // Independent programs that are compiled as one graph, since much of the cost of compiling does not grow with its size.
 struct Pack {
   // They have the same settings. One with fewer calls than another repeats its first.
   std::vector<Graph> members;
-  // As for a Probe, or kScreenDepth.
-  std::string depth{};
+  // As for RunOverrides, or kScreenDepth.
+  std::string stopAfter{};
 
   Graph joined() const;
   // Of what the joined graph gave, under the member's own numbering.
@@ -32,7 +32,7 @@ struct PackResult {
   std::vector<uint32_t> lines{};
   std::vector<uint32_t> signals{};
   std::vector<uint32_t> focus{};
-  // From the screen: hashes of what Inductor would write code for.
+  // From the precheck: hashes of what Inductor would write code for.
   std::vector<uint32_t> lowered{};
 };
 

@@ -12,8 +12,7 @@
 
 #include "support/error.h"
 #include "support/interrupt.h"
-#include "targets/process.h"
-#include "targets/torch_release.h"
+#include "worker/process.h"
 
 namespace tensift {
 namespace {
@@ -137,7 +136,7 @@ Confinement confinementFor(const TargetSpec& spec, const fs::path& scratch) {
   paths.insert(paths.end(), spec.scriptFolders.begin(), spec.scriptFolders.end());
   // The worker, its libraries, and the kernels that trusted workers have built.
   paths.insert(paths.end(), {spec.python, fs::current_path(), ownExecutable().parent_path(), cacheFolder() / "inductor",
-                             fs::path(pythonForRelease(bundledRelease())).parent_path().parent_path()});
+                             pythonPackageFolder(), ownPython().parent_path().parent_path()});
   for (const char* variable : {"LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_HOME"}) {
     std::vector<std::string> entries;
     boost::split(entries, valueOf(variable), [](char c) { return c == ':'; });

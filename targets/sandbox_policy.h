@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/script.h"
-#include "outcome/target_spec.h"
-#include "targets/sandbox.h"
+#include "graph/ir/script.h"
+#include "targets/target_spec.h"
+#include "worker/sandbox.h"
 
 // What a stranger's script may know of this machine. All of it can end up in a public report.
 namespace tensift {

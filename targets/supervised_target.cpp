@@ -1,9 +1,8 @@
 #include "targets/supervised_target.h"
 
-#include "graph/text.h"
+#include "graph/text/text.h"
 #include "outcome/json.h"
-#include "targets/torch_interpreter.h"
-#include "targets/worker.h"
+#include "targets/worker_process.h"
 
 namespace tensift {
 namespace {
@@ -11,8 +10,8 @@ namespace {
 // A larger program gets time in proportion, or its size alone would make it hang.
 constexpr double kOperatorsPerTimeout = 300;
 
-Json runRequest(const Graph& graph, const Probe& probe) {
-  return {{"do", "run"}, {"graph", printGraph(graph)}, {"probe", probe}};
+Json runRequest(const Graph& graph, const RunOverrides& overrides) {
+  return {{"do", "run"}, {"graph", printGraph(graph)}, {"overrides", overrides}};
 }
 
 }  // namespace
@@ -22,14 +21,14 @@ SupervisedTarget::SupervisedTarget(TargetSpec spec) : spec_(std::move(spec)) {}
 SupervisedTarget::~SupervisedTarget() = default;
 
 void SupervisedTarget::fillLastingCache() const {
-  if (!spec_.isSandboxed || fs::exists(lastingInductorCache(spec_) / "warm-up")) return;
+  if (!spec_.isSandboxed || fs::exists(spec_.lastingCache() / "warm-up")) return;
   TargetSpec trusted = spec_;
   trusted.isSandboxed = false;
   SupervisedTarget(trusted).environment();
 }
 
-std::unique_ptr<Worker> SupervisedTarget::startWorker() const {
-  auto worker = std::make_unique<Worker>(spec_);
+std::unique_ptr<WorkerProcess> SupervisedTarget::startWorker() const {
+  auto worker = std::make_unique<WorkerProcess>(spec_);
   if (focus_) worker->send({{"focus", *focus_}});
   return worker;
 }
@@ -45,12 +44,12 @@ fs::path SupervisedTarget::inbox() {
 }
 
 void SupervisedTarget::retire() {
-  std::unique_ptr<Worker> worker = std::move(worker_);
+  std::unique_ptr<WorkerProcess> worker = std::move(worker_);
   if (std::exchange(isRunStarted_, false) || !worker) return;
   worker->send({{"do", "retire"}});
-  std::optional<Worker::Event> event;
+  std::optional<WorkerProcess::Event> event;
   while (!event) event = worker->poll(spec_.timeoutSeconds);
-  // On torch it is the interpreter that goes.
+  // Where it runs in Python, it is the interpreter that goes.
   if (worker->isRevived() || std::holds_alternative<Json>(*event)) worker_ = std::move(worker);
 }
 
@@ -58,9 +57,9 @@ template <typename Reply>
 std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double timeoutSeconds) {
   if (!worker_) fillLastingCache();
   // Held here while it works, so that an interrupt leaves no worker with an answer that nobody read.
-  std::unique_ptr<Worker> worker = worker_ ? std::move(worker_) : startWorker();
+  std::unique_ptr<WorkerProcess> worker = worker_ ? std::move(worker_) : startWorker();
   if (!std::exchange(isRunStarted_, false)) worker->send(request);
-  std::optional<Worker::Event> event;
+  std::optional<WorkerProcess::Event> event;
   try {
     while (!event) event = worker->poll(timeoutSeconds);
   } catch (const InputError&) {
@@ -71,7 +70,7 @@ std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double t
   if (const auto* ending = std::get_if<Outcome>(&*event)) {
     // Outside every stage, no program is to blame.
     if (ending->stage().empty()) failWorker(*ending);
-    lastProgram_ = worker->beacon().program();
+    lastProgram_ = worker->status().program();
     if (worker->isRevived()) worker_ = std::move(worker);
     return std::variant<Reply, Outcome>(std::in_place_index<1>, *ending);
   }
@@ -80,7 +79,7 @@ std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double t
 }
 
 template <typename Reply>
-Reply SupervisedTarget::insist(const Json& request) {
+Reply SupervisedTarget::callOrThrow(const Json& request) {
   auto answer = ask<Reply>(request, spec_.timeoutSeconds);
   if (answer.index() == 1) failWorker(std::get<1>(answer));
   return std::get<0>(std::move(answer));
@@ -91,7 +90,7 @@ std::variant<Json, Outcome> SupervisedTarget::request(const Json& request, doubl
 }
 
 Json SupervisedTarget::callPython(std::string_view function, const Json& arguments) {
-  return insist<Json>({{"do", "python"}, {"function", function}, {"arguments", arguments}});
+  return callOrThrow<Json>({{"do", "python"}, {"function", function}, {"arguments", arguments}});
 }
 
 void SupervisedTarget::start(const Json& request) {
@@ -100,10 +99,12 @@ void SupervisedTarget::start(const Json& request) {
   isRunStarted_ = true;
 }
 
-void SupervisedTarget::startRun(const Graph& graph, const Probe& probe) { start(runRequest(graph, probe)); }
+void SupervisedTarget::startRun(const Graph& graph, const RunOverrides& overrides) {
+  start(runRequest(graph, overrides));
+}
 
-Outcome SupervisedTarget::run(const Graph& graph, const Probe& probe) {
-  const Json request = runRequest(graph, probe);
+Outcome SupervisedTarget::run(const Graph& graph, const RunOverrides& overrides) {
+  const Json request = runRequest(graph, overrides);
   const auto attempt = [&](double timeoutSeconds) {
     return std::visit(std::identity(), ask<Outcome>(request, timeoutSeconds));
   };
@@ -123,15 +124,20 @@ Trace SupervisedTarget::trace(const Graph& graph, bool withFloats) {
   return answer.index() == 0 ? std::get<0>(std::move(answer)) : Trace{{}, std::get<1>(answer).failure};
 }
 
-Environment SupervisedTarget::environment() { return insist<Environment>({{"do", "environment"}}); }
+Environment SupervisedTarget::environment() { return callOrThrow<Environment>({{"do", "environment"}}); }
 
-OperatorTables SupervisedTarget::operatorTables() { return insist<OperatorTables>({{"do", "tables"}}); }
+OperatorTables SupervisedTarget::operatorTables() { return callOrThrow<OperatorTables>({{"do", "tables"}}); }
 
-void SupervisedTarget::check(const std::string& text) { insist<Json>({{"do", "check"}, {"graph", text}}); }
+void SupervisedTarget::check(const std::string& text) { callOrThrow<Json>({{"do", "check"}, {"graph", text}}); }
 
-std::string SupervisedTarget::generate(uint64_t seed, int operators, const Json& aim) {
-  auto answer = ask<std::string>({{"do", "generate"}, {"seed", seed}, {"operators", operators}, {"aim", aim}},
-                                 spec_.timeoutSeconds);
+double SupervisedTarget::takeCpuSeconds() {
+  const double now = worker_ ? worker_->cpuSeconds() : 0;
+  const double before = std::exchange(cpuSeconds_, now);
+  return now < before ? now : now - before;
+}
+
+std::string SupervisedTarget::generate(const Json& orders) {
+  auto answer = ask<std::string>({{"do", "generate"}, {"orders", orders}}, spec_.timeoutSeconds);
   return answer.index() == 0 ? std::get<0>(std::move(answer)) : lastProgram_;
 }
 

@@ -3,30 +3,33 @@
 #include <memory>
 #include <optional>
 
-#include "outcome/target_spec.h"
+#include <set>
 #include "support/files.h"
 #include "support/json.h"
 #include "targets/batch.h"
-#include "targets/target.h"
+#include "targets/runner.h"
+#include "targets/target_spec.h"
 
 namespace tensift {
 
-class Worker;
+class WorkerProcess;
+
+// Lists of ATen operators, by what they are lists of.
+using OperatorTables = std::map<std::string, std::set<std::string>>;
 
 // A target in a persistent worker, which is started on demand and replaced when it dies or hangs.
-class SupervisedTarget : public Target {
+class SupervisedTarget {
  public:
   explicit SupervisedTarget(TargetSpec spec);
-  ~SupervisedTarget() override;
+  ~SupervisedTarget();
 
   // A hang counts only if it happens again with twice the time.
-  Outcome run(const Graph& graph, const Probe& probe) override;
-  using Target::run;
+  Outcome run(const Graph& graph, const RunOverrides& overrides = {});
   // Sets the worker going. The next request must be `run` with the same arguments, which waits for the result.
-  void startRun(const Graph& graph, const Probe& probe);
-  // On torch, with the kernels of all built at once. Gives a result for each pack, or what ended the worker.
+  void startRun(const Graph& graph, const RunOverrides& overrides);
+  // With the kernels of all built at once. Gives a result for each pack, or what ended the worker.
   std::variant<std::vector<PackResult>, Outcome> runBatch(const std::vector<Pack>& packs);
-  Environment environment() override;
+  Environment environment();
   // For batches, and before the first request. `focus` holds files and folders.
   void measureCoverage(std::vector<std::string> focus) { focus_ = std::move(focus); }
 
@@ -35,8 +38,8 @@ class SupervisedTarget : public Target {
   Trace trace(const Graph& graph, bool withFloats = true);
   // Throws GraphError for an operator that does not exist. Takes text, so that the error has the user's own position.
   void check(const std::string& text);
-  // If eager dies while the program is built, that is the program.
-  std::string generate(uint64_t seed, int operators, const Json& aim = nullptr);
+  // For the orders of fuzz/generators/generator.h. If eager dies while the program is built, that is the program.
+  std::string generate(const Json& orders);
 
   // Inductor's "lowerings" and "decompositions", and the operators that generated programs have "reached".
   OperatorTables operatorTables();
@@ -45,7 +48,7 @@ class SupervisedTarget : public Target {
   std::variant<Json, Outcome> request(const Json& request, double timeoutSeconds = INFINITY);
   // Sets the worker going. The next request must be the same, and waits for the reply.
   void start(const Json& request);
-  // Calls "module.function" in the worker's Python.
+  // Calls a function such as "worker.setup.versions" in the worker's Python.
   Json callPython(std::string_view function, const Json& arguments = Json::object());
 
   // An empty folder that the worker can read, also from a sandbox. It lasts until the next call, or the worker's end.
@@ -54,22 +57,25 @@ class SupervisedTarget : public Target {
   // Makes the next request start a fresh worker.
   void retire();
   const TargetSpec& spec() const { return spec_; }
+  // Of its workers, since the last call. What one has used since then is lost if it is replaced.
+  double takeCpuSeconds();
   // What the last worker to die or hang was building or running.
   const std::string& lastProgram() const { return lastProgram_; }
 
  private:
   // A sandboxed worker cannot, and each would take twice as long to start.
   void fillLastingCache() const;
-  std::unique_ptr<Worker> startWorker() const;
+  std::unique_ptr<WorkerProcess> startWorker() const;
   // The reply, or what ended the worker.
   template <typename Reply>
   std::variant<Reply, Outcome> ask(const Json& request, double timeoutSeconds);
   template <typename Reply>
-  Reply insist(const Json& request);
+  Reply callOrThrow(const Json& request);
 
   TargetSpec spec_;
-  std::unique_ptr<Worker> worker_;
+  std::unique_ptr<WorkerProcess> worker_;
   bool isRunStarted_ = false;
+  double cpuSeconds_ = 0;
   std::optional<std::vector<std::string>> focus_;
   std::string lastProgram_;
 };

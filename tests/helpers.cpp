@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include "fuzz/deaths.h"
-#include "fuzz/generator.h"
+#include "fuzz/generators/random.h"
 #include "support/text.h"
-#include "targets/builtin_target.h"
-#include "targets/torch_release.h"
+#include "targets/runner.h"
+#include "targets/torch/release.h"
+#include "tests/eager_deaths.h"
 
 namespace tensift {
 
@@ -24,7 +24,7 @@ fs::path sourcePath(const std::string& relative) { return fs::path(TENSIFT_SOURC
 Graph buildSafely(const std::function<Graph(const TrialHook&)>& build) {
   struct Unsafe : std::exception {};
   const auto refuseUnsafe = [&](const Graph& trial) {
-    if (std::ranges::any_of(trial.nodes, isKnownToKillEager)) throw Unsafe();
+    if (std::ranges::any_of(trial.nodes, killsEager)) throw Unsafe();
   };
   while (true) {
     try {
@@ -43,10 +43,10 @@ TargetSpec torchSpec(const std::string& backend) {
   return {"torch", {}, pythonForRelease(bundledRelease()), bundledRelease(), {backend}, 300};
 }
 
-Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults, std::string_view depth) {
+Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults, std::string_view stopAfter) {
   static const ScratchFolder kScratch;
-  static Beacon beacon(kScratch.path());
-  return makeBuiltinTarget({.faults = faults}, beacon)->run(graph, {std::string(depth)});
+  static WorkerStatus status(kScratch.path());
+  return builtinRunner({.faults = faults}, status)->run(graph, {std::string(stopAfter)});
 }
 
 Finished InFolder::shell(const std::string& command) const {

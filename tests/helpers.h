@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/builder.h"
-#include "graph/text.h"
+#include "fuzz/generate/builder.h"
+#include "graph/text/text.h"
 #include "outcome/outcome.h"
-#include "outcome/target_spec.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "targets/builtin/backends.h"
+#include "targets/target_spec.h"
 
 namespace tensift {
 
@@ -36,7 +37,7 @@ Graph sampleProgram(Random& random, size_t operators);
 
 // On the builtin target, in this process.
 Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults = {},
-                     std::string_view depth = kInterpreterBackend);
+                     std::string_view stopAfter = kInterpreterBackend);
 
 struct Finished {
   int status;

@@ -2,22 +2,22 @@
 
 #include <functional>
 
-#include "corpus/bug.h"
+#include "store/bug.h"
 #include "targets/supervised_target.h"
 
 namespace tensift {
 
 // Runs the bug's graph or script. What the target refuses is `invalid`.
-Outcome runBug(SupervisedTarget& target, const Bug& bug, Probe probe = {});
+Outcome runBug(SupervisedTarget& target, const Bug& bug, RunOverrides overrides = {});
 
 // A flaky one gets several tries.
-Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const Probe& probe = {});
+Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const RunOverrides& overrides = {});
 
 // Between releases a function moves or a message is reworded, and the bug stays.
 bool isSameAcrossReleases(const Outcome& outcome, const Outcome& earlier);
 
 // The least that the compiler must do for the bug to show.
-Probe cheapestProbe(SupervisedTarget& target, const Bug& bug);
+RunOverrides cheapestOverrides(SupervisedTarget& target, const Bug& bug);
 
 // All but the releases.
 Bisection bisect(SupervisedTarget& target, const Bug& bug);

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "graph/text.h"
-#include "minimizer/minimizer.h"
+#include "graph/text/text.h"
+#include "minimizer/graph/minimizer.h"
 #include "support/text.h"
 #include "triage/bisect.h"
 
@@ -36,13 +36,13 @@ class GraphReduction {
   }
 
   int run() {
-    probe_ = cheapestProbe(*targets_.front(), bug_);
-    probe_.forks = bug_.outcome.isDeath();
-    probe_.isHasty = true;
+    overrides_ = cheapestOverrides(*targets_.front(), bug_);
+    overrides_.forks = bug_.outcome.isDeath();
+    overrides_.limitsReruns = true;
     reduce(true);
-    if (probe_.depth.empty() && !bug_.target.isTorch()) return runs_;
+    if (overrides_.stopAfter.empty() && !bug_.target.can().runsBatches) return runs_;
     // What gets reported must fail with the whole compiler, before a thorough judge.
-    probe_ = {.forks = probe_.forks};
+    overrides_ = {.forks = overrides_.forks};
     if (stillFails(*targets_.front(), bug_.graph)) {
       gain(bug_.graph);
     } else {
@@ -76,7 +76,7 @@ class GraphReduction {
       const auto known = failing_.find(stableHash(printGraph(graph)));
       return wrongElementOf(known == failing_.end() ? original : known->second);
     };
-    const bool buildsKernels = probe_.depth.empty() && bug_.target.usesInductor() && !original.isDeath() &&
+    const bool buildsKernels = overrides_.stopAfter.empty() && bug_.target.can().buildsKernels && !original.isDeath() &&
                                original.stage() != kEagerStage && original.verdict != Verdict::Timeout;
     const bool batches = mayBatch && buildsKernels && targets_.size() == 1 && bug_.tries() == 1 &&
                          bug_.target.settings.device == CompileSettings().device;
@@ -86,7 +86,7 @@ class GraphReduction {
   }
 
   std::vector<bool> sideBySide(const std::vector<Graph>& candidates) {
-    for (size_t i = 0; i < candidates.size(); ++i) targets_[i]->startRun(candidates[i], probe_);
+    for (size_t i = 0; i < candidates.size(); ++i) targets_[i]->startRun(candidates[i], overrides_);
     std::vector<bool> answers;
     answers.reserve(candidates.size());
     for (size_t i = 0; i < candidates.size(); ++i) answers.push_back(stillFails(*targets_[i], candidates[i]));
@@ -113,7 +113,7 @@ class GraphReduction {
   bool stillFails(SupervisedTarget& target, const Graph& candidate) {
     for (int attempt = 0; attempt < bug_.tries(); ++attempt) {
       ++runs_;
-      if (showsTheBug(target, candidate, target.run(candidate, probe_))) return true;
+      if (showsTheBug(target, candidate, target.run(candidate, overrides_))) return true;
     }
     return false;
   }
@@ -135,8 +135,8 @@ class GraphReduction {
 
   void noteOtherBug(SupervisedTarget& target, const Graph& candidate, Outcome outcome) {
     if (!outcome.isBug() || !otherKeys_.insert(failureKey(outcome)).second) return;
-    // It may be the probe's doing.
-    if (!probe_.depth.empty()) outcome = target.run(candidate, {.forks = probe_.forks});
+    // It may be the overrides' doing.
+    if (!overrides_.stopAfter.empty()) outcome = target.run(candidate, {.forks = overrides_.forks});
     if (outcome.isBug() && !isSameFailure(outcome, original_.outcome)) hooks_.onOtherBug(candidate, outcome);
   }
 
@@ -155,7 +155,7 @@ class GraphReduction {
   bool isEnough_ = false;
   std::list<SupervisedTarget> helpers_;
   std::vector<SupervisedTarget*> targets_;
-  Probe probe_;
+  RunOverrides overrides_;
   std::map<uint64_t, Outcome> failing_;
   std::set<std::string> otherKeys_;
   int runs_ = 0;

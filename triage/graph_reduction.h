@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "corpus/bug.h"
-#include "minimizer/minimizer.h"
+#include "minimizer/graph/minimizer.h"
+#include "store/bug.h"
 #include "targets/supervised_target.h"
 #include "triage/patience.h"
 
@@ -20,7 +20,7 @@ struct ReductionHooks {
   std::function<bool()> isEnough = [] { return false; };
 };
 
-// Minimizes the bug's graph at the cheapest depth that shows it, on `jobs` workers. Gives the number of compiler runs.
+// Minimizes the bug's graph at the earliest stage that shows it, on `jobs` workers. Gives the number of compiler runs.
 int reduceGraph(SupervisedTarget& target, Bug& bug, size_t jobs, Patience& patience, const ReductionHooks& hooks,
                 Extent extent = Extent::All);
 

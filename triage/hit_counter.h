@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "corpus/store.h"
+#include "store/store.h"
 
 namespace tensift {
 

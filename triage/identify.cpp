@@ -1,6 +1,6 @@
 #include "triage/identify.h"
 
-#include "corpus/identity.h"
+#include "store/identity.h"
 #include "triage/bisect.h"
 
 namespace tensift {

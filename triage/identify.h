@@ -1,6 +1,6 @@
 #pragma once
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "triage/graph_reduction.h"
 
 namespace tensift {

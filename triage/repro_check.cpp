@@ -6,7 +6,9 @@
 
 #include "capture/capture.h"
 #include "outcome/json.h"
-#include "reports/reports.h"
+#include "reports/repro/checks.h"
+#include "reports/repro/repro.h"
+#include "worker/python_tools.h"
 
 namespace tensift {
 namespace {
@@ -25,16 +27,10 @@ bool fails(SupervisedTarget& target, const Bug& bug, ReproManner manner) {
   return false;
 }
 
-// The kind of check in capture/repro_checks.py that shows it. A crash needs none.
-std::string_view checkFor(const Outcome& outcome) {
-  if (outcome.eagerRejects) return nameOf(Kind::SwallowedError);
-  return outcome.mismatch && !outcome.isScriptsOwn ? nameOf(outcome.mismatch->kind) : "";
-}
-
-Capture failingRun(SupervisedTarget& target, const Bug& bug, const Probe& probe) {
+Capture failingRun(SupervisedTarget& target, const Bug& bug, const RunOverrides& overrides) {
   Capture capture;
   for (int attempt = 0; attempt < bug.tries() && !capture.outcome.isBug(); ++attempt)
-    capture = runScript(target, *bug.script, probe, GraphsWanted::None, {bug.outcome});
+    capture = runScript(target, *bug.script, overrides, GraphsWanted::None, {bug.outcome});
   return capture;
 }
 
@@ -51,20 +47,20 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
   const Capture capture = failingRun(target, bug, {});
   if (!capture.outcome.isBug()) return {.fails = false};
   bug.outcome = capture.outcome;
-  const auto& mismatch = bug.outcome.mismatch;
-  Json arguments{
-      {"script", *bug.script},
-      {"call", capture.call},
-      {"tolerances",
-       mismatch && mismatch->atol > 0 ? fmt::format(", rtol={:g}, atol={:.3g}", mismatch->rtol, mismatch->atol) : ""},
-      {"backend", target.spec().settings.backend},
-      {"setup", threadsFor(target, bug, capture)}};
-  const auto write = [&](std::string_view check) -> std::vector<std::string> {
-    arguments["kind"] = check;
-    return target.callPython("script_repro.repros", arguments);
+  const std::string& backend = target.spec().settings.backend;
+  Json arguments{{"script", *bug.script},
+                 {"call", capture.call},
+                 {"backend", backend},
+                 {"setup", threadsFor(target, bug, capture)}};
+  arguments["import_folders"] =
+      target.callPython("capture.services.import_folders",
+                        {{"source", bug.script->source}, {"origin", bug.script->origin}, {"backend", backend}});
+  const auto write = [&](const ReproCheck& check) -> std::vector<std::string> {
+    arguments["check"] = check;
+    return callPythonTool("reduce.repro.repros", arguments);
   };
-  std::vector<std::string> sources = write(checkFor(bug.outcome));
-  const std::string unchecked = write("").front();
+  std::vector<std::string> sources = write(checkFor(bug.outcome, capture.call.value("is_python_value", false)));
+  const std::string unchecked = write({}).front();
   if (bug.outcome.verdict == Verdict::Timeout) return {unchecked};
   // The script may check itself.
   if (std::ranges::count(sources, unchecked) == 0) sources.push_back(unchecked);
@@ -82,8 +78,8 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
 }
 
 Repro chooseForGraph(SupervisedTarget& target, Bug bug) {
-  // The repro for builtin calls tensift or needs no compiler, and that of a hang would wait for minutes.
-  if (!bug.target.isTorch() || bug.outcome.verdict == Verdict::Timeout) return {};
+  // Any other repro calls tensift or needs no compiler, and that of a hang would wait for minutes.
+  if (!bug.target.can().runsInPython || bug.outcome.verdict == Verdict::Timeout) return {};
   const bool isRejected = target.trace(bug.graph, false).failure.has_value();
   if (bug.outcome.mismatch && bug.outcome.mismatch->eagerAtFault) {
     bug.repro = {.fails = true, .comparesLayouts = true};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "corpus/bug.h"
+#include "store/bug.h"
 #include "targets/supervised_target.h"
 
 namespace tensift {

@@ -1,6 +1,6 @@
 #include "triage/retest.h"
 
-#include "corpus/standing.h"
+#include "store/bug_status.h"
 #include "support/clock.h"
 #include "support/release.h"
 #include "triage/bisect.h"
@@ -48,9 +48,9 @@ Retested retest(Store& store, SupervisedTarget& target, const Bug& bug) {
     return {bug, result, outcome};
   }
   store.addRetest(bug.signature, result);
-  if (target.spec().isTorch()) noteRelease(store, bug, variant);
+  if (target.spec().can().runsInPython) noteRelease(store, bug, variant);
   Bug stored = store.findBySignature(bug.signature).value_or(bug);
-  const bool hasJustComeBack = standingOf(stored) == Standing::CameBack && standingOf(bug) != Standing::CameBack;
+  const bool hasJustComeBack = statusOf(stored) == BugStatus::CameBack && statusOf(bug) != BugStatus::CameBack;
   return {std::move(stored), result, outcome, hasJustComeBack};
 }
 

@@ -4,9 +4,10 @@
 #include <list>
 
 #include "capture/capture.h"
-#include "minimizer/script_minimizer.h"
+#include "minimizer/script/minimizer.h"
 #include "support/cores.h"
 #include "triage/bisect.h"
+#include "worker/python_tools.h"
 
 namespace tensift {
 namespace {
@@ -18,15 +19,15 @@ constexpr int kSpareCpuSeconds = 2;
 // A further worker takes ten seconds to start.
 constexpr std::chrono::seconds kWorthMoreWorkers(20);
 
-ScriptSubject editsBy(SupervisedTarget& target) {
+ScriptSubject scriptEdits() {
   ScriptSubject subject;
-  subject.passes = target.callPython("services.edit_passes");
-  subject.countEdits = [&target](const std::string& source, const std::string& pass) -> size_t {
-    return target.callPython("script_edits.count", {{"source", source}, {"name", pass}});
+  subject.passes = callPythonTool("reduce.edits.passes");
+  subject.countEdits = [](const std::string& source, const std::string& pass) -> size_t {
+    return callPythonTool("reduce.edits.count", {{"source", source}, {"name", pass}});
   };
-  subject.edit = [&target](const std::string& source, const std::string& pass, size_t first, size_t last) {
+  subject.edit = [](const std::string& source, const std::string& pass, size_t first, size_t last) {
     const Json edited =
-        target.callPython("script_edits.apply", {{"source", source}, {"name", pass}, {"first", first}, {"last", last}});
+        callPythonTool("reduce.edits.apply", {{"source", source}, {"name", pass}, {"first", first}, {"last", last}});
     return edited.is_null() ? std::nullopt : std::optional<std::string>(edited);
   };
   return subject;
@@ -39,10 +40,10 @@ class ScriptReduction {
       : bug_(bug), original_(bug), jobs_(jobs), patience_(patience), onGain_(onGain), targets_{&target} {}
 
   int run() {
-    reduceWith(cheapestProbe(*targets_.front(), bug_));
-    if (!probe_.changesCompiler()) return runs_;
+    reduceWith(cheapestOverrides(*targets_.front(), bug_));
+    if (!overrides_.changesCompiler()) return runs_;
     // What gets reported must fail with the whole compiler.
-    probe_ = {};
+    overrides_ = {};
     trial_.cpuSeconds = 0;
     const std::string source = bug_.script->source;
     if (whichStillFail({source}).front()) {
@@ -57,12 +58,12 @@ class ScriptReduction {
   }
 
  private:
-  void reduceWith(const Probe& probe) {
+  void reduceWith(const RunOverrides& overrides) {
     SupervisedTarget& first = *targets_.front();
-    probe_ = probe;
+    overrides_ = overrides;
     trial_ = {original_.outcome};
-    const Probe lesser{.keywords = R"({"backend": "aot_eager"})"};
-    const bool needsMore = probe.keywords.empty() && original_.outcome.mismatch &&
+    const RunOverrides lesser{.keywords = R"({"backend": "aot_eager"})"};
+    const bool needsMore = overrides.keywords.empty() && original_.outcome.mismatch &&
                            !isSameFailure(runBug(first, bug_, lesser), original_.outcome);
     mustPass_ = needsMore ? std::optional(lesser) : std::nullopt;
     // A run stops at the bug, and the rest must not break: the repro has to pass once the bug is fixed.
@@ -70,11 +71,11 @@ class ScriptReduction {
                           original_.outcome.stage() != kEagerStage;
     // With a line less, a loop may never end.
     if (original_.outcome.verdict != Verdict::Timeout) {
-      const Capture capture = runScript(first, *bug_.script, probe_, GraphsWanted::None, trial_);
+      const Capture capture = runScript(first, *bug_.script, overrides_, GraphsWanted::None, trial_);
       errors_ = capture.errorsInEager;
       trial_.cpuSeconds = static_cast<int>(std::ceil(kTimesTheOriginal * capture.cpuSeconds)) + kSpareCpuSeconds;
     }
-    ScriptSubject subject = editsBy(first);
+    ScriptSubject subject = scriptEdits();
     subject.whichStillFail = [&](const std::vector<std::string>& sources) {
       return patience_.hasRunOut() ? std::vector<bool>(sources.size()) : whichStillFail(sources);
     };
@@ -94,7 +95,7 @@ class ScriptReduction {
 
   std::vector<bool> whichStillFail(const std::vector<std::string>& sources) {
     while (targets_.size() < sources.size()) targets_.push_back(&helpers_.emplace_back(targets_.front()->spec()));
-    for (size_t i = 0; i < sources.size(); ++i) startScript(*targets_[i], withSource(sources[i]), probe_, trial_);
+    for (size_t i = 0; i < sources.size(); ++i) startScript(*targets_[i], withSource(sources[i]), overrides_, trial_);
     std::vector<bool> answers;
     answers.reserve(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) answers.push_back(stillFails(*targets_[i], sources[i]));
@@ -106,7 +107,7 @@ class ScriptReduction {
     for (int attempt = 0; attempt < bug_.tries(); ++attempt) {
       ++runs_;
       patience_.countRun(bug_.size().second);
-      Capture capture = runScript(target, withSource(source), probe_, GraphsWanted::None, trial_);
+      Capture capture = runScript(target, withSource(source), overrides_, GraphsWanted::None, trial_);
       const Outcome& outcome = capture.outcome;
       if (!isSameFailure(outcome, original) || outcome.eagerRejects != original.eagerRejects) continue;
       if (!outcome.isAsPlainAs(original)) continue;
@@ -136,10 +137,10 @@ class ScriptReduction {
   std::list<SupervisedTarget> helpers_;
   std::vector<SupervisedTarget*> targets_;
   const Clock::time_point start_ = Clock::now();
-  Probe probe_;
+  RunOverrides overrides_;
   // One wrong result looks like another, so a candidate that fails at an earlier stage than the original is another
   // bug.
-  std::optional<Probe> mustPass_;
+  std::optional<RunOverrides> mustPass_;
   Trial trial_;
   std::map<std::string, Capture> failing_;
   int errors_ = 0;

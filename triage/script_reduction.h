@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "corpus/bug.h"
+#include "store/bug.h"
 #include "targets/supervised_target.h"
 #include "triage/patience.h"
 

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "targets/sandbox.h"
 #include "triage/bisect.h"
+#include "worker/python_tools.h"
+#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {
@@ -49,7 +50,7 @@ class ScriptTriage {
   // Dropout would otherwise excuse all that lies behind it.
   void shareRandomNumbers(std::vector<std::string>& notes) {
     listener_.onActivity("running the script with eager's random numbers");
-    script_.source = target_.callPython("script_repro.sharing_random_numbers", {{"source", script_.source}});
+    script_.source = callPythonTool("reduce.repro.sharing_random_numbers", {{"source", script_.source}});
     capture_ = captureOf(script_);
     notes.emplace_back(
         "the function draws random numbers, so it was compared with fallback_random=True, which gives both sides the "

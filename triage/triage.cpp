@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "corpus/identity.h"
-#include "corpus/record.h"
-#include "corpus/standing.h"
-#include "graph/edit.h"
-#include "graph/text.h"
-#include "reports/bug_files.h"
+#include "graph/ir/edit.h"
+#include "graph/text/text.h"
+#include "reports/markdown/bug_files.h"
+#include "store/bug_status.h"
+#include "store/identity.h"
+#include "store/record.h"
 #include "support/cores.h"
 #include "support/text.h"
 #include "targets/sandbox_policy.h"
@@ -50,11 +50,13 @@ Triage::Triage(Store& store, SupervisedTarget& target, TriageListener listener, 
       baseline_(manner_.baseline ? std::make_unique<SupervisedTarget>(*manner_.baseline) : nullptr),
       hits_(store) {}
 
-Fate Triage::submit(const Graph& graph, const Outcome& outcome) {
-  if (hits_.count(identityOf({.target = target_.spec(), .graph = graph, .outcome = outcome}))) return Fate::Repeat;
-  const Fate fate = workOff(store_.addPending(target_.spec(), graph, outcome));
+TriageResult Triage::submit(const Graph& graph, const Outcome& outcome, const std::string& generator) {
+  generator_ = generator;
+  if (hits_.count(identityOf({.target = target_.spec(), .graph = graph, .outcome = outcome})))
+    return TriageResult::Repeat;
+  const TriageResult result = workOff(store_.addPending(target_.spec(), graph, outcome));
   workOffPending();
-  return fate;
+  return result;
 }
 
 void Triage::startBaseline() {
@@ -68,10 +70,10 @@ bool Triage::workOnBacklog() {
     if (auto bug = store_.findBySignature(signature); bug && bug->mark.status.empty()) bugs.push_back(std::move(*bug));
   }
   if (bugs.empty()) return false;
-  Bug bug = *std::ranges::min_element(bugs, {}, [](const Bug& one) {
-    return std::tuple(standingOf(one), one.outcome.rank(), one.reduced, one.foundAt);
-  });
+  Bug bug = *std::ranges::min_element(
+      bugs, {}, [](const Bug& one) { return std::tuple(statusOf(one), one.outcome.rank(), one.reduced, one.foundAt); });
   backlog_.erase(bug.signature);
+  generator_ = bug.provenance ? bug.provenance->generator : "";
   goOnWith(std::move(bug));
   workOffPending();
   return true;
@@ -99,7 +101,7 @@ void Triage::resume() {
   for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
     const bool canRun = bug.target.compiler() == own.compiler() && bug.target.isSandboxed == own.isSandboxed &&
                         (!bug.script || own.isSandboxed);
-    if (canRun && standingOf(bug) == Standing::Fixed) lookForReturn(bug);
+    if (canRun && statusOf(bug) == BugStatus::Fixed) lookForReturn(bug);
     const bool isFinished = !bug.mark.status.empty() || (bug.reduced && !bug.bisection.stage.empty());
     if (!canRun || bug.target.options() != own.options() || isFinished) continue;
     if (manner_.postpones) {
@@ -111,7 +113,7 @@ void Triage::resume() {
   const std::vector<PendingFinding> stored = store_.pending(target_.spec());
   pending_.assign(stored.begin(), stored.end());
   workOffPending();
-  if (target_.spec().isSandboxed || !target_.spec().isTorch() || !canSandbox()) return;
+  if (target_.spec().isSandboxed || !target_.spec().can().runsInPython || !canSandbox()) return;
   // What came from a stranger's script. The worker starts only if there is any.
   TargetSpec spec = target_.spec();
   spec.isSandboxed = true;
@@ -139,30 +141,30 @@ std::optional<Bug> Triage::finish(Bug bug) {
 
 bool Triage::isRegression(const Graph& graph, const Outcome& outcome) {
   if (!baseline_) return true;
-  const Verdict verdict = runOrDecline([&] { return baseline_->run(graph, {.isHasty = true}); }).verdict;
+  const Verdict verdict = runOrDecline([&] { return baseline_->run(graph, {.limitsReruns = true}); }).verdict;
   return outcome.eagerRejects ? verdict == Verdict::Invalid : verdict == Verdict::Ok || verdict == Verdict::Unsupported;
 }
 
-Fate Triage::workOff(const PendingFinding& finding) {
+TriageResult Triage::workOff(const PendingFinding& finding) {
   listener_.onActivity("confirming a " + finding.outcome.label());
   Bug bug{.target = target_.spec(),
           .graph = finding.graph,
           .outcome = finding.outcome,
           .opsBefore = std::ssize(finding.graph.nodes)};
-  Fate fate = Fate::NoRegression;
+  TriageResult result = TriageResult::NoRegression;
   if (isRegression(bug.graph, bug.outcome)) {
     const std::optional<Bug> repeated = findRepeated(
         target_, store_, bug,
         {.onOtherBug = std::bind_front(&Triage::queue, this), .counts = std::bind_front(&Triage::isRegression, this)});
     const bool isStored = repeated && store_.countHit(repeated->signature);
     if (!isStored) target_.retire();
-    fate = isStored ? Fate::Repeat : confirm(bug) ? Fate::New : Fate::Unrepeatable;
+    result = isStored ? TriageResult::Repeat : confirm(bug) ? TriageResult::New : TriageResult::Unrepeatable;
   }
   store_.removePending(finding.row);
-  if (fate == Fate::NoRegression) listener_.onNoRegression();
-  if (fate == Fate::New && manner_.postpones) backlog_.insert(bug.signature);
-  if (fate == Fate::New && !manner_.postpones) reduce(bug);
-  return fate;
+  if (result == TriageResult::NoRegression) listener_.onNoRegression();
+  if (result == TriageResult::New && manner_.postpones) backlog_.insert(bug.signature);
+  if (result == TriageResult::New && !manner_.postpones) reduce(bug);
+  return result;
 }
 
 void Triage::workOffPending() {
@@ -199,6 +201,7 @@ bool Triage::confirm(Bug& bug) {
   for (; failures < tries && tries < kTriesForARate; ++tries) failures += repeats(bug) ? 1 : 0;
   bug.environment = target_.environment();
   bug.provenance = manner_.provenance;
+  if (bug.provenance) bug.provenance->generator = generator_;
   bug.signature = store_.signatureFor(identityOf(bug));
   bug.repeatRate = static_cast<double>(failures) / tries;
   keep(bug);
@@ -224,8 +227,9 @@ bool Triage::shrink(Bug& bug) {
   int runs = 0;
   Patience patience = manner_.isCaptured ? Patience(bug.target.timeoutSeconds) : Patience();
   if (!bug.script) {
-    const size_t fitting =
-        bug.target.isTorch() && bug.graph.nodes.size() > kLargeGraph ? std::min(usableCores(), kMaxUsefulJobs) : 1;
+    const size_t fitting = bug.target.can().runsBatches && bug.graph.nodes.size() > kLargeGraph
+                               ? std::min(usableCores(), kMaxUsefulJobs)
+                               : 1;
     runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, patience,
                        {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)});
   } else if (bug.target.isSandboxed) {
@@ -283,8 +287,8 @@ void Triage::explain(Bug& bug) {
   keep(bug);
   listener_.onActivity("bisecting a " + bug.outcome.label());
   bug.bisection = bisect(target_, bug);
-  if (bug.target.isTorch() && collectedEnvironment_.empty()) {
-    collectedEnvironment_ = target_.callPython("services.collect_environment");
+  if (bug.target.can().runsInPython && collectedEnvironment_.empty()) {
+    collectedEnvironment_ = target_.callPython("capture.services.collect_environment");
   }
   bug.collectedEnvironment = collectedEnvironment_;
   keep(bug);

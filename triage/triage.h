@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "targets/supervised_target.h"
 #include "triage/hit_counter.h"
 
@@ -45,7 +45,7 @@ struct TriageManner {
 };
 
 // What became of a finding.
-enum class Fate { Nothing, New, Repeat, Unrepeatable, NoRegression };
+enum class TriageResult { Nothing, New, Repeat, Unrepeatable, NoRegression };
 
 // Into the store and the report, if the store still has the bug.
 void saveBisection(Store& store, const Bug& bug);
@@ -57,7 +57,7 @@ class Triage {
   Triage(Store& store, SupervisedTarget& target, TriageListener listener, TriageManner manner = {});
 
   // For a campaign's findings, of which most only repeat a stored bug.
-  Fate submit(const Graph& graph, const Outcome& outcome);
+  TriageResult submit(const Graph& graph, const Outcome& outcome, const std::string& generator);
   // Hits reach the store once a second, and with this.
   void flushHits() { hits_.flush(); }
   // Minimizes or explains the bug that matters most. False if none is left.
@@ -73,7 +73,7 @@ class Triage {
                                       const std::vector<std::string>& operators);
 
  private:
-  Fate workOff(const PendingFinding& finding);
+  TriageResult workOff(const PendingFinding& finding);
   void workOffPending();
   bool isRegression(const Graph& graph, const Outcome& outcome);
   std::optional<Bug> finish(Bug bug);
@@ -99,6 +99,8 @@ class Triage {
   // Signatures.
   std::set<std::string> backlog_;
   std::string collectedEnvironment_;
+  // Of the finding in hand, and so of what is met while it is reduced.
+  std::string generator_;
   // Those that the bug in hand has had, the largest first.
   std::vector<Bug> forms_;
   // Each other failure is queued once until the queue is empty, so that two cannot queue each other for ever.

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "compiler/errors.h"
-#include "graph/memory.h"
+#include "graph/ir/memory.h"
 
 namespace tensift::compiler {
 namespace {

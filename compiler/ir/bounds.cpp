@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/input_rules.h"
+#include "graph/ir/input_rules.h"
 
 namespace tensift::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "compiler/ir/loops.h"
-#include "graph/graph.h"
+#include "graph/ir/graph.h"
 
 // The IR for people to read. `source` names the calls.
 namespace tensift::compiler {

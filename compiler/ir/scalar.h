@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "graph/tensor.h"
+#include "graph/ir/tensor.h"
 
 // The scalar operations that every tensor operator comes down to, and what they compute. All are total: a select
 // computes both of its sides, and a vector all of its lanes.

@@ -8,7 +8,7 @@
 #include "compiler/errors.h"
 #include "compiler/rules/promotion.h"
 #include "compiler/rules/scope.h"
-#include "graph/graph.h"
+#include "graph/ir/graph.h"
 
 namespace tensift::compiler {
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "targets/sandbox.h"
 #include "tests/capture/scripts.h"
 #include "triage/repro_check.h"
+#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -17,21 +17,15 @@ std::vector<Json> compilerBugs(const Json& summary) {
   return bugs;
 }
 
-class Campaign : public InFolder {
- protected:
-  // A seed's course differs between processors, and a short campaign misses a fault now and then. So it gets a few.
-  Finished campaignThatMeetsTwice(const std::string& fault, const std::string& runs) const {
-    constexpr int kTries = 6;
-    const auto isMetTwice = [](const Json& bug) { return bug["hits"] > 1; };
-    for (int seed = 1;; ++seed) {
-      Finished result =
-          tensift(fmt::format("fuzz --target builtin --no-seeds --jobs 1 --json --fail-on-new --seed {0} --runs {1} "
-                              "--fault {2} --workdir {2}{0}",
-                              seed, runs, fault));
-      if (seed == kTries || std::ranges::any_of(compilerBugs(result.json()), isMetTwice)) return result;
-    }
-  }
-};
+using Campaign = InFolder;
+
+// A seed's course differs between processors. With few operators, any course meets the fault.
+std::string operatorsAround(const std::string& fault) {
+  std::string names = "add,sin,sum";
+  for (const Node& node : parseGraph(readFile(sourcePath("tests/data/faults/" + fault + ".graph"))).nodes)
+    names += "," + node.op;
+  return names;
+}
 
 // Starts a campaign, waits until it has announced a bug, and sends it the signal.
 std::string signalledCampaign(const std::string& signal) {
@@ -45,7 +39,8 @@ TEST_F(Campaign, FindsAPlantedFaultOfEachSymptomAndStoresItOnce) {
   const std::string runs = "5000";
   for (const auto& [name, verdict] :
        {std::pair("roll-direction", "mismatch"), {"constant-index", "crash"}, {"freed-output", "crash"}}) {
-    const Finished result = campaignThatMeetsTwice(name, runs);
+    const Finished result = tensift(fmt::format("{0} --fail-on-new --runs {1} --fault {2} --workdir {2} --ops {3}",
+                                                kBlind, runs, name, operatorsAround(name)));
     EXPECT_EQ(result.status, 1);
     const Json summary = result.json();
     EXPECT_EQ(summary["executions"]["builtin"].dump(), runs);
@@ -55,6 +50,7 @@ TEST_F(Campaign, FindsAPlantedFaultOfEachSymptomAndStoresItOnce) {
     EXPECT_EQ(bug["verdict"], verdict);
     EXPECT_LE(bug["ops_after"], 4);
     EXPECT_GT(bug["hits"], 1);
+    EXPECT_GE(summary["generators"][bug.at("generator").get<std::string>()]["bugs"], 1);
     EXPECT_EQ(tensift("run " + bug["graph"].get<std::string>()).status, 0);
   }
 }
@@ -67,6 +63,19 @@ TEST_F(Campaign, FindsNothingOfOursWithoutAFault) {
   EXPECT_GT(verdicts["ok"].get<int>() + verdicts["unsupported"].get<int>(), 9500);
   EXPECT_GT(summary["operators_used"], 400);
   EXPECT_GT(summary["cpu_seconds"], 0);
+}
+
+TEST_F(Campaign, UsesTheGeneratorsNamedAndSaysWhatEachGave) {
+  const Json generators = tensift(kBlind + "--runs 600 --generators sweep,mutants").json()["generators"];
+  ASSERT_EQ(generators.size(), 2) << generators;
+  EXPECT_EQ(generators["sweep"]["programs"].get<int>() + generators["mutants"]["programs"].get<int>(), 600);
+  for (const Json& one : generators) EXPECT_GT(one["cpu_seconds"], 0);
+  tensift("report --html pages");
+  EXPECT_THAT(readFile(path("pages/index.html")),
+              HasSubstr("<td>sweep<td class=\"number\">" + generators["sweep"]["programs"].dump()));
+  EXPECT_THAT(tensift("fuzz --generators swep").err, HasSubstr("did you mean 'sweep'"));
+  for (const Json& sample : tensift("generate --generators sweep --count 9 --seed 1 --json").json())
+    EXPECT_LE(parseGraph(sample["text"].get<std::string>()).nodes.size(), 2);
 }
 
 TEST_F(Campaign, GoesOnFromItsCorpus) {

@@ -1,5 +1,5 @@
 #include "cli/options.h"
-#include "corpus/store.h"
+#include "store/store.h"
 #include "support/text.h"
 #include "tests/helpers.h"
 

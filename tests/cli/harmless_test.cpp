@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include "outcome/json.h"
+#include "reports/markdown/markdown.h"
 #include "reports/nightly.h"
-#include "reports/reports.h"
+#include "reports/repro/repro.h"
 #include "support/text.h"
-#include "targets/sandbox.h"
 #include "tests/helpers.h"
+#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {

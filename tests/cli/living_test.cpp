@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "support/text.h"
 #include "tests/helpers.h"
 

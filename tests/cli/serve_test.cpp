@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "tests/helpers.h"
 
 namespace tensift {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "support/text.h"
-#include "targets/torch_release.h"
+#include "targets/torch/release.h"
 #include "tests/helpers.h"
 
 namespace tensift {

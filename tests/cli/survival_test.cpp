@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "corpus/programs.h"
+#include "store/programs.h"
 #include "tests/helpers.h"
 
 namespace tensift {

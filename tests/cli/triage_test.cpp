@@ -1,6 +1,6 @@
 #include "support/text.h"
-#include "targets/sandbox.h"
 #include "tests/helpers.h"
+#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {

@@ -1,6 +1,6 @@
 // A backend with several bugs that end in the same operator.
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "tests/helpers.h"
 
 namespace tensift {

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
-#include "fuzz/roles.h"
+#include "fuzz/generate/roles.h"
 #include "tests/compiler/compiled.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -25,9 +26,9 @@ TEST(Compiler, CompilesEveryOperatorThatItHasARuleFor) {
     if (!compiler::hasRuleFor(op.name)) continue;
     bool agrees = false;
     for (int tries = 0; tries < 200 && !agrees; ++tries) {
-      ProgramBuilder builder(random, Policy{}, {}, [](const Graph&) {}, 1);
-      const std::optional<Input> lead = sampleLead(random, builder.policy(), op);
-      if (!builder.grow(op, builder.addInput(*lead))) continue;
+      ProgramBuilder builder(random, SwarmConfig{}, {}, [](const Graph&) {}, 1);
+      const std::optional<Input> primary = samplePrimary(random, builder.swarm(), op);
+      if (!builder.grow(op, builder.addInput(*primary))) continue;
       const Graph graph = std::move(builder).finish({});
       const Outcome outcome = runOnBuiltin(graph);
       ASSERT_FALSE(outcome.isBug()) << outcome.message << "\n" << printGraph(graph);
@@ -143,8 +144,16 @@ TEST(Compiler, DoesNotBlameEagerBehindAnUndeclaredView) {
 TEST(Compiler, PassesTheProgramsThatOnceBrokeIt) {
   int programs = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(sourcePath("tests/data/regressions"))) {
-    const Outcome outcome = runOnBuiltin(parseGraph(readFile(entry)), {}, kJitBackend);
-    EXPECT_FALSE(outcome.isBug()) << entry << ": " << outcome.message;
+    const std::string text = readFile(entry);
+    const Outcome outcome = runOnBuiltin(parseGraph(text), {}, kJitBackend);
+    // Which of these two it is depends on the processor's rounding. A graph that is to give another verdict says so.
+    const bool wasCompared = outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Inconclusive;
+    const size_t mark = text.find("# verdict: ");
+    if (mark == std::string::npos) {
+      EXPECT_TRUE(wasCompared) << entry << " is " << outcome.label() << ": " << outcome.message;
+    } else {
+      EXPECT_THAT(fmt::format("# verdict: {}: {}", outcome.label(), outcome.message), testing::StartsWith(std::string(firstLine(text.substr(mark)))));
+    }
     ++programs;
   }
   EXPECT_GT(programs, 0);

@@ -1,12 +1,12 @@
-#include "corpus/known.h"
 
 #include <fmt/format.h>
 
 #include <boost/regex.hpp>
 
 #include "corpus/seeds.h"
-#include "corpus/store.h"
-#include "oracle/eager.h"
+#include "oracle/eager/eager.h"
+#include "store/known_match.h"
+#include "store/store.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -22,7 +22,7 @@ Bug sighting(const KnownBug& known, const std::string& release) {
       boost::regex_match(symptom, parts, boost::regex(R"(crash (\w+) (in (\S+:\w+)|during (\w+))(?:: (.*))?)")))
     outcome = failedWith(Verdict::Crash, {parts[1], parts[5], parts[3], parts[4]});
   return {.signature = known.name,
-          .target = {.name = std::string(kTorchTarget)},
+          .target = {.name = "torch"},
           .environment = {{"torch", release + "+cpu"}},
           .graph = known.graph,
           .outcome = outcome};

@@ -1,17 +1,17 @@
-#include "tests/founding.h"
+#include "tests/reference_bugs.h"
 
 namespace tensift {
 namespace {
 
-TEST_F(Founding, EachFailsOnExactlyItsReleases) {
+TEST_F(ReferenceBugs, EachFailsOnExactlyItsReleases) {
   for (const char* release : {"2.10.0", "2.12.1", "2.13.0"}) {
-    for (const FoundingBug& bug : kFoundingBugs) expectRightVerdict(bug, release);
+    for (const ReferenceBug& bug : kReferenceBugs) expectRightVerdict(bug, release);
     expectRightVerdict(kOutVariantBug, release);
   }
 }
 
-TEST_F(Founding, EachIsDugUpFromThirtyOtherOperators) {
-  for (const FoundingBug& bug : kFoundingBugs) expectDugUp(bug);
+TEST_F(ReferenceBugs, EachIsDugUpFromThirtyOtherOperators) {
+  for (const ReferenceBug& bug : kReferenceBugs) expectDugUp(bug);
 }
 
 class Release : public InFolder, public testing::WithParamInterface<std::string> {};

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "corpus/store.h"
+#include "store/store.h"
 #include "support/text.h"
 #include "tests/helpers.h"
 

@@ -5,9 +5,9 @@ namespace {
 
 using Soak = InFolder;
 
-TEST_F(Soak, TenMinutesOnBuiltinFindOnlyEagersBugs) {
-  const Json summary = tensift("fuzz --target builtin --time 10m --jobs 1 --json").json();
-  EXPECT_GT(summary["executions"]["builtin"], 0);
+TEST_F(Soak, ALongCampaignOnBuiltinFindsOnlyEagersBugs) {
+  const Json summary = tensift("fuzz --target builtin --runs 400000 --seed 1 --jobs 1 --json").json();
+  EXPECT_EQ(summary["executions"]["builtin"], 400000);
   for (const Json& bug : summary["bugs"]) EXPECT_EQ(bug.value("stage", ""), "eager") << bug << readFile(bug["graph"]);
 }
 

@@ -1,7 +1,7 @@
-#include "fuzz/generator.h"
 
 #include <set>
 
+#include "fuzz/generators/random.h"
 #include "tests/helpers.h"
 
 namespace tensift {

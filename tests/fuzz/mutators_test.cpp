@@ -1,4 +1,4 @@
-#include "fuzz/mutators.h"
+#include "fuzz/mutate/mutators.h"
 
 #include "corpus/seeds.h"
 #include "tests/helpers.h"
@@ -21,7 +21,7 @@ testing::AssertionResult isValid(const Graph& graph) {
   return testing::AssertionFailure() << result.failure.value_or(Failure{}).message << "\n" << printGraph(graph);
 }
 
-// A parent that was spoilt on purpose is repaired like any other.
+// A parent that was made invalid on purpose is repaired like any other.
 TEST(Mutators, EachGivesValidProgramsAndMostlyNewOnes) {
   for (const Mutator& mutator : mutators()) {
     Random random(2);
@@ -30,7 +30,7 @@ TEST(Mutators, EachGivesValidProgramsAndMostlyNewOnes) {
       const Graph parent = sampleProgram(random, 6);
       const Graph mutant = mutateSafely(parent, mutator, random);
       ASSERT_TRUE(isValid(mutant)) << mutator.name;
-      const Mutator idle{"idle", nullptr, [](Graph&, Random&, const Policy&) {}};
+      const Mutator idle{"idle", nullptr, [](Graph&, Random&, const SwarmConfig&) {}};
       changed += printGraph(mutant) != printGraph(mutateSafely(parent, idle, random)) ? 1 : 0;
     }
     EXPECT_GT(changed, 90) << mutator.name;

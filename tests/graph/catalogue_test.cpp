@@ -1,13 +1,13 @@
-#include "graph/catalogue.h"
+#include "graph/ops/catalogue.h"
 
 #include <fmt/format.h>
 
 #include <set>
 
 #include "compiler/compiler.h"
-#include "fuzz/reach.h"
-#include "graph/python.h"
-#include "graph/python_text.h"
+#include "emit/python.h"
+#include "emit/python_text.h"
+#include "fuzz/generate/reach.h"
 #include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"

@@ -1,5 +1,5 @@
-#include "graph/edit.h"
-#include "graph/memory.h"
+#include "graph/ir/edit.h"
+#include "graph/ir/memory.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -112,8 +112,8 @@ TEST(GraphText, ErrorsNameLineColumnAndCause) {
       {"input s = x", "3:11: expected a number, true or false"},
       {"input s = 1\nreturn s", "4:1: 's' is a number"},
       {"input s = 1\nreturn x\ncall\ninput s f32[]", "6:7: 's' is a number in the first call"},
-      {"with autocast=f32", "3:15: expected bf16 or f16"},
-      {"with no_grad\nwith inference_mode", "4:6: the graph has a gradient mode already"},
+      {"with autocast=f32", "3:6: expected no_grad, inference_mode, autocast=bf16 or autocast=f16"},
+      {"with no_grad\nwith inference_mode", "4:6: the gradient mode is given twice"},
       {"y = custom.f(x)", "3:5: no function 'f' is defined above"},
       {"function f(a)\n  return x", "4:10: 'x' is not defined"},
       {"function f(a)\n  return a\ny = custom.f(x, x)", "5:5: 'f' takes 1 tensor and returns 1"},

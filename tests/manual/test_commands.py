@@ -37,9 +37,9 @@ def tensift(folder, *arguments):
 
 
 @pytest.fixture(scope="module")
-def morning(tmp_path_factory):
+def campaign(tmp_path_factory):
     """A folder after a campaign, and the ids of two of its bugs."""
-    folder = tmp_path_factory.mktemp("morning")
+    folder = tmp_path_factory.mktemp("campaign")
     for name, text in USERS_FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
@@ -53,8 +53,8 @@ def morning(tmp_path_factory):
 
 
 @pytest.mark.parametrize("line", list(shown_commands()))
-def test_command(line, morning, tmp_path):
-    original, (first, second) = morning
+def test_command(line, campaign, tmp_path):
+    original, (first, second) = campaign
     folder = shutil.copytree(original, tmp_path / "folder", symlinks=True)
     for shown, real in {
         r"\bID\b": first,

@@ -1,8 +1,8 @@
-#include "minimizer/minimizer.h"
+#include "minimizer/graph/minimizer.h"
 
 #include <fmt/format.h>
 
-#include "minimizer/reducer.h"
+#include "minimizer/graph/reducer.h"
 #include "tests/helpers.h"
 
 namespace tensift {

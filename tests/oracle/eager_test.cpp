@@ -1,4 +1,4 @@
-#include "oracle/eager.h"
+#include "oracle/eager/eager.h"
 
 #include <fmt/format.h>
 

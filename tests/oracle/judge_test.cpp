@@ -1,4 +1,4 @@
-#include "oracle/judge.h"
+#include "oracle/judge/judge.h"
 
 #include <cmath>
 
@@ -54,6 +54,16 @@ TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
   };
   EXPECT_EQ(judge(graph, giving(2), giving(3), faulty).stage(), kEagerStage);
   EXPECT_EQ(judge(graph, giving(-5), giving(3), runEager).stage(), "");
+}
+
+TEST(Judge, BlamesEagerAlsoBesideUnrelatedRandomNumbers) {
+  const Graph graph = graphOf("input x f32[2] strides=[2]\ny = neg_(x)\nr = randn([1])\nreturn y");
+  const Rerun faulty = [&](const Graph& program, Variation variation) {
+    RunResult result = runEager(program, variation);
+    if (variation.mode != Variation::Mode::Contiguous) setTo({7})(result.observations.front().tensor);
+    return result;
+  };
+  EXPECT_EQ(judge(graph, faulty(graph, {}), runEager(graph), faulty).stage(), kEagerStage);
 }
 
 TEST(Judge, AFunctionOfOneNumberMustNotOverflowOnTheWay) {

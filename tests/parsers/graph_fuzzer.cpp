@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "graph/text.h"
+#include "graph/text/text.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tensift;

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import atheris
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "capture"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "python"))
 with atheris.instrument_imports():
-    import reading
+    from tensift.extract import reading
 
 
 def read_one(data):

@@ -2,7 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "reports/reports.h"
+#include "reports/markdown/markdown.h"
+#include "reports/repro/repro.h"
 #include "support/text.h"
 #include "tests/helpers.h"
 

@@ -1,4 +1,4 @@
-#include "oracle/eager.h"
+#include "oracle/eager/eager.h"
 #include "outcome/signature.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
@@ -60,7 +60,7 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
       {{graphOf("input x f32[2]\ny = mm(x, x)\nreturn y")}},
       {{custom}},
       {{otherCustom}},
-      {{applying("cosh")}, std::string(kPassesDepth)},
+      {{applying("cosh")}, std::string(kPassesStage)},
       {{graphOf("option no_such_option=1\ninput x f32[2]\nreturn x")}},
   }));
   EXPECT_THAT(labelsOf(results), ElementsAre("ok", "mismatch (value)", "ok", "crash", "joint crash", "ok", "invalid",
@@ -70,11 +70,11 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
   EXPECT_EQ(failureKey(results[1].outcomes[0]), failureKey(target.run(applying("tan"))));
   EXPECT_THAT(results[1].outcomes[0].message, HasSubstr("no_such_function"));
 
-  const std::string screen(kScreenDepth);
-  const auto screened = std::get<0>(target.runBatch({{{applying("cosh")}, screen},
-                                                     {{applying("gelu")}, screen},
-                                                     {{applying("fft_fft")}, screen},
-                                                     {{applying("asinh")}, screen}}));
+  const std::string precheck(kPrecheckStage);
+  const auto screened = std::get<0>(target.runBatch({{{applying("cosh")}, precheck},
+                                                     {{applying("gelu")}, precheck},
+                                                     {{applying("fft_fft")}, precheck},
+                                                     {{applying("asinh")}, precheck}}));
   EXPECT_THAT(labelsOf(screened), ElementsAre("mismatch (value)", "ok", "ok", "crash"));
   EXPECT_THAT(screened[1].lowered, Not(IsEmpty()));
 }

@@ -1,10 +1,10 @@
-#include "targets/sandbox.h"
+#include "worker/sandbox.h"
 
 #include <fmt/format.h>
 
-#include "targets/process.h"
 #include "targets/sandbox_policy.h"
 #include "tests/helpers.h"
+#include "worker/process.h"
 
 namespace tensift {
 namespace {

@@ -1,11 +1,12 @@
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
+#include "support/text.h"
 
 namespace tensift {
 namespace {
 
 // In-place and out= forms, modes and functions, which have spellings of their own.
-TEST(TorchTarget, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
+TEST(TorchRunner, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
   SupervisedTarget target(torchSpec("eager"));
   Random random(1);
   for (int i = 0; i < 300; ++i) {
@@ -16,7 +17,7 @@ TEST(TorchTarget, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
   }
 }
 
-TEST(TorchTarget, PythonAcceptsOutForAReductionOfEverything) {
+TEST(TorchRunner, PythonAcceptsOutForAReductionOfEverything) {
   SupervisedTarget target(torchSpec("eager"));
   for (const std::string op : {"sum", "prod", "mean", "nansum", "max", "amin", "median"}) {
     const Outcome outcome = target.run(graphOf("input x f32[2,3]\ninput o f32[]\ny = " + op + "(x, out=o)\nreturn y"));
@@ -24,7 +25,7 @@ TEST(TorchTarget, PythonAcceptsOutForAReductionOfEverything) {
   }
 }
 
-TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
+TEST(TorchRunner, RunsEveryFeatureOfTheFormatOnInductor) {
   SupervisedTarget target(torchSpec());
   // NOLINTBEGIN(bugprone-suspicious-missing-comma): long programs take several lines
   const std::vector<std::string> programs{
@@ -63,7 +64,7 @@ TEST(TorchTarget, RunsEveryFeatureOfTheFormatOnInductor) {
   EXPECT_NE(environment.at("vector_isa"), "none");
 }
 
-TEST(TorchTarget, GoesOnAfterADeathAndAfterAHang) {
+TEST(TorchRunner, GoesOnAfterADeathAndAfterAHang) {
   setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
   setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
   const Graph harmless = graphOf("input x f32[2]\ny = sin(x)\nreturn y");
@@ -80,6 +81,24 @@ TEST(TorchTarget, GoesOnAfterADeathAndAfterAHang) {
   SupervisedTarget hanging(impatient);
   EXPECT_EQ(hanging.run(fatal).message, "Timeout: no answer within 4 s");
   EXPECT_EQ(hanging.run(harmless).verdict, Verdict::Ok);
+}
+
+// Each block says in a comment which of Inductor's rewrites it is there for. One without is there to be fused.
+TEST(ModelBlocks, FireThePatternsThatTheyName) {
+  SupervisedTarget target(torchSpec());
+  int named = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(sourcePath("corpus/blocks"))) {
+    const std::string text = readFile(entry);
+    const Outcome outcome = target.run(parseGraph(text), {std::string(kPassesStage)});
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << entry << outcome.message;
+    
+    const std::string mark = "# fires: ";
+    if (text.find(mark) == std::string::npos) continue;
+    const std::string pattern(firstLine(text.substr(text.find(mark) + mark.size())));
+    EXPECT_THAT(outcome.steps, testing::Contains(testing::StartsWith(pattern))) << entry;
+    ++named;
+  }
+  EXPECT_GT(named, 0);
 }
 
 }  // namespace

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "graph/ir/graph.h"
+#include "support/json.h"
+
+namespace tensift {
+
+// A call's operators with their real values, or why a graph cannot hold them.
+struct TracedGraph {
+  std::optional<Graph> graph{};
+  std::string refusal{};
+};
+
+// From what python/tensift/capture/traced_graph.py sends, and the cotangents of the script's own backward pass.
+TracedGraph tracedGraph(const Json& trace, const Json& cotangents);
+
+}  // namespace tensift

@@ -1,0 +1,94 @@
+#include "triage/bisect.h"
+
+#include <fmt/format.h>
+
+#include "capture/capture.h"
+#include "cli/choose.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/stored.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "triage/identify.h"
+
+namespace tensift {
+namespace {
+
+bool isGraphFile(const std::string& path) {
+  return path.ends_with(".graph") || (fs::is_regular_file(path) && readFile(path).starts_with("tensift-graph"));
+}
+
+void bisectAndPrint(const Options& options, SupervisedTarget& target, Bug& bug,
+                    const std::function<Document()>& conclude) {
+  if (!options.versions.empty() && !bug.target.can().runsInPython)
+    throw InputError(fmt::format("--versions is for the {} target, not {}", pythonTarget(), bug.target.name));
+  TriageProgress progress;
+  progress.show("bisecting");
+  const std::vector<Variant> known = bug.bisection.releases;
+  bug.bisection = bug.outcome.isBug() ? bisect(target, bug) : Bisection{};
+  bug.bisection.releases = options.versions.empty() ? known : progress.tryReleases(bug, options.versions);
+  progress.finish();
+  Document json = conclude();
+  if (options.json) {
+    json.update(bisectionJson(bug.bisection));
+    return printJson(json);
+  }
+  fmt::print("{}: {}\n", bug.outcome.label(), printable(bug.outcome.message));
+  if (!bug.outcome.isBug()) fmt::print("There is no bug to bisect with {}.\n", bug.target.options());
+  printBisection(bug.bisection, true);
+}
+
+void bisectFile(const Options& options) {
+  const bool isGraph = isGraphFile(options.operand);
+  Options chosen = options;
+  if (!options.versions.empty() && options.target.empty()) chosen.target = pythonTarget();
+  SupervisedTarget target(isGraph ? chooseTargets(chosen, false).front() : chooseScriptTarget(options));
+  Bug bug{.target = target.spec()};
+  if (isGraph) {
+    bug.graph = loadGraph(options.operand, target);
+    bug.outcome = target.run(bug.graph);
+  } else {
+    bug.script = readScript(target, options.operand, options.scriptArguments).script;
+    const Capture capture = runScript(target, *bug.script);
+    bug.outcome = capture.outcome;
+    bug.scriptOperators = capture.operators;
+  }
+  if (bug.outcome.isBug() && options.json) bug.signature = identify(target, bug);
+  bisectAndPrint(options, target, bug, [&] { return findingJson(bug.outcome, bug.signature, bug.target); });
+}
+
+void bisectStored(const Options& options) {
+  const Workdir workdir(options.workdir);
+  if (!hasStore(workdir)) {
+    throw InputError(fmt::format("'{}' is no file, and {} holds no bugs", options.operand, workdir.root().string()));
+  }
+  Store store = openForWriting(workdir);
+  const Bug stored = store.findById(options.operand);
+  Bug bug = stored;
+  bug.target = chooseTargetOf(stored, options);
+  SupervisedTarget target(bug.target);
+  bug.environment = target.environment();
+  const Outcome outcome = runBug(target, bug);
+  const bool isAsStored = bug.target.options() == stored.target.options() &&
+                          (isSameFailure(outcome, stored.outcome) || stored.repeatRate < 1);
+  if (!isAsStored) {
+    bug.outcome = outcome;
+    bug.bisection = {};
+  }
+  bisectAndPrint(options, target, bug, [&] {
+    if (!isAsStored)
+      return findingJson(outcome, isSameFailure(outcome, stored.outcome) ? bug.signature : "", bug.target);
+    saveBisection(store, bug);
+    return bugJson(bug, workdir);
+  });
+}
+
+}  // namespace
+
+int bisectCommand(const Options& options) {
+  const bool isId =
+      options.operand.find_first_not_of("0123456789abcdef") == std::string::npos && !fs::exists(options.operand);
+  isId ? bisectStored(options) : bisectFile(options);
+  return kDone;
+}
+
+}  // namespace tensift

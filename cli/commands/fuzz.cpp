@@ -1,0 +1,235 @@
+#include <fmt/ranges.h>
+#include <sys/resource.h>
+
+#include <ranges>
+
+#include "cli/choose.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/slurm.h"
+#include "cli/commands/stored.h"
+#include "cli/output.h"
+#include "cli/status_line.h"
+#include "fuzz/campaign/campaign.h"
+#include "reports/nightly.h"
+#include "store/bug_status.h"
+#include "store/generator_yield.h"
+#include "support/cores.h"
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+double cpuSeconds() {
+  double seconds = 0;
+  for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) seconds += time.tv_sec + (time.tv_usec / 1e6);
+  }
+  return seconds;
+}
+
+std::string rateOf(const TargetProgress& target, double seconds) {
+  const double rate = static_cast<double>(target.executions()) / std::max(seconds, 1e-3);
+  return fmt::format("{:.{}f}/s", rate, rate < 10 ? 2 : 0);
+}
+
+std::vector<std::string> statusLineOf(const Progress& progress, const CampaignPlan& plan) {
+  std::vector<std::string> parts{
+      fmt::format("{} {}, {}", formatClock(plan.seconds ? *plan.seconds - progress.seconds : progress.seconds),
+                  plan.seconds ? "left" : "elapsed", countOf(progress.storedBugs, "bug"))};
+  for (const TargetProgress& target : progress.targets) {
+    parts.push_back(fmt::format("{}: {}, coverage {}, corpus {}{}", target.name, rateOf(target, progress.seconds),
+                                target.coverage, target.corpusSize,
+                                target.activities.empty() ? "" : ", " + target.activities.begin()->second));
+  }
+  return parts;
+}
+
+void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs,
+                      double cpu) {
+  Document json;
+  for (const TargetProgress& target : progress.targets) {
+    json["executions"][target.name] = target.executions();
+    json["coverage"][target.name] = target.coverage;
+    json["corpus"][target.name] = target.corpusSize;
+    for (size_t v = 0; v < kVerdictNames.size(); ++v)
+      json["verdicts"][target.name][kVerdictNames[v]] = target.verdicts[v];
+    json["unrepeatable"][target.name] = target.unrepeatable;
+    if (TargetSpec{target.name}.can().runsBatches)
+      json["screened"] = json.value("screened", uint64_t{0}) + target.screened;
+    if (plan.baseline) json["also_in_baseline"] = target.alsoInBaseline;
+  }
+  const std::vector<Bug> bugs = store.entries();
+  json["generators"] = Document::object();
+  for (const auto& [name, yield] : generatorYields({progress.record}, bugs))
+    json["generators"][name] = {
+        {"programs", yield.tally.programs}, {"cpu_seconds", yield.tally.cpuSeconds}, {"bugs", yield.bugs}};
+  if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
+  json.update({{"seconds", progress.seconds},
+               {"cpu_seconds", cpu},
+               {"seed", plan.seed},
+               {"operators_used", progress.operatorsUsed},
+               {"new_bugs", newBugs},
+               {"pending", store.pendingCount()},
+               {"bugs", bugsJson(bugs, store.workdir())}});
+  printJson(json);
+}
+
+void printTargets(const Progress& progress) {
+  std::vector<std::vector<std::string>> rows{{"TARGET", "PROGRAMS", "RATE", "COVERAGE", "CORPUS", "VERDICTS"}};
+  for (const TargetProgress& target : progress.targets) {
+    std::vector<std::string> verdicts;
+    for (size_t v = 0; v < kVerdictNames.size(); ++v) {
+      if (target.verdicts[v] > 0) verdicts.push_back(fmt::format("{} {}", target.verdicts[v], kVerdictNames[v]));
+    }
+    rows.push_back({target.name, std::to_string(target.executions()), rateOf(target, progress.seconds),
+                    std::to_string(target.coverage), std::to_string(target.corpusSize),
+                    fmt::to_string(fmt::join(verdicts, ", "))});
+  }
+  printTable(rows);
+  for (const TargetProgress& target : progress.targets) {
+    if (target.screened > 0)
+      fmt::print("Prechecked for {} without compiling: {}.\n", target.name, countOf(target.screened, "program"));
+    if (target.alsoInBaseline > 0)
+      fmt::print("Left out, since the baseline fails too: {}.\n", countOf(target.alsoInBaseline, "finding"));
+    if (target.unrepeatable == 0) continue;
+    fmt::print("{} on {} did not repeat in a fresh worker.\n", countOf(target.unrepeatable, "finding"), target.name);
+  }
+}
+
+void printGenerators(const Progress& progress, const std::vector<Bug>& bugs) {
+  std::vector<std::vector<std::string>> rows{{"GENERATOR", "PROGRAMS", "CPU SECONDS", "BUGS"}};
+  for (const auto& [name, yield] : generatorYields({progress.record}, bugs)) {
+    rows.push_back({name, std::to_string(yield.tally.programs), fmt::format("{:.0f}", yield.tally.cpuSeconds),
+                    std::to_string(yield.bugs)});
+  }
+  fmt::print("\n");
+  if (rows.size() > 1) printTable(rows);
+}
+
+void printSummary(const Progress& progress, const Options& options, const Store& store, size_t newBugs, double cpu) {
+  const Workdir& workdir = store.workdir();
+  fmt::print("Fuzzed for {} ({:.0f} CPU seconds) with {}.\n\n", formatClock(progress.seconds), cpu,
+             countOf(progress.operatorsUsed, "operator"));
+  printTargets(progress);
+  if (!options.focus.empty()) fmt::print("Reached {} in focus.\n", countOf(progress.linesInFocus, "line"));
+  const std::vector<Bug> bugs = store.entries();
+  printGenerators(progress, bugs);
+  std::vector<std::pair<std::string, std::string>> steps;
+  if (bugs.empty()) {
+    fmt::print("\nNo bugs so far.\n");
+  } else {
+    fmt::print("\n{} in {} ({} new):\n", countOf(bugs.size(), "bug"), workdir.root().string(), newBugs);
+    printBugTable(bugs);
+    steps.emplace_back(commandLine("show " + bugs.front().id(), workdir), "its graph, repro and error");
+    steps.emplace_back(commandLine("report " + bugs.front().id(), workdir), "Markdown to read and file");
+    steps.emplace_back(commandLine("serve", workdir), "all of it in a browser");
+  }
+  if (const int64_t pending = store.pendingCount(); pending > 0) {
+    fmt::print("Kept for the next campaign to confirm: {}.\n", countOf(pending, "finding"));
+  }
+  steps.emplace_back(commandLine("fuzz --time 1h" + targetArguments(options), workdir), "go on from here");
+  printNextSteps(steps);
+}
+
+// With the seed, they make the campaign again.
+std::string optionsOf(const Options& options, size_t jobs) {
+  return fmt::format("{} --jobs {}{}{}{}{}", targetArguments(options), jobs,
+                     options.runs ? fmt::format(" --runs {}", *options.runs) : "",
+                     options.timeoutSeconds ? fmt::format(" --timeout {}s", *options.timeoutSeconds) : "",
+                     options.noSeeds ? " --no-seeds" : "", options.noGuidance ? " --no-guidance" : "");
+}
+
+CampaignPlan planOf(const Options& options) {
+  if (!options.task.empty() && options.exchange.empty()) throw InputError("--task needs --exchange");
+  const GeneratorFilter filter = chooseFilter(options);
+  const size_t jobs = options.jobs.value_or(options.slurmTasks > 0 ? 1 : usableCores());
+  return {.targets = chooseTargets(options, true),
+          .seconds = options.seconds,
+          .runs = options.runs,
+          .jobs = jobs,
+          .seed = chooseSeed(options),
+          .usesSeeds = !options.noSeeds,
+          .isGuided = !options.noGuidance,
+          .generators = options.generators,
+          .filter = filter,
+          .focus = options.focus,
+          .baseline = chooseBaseline(options),
+          .options = optionsOf(options, jobs),
+          .memoryCap = options.memoryCap.value_or(kDefaultMemoryCap),
+          .corpusCap = options.corpusCap.value_or(kDefaultCorpusCap),
+          .exchange = options.exchange,
+          .isTask = !options.task.empty()};
+}
+
+std::string announcementOf(const Bug& bug) {
+  const BugStatus status = statusOf(bug);
+  const std::string_view kind = status == BugStatus::New ? "New" : status == BugStatus::CameBack ? "Returned" : "Known";
+  return fmt::format("{} bug {} on {}, in {}: {}: {}", kind, bug.id(), bug.target.name,
+                     countOf(bug.operators().size(), "operator"), bug.outcome.label(),
+                     abbreviate(printable(bug.outcome.message), 160));
+}
+
+Progress watchCampaign(const CampaignPlan& plan, Store& store) {
+  StatusLine status;
+  status.announce(fmt::format("Fuzzing {} with --seed {}. Ctrl-C keeps all that is found.",
+                              fmt::join(plan.targets | std::views::transform(&TargetSpec::name), " and "), plan.seed));
+  return runCampaign(plan, store, [&](const Progress& now) {
+    for (const Bug& bug : now.newBugs) status.announce(announcementOf(bug));
+    status.show(statusLineOf(now, plan));
+  });
+}
+
+// The signatures of the bugs that are news, with the reason.
+std::set<std::pair<std::string, BugStatus>> newsIn(const Store& store) {
+  std::set<std::pair<std::string, BugStatus>> news;
+  for (const Bug& bug : store.bugs(Store::Detail::Light)) {
+    if (isNews(bug)) news.emplace(bug.signature, statusOf(bug));
+  }
+  return news;
+}
+
+void writeJunit(const fs::path& file, const Store& store, const std::set<std::pair<std::string, BugStatus>>& news,
+                double seconds) {
+  using enum JunitCase::Result;
+  const std::vector<Bug> bugs = store.entries(Store::Detail::Full);
+  std::vector<JunitCase> cases;
+  for (const Bug& bug : bugs) {
+    const BugStatus status = statusOf(bug);
+    if (news.contains({bug.signature, status})) {
+      cases.push_back({bug, Failed, nameOf(status)});
+    } else {
+      cases.push_back(
+          {bug, status == BugStatus::Fixed ? Passed : Skipped, isNews(bug) ? "found earlier" : nameOf(status)});
+    }
+  }
+  writeFile(file, junitReport("fuzz", cases, seconds));
+}
+
+}  // namespace
+
+int fuzzCommand(const Options& options) {
+  const CampaignPlan plan = planOf(options);
+  if (options.slurmTasks > 0) {
+    submitToSlurm(options, plan);
+    return kDone;
+  }
+  // The build and an installation are children too.
+  const double cpuBefore = cpuSeconds();
+  Store store = openForWriting(Workdir(options.workdir));
+  if (plan.isTask) store.setOrigin(options.task);
+  const auto earlier = newsIn(store);
+  const Progress progress = watchCampaign(plan, store);
+  auto news = newsIn(store);
+  std::erase_if(news, [&](const auto& one) { return earlier.contains(one); });
+  if (options.json) {
+    printSummaryJson(progress, plan, store, news.size(), cpuSeconds() - cpuBefore);
+  } else {
+    printSummary(progress, options, store, news.size(), cpuSeconds() - cpuBefore);
+  }
+  if (!options.junit.empty()) writeJunit(options.junit, store, news, progress.seconds);
+  return options.failOnNew && !news.empty() ? kSawBug : kDone;
+}
+
+}  // namespace tensift

@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include "cli/choose.h"
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "fuzz/generators/sample_orders.h"
+#include "support/interrupt.h"
+#include "support/random.h"
+#include "support/text.h"
+
+namespace tensift {
+
+int generateCommand(const Options& options) {
+  const GeneratorFilter filter = chooseFilter(options);
+  const std::vector<std::string> names =
+      options.generators.empty() ? std::vector{SampleOrders().generator} : options.generators;
+  catchInterruptSignals();
+  SupervisedTarget worker{TargetSpec{}};
+  Random seeds(chooseSeed(options));
+  const size_t digits = std::to_string(options.count).size();
+  Document json = Document::array();
+  for (uint64_t i = 1; i <= options.count; ++i) {
+    const std::string text =
+        worker.generate(SampleOrders{seeds.bits(), options.size, names[(i - 1) % names.size()], filter});
+    if (!options.out.empty()) {
+      const fs::path path = fs::absolute(options.out) / fmt::format("{:0{}}.graph", i, digits);
+      writeFile(path, text);
+      json.push_back({{"graph", path.lexically_normal()}});
+    } else if (options.json) {
+      json.push_back({{"text", text}});
+    } else {
+      fmt::print("{}{}", i > 1 ? "\n" : "", text);
+    }
+  }
+  if (options.json) {
+    printJson(json);
+  } else if (!options.out.empty()) {
+    fmt::print("Wrote {} to {}.\n", countOf(options.count, "program"), options.out);
+  }
+  return kDone;
+}
+
+}  // namespace tensift

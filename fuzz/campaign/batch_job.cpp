@@ -1,0 +1,250 @@
+// Fuzzes a slow target in rounds: the programs of a round come from one generator, and are chosen, packed, run as one
+// batch, and learnt from.
+
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "fuzz/campaign/job.h"
+#include "fuzz/generators/names.h"
+#include "fuzz/schedule/candidate_source.h"
+#include "fuzz/schedule/decomposition_precheck.h"
+#include "fuzz/schedule/generator_scheduler.h"
+#include "fuzz/schedule/packing.h"
+#include "fuzz/schedule/stage_scheduler.h"
+#include "graph/ops/catalogue.h"
+#include "graph/text/text.h"
+
+namespace tensift {
+namespace {
+
+// In operators. The first rounds are short, so that a campaign has something to show soon.
+constexpr size_t kFirstRound = 24;
+constexpr size_t kFullRound = 300;
+// On a slow machine, for the last round to end in time.
+constexpr double kOperatorsPerSecond = 4;
+// A member that crashes takes its pack along.
+constexpr double kMostWasteInPack = 0.2;
+// Early on nearly every pack reaches new lines, whichever generator has made it.
+constexpr double kYieldOfCoverage = 0.1;
+constexpr size_t kPrecheckedAtOnce = 200;
+
+class BatchJob : public Job {
+ public:
+  BatchJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board,
+           Clock::time_point start)
+      : Job(campaign, std::move(plan), workdir, board, start),
+        runner_(plan_.target),
+        source_(campaign, plan_.target, store_, random_.bits()),
+        scheduler_(campaign.generators, true, campaign.isGuided) {
+    runner_.measureCoverage(campaign.focus);
+  }
+
+ private:
+  struct Group {
+    std::vector<Candidate> members;
+    std::string stopAfter;
+
+    Pack pack() const {
+      Pack pack{{}, stopAfter};
+      for (const Candidate& member : members) pack.members.push_back(member.graph);
+      return pack;
+    }
+  };
+
+  void fuzz() override {
+    if (executed_ == 0) start();
+    const size_t operators = std::min(static_cast<double>(roundSize_), 1 + (secondsLeft() * kOperatorsPerSecond));
+    std::vector<Candidate> candidates = runsSeeds() ? source_.seeds() : std::vector<Candidate>();
+    const size_t seeds = candidates.size();
+    const size_t generator = scheduler_.choose();
+    std::ranges::move(source_.take(generator, operators, std::bind_front(&BatchJob::precheck, this)),
+                      std::back_inserter(candidates));
+    const bool hasFailed = candidates.size() == seeds;
+    if (candidates.size() > runsLeft()) {
+      for (size_t i = seeds; i < runsLeft(); ++i)
+        std::swap(candidates[i], candidates[random_.between(i, std::ssize(candidates) - 1)]);
+      candidates.resize(runsLeft());
+    }
+    // With a focus, it has to be known which program has reached it.
+    const auto staysAlone = [&](const Candidate& candidate) {
+      return !campaign_.focus.empty() || candidate.mayCrash || source_.novelty().wasteOf(candidate) > kMostWasteInPack;
+    };
+    const bool choosesStage = plan_.target.can().stopsEarly && campaign_.isGuided && executed_ > 0;
+    std::vector<Group> groups;
+    for (std::vector<Candidate>& members : groupForPacks(std::move(candidates), staysAlone)) {
+      const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
+      groups.push_back({std::move(members), isFree ? stages_.choose(random_) : ""});
+    }
+    runRound(groups);
+    const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
+    credit(generator, {0, seconds});
+    if (hasFailed) return scheduler_.noteFailure(generator);
+    scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));
+    roundSize_ = std::min(roundSize_ * 3 / 2, kFullRound);
+  }
+
+  // What is wrong with the options is said now, and not taken for a bug of each program.
+  void start() {
+    setActivity("starting");
+    runner_.environment();
+    runner_.takeCpuSeconds();
+    triage_.startBaseline();
+    if (campaign_.filter.options.empty()) return;
+    Graph trial = parseGraph("tensift-graph 1\ninput x f32[2]\nreturn x");
+    campaign_.filter.setOptionsOf(trial);
+    try {
+      runner_.run(trial);
+    } catch (const InputError& error) {
+      throw InputError(std::string("--config: ") + error.what());
+    }
+  }
+
+  void precheck(std::span<Candidate> candidates) {
+    if (!plan_.target.can().stopsEarly) return;
+    for (; !candidates.empty(); candidates = candidates.subspan(std::min(kPrecheckedAtOnce, candidates.size()))) {
+      std::vector<Pack> packs;
+      for (const Candidate& candidate : candidates | std::views::take(kPrecheckedAtOnce))
+        packs.push_back({{candidate.graph}, std::string(kPrecheckStage)});
+      const auto answer = runner_.runBatch(packs);
+      if (answer.index() != 0) continue;
+      for (size_t i = 0; i < packs.size(); ++i) {
+        const PackResult& result = std::get<0>(answer)[i];
+        precheck_.weigh(candidates[i], result);
+        candidates[i].newEdges += noteCoverage(result) ? 1 : 0;
+      }
+      score([&](TargetProgress& target) { target.screened += packs.size(); });
+    }
+  }
+
+  // Nothing if the worker has ended.
+  std::vector<PackResult> runGroups(const std::vector<Group>& groups) {
+    std::vector<Pack> packs;
+    std::ranges::transform(groups, std::back_inserter(packs), &Group::pack);
+    if (packs.empty()) return {};
+    auto answer = runner_.runBatch(packs);
+    if (answer.index() == 0) return std::get<0>(std::move(answer));
+    roundSize_ = std::max(roundSize_ / 4, kFirstRound / 2);
+    const Candidate culprit{parseGraph(runner_.lastProgram()), groups.front().members.front().generator};
+    tally(culprit, std::get<1>(answer));
+    settle(culprit, std::get<1>(answer));
+    return {};
+  }
+
+  void runRound(const std::vector<Group>& groups) {
+    const std::vector<PackResult> results = runGroups(groups);
+    std::vector<Group> apart;
+    for (size_t i = 0; i < results.size(); ++i) {
+      learn(groups[i], results[i]);
+      for (size_t m = 0; results[i].outcomes.empty() && m < groups[i].members.size(); ++m)
+        apart.push_back({{groups[i].members[m]}, groups[i].stopAfter});
+    }
+    const std::vector<PackResult> alone = runGroups(apart);
+    for (size_t i = 0; i < alone.size(); ++i) learn(apart[i], alone[i]);
+
+    for (size_t i = 0; i < results.size(); ++i) settle(groups[i], results[i]);
+    for (size_t i = 0; i < alone.size(); ++i) settle(apart[i], alone[i]);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Outcome& joint = results[i].joint;
+      const auto explains = [&](const PackResult& one) { return isSameFailure(one.outcomes.front(), joint); };
+      if (joint.isBug() && std::ranges::none_of(alone, explains))
+        submit(groups[i].pack().joined(), joint, groups[i].members.front());
+    }
+    setActivity("");
+  }
+
+  void tally(const Candidate& candidate, const Outcome& outcome) {
+    VerdictCounts counts{};
+    counts[static_cast<size_t>(outcome.verdict)] = 1;
+    count(counts);
+    credit(candidate.generator, {1, 0});
+    score([&](TargetProgress&) {
+      for (const Node& node : candidate.graph.nodes) {
+        if (const Operator* row = findOperator(node.op)) board_.operators.emplace(row->name);
+      }
+    });
+  }
+
+  // Whether any of it is new.
+  bool noteCoverage(const PackResult& result) {
+    bool isNew = false;
+    score([&](TargetProgress&) {
+      for (const uint32_t line : result.lines) isNew |= board_.coverage[plan_.column].insert(line).second;
+      board_.focus.insert(result.focus.begin(), result.focus.end());
+    });
+    for (const uint32_t signal : result.signals) isNew |= signals_.insert(signal).second;
+    return isNew;
+  }
+
+  void learn(const Group& group, const PackResult& result) {
+    const bool isNew = noteCoverage(result);
+    stages_.note(group.stopAfter, isNew ? 1 : 0);
+    yield_ += isNew ? kYieldOfCoverage : 0;
+    const double rarity = rarityOf(result.focus);
+    for (size_t i = 0; i < result.outcomes.size(); ++i) {
+      const Candidate& member = group.members[i];
+      tally(member, result.outcomes[i]);
+      source_.novelty().noteFocus(member, rarity);
+      // The mutants of any other program would mostly share its verdict.
+      if (result.outcomes[i].verdict != Verdict::Ok && result.outcomes[i].verdict != Verdict::Unsupported) continue;
+      if (isNew) source_.keep(member.graph);
+      if (random_.chance(rarity)) source_.favour(member.graph);
+    }
+  }
+
+  // From 0 to 1. Lines that every program reaches tell nothing.
+  double rarityOf(const std::vector<uint32_t>& lines) {
+    double rarest = 0;
+    ++packsRun_;
+    for (const uint32_t line : lines) {
+      const double hits = ++focusHits_[line];
+      rarest = std::max(rarest, (1 - (hits / (packsRun_ + 1))) / std::pow(hits, 0.25));
+    }
+    return rarest;
+  }
+
+  void settle(const Group& group, const PackResult& result) {
+    for (size_t i = 0; i < result.outcomes.size(); ++i) {
+      TriageResult triaged = settle(group.members[i], result.outcomes[i]);
+      // It may need its neighbours, with which it was fused.
+      if (triaged == TriageResult::Unrepeatable && group.members.size() > 1)
+        triaged = submit(group.pack().joined(), result.outcomes[i], group.members[i]);
+      if (triaged == TriageResult::New) stages_.note(group.stopAfter, GeneratorScheduler::kYieldOfBug);
+    }
+  }
+
+  TriageResult settle(const Candidate& candidate, const Outcome& outcome) {
+    if (!outcome.isBug()) return TriageResult::Nothing;
+    const TriageResult result = submit(candidate.graph, outcome, candidate);
+    if (result != TriageResult::New) source_.novelty().noteRepeat(candidate);
+    return result;
+  }
+
+  TriageResult submit(const Graph& graph, const Outcome& outcome, const Candidate& origin) {
+    const TriageResult result = triage_.submit(graph, outcome, generatorName(origin.generator));
+    yield_ += result == TriageResult::New ? GeneratorScheduler::kYieldOfBug : 0;
+    return result;
+  }
+
+  // Its interpreter is patched for batches and measures coverage. That of `target_`, which confirms, is neither.
+  SupervisedTarget runner_;
+  CandidateSource source_;
+  GeneratorScheduler scheduler_;
+  // Of the round under way.
+  double yield_ = 0;
+  DecompositionPrecheck precheck_;
+  StageScheduler stages_;
+  size_t roundSize_ = kFirstRound;
+  std::unordered_set<uint32_t> signals_;
+  std::unordered_map<uint32_t, uint64_t> focusHits_;
+  double packsRun_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> makeBatchJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board,
+                                  Job::Clock::time_point start) {
+  return std::make_unique<BatchJob>(campaign, std::move(plan), workdir, board, start);
+}
+
+}  // namespace tensift

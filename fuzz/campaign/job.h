@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+
+#include "fuzz/campaign/campaign.h"
+#include "support/random.h"
+#include "triage/triage.h"
+
+namespace tensift {
+
+struct JobPlan {
+  TargetSpec target;
+  // The target's place on the scoreboard, and the job's among those of its target.
+  size_t column;
+  size_t rank;
+  uint64_t seed;
+  uint64_t runs;
+  // Others write to its corpus.
+  bool hasSiblings;
+  // It finishes what earlier campaigns left undone.
+  bool resumes;
+};
+
+// A thread of the supervisor that fuzzes one target and triages what it finds, in turns, so that it takes one core.
+class Job {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board, Clock::time_point start);
+  virtual ~Job() = default;
+
+  // Until its time is up or its runs are done.
+  void run();
+
+ protected:
+  // For a while, or until the worker ends.
+  virtual void fuzz() = 0;
+
+  double secondsLeft() const;
+  uint64_t runsLeft() const { return plan_.runs - std::min(executed_, plan_.runs); }
+  bool runsSeeds() const { return campaign_.usesSeeds && plan_.rank == 0 && executed_ == 0; }
+  void count(const VerdictCounts& counts);
+  void credit(size_t generator, const GeneratorTally& tally);
+  // A campaign that is to repeat exactly cannot go by the clock.
+  bool isRepeatable() const { return campaign_.runs && !campaign_.seconds; }
+  // Empty while it is fuzzing.
+  void setActivity(const std::string& activity);
+  template <typename Change>
+  void score(const Change& change) {
+    const std::scoped_lock guard(board_.lock);
+    change(board_.progress.targets[plan_.column]);
+  }
+
+  const CampaignPlan& campaign_;
+  JobPlan plan_;
+  Scoreboard& board_;
+  Store store_;
+  SupervisedTarget target_;
+  Triage triage_;
+  Random random_;
+  uint64_t executed_ = 0;
+
+ private:
+  TriageListener listener();
+  void work();
+  bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
+  void workOnBacklog();
+
+  Clock::time_point start_;
+  std::chrono::duration<double> spentOnBacklog_{};
+};
+
+std::unique_ptr<Job> makeInProcessJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir,
+                                      Scoreboard& board, Job::Clock::time_point start);
+std::unique_ptr<Job> makeBatchJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board,
+                                  Job::Clock::time_point start);
+
+}  // namespace tensift

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tensift {
+
+// What a supervisor knows of a generator, which it can do without loading LibTorch.
+struct GeneratorInfo {
+  std::string_view name;
+  // Its part of the time before any yield is known. It keeps at least half of that.
+  double weightInProcess = 10;
+  double weightInBatches = 10;
+  // For batches: programs made for each operator that is run, of which the novel ones are picked.
+  double surplus = 1;
+  bool isPrechecked = false;
+  bool needsParents = false;
+};
+
+// A generator is known by its place here.
+std::span<const GeneratorInfo> generators();
+
+// The place past the last stands for programs that were shipped or stored.
+inline size_t seedsNumber() { return generators().size(); }
+std::string generatorName(size_t number);
+std::vector<std::string> generatorNames();
+
+// Throws InputError for a name that is none.
+size_t generatorNumber(const std::string& name);
+void checkGeneratorNames(const std::vector<std::string>& names);
+
+}  // namespace tensift

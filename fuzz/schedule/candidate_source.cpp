@@ -1,0 +1,135 @@
+#include "fuzz/schedule/candidate_source.h"
+
+#include <fmt/format.h>
+
+#include "corpus/known.h"
+#include "corpus/seeds.h"
+#include "fuzz/generators/names.h"
+#include "graph/text/text.h"
+#include "support/text.h"
+#include "targets/builtin/backends.h"
+
+namespace tensift {
+namespace {
+
+// If eager dies, these are lost.
+constexpr size_t kProgramsPerRequest = 100;
+constexpr size_t kParentsPerRequest = 30;
+constexpr size_t kFavourites = 200;
+constexpr double kFavouriteRate = 0.8;
+
+// Empty if the file is gone, or is no program.
+std::string programIn(const fs::path& file) {
+  try {
+    return printGraph(parseGraph(readFile(file)));
+  } catch (const std::runtime_error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+CandidateSource::CandidateSource(const CampaignPlan& campaign, const TargetSpec& target, const Store& store,
+                                 uint64_t seed)
+    : campaign_(campaign),
+      target_(target),
+      store_(store),
+      random_(seed),
+      proposer_(generatingTarget()),
+      positions_(generators().size(), random_.bits() >> 32U) {}
+
+std::optional<Json> CandidateSource::ask(const Json& request) {
+  auto answer = proposer_.request(request, proposer_.spec().timeoutSeconds);
+  if (answer.index() == 0) return std::get<0>(std::move(answer));
+  if (std::get<1>(answer).stage() == kEagerStage && !proposer_.lastProgram().empty()) {
+    Graph program = parseGraph(proposer_.lastProgram());
+    if (backoff_.note(program) && std::get<1>(answer).isDeath())
+      deadly_.push_back({std::move(program), request.at("orders").at("generator")});
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> CandidateSource::bugsAsParents() const {
+  constexpr size_t kMaxOperators = 20;
+  std::vector<std::string> parents;
+  for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
+    if (bug.mark.status == kIgnored || bug.mark.status == kDuplicate) continue;
+    const bool isSuitable =
+        bug.target.name == target_.name && !bug.script && !bug.target.isSandboxed && !bug.outcome.eagerRejects;
+    if (isSuitable && bug.outcome.rank() == 0 && bug.outcome.stage() != kEagerStage &&
+        bug.graph.nodes.size() < kMaxOperators)
+      parents.push_back(printGraph(bug.graph));
+  }
+  for (const KnownBug& known : knownBugs()) {
+    if (campaign_.usesSeeds) parents.push_back(printGraph(known.graph));
+  }
+  return parents;
+}
+
+std::vector<std::string> CandidateSource::corpusAsParents() {
+  if (!favourites_.empty() && random_.chance(kFavouriteRate)) return favourites_;
+  const std::vector<fs::path> files = finishedFilesIn(store_.workdir().corpus(target_.name));
+  const std::vector<Graph>& shipped = distilledCorpus();
+  const size_t choices = files.size() + (campaign_.usesSeeds ? shipped.size() : 0);
+  std::vector<std::string> parents;
+  for (size_t i = 0; i < kParentsPerRequest && choices > 0; ++i) {
+    const size_t choice = random_.below(choices);
+    parents.push_back(choice < files.size() ? programIn(files[choice]) : printGraph(shipped[choice - files.size()]));
+  }
+  std::erase(parents, "");
+  return parents;
+}
+
+std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
+  std::vector<Candidate> candidates;
+  for (size_t asked = 0; asked < count; asked += kProgramsPerRequest) {
+    ProposalOrders orders{.generator = generator,
+                          .seed = random_.bits(),
+                          .count = std::min(kProgramsPerRequest, count - asked),
+                          .position = positions_[generator],
+                          .filter = campaign_.filter,
+                          .takesInductorOptions = target_.can().takesInductorOptions,
+                          .backoff = backoff_};
+    if (generators()[generator].needsParents) {
+      if (favourites_.empty() && random_.chance(0.5)) orders.parents = bugsAsParents();
+      if (orders.parents.empty()) orders.parents = corpusAsParents();
+    }
+    positions_[generator] += orders.count;
+    for (Proposal proposal : ask({{"do", "propose"}, {"orders", orders}}).value_or(Json::array()))
+      candidates.push_back({parseGraph(proposal.text), generator, std::move(proposal.features), proposal.newEdges});
+  }
+  return candidates;
+}
+
+std::vector<Candidate> CandidateSource::take(size_t generator, size_t operators, const Precheck& precheck) {
+  // Generated programs have six operators on average.
+  if (!campaign_.isGuided) return gather(generator, 1 + (operators / 6));
+  const GeneratorInfo& info = generators()[generator];
+  std::vector<Candidate> candidates = gather(generator, std::ceil(static_cast<double>(operators) * info.surplus));
+  if (info.isPrechecked) precheck(candidates);
+  std::vector<Candidate> chosen = novelty_.choose(std::move(candidates), operators);
+  std::ranges::move(std::exchange(deadly_, {}), std::back_inserter(chosen));
+  return chosen;
+}
+
+std::vector<Candidate> CandidateSource::seeds() const {
+  std::vector<Candidate> candidates;
+  for (Graph& graph : seedPrograms()) {
+    if (!target_.can().takesInductorOptions) dropInductorOptions(graph);
+    campaign_.filter.setOptionsOf(graph);
+    if (campaign_.filter.admits(graph)) candidates.push_back({std::move(graph), seedsNumber()});
+  }
+  return candidates;
+}
+
+void CandidateSource::keep(const Graph& graph) const {
+  if (!campaign_.isGuided) return;
+  const std::string text = printGraph(graph);
+  writeFile(store_.workdir().corpus(target_.name) / fmt::format("{:016x}", stableHash(text)), text);
+}
+
+void CandidateSource::favour(const Graph& graph) {
+  (favourites_.size() < kFavourites ? favourites_.emplace_back() : random_.pick(favourites_)) = printGraph(graph);
+}
+
+}  // namespace tensift

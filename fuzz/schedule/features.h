@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/ir/graph.h"
+
+namespace tensift {
+
+// Hashes of what a program combines: each operator with its dtypes, with the kind of each argument, with the shapes,
+// layouts, values and producers of its operands, and with the program's settings. Nothing if eager rejects the program.
+// It runs eager, so only a worker may ask.
+std::vector<uint32_t> featuresOf(const Graph& graph);
+
+}  // namespace tensift

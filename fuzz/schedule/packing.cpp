@@ -1,0 +1,70 @@
+#include "fuzz/schedule/packing.h"
+
+#include <algorithm>
+#include <map>
+
+#include "graph/ir/settings.h"
+#include "graph/ops/catalogue.h"
+#include "graph/text/text.h"
+
+namespace tensift {
+namespace {
+
+// Beyond this the cost of a graph is that of its operators, and a crash of one member costs more and more.
+constexpr size_t kOperatorsInPack = 10;
+
+// An error, a second compiling or a draw of random numbers would touch the other members.
+bool canBePacked(const Candidate& candidate) {
+  const auto isShy = [](const Node& node) {
+    const Operator* row = findOperator(node.op);
+    return row == nullptr || row->family == "sparse" || (traitsOf(node) & kRandom) != 0;
+  };
+  const Graph& graph = candidate.graph;
+  return !candidate.features.empty() && !isCompiledAgain(graph) && std::ranges::none_of(graph.nodes, isShy);
+}
+
+std::string packKeyOf(const Graph& graph) {
+  Graph settings = settingsOf(graph);
+  settings.furtherCalls.clear();
+  // One input that needs a gradient sends the whole graph down the path for training.
+  return printGraph(settings) + (std::ranges::any_of(graph.inputs, &Input::requiresGrad) ? "training" : "");
+}
+
+}  // namespace
+
+bool isCompiledAgain(const Graph& graph) {
+  for (const std::vector<Input>& call : graph.furtherCalls) {
+    for (const Input& input : call) {
+      if (input.isNumber || input.type != std::ranges::find(graph.inputs, input.name, &Input::name)->type) return true;
+    }
+  }
+  return false;
+}
+
+std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
+                                                  const std::function<bool(const Candidate&)>& staysAlone) {
+  struct Room {
+    size_t group;
+    size_t operators;
+  };
+  std::vector<std::vector<Candidate>> groups;
+  std::map<std::string, std::vector<Room>> rooms;
+  for (Candidate& candidate : candidates) {
+    const size_t size = candidate.graph.nodes.size();
+    if (!canBePacked(candidate) || staysAlone(candidate)) {
+      groups.emplace_back().push_back(std::move(candidate));
+      continue;
+    }
+    std::vector<Room>& alike = rooms[packKeyOf(candidate.graph)];
+    auto room = std::ranges::find_if(alike, [&](const Room& one) { return one.operators + size <= kOperatorsInPack; });
+    if (room == alike.end()) {
+      room = alike.insert(alike.end(), {groups.size(), 0});
+      groups.emplace_back();
+    }
+    room->operators += size;
+    groups[room->group].push_back(std::move(candidate));
+  }
+  return groups;
+}
+
+}  // namespace tensift

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "fuzz/schedule/novelty_scheduler.h"
+
+namespace tensift {
+
+// Whether a further call has other sizes or numbers.
+bool isCompiledAgain(const Graph& graph);
+
+// Deals the candidates out to groups that can be compiled as one graph. One for which `staysAlone` says so gets its
+// own.
+std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
+                                                  const std::function<bool(const Candidate&)>& staysAlone);
+
+}  // namespace tensift

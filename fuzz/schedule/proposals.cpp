@@ -1,0 +1,69 @@
+#include "fuzz/schedule/proposals.h"
+
+#include "emit/python.h"
+#include "fuzz/generate/further_calls.h"
+#include "fuzz/generators/names.h"
+#include "fuzz/generators/random.h"
+#include "fuzz/schedule/features.h"
+#include "graph/text/text.h"
+#include "oracle/eager/eager.h"
+
+namespace tensift {
+namespace {
+
+constexpr size_t kValueCalls = 2;
+
+std::optional<Graph> sample(const ProposalOrders& orders, size_t index, Random& random, const TrialHook& onTrial) {
+  const auto pickParent = [&] {
+    return orders.parents.empty() ? generateProgram(random, random.between(2, 10), onTrial, orders.filter)
+                                  : parseGraph(random.pick(orders.parents));
+  };
+  const std::vector<Graph> parents =
+      generators()[orders.generator].needsParents ? std::vector{pickParent(), pickParent()} : std::vector<Graph>();
+  return tryGenerator(orders.generator,
+                      {random, onTrial, orders.filter, std::nullopt, orders.position + index,
+                       parents.empty() ? nullptr : &parents.front(), parents.empty() ? nullptr : &parents.back()});
+}
+
+void addValueCalls(Graph& graph, Random& random, WorkerStatus& status) {
+  status.enter(kEagerStage);
+  for (size_t call = 0; call < kValueCalls; ++call) {
+    graph.furtherCalls.push_back(sampleValueCall(random, graph.inputs));
+    status.showProgram(printGraph(graph));
+    if (graph.furtherCalls.back().empty() || !acceptsLastCall(graph)) graph.furtherCalls.pop_back();
+  }
+}
+
+}  // namespace
+
+std::vector<Proposal> propose(const ProposalOrders& orders, Runner& builtin, WorkerStatus& status) {
+  Random random(orders.seed);
+  const TrialHook onTrial = [&](const Graph& trial) {
+    orders.backoff.steerAround(trial, random);
+    status.showProgram(printGraph(trial));
+  };
+  std::vector<Proposal> proposals;
+  for (size_t i = 0; i < orders.count; ++i) {
+    status.enter(kEagerStage);
+    std::optional<Graph> graph = sample(orders, i, random, onTrial);
+    if (!graph) continue;
+    if (!orders.takesInductorOptions) dropInductorOptions(*graph);
+    orders.filter.setOptionsOf(*graph);
+    Proposal proposal{printGraph(*graph)};
+    status.showProgram(proposal.text);
+    const Outcome outcome = runOrDecline([&] {
+      proposal.features = featuresOf(*graph);
+      return builtin.explore(*graph);
+    });
+    proposal.newEdges = builtin.takeNewCoverage(proposal.text.size()).size();
+    // Random numbers can be compared on torch only, and a narrow filter might leave nothing else.
+    if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers() && !orders.filter.namesOperators)
+      continue;
+    if (!proposal.features.empty()) addValueCalls(*graph, random, status);
+    proposal.text = printGraph(*graph);
+    proposals.push_back(std::move(proposal));
+  }
+  return proposals;
+}
+
+}  // namespace tensift

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tensift {
+
+// How far Inductor goes before an FX graph runs in place of generated code, from the cheapest on.
+inline constexpr std::string_view kDecompositionStage = "decomposition";
+inline constexpr std::string_view kPassesStage = "passes";
+inline constexpr std::string_view kLoweringStage = "lowering";
+inline constexpr std::string_view kSchedulingStage = "scheduling";
+inline constexpr std::string_view kCodegenStage = "codegen";
+
+// A change to the compiler or the judge for one run, which saves time or shows what is at fault. By default there is
+// none.
+struct RunOverrides {
+  // One of those above, or for builtin the last back end to run, without LLVM's own passes.
+  std::string stopAfter{};
+  // A step to leave out: one of an outcome's `steps`, or a pass of builtin.
+  std::string without{};
+  // A JSON object of keywords for torch.compile, which win over the program's own.
+  std::string keywords{};
+  // In a fork of the interpreter, so that a death costs no new one and a damaged heap goes with its program.
+  bool forks = false;
+  // For the judge.
+  bool limitsReruns = false;
+  bool dumpsIr = false;
+  // For a script, a Python statement that runs before each call of a compiled function.
+  std::string setup{};
+
+  bool changesCompiler() const { return !(stopAfter + without + keywords + setup).empty(); }
+};
+
+}  // namespace tensift

@@ -1,0 +1,13 @@
+"""`python __main__.py MODULE` calls that module's `main`, and leaves the import path as a user's script expects it."""
+
+import importlib
+import os
+import sys
+
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+
+if __name__ == "__main__":
+    sys.path[:] = [os.path.dirname(FOLDER), *(x for x in sys.path if os.path.realpath(x) != os.path.realpath(FOLDER))]
+    importlib.import_module("tensift")
+    del sys.path[0]
+    importlib.import_module(f"tensift.{sys.argv.pop(1)}").main()

@@ -1,0 +1,1 @@
+"""Runs a user's script, and watches its calls of compiled functions."""

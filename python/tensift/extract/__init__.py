@@ -1,0 +1,1 @@
+"""Finds the script in a file, a notebook or a pasted report."""

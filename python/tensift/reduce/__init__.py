@@ -1,0 +1,1 @@
+"""Edits a script, to make it smaller or to make it check itself."""

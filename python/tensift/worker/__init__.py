@@ -1,0 +1,1 @@
+"""Runs programs on the PyTorch under test."""

@@ -1,0 +1,92 @@
+"""What a program has reached of the compiler: lines, branches, and kinds of generated code."""
+
+import os
+import re
+import sys
+import zlib
+from collections import Counter
+from types import CodeType
+from typing import Any
+
+from ..channel import Message, RefusalError
+from . import internals
+from .internals import COMPILER_FOLDERS, PACKAGE
+
+# Python switches off both sides of a branch at once, so one that keeps going the same way is given up after this often.
+BRANCH_PATIENCE = 30
+# A function with its template arguments, or a pragma.
+CODE_FEATURE = re.compile(r"[A-Za-z_][\w:]*(?:<[^()=;]*>)?(?=\()|#pragma [a-z ]+")
+
+
+def point(*parts: object) -> int:
+    return zlib.crc32(":".join(map(str, parts)).encode())
+
+
+def locate(path: str) -> str:
+    """In the PyTorch that runs, also if the path names its source tree. Any other file may be a plug-in's."""
+    inside = f"/{path}".rpartition("/torch/")[2].lstrip("/")
+    for candidate in (PACKAGE + inside, f"{PACKAGE}_inductor/{inside}", os.path.abspath(path)):
+        if os.path.isdir(candidate):
+            return os.path.join(os.path.normpath(candidate), "")
+        if os.path.isfile(candidate) and candidate.endswith(".py"):
+            return os.path.normpath(candidate)
+    raise RefusalError(f"--focus: '{path}' is no Python file or folder, neither here nor in {PACKAGE}")
+
+
+class Coverage:
+    """A line reports once and is then switched off, so it costs nothing. One in focus reports once a program."""
+
+    def __init__(self) -> None:
+        self._monitoring: Any = getattr(sys, "monitoring", None)
+        self._focus: tuple[str, ...] = ()
+        self._lines: list[tuple[str, int]] = []
+        self._signals: set[int] = set()
+        self._branches: dict[tuple[CodeType, int], int] = {}
+        self._repeats: Counter[tuple[CodeType, int]] = Counter()
+
+    def start(self, focus: list[str]) -> None:
+        monitoring = self._monitoring
+        self._focus = tuple(map(locate, focus))
+        if monitoring is None:
+            if focus:
+                raise RefusalError("--focus needs line coverage, which Python has from 3.12 on")
+            return
+        monitoring.use_tool_id(monitoring.COVERAGE_ID, "tensift")
+        for event, callback in ((monitoring.events.LINE, self._on_line), (monitoring.events.BRANCH, self._on_branch)):
+            internals.exempt_from_compiling(callback)
+            monitoring.register_callback(monitoring.COVERAGE_ID, event, callback)
+        monitoring.set_events(monitoring.COVERAGE_ID, monitoring.events.LINE | monitoring.events.BRANCH)
+
+    def has_lines(self) -> bool:
+        return self._monitoring is not None
+
+    def note_code(self, source: str) -> None:
+        self._signals.update(map(point, set(CODE_FEATURE.findall(source))))
+
+    def take(self) -> Message:
+        lines, self._lines = self._lines, []
+        signals, self._signals = self._signals, set()
+        in_focus = [point(*line) for line in lines if line[0].startswith(self._focus)]
+        if in_focus:
+            self._monitoring.restart_events()
+        return {
+            "lines": [point(*line) for line in lines if line[0].startswith(COMPILER_FOLDERS)],
+            "signals": list(signals),
+            "focus": in_focus,
+        }
+
+    def _on_line(self, code: CodeType, line: int) -> Any:
+        self._lines.append((code.co_filename, line))
+        return self._monitoring.DISABLE
+
+    def _on_branch(self, code: CodeType, offset: int, destination: int) -> Any:
+        if not code.co_filename.startswith(COMPILER_FOLDERS):
+            return self._monitoring.DISABLE
+        branch = (code, offset)
+        earlier = self._branches.get(branch)
+        if earlier == destination:
+            self._repeats[branch] += 1
+            return self._monitoring.DISABLE if self._repeats[branch] > BRANCH_PATIENCE else None
+        self._branches[branch] = destination
+        self._signals.add(zlib.crc32(f"{code.co_filename}:{code.co_firstlineno}:{offset}:{destination}".encode()))
+        return None if earlier is None else self._monitoring.DISABLE

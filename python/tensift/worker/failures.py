@@ -1,0 +1,77 @@
+"""Turns an exception into the fields by which tensift tells one failure from another."""
+
+import re
+import traceback
+from typing import Any
+
+from . import internals
+from .internals import OWN_FILES, PACKAGE
+
+MAX_TEXT = 20_000
+
+STAGE_BY_FOLDER = {
+    "_inductor": "inductor",
+    "_decomp": "decomposition",
+    "_refs": "decomposition",
+    "_functorch": "aot_autograd",
+    "_dynamo": "dynamo",
+}
+# Errors of every cause pass through these. The last has the checks that generated code makes for any operator.
+CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/", "_inductor/runtime/runtime_utils.py")
+DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned", re.IGNORECASE)
+COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
+
+
+def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
+    """Empty for generated code and the program itself, whose file names mean nothing."""
+    for frame in reversed(frames):
+        if frame.filename.startswith(PACKAGE):
+            file = frame.filename.removeprefix(PACKAGE)
+            if not file.startswith(CONDUITS):
+                return f"torch/{file}:{frame.name}"
+        elif frame.name in ("call", "forward", "program"):
+            break
+    return ""
+
+
+def stage_of(frames: list[traceback.FrameSummary], side: str) -> str:
+    folders = [frame.filename.removeprefix(PACKAGE).split("/")[0] for frame in reversed(frames)]
+    stages = [STAGE_BY_FOLDER[folder] for folder in folders if folder in STAGE_BY_FOLDER]
+    return stages[0] if stages and side != "eager" else side
+
+
+def trace_of(error: BaseException) -> str:
+    """As a repro would print it, without the worker's own frames."""
+    start = error.__traceback__
+    while start is not None and start.tb_frame.f_code.co_filename.startswith(OWN_FILES):
+        start = start.tb_next
+    return "".join(traceback.format_exception(type(error), error, start))
+
+
+def says_unsupported(error: BaseException) -> bool:
+    """Any other "not supported" may come from an operator that only the compiler chose to call."""
+    speaks_for_compiler = isinstance(error, NotImplementedError) or COMPILER.search(str(error).split("\n")[0])
+    return bool(speaks_for_compiler and DECLINING.search(str(error)))
+
+
+def shortened(message: str) -> str:
+    """A C++ compiler's first error names the cause, and may follow any amount of warnings."""
+    diagnostic = message.rfind("\n", 0, max(message.find(": error: "), 0))
+    if len(message) > MAX_TEXT and diagnostic > MAX_TEXT // 2:
+        message = f"{message[: MAX_TEXT // 2]}\n...{message[diagnostic:]}"
+    return message[:MAX_TEXT]
+
+
+def describe(error: BaseException, side: str) -> dict[str, Any]:
+    cause = internals.root_cause(error)
+    frames = traceback.extract_tb(cause.__traceback__ or error.__traceback__)
+    # A bare assert has no message, and its source line tells it from the others in its function.
+    message = str(cause).strip() or (frames[-1].line if frames else None) or ""
+    return {
+        "type": type(cause).__name__,
+        "message": shortened(message),
+        "frame": innermost_frame(frames),
+        "stage": stage_of(frames, side),
+        "trace": trace_of(error)[-MAX_TEXT:],
+        "declined": says_unsupported(cause) or internals.is_open_refusal(cause),
+    }

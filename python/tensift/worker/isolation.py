@@ -1,0 +1,102 @@
+"""Runs something and leaves no mark of it, so that eager and compiled code can start from the same state."""
+
+import ctypes
+import gc
+import json
+import os
+import random
+import signal
+import tempfile
+import traceback
+from collections.abc import Callable, Iterable
+from typing import IO, NoReturn
+
+import torch
+
+from ..channel import Channel, Message
+
+PR_SET_PDEATHSIG = 1
+STDERR = 2
+LAST_WORDS = 4000
+
+
+def can_fork() -> bool:
+    return not torch.cuda.is_initialized()
+
+
+def live_as_child(action: Callable[[], object]) -> NoReturn:
+    status = 1
+    try:
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        action()
+        status = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+def death(status: int, log: IO[bytes]) -> Message:
+    """From an exit code as subprocess gives it."""
+    log.seek(max(0, log.seek(0, os.SEEK_END) - LAST_WORDS))
+    last_words = log.read().decode(errors="replace")
+    kind = signal.Signals(-status).name if status < 0 else f"exit({status})"
+    return {"type": kind, "message": "the process died", "frame": "", "trace": last_words, "process_died": True}
+
+
+def in_fork(action: Callable[[], Message], side: str) -> Message:
+    reader, writer = os.pipe()
+    # Python gives a child a new seed.
+    state = random.getstate()
+
+    def answer() -> None:
+        os.dup2(log.fileno(), STDERR)
+        random.setstate(state)
+        # A pool of threads does not survive a fork.
+        torch.set_num_threads(1)
+        with open(writer, "w") as pipe:
+            json.dump(action(), pipe)
+
+    with tempfile.TemporaryFile() as log:
+        child = os.fork()
+        if child == 0:
+            live_as_child(answer)
+        os.close(writer)
+        with open(reader) as pipe:
+            text = pipe.read()
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        return dict(json.loads(text)) if status == 0 and text else {"failure": death(status, log) | {"stage": side}}
+
+
+def serve_from_forks(channel: Channel, scratch: str) -> None:
+    """Returns in one fork after another. Each starts where this process is now, so a death costs no new start."""
+    gc.freeze()
+    while True:
+        with tempfile.TemporaryFile(dir=scratch) as log:
+            child = os.fork()
+            if child == 0:
+                ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+                os.dup2(log.fileno(), STDERR)
+                return
+            channel.send({"died": death(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), log) | {"stage": ""}})
+        # What was meant for the dead fork gets no second answer.
+        if not any("revive" in request for request in channel.requests):
+            os._exit(0)
+
+
+def with_undo(action: Callable[[], Message], tensors: Iterable[torch.Tensor]) -> Message:
+    """Restores tensors and random states. What the action does to other Python objects stays."""
+    storages = [x.untyped_storage() for x in tensors if x.layout == torch.strided and not x.is_meta]
+    saved = [torch.UntypedStorage(storage.nbytes()).copy_(storage) for storage in storages]
+    state = random.getstate()
+    try:
+        with torch.random.fork_rng():
+            return action()
+    finally:
+        random.setstate(state)
+        for storage, content in zip(storages, saved, strict=True):
+            storage.resize_(content.nbytes()).copy_(content)
+
+
+def isolated(action: Callable[[], Message], side: str, tensors: Iterable[torch.Tensor]) -> Message:
+    return in_fork(action, side) if can_fork() else with_undo(action, tensors)

@@ -1,0 +1,231 @@
+"""Runs the scripts that tensift emits, eagerly or compiled, and sends back tensors. It judges nothing."""
+
+import faulthandler
+import gc
+import importlib
+import os
+import platform
+import sys
+import types
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch._dynamo
+
+from ..channel import Channel, Message, RefusalError, call_function
+from . import failures, internals, isolation, overrides, precheck, setup
+from .coverage import Coverage
+from .kernels import Kernels
+from .setup import SetupError
+from .tensors import observation, observe_outputs
+
+# Compiling makes objects by the million, and few of them are in cycles.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def observe_gradients(inputs: list[Any], call: int) -> list[Message]:
+    return [
+        observation("gradient", index, torch.zeros_like(x) if x.grad is None else x.grad, call)
+        for index, x in enumerate(inputs)
+        if isinstance(x, torch.Tensor) and x.requires_grad and x.is_leaf
+    ]
+
+
+def observe_call(
+    module: types.ModuleType, function: Any, inputs: list[Any], call: int, backward: bool
+) -> list[Message]:
+    torch.manual_seed(0)
+    returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
+    observations = observe_outputs(list(returned) if isinstance(returned, tuple) else [returned], inputs, call)
+    for index, x in enumerate(inputs):
+        if isinstance(x, torch.Tensor):
+            observations.append(observation("input", index, x, call))
+    observations += observe_gradients(inputs, call) if backward else []
+    # Each gradient right after its input, which decides what is reported first.
+    return sorted(observations, key=lambda each: -1 if each["role"] == "output" else each["index"])
+
+
+def observe_uneven_gradients(module: Any, function: Any, inputs: list[Any], call: int) -> list[Message]:
+    torch.manual_seed(0)
+    module.run_uneven(function, inputs)
+    return [gradient | {"uneven": True} for gradient in observe_gradients(inputs, call)]
+
+
+def load(script: str, side: str) -> types.ModuleType:
+    # Dynamo finds a function's globals through its module's name, and remembers the module across a reset.
+    module = types.ModuleType(f"{Path(script).stem}_{side}")
+    module.__file__ = script
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(Path(script).read_text(encoding="utf-8"), script, "exec"), module.__dict__)
+    except Exception as error:
+        raise RefusalError(f"torch.compile does not accept the program's options: {error}"[:400]) from error
+    return module
+
+
+def device_answers() -> bool:
+    """After an assertion in a kernel, a GPU refuses all further work from this process."""
+    try:
+        torch.ones(1).cpu()
+    except RuntimeError:
+        return False
+    return True
+
+
+def run_module(module: types.ModuleType, request: Message) -> Message:
+    is_eager = request["side"] == "eager"
+    function = module.program if is_eager else module.compiled
+    observations: list[Message] = []
+    is_uneven = False
+    try:
+        for call, make_inputs in enumerate(request["calls"]):
+            observations += observe_call(module, function, getattr(module, make_inputs)(), call, request["backward"])
+        is_uneven = request["uneven"]
+        for call, make_inputs in enumerate(request["calls"] if is_uneven else ()):
+            observations += observe_uneven_gradients(module, function, getattr(module, make_inputs)(), call)
+    except RefusalError:
+        raise
+    except Exception as error:
+        if internals.is_unknown_setting(error):
+            raise RefusalError(f"torch.compile does not accept the program's options: {error}") from error
+        if is_uneven and is_eager:
+            # The program is valid all the same, and the compiler is asked for no more than eager gave.
+            return {"observations": [each for each in observations if "uneven" not in each]}
+        failure = failures.describe(error, request["side"]) | {"uneven": is_uneven}
+        return {"failure": failure, "spent": not device_answers()}
+    return {"observations": observations, "fallback": "" if is_eager else internals.fallback_reason()}
+
+
+def unload(module: types.ModuleType) -> None:
+    del sys.modules[module.__name__]
+    if hasattr(module, "library"):
+        internals.unregister(module.library)
+
+
+def run(request: Message) -> Message:
+    # In a batch, other programs are waiting for their kernels.
+    if not request.get("batched"):
+        internals.reset()
+    with overrides.overriding(request["overrides"]) as steps:
+        module = load(request["script"], request["side"])
+        try:
+            return run_module(module, request) | {"steps": steps}
+        finally:
+            unload(module)
+
+
+def run_precheck(request: Message) -> Message:
+    module: Any = load(request["script"], request["side"])
+    lowered: set[int] = set()
+    module.compiled = precheck.prechecked(module.program, lowered, module.make_inputs)
+    try:
+        return run_module(module, request) | {"lowered": list(lowered), "fallback": ""}
+    finally:
+        unload(module)
+
+
+class Batch:
+    """Compiled programs that wait until the kernels of all are built."""
+
+    def __init__(self, coverage: Coverage) -> None:
+        self.kernels = Kernels(coverage.note_code)
+        self._waiting: dict[str, tuple[types.ModuleType, str]] = {}
+
+    def run(self, request: Message) -> Message:
+        """Asked again if it says that it waits."""
+        waiting = self._waiting.pop(request["script"], None)
+        internals.forget_graph_breaks()
+        module, fallback = waiting or (load(request["script"], request["side"]), "")
+        try:
+            with overrides.overriding(request["overrides"]), self.kernels.deferred(is_rehearsing=waiting is None):
+                reply = run_module(module, request)
+            if self.kernels.skips > 0:
+                self._waiting[request["script"]] = (module, reply.get("fallback", ""))
+                return {"waits": True}
+        finally:
+            if request["script"] not in self._waiting:
+                unload(module)
+        return reply | {"fallback": fallback} if waiting else reply
+
+
+def load_plug_ins(modules: list[str]) -> None:
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except Exception as error:
+            raise RefusalError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
+
+
+def start(request: Message, coverage: Coverage) -> Message:
+    if request["imports"] or ":" in request["backend"]:
+        # Last, or a stray cmd.py would stand in for Python's.
+        sys.path.append(os.getcwd())
+    load_plug_ins(request["imports"])
+    overrides.find_backend(request["backend"])
+    try:
+        sample = torch.ones(32, device=request["device"])
+    except Exception as error:
+        raise RefusalError(f"cannot use the device '{request['device']}': {str(error).splitlines()[0]}") from error
+    environment = {"torch": str(torch.__version__), "python": platform.python_version(), "os": platform.platform()}
+    # Or a crash would pass for a refusal.
+    torch._dynamo.config.suppress_errors = False
+    # If this fails, the set-up is broken, and every program would look like a bug.
+    uses_inductor = request["backend"] == "inductor"
+    torch.compile(lambda x: x.sin() + 1, backend="inductor" if uses_inductor else "aot_eager")(sample)
+    if internals.fallback_reason():
+        raise SetupError(f"torch.compile is switched off here{setup.switches_that_are_set()}")
+    if uses_inductor:
+        environment["vector_isa"] = internals.vector_isa()
+        if lacking := internals.lacking_hooks():
+            environment["lacks"] = ", ".join(lacking)
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]
+    if not torch.cuda.is_available():
+        # A build for CUDA would look for the driver again at every operator.
+        os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
+    if request["coverage"]:
+        coverage.start(request["focus"])
+    return {"environment": environment, "line_coverage": coverage.has_lines(), "forks": isolation.can_fork()}
+
+
+def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:
+    if "function" in request:
+        return call_function(request)
+    if "script" in request:
+        if request["overrides"]["forks"] and isolation.can_fork():
+            return isolation.in_fork(lambda: run(request), request["side"])
+        if request["side"] == "eager" or not request.get("batched"):
+            return run(request) | coverage.take()
+        return (run_precheck if request["overrides"]["stop_after"] == "precheck" else batch.run)(
+            request
+        ) | coverage.take()
+    if "backend" in request:
+        return start(request, coverage)
+    if "tables" in request:
+        return internals.inductor_tables()
+    if request["do"] == "retire":
+        os._exit(0)
+    (batch.kernels.build if request["do"] == "build" else internals.reset)()
+    return {}
+
+
+def main() -> None:
+    """The argument is a scratch folder."""
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    channel = Channel()
+    coverage = Coverage()
+    batch = Batch(coverage)
+
+    for request in channel.requests:
+        try:
+            reply = answer(request, coverage, batch)
+        except RefusalError as error:
+            reply = {"refusal": str(error)}
+        except SetupError as error:
+            reply = {"broken": str(error)}
+        channel.send(reply)
+        if reply.get("forks"):
+            isolation.serve_from_forks(channel, sys.argv[1])

@@ -1,0 +1,86 @@
+"""Runs torch.compile with a part of it changed or left out, to save time or to find the part at fault."""
+
+import importlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest import mock
+
+import torch
+
+from ..channel import Message, RefusalError
+from . import internals
+
+FAMILY_NAMES = {"decomposition": "decomposition", "lowerings": "lowering"}
+
+
+def overridden(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of torch.compile, which takes a mode or options but not both."""
+    keywords = given | changes
+    if "backend" in changes:
+        return {name: value for name, value in keywords.items() if name not in ("mode", "options")}
+    if "mode" in changes or "options" in changes:
+        of_mode = internals.options_of_mode(keywords.pop("mode", None))
+        keywords["options"] = of_mode | (given.get("options") or {}) | changes.get("options", {})
+    return keywords
+
+
+def find_backend(name: str) -> Any:
+    if ":" in name:
+        module, function = name.split(":", 1)
+        try:
+            return getattr(importlib.import_module(module), function)
+        except (ImportError, AttributeError) as error:
+            raise RefusalError(f"cannot load the backend '{name}': {error}") from error
+    if name not in torch.compiler.list_backends(exclude_tags=()):
+        raise RefusalError(f"PyTorch {torch.__version__} has no backend '{name}'")
+    return name
+
+
+def set_up(overrides: Message) -> None:
+    """Before each call, so that it wins over what the program has set."""
+    exec(overrides["setup"], {"torch": torch})
+
+
+def step_name(family: str, description: str) -> str:
+    """ "decomposition index_fill", "pass remove_noop_ops", "pattern addmm", "lowering add"."""
+    if family == "pattern":
+        return f"pattern {description}"
+    if family not in FAMILY_NAMES:
+        return f"pass {description}"
+    operator = re.search(r"op='\w+\.(\w+)'", description)
+    # A lowering is described by its node, whose name is the operator's and a number.
+    return f"{FAMILY_NAMES[family]} {operator[1] if operator else re.sub(r'(_default)?(_[0-9]+)?$', '', description)}"
+
+
+@contextmanager
+def overriding(overrides: Message) -> Iterator[list[str]]:
+    """Gives a list that fills with the names of the steps that the compiler takes, if an override looks at steps."""
+    steps: list[str] = []
+    plain_compile = torch.compile
+
+    def compile_changed(model: Any = None, **given: Any) -> Any:
+        return plain_compile(model, **overridden(given, json.loads(overrides["keywords"])))
+
+    def is_skipped(family: str, description: str) -> bool:
+        name = step_name(family, description)
+        if name not in steps and family in FAMILY_NAMES:
+            steps.append(name)
+        return name == overrides["without"] or (overrides["stop_after"] == "decomposition" and name.startswith("pass "))
+
+    def on_change(family: str, description: str) -> None:
+        if (name := step_name(family, description)) not in steps:
+            steps.append(name)
+
+    with ExitStack() as patches:
+        if overrides["keywords"]:
+            patches.enter_context(mock.patch.object(torch, "compile", compile_changed))
+        has_hooks = (overrides["stop_after"] or overrides["without"]) and not internals.lacking_hooks()
+        is_partial = has_hooks and overrides["stop_after"] not in ("", "precheck")
+        if is_partial or (has_hooks and overrides["without"]):
+            patches.enter_context(internals.choosing_steps(is_skipped, on_change))
+        if is_partial:
+            patches.enter_context(internals.stopping_after(overrides["stop_after"]))
+        yield steps

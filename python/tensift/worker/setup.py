@@ -1,0 +1,48 @@
+"""Whether an interpreter is fit to compile, so that a broken set-up is not taken for a bug."""
+
+import os
+import platform
+import subprocess
+import uuid
+
+import torch
+
+from ..channel import RefusalError
+
+SWITCHES = ("TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE")
+
+
+class SetupError(Exception):
+    pass
+
+
+def switches_that_are_set() -> str:
+    return "".join(f"; unset {name}" for name in SWITCHES if os.environ.get(name))
+
+
+def prove_toolchain(device: str) -> None:
+    """With a kernel that no cache can hold yet."""
+    constant = uuid.uuid4().int % 2**24
+    try:
+        torch.compile(lambda x: x.sin() + constant, dynamic=False)(torch.ones(32, device=device))
+    except Exception as error:
+        folder = os.environ["TORCHINDUCTOR_CACHE_DIR"]
+        lines = str(error).strip().splitlines() or [type(error).__name__]
+        cause = next((line for line in lines[1:] if "error" in line.lower()), lines[0])
+        raise SetupError(
+            f"torch.compile cannot build even x.sin() + 1 in {folder}: {cause[:300]}\n"
+            "It needs a C++ compiler, and a TMPDIR with room and with no space or quote in its name."
+        ) from error
+
+
+def versions() -> str:
+    return f"{torch.__version__} on Python {platform.python_version()}"
+
+
+def cpp_compiler() -> str:
+    """The one that Inductor chooses."""
+    name = os.environ.get("CXX", "g++")
+    try:
+        return subprocess.run([name, "--version"], capture_output=True, text=True, check=True).stdout.split("\n")[0]
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise RefusalError(f"cannot run {name}: {error}") from error

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "store/bug.h"
+
+namespace tensift {
+
+// `ownWords` take the place of the request for them.
+std::string markdownReport(const Bug& bug, const std::string& ownWords = "");
+
+// A report, taken apart into what the user has written in the place meant for it, and the rest as it was written.
+struct SplitReport {
+  std::string ownWords;
+  std::string rest;
+};
+SplitReport splitReport(const std::string& report);
+
+}  // namespace tensift

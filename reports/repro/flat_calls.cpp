@@ -1,0 +1,52 @@
+#include "reports/repro/flat_calls.h"
+
+#include <fmt/ranges.h>
+#include <algorithm>
+#include "emit/python_text.h"
+#include "graph/ir/settings.h"
+
+namespace tensift {
+namespace {
+
+bool survivesClone(const Input& input) {
+  return !input.strides && input.offset == 0 && input.shares.empty() && !input.requiresGrad &&
+         input.dynamicDims.empty();
+}
+
+}  // namespace
+
+std::string flatCall(const Bug& bug, const std::string& function) {
+  const Graph& graph = bug.graph;
+  const PythonText python(graph);
+  std::vector<std::string> arguments;
+  arguments.reserve(graph.inputs.size());
+  for (const Input& input : graph.inputs) {
+    arguments.push_back(python.variable(input.name) + (graph.mutates() && !input.isNumber ? ".clone()" : ""));
+  }
+  const std::string call = fmt::format("{}({})", function, fmt::join(arguments, ", "));
+  const auto& mismatch = bug.outcome.mismatch;
+  const std::string loss = lossOf(graph, 0, call, bug.outcome.needsUnevenCotangents());
+  if (!mismatch || bug.outcome.eagerRejects) return graph.backward ? loss + ".backward()" : call;
+  if (!graph.backward) return graph.outputs.size() == 1 ? call : fmt::format("{}[{}]", call, mismatch->slot.index);
+  return fmt::format("torch.autograd.grad({}, {})[0]", loss, python.variable(graph.inputs[mismatch->slot.index].name));
+}
+
+bool canBeFlat(const Bug& bug) {
+  const Graph& graph = bug.graph;
+  const Outcome& outcome = bug.outcome;
+  const auto isTaken = [&](std::string_view name) { return graph.defines(name); };
+  if (graph.callCount() > 1 || graph.inputs.empty() || !graph.functions.empty() || hasContext(graph) ||
+      outcome.verdict == Verdict::Timeout || outcome.stage() == kEagerStage ||
+      std::ranges::any_of(
+          std::array{"program", "expected", "actual", "backend", "addresses", "other", "size", "step", "weighted_sum"},
+          isTaken)) {
+    return false;
+  }
+  if (graph.mutates() && !std::ranges::all_of(graph.inputs, survivesClone)) return false;
+  if (graph.backward && graph.outputs.size() > 1) return false;
+  if (!outcome.mismatch || outcome.eagerRejects) return true;
+  if (outcome.mismatch->kind == Kind::Aliasing && (graph.mutates() || outcome.mismatch->slot.index > 0)) return false;
+  return outcome.mismatch->slot.role == (graph.backward ? Slot::Role::Gradient : Slot::Role::Output);
+}
+
+}  // namespace tensift

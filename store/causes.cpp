@@ -1,0 +1,87 @@
+#include "store/causes.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "graph/ops/catalogue.h"
+#include "store/bug_status.h"
+#include "store/identity.h"
+#include "store/known_match.h"
+
+namespace tensift {
+namespace {
+
+bool computes(const Node& node) {
+  const Operator* row = findOperator(node.op);
+  return row == nullptr || row->family != "view";
+}
+
+// Leaving a lowering out also keeps its operator from being fused, which cures any bug of a sequence.
+bool hasOwnCulprit(const Bug& bug) {
+  const Bisection& found = bug.bisection;
+  if (!bug.outcome.mismatch || !bug.target.can().namesCulprits || found.culprit.empty()) return false;
+  if (found.stage == "lowering") return !bug.script && std::ranges::count_if(bug.graph.nodes, computes) <= 1;
+  return found.stage == "decomposition" || found.stage == "inductor_pass";
+}
+
+// Any of them in common makes two bugs one entry.
+std::vector<std::string> causesOf(const Bug& bug, const KnownBug* known) {
+  std::vector<std::string> causes;
+  const std::string compiler = bug.target.compiler();
+  if (known != nullptr) causes.push_back(fmt::format("{} has {}", compiler, known->name));
+  if (hasOwnCulprit(bug)) {
+    causes.push_back(
+        fmt::format("{} {} {} {}", compiler, bug.outcome.rank(), bug.bisection.stage, bug.bisection.culprit));
+  }
+  Bug bare{.target = bug.target, .graph = bug.graph, .outcome = bug.outcome, .script = bug.script};
+  if (bug.outcome.stage() == kEagerStage) {
+    // Eager runs each operator by itself, so the others only make its operands.
+    const auto last = std::ranges::find_if(bug.graph.nodes | std::views::reverse, computes).base();
+    bare.graph = {};
+    if (last != bug.graph.nodes.begin()) bare.graph.nodes = {*std::prev(last)};
+    bare.target.name = kEagerStage;
+  }
+  const std::vector<std::string> bystanders = bug.bisection.bystanders.value_or(std::vector<std::string>());
+  for (Node& node : bare.graph.nodes) {
+    if (std::ranges::count(bystanders, node.op) > 0) node = {{}, "*", {}};
+  }
+  causes.push_back(identityOf(bare));
+  return causes;
+}
+
+// What the user has marked, what has come back, and what an earlier release has listed stays an entry.
+bool mayBeListedUnderAnother(const Bug& bug) {
+  return bug.bisection.bystanders && (statusOf(bug) == BugStatus::New || statusOf(bug) == BugStatus::Known);
+}
+
+}  // namespace
+
+void groupByCause(std::vector<Bug>& bugs) {
+  std::vector<std::pair<Bug*, const KnownBug*>> order;
+  for (Bug& bug : bugs) {
+    const BugStatus status = statusOf(bug);
+    // A fixed one says nothing about a bug that is still there.
+    if (bug.reduced && status != BugStatus::Fixed && status != BugStatus::Duplicate)
+      order.emplace_back(&bug, findKnown(bug));
+  }
+  std::ranges::sort(order, {}, [](const auto& one) {
+    return std::tuple(one.second == nullptr, one.first->foundAt, std::string_view(one.first->signature));
+  });
+  std::map<std::string, Bug*> entries;
+  for (const auto& [bug, known] : order) {
+    const std::vector<std::string> causes = causesOf(*bug, known);
+    // Two known bugs are two entries, whatever they share.
+    const auto last = known != nullptr ? causes.begin() + 1 : causes.end();
+    const auto shared = std::find_if(causes.begin(), last, [&](const auto& cause) { return entries.contains(cause); });
+    Bug* entry = bug;
+    if (shared != last && mayBeListedUnderAnother(*bug)) {
+      entry = entries[*shared];
+      bug->listedUnder = entry->id();
+      entry->sameCause.push_back(bug->id());
+    }
+    for (const std::string& cause : causes) entries.try_emplace(cause, entry);
+  }
+}
+
+}  // namespace tensift

@@ -1,0 +1,93 @@
+#include "store/exchange.h"
+
+#include <fmt/format.h>
+
+#include "store/programs.h"
+#include "store/record.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "targets/target_kind.h"
+
+namespace tensift {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr std::string_view kOrigins = "origins";
+constexpr std::string_view kRecords = "records";
+
+void keepOnly(const fs::path& folder, const std::set<fs::path>& names) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (!names.contains(entry.path().filename())) fs::remove(entry, ignored);
+  }
+}
+
+// Null if its writer has replaced it meanwhile.
+Json recordIn(const fs::path& file) {
+  const std::string text = readIfStillThere(file);
+  if (text.empty()) return nullptr;
+  Json record = Json::parse(text);
+  if (record.at("format").get<int>() > kFormat) throw InputError("it is from a newer tensift");
+  return record;
+}
+
+}  // namespace
+
+bool Exchange::isAt(const fs::path& folder) { return fs::is_directory(folder / kOrigins); }
+
+void Exchange::publish(const Store& store, bool withAll) {
+  const fs::path own = root_ / kOrigins / store.origin();
+  std::set<fs::path> names;
+  const auto put = [&](const char* kind, const Json& value) {
+    const std::string text = dumpJson(Json{{"format", kFormat}, {kind, value}});
+    const fs::path& name = *names.insert(fmt::format("{}-{:016x}.json", kind, stableHash(text))).first;
+    if (!fs::exists(own / kRecords / name)) writeFile(own / kRecords / name, text);
+  };
+  for (const Bug& bug : store.bugs()) {
+    if (withAll || bug.hitsByOrigin.contains(store.origin())) put("bug", bug);
+  }
+  for (const CampaignRecord& campaign : store.campaigns()) {
+    if (campaign.origin == store.origin()) put("campaign", campaign);
+  }
+  keepOnly(own / kRecords, names);
+
+  for (const std::string_view target : targetNames()) {
+    names.clear();
+    for (const fs::path& file : finishedFilesIn(store.workdir().corpus(target))) {
+      if (programsOfOthers_.contains(target / file.filename())) continue;
+      names.insert(file.filename());
+      if (handled_.insert(own / target / file.filename()).second) copyProgram(file, own / target);
+    }
+    keepOnly(own / target, names);
+  }
+}
+
+std::vector<Store::Absorbed> Exchange::fetch(Store& store, bool takesAll) {
+  std::vector<Bug> bugs;
+  std::error_code ignored;
+  for (const fs::directory_entry& origin : fs::directory_iterator(root_ / kOrigins, ignored)) {
+    const bool isOwn = origin.path().filename() == store.origin();
+    // Only a task that starts again has anything to learn from itself.
+    if (isOwn && hasFetched_) continue;
+    for (const fs::path& file : finishedFilesIn(origin.path() / kRecords)) {
+      if (!handled_.insert(file).second) continue;
+      try {
+        const Json record = recordIn(file);
+        if (record.contains("campaign")) store.save(record["campaign"].get<CampaignRecord>());
+        if (record.contains("bug") && (takesAll || isOwn || record["bug"].at("reduced"))) bugs.push_back(record["bug"]);
+      } catch (const std::exception& error) {
+        throw InputError(fmt::format("cannot take in {}: {}", file.string(), error.what()));
+      }
+    }
+    for (const std::string_view target : targetNames()) {
+      for (const fs::path& file : finishedFilesIn(origin.path() / target)) {
+        const bool isCopied = handled_.insert(file).second && copyProgram(file, store.workdir().corpus(target));
+        if (isCopied && !isOwn) programsOfOthers_.insert(target / file.filename());
+      }
+    }
+  }
+  hasFetched_ = true;
+  return store.absorb(bugs);
+}
+
+}  // namespace tensift

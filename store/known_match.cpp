@@ -1,0 +1,36 @@
+#include "store/known_match.h"
+
+#include <algorithm>
+#include "graph/ops/catalogue.h"
+#include "store/bug_status.h"
+#include "store/identity.h"
+
+namespace tensift {
+namespace {
+
+// An operator has many ways to go wrong, and one more operator may well make another bug.
+bool looksAlike(const Bug& bug, const KnownBug& known) {
+  if (!known.isVague && !needsCulprit(bug.outcome)) return true;
+  const auto standsFor = [&](const std::string& theirs, const std::string& ours) {
+    const Operator* row = findOperator(ours);
+    return theirs == ours || (theirs == known.bystander && row != nullptr && row->isPointwise());
+  };
+  return !bug.script && std::ranges::equal(operatorsOf(known.graph), operatorsOf(bug.graph), standsFor) &&
+         (known.isVague || std::ranges::includes(conditionsOf(bug.graph), conditionsOf(known.graph)));
+}
+
+}  // namespace
+
+const KnownBug* findKnown(const Bug& bug) {
+  if (!bug.target.can().hasKnownBugs) return nullptr;
+  const std::string release = releaseIn(bug.environment, bug.target);
+  const std::string symptom = symptomOf(bug.outcome);
+  const auto fits = [&](const KnownBug& known) {
+    return std::ranges::count(known.symptoms, symptom) > 0 && std::ranges::count(known.unaffected, release) == 0 &&
+           looksAlike(bug, known);
+  };
+  const auto found = std::ranges::find_if(knownBugs(), fits);
+  return found == knownBugs().end() ? nullptr : &*found;
+}
+
+}  // namespace tensift

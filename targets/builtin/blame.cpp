@@ -1,0 +1,37 @@
+#include "targets/builtin/blame.h"
+
+#include <ranges>
+
+namespace tensift {
+
+using compiler::Backend;
+
+bool isWrongCode(const Outcome& outcome) {
+  return outcome.isBug() && (outcome.failure ? outcome.failure->stage == "interpret" : outcome.stage() != kEagerStage);
+}
+
+Blame blame(const WrongCall& wrong, compiler::Settings settings, Judge& judge, WorkerStatus& status) {
+  settings.onDump = nullptr;
+  std::vector<compiler::Rewrite> history;
+  const auto goesWrong = [&](size_t fuel, Backend backend) {
+    settings.fuel = fuel;
+    CompiledCalls runner(wrong.graph, wrong.eager, settings, status);
+    // The interpreter goes first, since it survives an access out of bounds.
+    RunResult result = runner.run(wrong.call, Backend::Interpreter);
+    if (!result.failure && backend != Backend::Interpreter) result = runner.run(wrong.call, backend);
+    if (fuel == SIZE_MAX && runner.compilation() != nullptr) history = runner.compilation()->history();
+    return isWrongCode(judge(result));
+  };
+
+  const Backend backend = std::min(wrong.backend, Backend::Native);
+  if (!goesWrong(SIZE_MAX, backend)) return {wrong.backend == Backend::OptimizedNative ? "llvm" : "guards"};
+  const auto amounts = std::views::iota(size_t{0}, history.size());
+  const size_t fuel =
+      std::ranges::partition_point(amounts, [&](size_t each) { return !goesWrong(each, backend); }) - amounts.begin();
+  if (fuel > 0) return {std::string(history[fuel - 1].pass), std::string(history[fuel - 1].name)};
+  // What remains is what no program can do without.
+  if (backend == Backend::Native && !goesWrong(0, Backend::Interpreter)) return {"jit"};
+  return {wrong.graph.mutates() ? "functionalize" : "lower"};
+}
+
+}  // namespace tensift

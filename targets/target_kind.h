@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include "outcome/bisection.h"
+#include "outcome/run_overrides.h"
+#include "targets/target_spec.h"
+
+namespace tensift {
+
+class Bisector;
+
+// What the command line says about a target, as far as the target takes those options.
+struct TargetOptions {
+  std::string torch;
+  std::string python;
+  std::string backend;
+  std::string device;
+  std::vector<std::string> imports;
+  std::vector<std::string> faults;
+  std::vector<std::string> without;
+};
+
+// All that the rest of tensift knows about a compiler under test. Only the name and the title have no default.
+struct TargetKind {
+  std::string_view name;
+  // For a report: "with TITLE this program should ...".
+  std::string_view title;
+  // The command-line options that it follows, among those that not every target does.
+  std::vector<std::string_view> options{};
+  // For --backend. With "*" it takes any name that no other target lists.
+  std::vector<std::string_view> backends{};
+  // A campaign that names no target gives it a share.
+  bool isDefault = false;
+  double timeoutSeconds = 10;
+  // The entry of its environment that names the release.
+  std::string_view versionKey = "libtorch";
+  std::string_view coverageUnit = "edges";
+
+  // Throws InputError.
+  void (*configure)(const TargetOptions&, TargetSpec&) = [](const TargetOptions&, TargetSpec&) {};
+  Capabilities (*capabilities)(const TargetSpec&) = [](const TargetSpec&) { return Capabilities{}; };
+  // The first stage at fault and a workaround. Without it, the stage is the one that raised the error.
+  Bisection (*bisect)(Bisector&) = nullptr;
+  // The least that the compiler must do for the bug to show, for a reduction to run with.
+  RunOverrides (*cheapestOverrides)(Bisector&) = [](Bisector&) { return RunOverrides{}; };
+  // A Python expression that compiles `program`. Without it, a repro calls tensift.
+  std::string (*compileInPython)(const Graph&, const CompileSettings&) = nullptr;
+};
+
+#define TARGET(name) TargetKind name##Kind();
+#include "targets/targets.def"
+#undef TARGET
+
+std::span<const TargetKind> targetKinds();
+
+std::vector<std::string_view> targetNames();
+
+// Null if this build has none of that name.
+const TargetKind* findTargetKind(std::string_view name);
+
+}  // namespace tensift

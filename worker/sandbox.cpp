@@ -1,0 +1,130 @@
+#include "worker/sandbox.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <linux/capability.h>
+#include <linux/landlock.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include <seccomp.h>
+#include <memory>
+#include "support/error.h"
+
+namespace tensift {
+namespace {
+
+// Newer than the headers that we build with.
+constexpr uint64_t kRefer = 1U << 13U;
+constexpr uint64_t kTruncate = 1U << 14U;
+constexpr uint64_t kScopeSignals = 1U << 1U;
+
+struct Ruleset {
+  uint64_t files;
+  uint64_t network;
+  uint64_t scopes;
+};
+
+constexpr uint64_t kWrites = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR |
+                             LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
+                             LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |
+                             LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM;
+constexpr uint64_t kReads = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
+constexpr uint64_t kDeviceNodes = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK;
+
+// A ring could open a socket without the system call, and Landlock learned of truncate late.
+constexpr std::array kDenied{"socket", "io_uring_setup", "truncate", "reboot", "open_by_handle_at"};
+// These succeed and do nothing, since copying a file uses them and Landlock cannot keep them to one folder. The first
+// two would take a process out of the group that we end.
+constexpr std::array kIgnored{"setsid",      "setpgid",      "chmod",        "fchmod",       "fchmodat",  "fchmodat2",
+                              "chown",       "lchown",       "fchown",       "fchownat",     "utime",     "utimes",
+                              "futimesat",   "utimensat",    "setxattr",     "lsetxattr",    "fsetxattr", "setxattrat",
+                              "removexattr", "lremovexattr", "fremovexattr", "removexattrat"};
+
+int64_t landlockVersion() { return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION); }
+
+// With the others, root reads the environment and memory of any process, whatever Landlock says.
+bool keepOnlyFileCapabilities() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> sets{};
+  if (syscall(SYS_capget, &header, sets.data()) != 0) return false;
+  const uint32_t kept = sets[0].effective & (CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_DAC_READ_SEARCH));
+  sets = {{{kept, kept, 0}, {}}};
+  return syscall(SYS_capset, &header, sets.data()) == 0;
+}
+
+// As a program, since the library may not allocate between fork and exec.
+std::vector<sock_filter> systemCallFilter() {
+  const std::unique_ptr<void, void (*)(void*)> rules(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+  const auto check = [](int result) {
+    if (result < 0) throw SetupError(fmt::format("cannot set up a sandbox: {}", std::strerror(-result)));
+  };
+  const auto answer = [&](const char* call, int error, const std::vector<scmp_arg_cmp>& when = {}) {
+    check(seccomp_rule_add_array(rules.get(), SCMP_ACT_ERRNO(error), seccomp_syscall_resolve_name(call), when.size(),
+                                 when.data()));
+  };
+  check(seccomp_attr_set(rules.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+  for (const char* call : kDenied) answer(call, EACCES);
+  for (const char* call : kIgnored) answer(call, 0);
+  // Its flags are out of a filter's sight, and callers fall back on openat.
+  answer("openat2", ENOSYS);
+  // Before Linux 6.2, Landlock lets a file be emptied by opening it for anything but writing.
+  for (const auto& [call, flags] : {std::pair("open", 1U), {"openat", 2U}}) {
+    for (const scmp_datum_t mode : {O_RDONLY, O_ACCMODE})
+      answer(call, EACCES, {{flags, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE, O_TRUNC | mode}});
+  }
+  std::vector<sock_filter> filter(BPF_MAXINSNS);
+  size_t bytes = filter.size() * sizeof(sock_filter);
+  check(seccomp_export_bpf_mem(rules.get(), filter.data(), &bytes));
+  filter.resize(bytes / sizeof(sock_filter));
+  return filter;
+}
+
+}  // namespace
+
+bool canSandbox() { return landlockVersion() > 0 && prctl(PR_GET_SECCOMP) >= 0; }
+
+Sandbox::Sandbox(const Confinement& confinement)
+    : filter_(systemCallFilter()), memoryLimit_(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE)) {
+  const int64_t version = landlockVersion();
+  const Ruleset ruleset{kReads | kWrites | (version >= 2 ? kRefer : 0) | (version >= 3 ? kTruncate : 0), 0,
+                        version >= 6 ? kScopeSignals : 0};
+  ruleset_ = static_cast<int>(syscall(SYS_landlock_create_ruleset, &ruleset, sizeof(ruleset), 0));
+  if (ruleset_ < 0) throw SetupError(fmt::format("cannot set up a sandbox: {}", std::strerror(errno)));
+  allow(confinement.writable, ruleset.files & ~kDeviceNodes);
+  std::error_code ignored;
+  for (const fs::path& path : confinement.readable)
+    allow(path, fs::is_directory(path, ignored) ? kReads : LANDLOCK_ACCESS_FS_READ_FILE);
+  for (const fs::path& path : confinement.listable) allow(path, LANDLOCK_ACCESS_FS_READ_DIR);
+  for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
+    const std::string name = device.path().filename();
+    if (name == "null" || name == "zero" || name.starts_with("nvidia"))
+      allow(device, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE);
+  }
+}
+
+Sandbox::~Sandbox() { close(ruleset_); }
+
+void Sandbox::allow(const fs::path& path, uint64_t access) const {
+  const landlock_path_beneath_attr rule{access, open(path.c_str(), O_PATH | O_CLOEXEC)};
+  syscall(SYS_landlock_add_rule, ruleset_, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+  close(rule.parent_fd);
+}
+
+bool Sandbox::enter() const {
+  rlimit memory{};
+  getrlimit(RLIMIT_DATA, &memory);
+  memory.rlim_cur = memory.rlim_max = std::min<rlim_t>(memory.rlim_cur, memoryLimit_);
+  const sock_fprog program{static_cast<uint16_t>(filter_.size()), const_cast<sock_filter*>(filter_.data())};
+  return setrlimit(RLIMIT_DATA, &memory) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         keepOnlyFileCapabilities() && syscall(SYS_landlock_restrict_self, ruleset_, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+}  // namespace tensift
