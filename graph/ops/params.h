@@ -5,16 +5,16 @@
 // The vocabulary in which a catalogue row describes its arguments. fuzz/generate/roles.cpp samples them.
 //
 // A shape is a pattern, as in einsum. The primary operand, which is the operator's first tensor, binds the letters in
-// its own.
+// its own. Below, P is its shape.
 //
 //   i, j, ...  an extent, the same wherever the letter recurs    2, 3, ...  that extent
 //   r, s, t    a small one, as of a window                       g          a divisor of c
-//   *          the primary operand's dimensions that no letter names        ~          a shape that broadcasts to the
-//   primary operand's D          the extent along the operator's dimension         L          a length within D
-//   @x         the primary operand's shape, with x in place of D            -          the primary operand's shape
-//   without D T          some of the primary operand's last dimensions                N          the primary operand's
-//   element count M          the lesser of the primary operand's last two extents         B          the primary
-//   operand's dimensions but its last two a|b        either pattern
+//   *          the dimensions of P that no letter names          ~          a shape that broadcasts to P
+//   D          the extent along the operator's dimension         L          a length within D
+//   @x         P with x in place of D                            -          P without D
+//   T          some of the last dimensions of P                  N          the element count of P
+//   M          the lesser of the last two extents of P           B          P without its last two
+//   a|b        either pattern
 namespace tensift {
 
 enum class Role {

@@ -17,6 +17,7 @@ TEST_F(Survival, OneJobWithASeedRepeatsExactly) {
         tensift(fmt::format("{}--seed 5 --runs 3000 --fault roll-direction --workdir {}", kCampaign, workdir)).json();
     for (Json& bug : summary["bugs"]) bug = {bug["id"], bug["hits"], bug["seed"], readFile(bug["graph"])};
     for (const char* clock : {"seconds", "cpu_seconds"}) summary.erase(clock);
+    for (Json& generator : summary["generators"]) generator.erase("cpu_seconds");
     summaries.push_back(summary);
   }
   EXPECT_EQ(summaries[0], summaries[1]);

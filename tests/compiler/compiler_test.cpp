@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "fuzz/generate/roles.h"
-#include "tests/compiler/compiled.h"
 #include "support/text.h"
+#include "tests/compiler/compiled.h"
 
 namespace tensift {
 namespace {
@@ -152,7 +152,8 @@ TEST(Compiler, PassesTheProgramsThatOnceBrokeIt) {
     if (mark == std::string::npos) {
       EXPECT_TRUE(wasCompared) << entry << " is " << outcome.label() << ": " << outcome.message;
     } else {
-      EXPECT_THAT(fmt::format("# verdict: {}: {}", outcome.label(), outcome.message), testing::StartsWith(std::string(firstLine(text.substr(mark)))));
+      EXPECT_THAT(fmt::format("# verdict: {}: {}", outcome.label(), outcome.message),
+                  testing::StartsWith(std::string(firstLine(text.substr(mark)))));
     }
     ++programs;
   }

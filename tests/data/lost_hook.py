@@ -1,5 +1,5 @@
 """A plug-in that makes its PyTorch look like a release without one of the private hooks."""
 
-import torch_internals
+from tensift.worker import internals
 
-torch_internals.HOOKS["torch._inductor.graph"].append("GraphLowering.renamed_since")
+internals.HOOKS["torch._inductor.graph"].append("GraphLowering.renamed_since")

@@ -53,7 +53,7 @@ def test_the_toy_generator_finds_the_bug_of_the_toy_target(toy):
     assert summary["generators"]["twice"]["programs"] == summary["executions"]["toy"] == 2000
     bug = next(bug for bug in summary["bugs"] if bug["signature"].startswith("toy mismatch (value) at relu"))
     assert (bug["generator"], bug["ops_after"]) == ("twice", 1)
-    assert subprocess.run([sys.executable, bug["repro"]]).returncode == 1
+    assert subprocess.run([sys.executable, bug["repro"]], env={}).returncode == 1
     # A build without that target still opens the work folder.
     listed = json.loads(subprocess.check_output([os.environ["TENSIFT"], "list", "--json"], cwd=toy))
     assert bug["id"] in [each["id"] for each in listed]

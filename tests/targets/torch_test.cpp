@@ -1,6 +1,6 @@
+#include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
-#include "support/text.h"
 
 namespace tensift {
 namespace {
@@ -91,7 +91,7 @@ TEST(ModelBlocks, FireThePatternsThatTheyName) {
     const std::string text = readFile(entry);
     const Outcome outcome = target.run(parseGraph(text), {std::string(kPassesStage)});
     EXPECT_EQ(outcome.verdict, Verdict::Ok) << entry << outcome.message;
-    
+
     const std::string mark = "# fires: ";
     if (text.find(mark) == std::string::npos) continue;
     const std::string pattern(firstLine(text.substr(text.find(mark) + mark.size())));
