@@ -93,10 +93,14 @@ const std::vector<OptionRow> kOptions{
     {"no-seeds", "", "start blind, without the shipped programs", false, [](Options& o, Text) { o.noSeeds = true; }},
     {"no-guidance", "", "only generate: keep and mutate nothing, to measure what coverage is worth", false,
      [](Options& o, Text) { o.noGuidance = true; }},
-    {"generators", "A,B,C", "make programs only with these, such as random or sweep", false,
+    {"generators", "A,B,C", "only the programs of these, such as alias or fusion", false,
      [](Options& o, Text v) {
        addWords(o.generators, v);
        checkGeneratorNames(o.generators);
+     }},
+    {"priority", "A,B", "only the bugs of these priorities: high, normal or low", false,
+     [](Options& o, Text v) {
+       addWords(o.priorities, parseMatching(v, "((high|normal|low)[, ]*)+", "high, normal or low"));
      }},
     {"ops", "A,B,C", "use only these operators, or families of them", false,
      [](Options& o, Text v) { addWords(o.operators, v); }},

@@ -36,6 +36,7 @@ struct Options {
   bool noGuidance = false;
   bool failOnNew = false;
   std::vector<std::string> generators;
+  std::vector<std::string> priorities;
   std::vector<std::string> operators;
   std::vector<std::string> excludedOperators;
   std::vector<std::string> dtypes;

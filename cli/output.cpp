@@ -12,6 +12,7 @@
 #include "graph/text/text.h"
 #include "store/bug_status.h"
 #include "store/known_match.h"
+#include "store/priority.h"
 #include "targets/torch/release.h"
 
 namespace tensift {
@@ -50,6 +51,12 @@ Document findingJson(const Outcome& outcome, const std::string& signature, const
   return json;
 }
 
+Document rankingJson(const Bug& bug) {
+  if (!bug.outcome.isBug()) return Document::object();
+  const Ranking ranking = rankingOf(bug);
+  return {{"priority", nameOf(ranking.priority)}, {"priority_reason", ranking.reason}};
+}
+
 Document bisectionJson(const Bisection& bisection) {
   Document json = Document::object();
   const auto add = [&](const char* name, const std::string& value) {
@@ -73,6 +80,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   json["known"] = known != nullptr;
   if (known != nullptr) json["known_as"] = known->name;
   if (known != nullptr && !known->report.empty()) json["public_report"] = known->report;
+  json.update(rankingJson(bug));
   json["standing"] = nameOf(statusOf(bug));
   if (bug.mark.status == kReported) json["reported_at"] = bug.mark.reference;
   if (bug.mark.status == kDuplicate) json["duplicate_of"] = bug.mark.reference;
@@ -133,12 +141,16 @@ void printTable(const std::vector<std::vector<std::string>>& rows) {
   }
 }
 
-void printBugTable(const std::vector<Bug>& bugs) {
-  std::vector<std::vector<std::string>> rows{{"ID", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
+void printBugTable(std::vector<Bug> bugs, const Workdir& workdir) {
+  const auto isLow = [](const Bug& bug) {
+    return rankingOf(bug).priority == Priority::Low && statusOf(bug) != BugStatus::CameBack;
+  };
+  const size_t folded = std::ranges::all_of(bugs, isLow) ? 0 : std::erase_if(bugs, isLow);
+  std::vector<std::vector<std::string>> rows{{"ID", "PRIORITY", "IN", "VERDICT", "HITS", "OPS", "PROGRAM", "MESSAGE"}};
   for (const Bug& bug : bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.compiler();
     const BugStatus status = statusOf(bug);
-    rows.push_back({bug.id(), culprit,
+    rows.push_back({bug.id(), std::string(nameOf(rankingOf(bug).priority)), culprit,
                     bug.outcome.label() + (status == BugStatus::New ? "" : fmt::format(", {}", nameOf(status))),
                     std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
                     abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable) +
@@ -146,6 +158,7 @@ void printBugTable(const std::vector<Bug>& bugs) {
                     abbreviate(printable(bug.outcome.message), 120)});
   }
   printTable(rows);
+  if (folded > 0) fmt::print("and {} of low priority: {}\n", folded, commandLine("list --priority low", workdir));
   if (!std::ranges::all_of(bugs, &Bug::reduced)) {
     fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
   }
@@ -184,6 +197,8 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.compiler(),
              version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
              plainText(bug.script ? bug.script->source : printGraph(bug.graph)));
+  const Ranking ranking = rankingOf(bug);
+  printField("priority", fmt::format("{}: {}", nameOf(ranking.priority), ranking.reason));
   printField("signature", bug.signature);
   if (statusOf(bug) != BugStatus::Known) printField("standing", spelledStatus(bug));
   printField("same cause", fmt::to_string(fmt::join(bug.sameCause, " ")));

@@ -17,13 +17,16 @@ void printJson(const Document& document);
 
 // The signature is empty unless the outcome is a bug.
 Document findingJson(const Outcome& outcome, const std::string& signature, const TargetSpec& target);
+// Empty unless its outcome is a bug.
+Document rankingJson(const Bug& bug);
 Document bisectionJson(const Bisection& bisection);
 Document bugJson(const Bug& bug, const Workdir& workdir);
 Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir);
 
 // The first row is the heading. On a terminal too narrow for a row, its last cell gets a line of its own.
 void printTable(const std::vector<std::vector<std::string>>& rows);
-void printBugTable(const std::vector<Bug>& bugs);
+// Beside others, those of low priority get one line in all.
+void printBugTable(std::vector<Bug> bugs, const Workdir& workdir);
 void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes = {});
 // "new", "duplicate of 3f2a91bc".
 std::string spelledStatus(const Bug& bug);

@@ -63,6 +63,11 @@ std::string maskMessage(std::string_view message) {
   return entry->second = abbreviate(masked, 160);
 }
 
+std::string reasonOf(const Outcome& outcome) {
+  const std::string_view line = firstLine(outcome.message);
+  return abbreviate(line.substr(0, line.ends_with(" more") ? line.rfind(" and ") : line.find_first_of("([{")), 80);
+}
+
 std::string failureKey(const Outcome& outcome) {
   return outcome.blame ? blameKey(*outcome.blame) : symptomKey(outcome);
 }

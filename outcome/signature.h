@@ -11,6 +11,9 @@ namespace tensift {
 // Hides what depends on the program: numbers, generated names, and whatever is quoted, bracketed or assigned.
 std::string maskMessage(std::string_view message);
 
+// Why a program is unsupported, without what is particular to it.
+std::string reasonOf(const Outcome& outcome);
+
 // What must stay the same while a program is reduced.
 std::string failureKey(const Outcome& outcome);
 

@@ -28,7 +28,8 @@ class Store {
   const std::string& origin() const { return origin_; }
   void setOrigin(const std::string& origin);
 
-  // By status. Wrong results and crashes come before the lower classes, and a compiler's before eager's.
+  // By status and priority. Then wrong results and crashes come before the lower classes, and a compiler's before
+  // eager's.
   std::vector<Bug> bugs(Detail detail = Detail::Full) const;
   // Without those that are listed under another.
   std::vector<Bug> entries(Detail detail = Detail::Light) const;

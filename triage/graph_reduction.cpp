@@ -2,6 +2,8 @@
 
 #include <list>
 
+#include "graph/ir/input_rules.h"
+#include "graph/ir/ordinary.h"
 #include "graph/text/text.h"
 #include "minimizer/graph/minimizer.h"
 #include "support/text.h"
@@ -16,6 +18,11 @@ constexpr size_t kCandidatesInBatch = 4;
 // Eager's answer to a program, without what depends on its sizes and names.
 std::string eagersAnswer(const Trace& trace) {
   return trace.failure ? failureKey(failedWith(Verdict::Invalid, *trace.failure)) : "";
+}
+
+bool isOrdinary(const Graph& graph, const Trace& trace) {
+  const auto isEmpty = [](const auto& value) { return elementCount(value.second.type.shape) == 0; };
+  return edgeCaseIn(graph).empty() && std::ranges::none_of(trace.values, isEmpty);
 }
 
 std::pair<Shape, Shape> wrongElementOf(const Outcome& outcome) {
@@ -39,6 +46,7 @@ class GraphReduction {
     overrides_ = cheapestOverrides(*targets_.front(), bug_);
     overrides_.forks = bug_.outcome.isDeath();
     overrides_.limitsReruns = true;
+    restateWithOrdinaryInputs();
     reduce(true);
     if (overrides_.stopAfter.empty() && !bug_.target.can().runsBatches) return runs_;
     // What gets reported must fail with the whole compiler, before a thorough judge.
@@ -56,10 +64,25 @@ class GraphReduction {
   }
 
  private:
+  // A bug that was met at an edge may not need one, and then matters far more.
+  void restateWithOrdinaryInputs() {
+    if (extent_ != Extent::All || edgeCaseIn(bug_.graph).empty() || bug_.outcome.eagerRejects || bug_.outcome.isDeath())
+      return;
+    const Graph ordinary = withOrdinaryInputs(bug_.graph);
+    const auto isSound = [&](const Input& input) { return findInputFault(input, ordinary.inputs).empty(); };
+    SupervisedTarget& target = *targets_.front();
+    const bool sharesMemory =
+        std::ranges::any_of(ordinary.inputs, [](const Input& input) { return !input.shares.empty(); });
+    if (sharesMemory || !std::ranges::all_of(ordinary.inputs, isSound) || target.trace(ordinary, false).failure) return;
+    if (stillFails(target, ordinary)) gain(ordinary);
+  }
+
   void reduce(bool mayBatch) {
     SupervisedTarget& first = *targets_.front();
     const Outcome& original = original_.outcome;
-    const std::string answer = eagersAnswer(first.trace(bug_.graph, false));
+    const Trace start = first.trace(bug_.graph, false);
+    const std::string answer = eagersAnswer(start);
+    const bool staysOrdinary = isOrdinary(bug_.graph, start);
     // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
     const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
     Subject subject;
@@ -68,6 +91,8 @@ class GraphReduction {
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
       if (isEnough_ || patience_.hasRunOut()) return std::nullopt;
       Trace trace = first.trace(candidate, subject.valuesMatter);
+      // It would rank lower, and might be another bug.
+      if (staysOrdinary && !isOrdinary(candidate, trace)) return std::nullopt;
       return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
     };
     subject.stillFails = [&](const Graph& candidate) { return stillFails(first, candidate); };

@@ -7,6 +7,7 @@
 #include "reports/markdown/bug_files.h"
 #include "store/bug_status.h"
 #include "store/identity.h"
+#include "store/priority.h"
 #include "store/record.h"
 #include "support/cores.h"
 #include "support/text.h"
@@ -70,8 +71,9 @@ bool Triage::workOnBacklog() {
     if (auto bug = store_.findBySignature(signature); bug && bug->mark.status.empty()) bugs.push_back(std::move(*bug));
   }
   if (bugs.empty()) return false;
-  Bug bug = *std::ranges::min_element(
-      bugs, {}, [](const Bug& one) { return std::tuple(statusOf(one), one.outcome.rank(), one.reduced, one.foundAt); });
+  Bug bug = *std::ranges::min_element(bugs, {}, [](const Bug& one) {
+    return std::tuple(statusOf(one), rankingOf(one).priority, one.outcome.rank(), one.reduced, one.foundAt);
+  });
   backlog_.erase(bug.signature);
   generator_ = bug.provenance ? bug.provenance->generator : "";
   goOnWith(std::move(bug));
@@ -161,6 +163,7 @@ TriageResult Triage::workOff(const PendingFinding& finding) {
     result = isStored ? TriageResult::Repeat : confirm(bug) ? TriageResult::New : TriageResult::Unrepeatable;
   }
   store_.removePending(finding.row);
+  if (result == TriageResult::New) latestPriority_ = rankingOf(bug).priority;
   if (result == TriageResult::NoRegression) listener_.onNoRegression();
   if (result == TriageResult::New && manner_.postpones) backlog_.insert(bug.signature);
   if (result == TriageResult::New && !manner_.postpones) reduce(bug);

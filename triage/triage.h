@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "store/priority.h"
 #include "store/store.h"
 #include "targets/supervised_target.h"
 #include "triage/hit_counter.h"
@@ -60,6 +61,8 @@ class Triage {
   TriageResult submit(const Graph& graph, const Outcome& outcome, const std::string& generator);
   // Hits reach the store once a second, and with this.
   void flushHits() { hits_.flush(); }
+  // Of the bug that the last new finding has become.
+  Priority latestPriority() const { return latestPriority_; }
   // Minimizes or explains the bug that matters most. False if none is left.
   bool workOnBacklog();
   // So that what is wrong with it is said at once.
@@ -101,6 +104,7 @@ class Triage {
   std::string collectedEnvironment_;
   // Of the finding in hand, and so of what is met while it is reduced.
   std::string generator_;
+  Priority latestPriority_ = Priority::Normal;
   // Those that the bug in hand has had, the largest first.
   std::vector<Bug> forms_;
   // Each other failure is queued once until the queue is empty, so that two cannot queue each other for ever.

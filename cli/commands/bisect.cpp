@@ -29,6 +29,7 @@ void bisectAndPrint(const Options& options, SupervisedTarget& target, Bug& bug,
   progress.finish();
   Document json = conclude();
   if (options.json) {
+    json.update(rankingJson(bug));
     json.update(bisectionJson(bug.bisection));
     return printJson(json);
   }

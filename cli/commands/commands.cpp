@@ -60,8 +60,9 @@ const std::vector<Command> kCommands{
     {"list",
      "",
      "the stored bugs, as a table",
-     "Lists the bugs in the work folder, one line for each cause; or those of one target or backend.",
-     {"target", "backend", "device", "workdir"},
+     "Lists the bugs in the work folder, one line for each cause and the most important first. The options filter "
+     "them.",
+     {"priority", "generators", "target", "backend", "device", "workdir"},
      listCommand},
     {"show",
      "ID",

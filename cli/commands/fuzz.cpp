@@ -13,6 +13,7 @@
 #include "reports/nightly.h"
 #include "store/bug_status.h"
 #include "store/generator_yield.h"
+#include "store/priority.h"
 #include "support/cores.h"
 #include "support/text.h"
 
@@ -55,6 +56,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
     json["corpus"][target.name] = target.corpusSize;
     for (size_t v = 0; v < kVerdictNames.size(); ++v)
       json["verdicts"][target.name][kVerdictNames[v]] = target.verdicts[v];
+    json["unsupported"][target.name] = target.unsupported;
     json["unrepeatable"][target.name] = target.unrepeatable;
     if (TargetSpec{target.name}.can().runsBatches)
       json["screened"] = json.value("screened", uint64_t{0}) + target.screened;
@@ -76,6 +78,17 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
   printJson(json);
 }
 
+void printReasons(const TargetProgress& target) {
+  constexpr size_t kShown = 3;
+  std::vector<std::pair<uint64_t, std::string>> reasons;
+  for (const auto& [reason, programs] : target.unsupported) reasons.emplace_back(programs, reason);
+  std::ranges::sort(reasons, std::greater());
+  if (!reasons.empty())
+    fmt::print("Unsupported on {}{}:\n", target.name, reasons.size() > kShown ? ", most often" : "");
+  for (const auto& [programs, reason] : reasons | std::views::take(kShown))
+    fmt::print("  {:>6}  {}\n", programs, printable(reason));
+}
+
 void printTargets(const Progress& progress) {
   std::vector<std::vector<std::string>> rows{{"TARGET", "PROGRAMS", "RATE", "COVERAGE", "CORPUS", "VERDICTS"}};
   for (const TargetProgress& target : progress.targets) {
@@ -89,6 +102,7 @@ void printTargets(const Progress& progress) {
   }
   printTable(rows);
   for (const TargetProgress& target : progress.targets) {
+    printReasons(target);
     if (target.screened > 0)
       fmt::print("Prechecked for {} without compiling: {}.\n", target.name, countOf(target.screened, "program"));
     if (target.alsoInBaseline > 0)
@@ -121,7 +135,7 @@ void printSummary(const Progress& progress, const Options& options, const Store&
     fmt::print("\nNo bugs so far.\n");
   } else {
     fmt::print("\n{} in {} ({} new):\n", countOf(bugs.size(), "bug"), workdir.root().string(), newBugs);
-    printBugTable(bugs);
+    printBugTable(bugs, workdir);
     steps.emplace_back(commandLine("show " + bugs.front().id(), workdir), "its graph, repro and error");
     steps.emplace_back(commandLine("report " + bugs.front().id(), workdir), "Markdown to read and file");
     steps.emplace_back(commandLine("serve", workdir), "all of it in a browser");
@@ -166,8 +180,8 @@ CampaignPlan planOf(const Options& options) {
 std::string announcementOf(const Bug& bug) {
   const BugStatus status = statusOf(bug);
   const std::string_view kind = status == BugStatus::New ? "New" : status == BugStatus::CameBack ? "Returned" : "Known";
-  return fmt::format("{} bug {} on {}, in {}: {}: {}", kind, bug.id(), bug.target.name,
-                     countOf(bug.operators().size(), "operator"), bug.outcome.label(),
+  return fmt::format("{} bug {} on {}, {} priority, in {}: {}: {}", kind, bug.id(), bug.target.name,
+                     nameOf(rankingOf(bug).priority), countOf(bug.operators().size(), "operator"), bug.outcome.label(),
                      abbreviate(printable(bug.outcome.message), 160));
 }
 

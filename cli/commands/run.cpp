@@ -16,6 +16,7 @@ int runCommand(const Options& options) {
     const std::string signature =
         outcome.isBug() ? identify(target, {.target = target.spec(), .graph = graph, .outcome = outcome}) : "";
     Document json = findingJson(outcome, signature, target.spec());
+    json.update(rankingJson({.target = target.spec(), .graph = graph, .outcome = outcome}));
     if (options.dumpsIr) json["ir"] = outcome.ir;
     printJson(json);
   } else {

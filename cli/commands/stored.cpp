@@ -13,6 +13,7 @@
 #include "reports/nightly.h"
 #include "reports/repro/repro.h"
 #include "store/bug_status.h"
+#include "store/priority.h"
 #include "support/error.h"
 #include "targets/target_kind.h"
 
@@ -45,7 +46,13 @@ bool isChosen(const TargetSpec& own, const Options& options) {
 }
 
 std::vector<Bug> entriesChosen(std::vector<Bug> bugs, const Options& options) {
-  std::erase_if(bugs, [&](const Bug& bug) { return !isChosen(bug.target, options); });
+  std::erase_if(bugs, [&](const Bug& bug) {
+    const bool hasGenerator = options.generators.empty() ||
+                              (bug.provenance && std::ranges::count(options.generators, bug.provenance->generator) > 0);
+    const bool hasPriority =
+        options.priorities.empty() || std::ranges::count(options.priorities, nameOf(rankingOf(bug).priority)) > 0;
+    return !isChosen(bug.target, options) || !hasGenerator || !hasPriority;
+  });
   std::set<std::string> ids;
   for (const Bug& bug : bugs) ids.insert(bug.id());
   std::erase_if(bugs, [&](const Bug& bug) { return ids.contains(bug.listedUnder); });
@@ -112,12 +119,13 @@ int listCommand(const Options& options) {
   if (options.json) {
     printJson(bugsJson(bugs, workdir));
   } else if (bugs.empty() && !all.empty()) {
-    fmt::print("None of the bugs in {} is of{}.\n", workdir.root().string(), targetArguments(options));
+    fmt::print("None of the bugs in {} is of{}.\n", workdir.root().string(),
+               targetArguments(options) + (options.priorities.empty() ? "" : " that priority"));
   } else if (bugs.empty()) {
     fmt::print("No bugs in {}.\n", workdir.root().string());
     printNextSteps({{commandLine("fuzz --time 2m", workdir), "look for some"}});
   } else {
-    printBugTable(bugs);
+    printBugTable(bugs, workdir);
   }
   return kDone;
 }

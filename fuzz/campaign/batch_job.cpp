@@ -27,6 +27,7 @@ constexpr double kOperatorsPerSecond = 4;
 constexpr double kMostWasteInPack = 0.2;
 // Early on nearly every pack reaches new lines, whichever generator has made it.
 constexpr double kYieldOfCoverage = 0.1;
+constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
 constexpr size_t kPrecheckedAtOnce = 200;
 
 class BatchJob : public Job {
@@ -74,7 +75,10 @@ class BatchJob : public Job {
     std::vector<Group> groups;
     for (std::vector<Candidate>& members : groupForPacks(std::move(candidates), staysAlone)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
-      groups.push_back({std::move(members), isFree ? stages_.choose(random_) : ""});
+      const bool skipsKernels = isFree && !random_.chance(generators()[generator].kernelShare);
+      groups.push_back({std::move(members), skipsKernels ? std::string(kPassesStage)
+                                            : isFree     ? stages_.choose(random_)
+                                                         : ""});
     }
     runRound(groups);
     const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
@@ -158,7 +162,8 @@ class BatchJob : public Job {
     counts[static_cast<size_t>(outcome.verdict)] = 1;
     count(counts);
     credit(candidate.generator, {1, 0});
-    score([&](TargetProgress&) {
+    score([&](TargetProgress& target) {
+      if (outcome.verdict == Verdict::Unsupported) ++target.unsupported[reasonOf(outcome)];
       for (const Node& node : candidate.graph.nodes) {
         if (const Operator* row = findOperator(node.op)) board_.operators.emplace(row->name);
       }
@@ -222,7 +227,8 @@ class BatchJob : public Job {
 
   TriageResult submit(const Graph& graph, const Outcome& outcome, const Candidate& origin) {
     const TriageResult result = triage_.submit(graph, outcome, generatorName(origin.generator));
-    yield_ += result == TriageResult::New ? GeneratorScheduler::kYieldOfBug : 0;
+    if (result == TriageResult::New)
+      yield_ += GeneratorScheduler::kYieldOfBug * kWorthByPriority.at(static_cast<size_t>(triage_.latestPriority()));
     return result;
   }
 

@@ -12,6 +12,7 @@
 #include "fuzz/schedule/generator_scheduler.h"
 #include "graph/text/text.h"
 #include "outcome/json.h"
+#include "outcome/signature.h"
 #include "store/programs.h"
 #include "support/text.h"
 
@@ -21,6 +22,7 @@ namespace tensift {
 namespace {
 
 constexpr size_t kMaxProgramBytes = 1 << 14;
+constexpr uint64_t kRunsPerReport = 256;
 constexpr long kMaxResidentKilobytes = 4L << 20;
 // What libFuzzer's callback returns to keep an input out of the corpus.
 constexpr int kReject = -1;
@@ -112,10 +114,13 @@ class FuzzLoop {
       if (channel_.receive().value_or(Json::object()).value("is_new", false)) yield += GeneratorScheduler::kYieldOfBug;
     }
     if (isProposal) charge(*graph, yield);
+    if (isProposal && outcome.verdict == Verdict::Unsupported) ++unsupported_[reasonOf(outcome)];
     if (isProposal && (++runs_ == orders_.runs || hasSwollen())) {
+      sendReasons();
       channel_.send({{"done", true}});
       std::_Exit(0);
     }
+    if (isProposal && runs_ % kRunsPerReport == 0) sendReasons();
     return isWorthMutating_ && orders_.isGuided ? 0 : kReject;
   }
 
@@ -149,6 +154,8 @@ class FuzzLoop {
     scheduler_.note(status_.generator(), orders_.isRepeatable ? static_cast<double>(graph.nodes.size() + 1) : seconds,
                     yield);
   }
+
+  void sendReasons() { channel_.send({{"unsupported", std::exchange(unsupported_, {})}}); }
 
   // Lights a counter that no input has lit before, so that libFuzzer keeps this one.
   void markNovel() { extraCounters[novelInputs_++ % extraCounters.size()] = 1; }
@@ -194,6 +201,7 @@ class FuzzLoop {
   std::map<uint64_t, fs::path> onProbation_;
   std::set<uint32_t> coverage_;
   std::set<std::string_view> operators_;
+  std::map<std::string, uint64_t> unsupported_;
   uint64_t runs_ = 0;
   size_t novelInputs_ = 0;
   // The input about to be tested comes from `propose`, not from the corpus folder.

@@ -54,7 +54,9 @@ class InProcessJob : public Job {
   }
 
   void collectNews(const Json& news) {
-    score([&](TargetProgress&) {
+    score([&](TargetProgress& target) {
+      for (const auto& [reason, programs] : news.value("unsupported", std::map<std::string, uint64_t>()))
+        target.unsupported[reason] += programs;
       for (const Json& point : news.value("coverage", Json()))
         board_.coverage[plan_.column].insert(point.get<uint32_t>());
       for (const Json& name : news.value("operators", Json())) board_.operators.insert(name.get<std::string>());

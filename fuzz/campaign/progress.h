@@ -27,6 +27,8 @@ struct TargetProgress {
   // Programs that went through the precheck. Only those that are then compiled get a verdict.
   uint64_t screened = 0;
   std::map<std::string, GeneratorTally> generators{};
+  // Programs by the reason.
+  std::map<std::string, uint64_t> unsupported{};
   // What each job is doing when it is not fuzzing.
   std::map<size_t, std::string> activities{};
 

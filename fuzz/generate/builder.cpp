@@ -9,6 +9,7 @@
 #include "fuzz/generate/roles.h"
 #include "graph/ir/edit.h"
 #include "graph/ir/input_rules.h"
+#include "graph/ir/ordinary.h"
 #include "graph/ir/settings.h"
 #include "outcome/outcome.h"
 #include "support/error.h"
@@ -224,6 +225,10 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   if (node.results.size() > kMaxResults || std::ranges::any_of(node.results, isUnwieldy)) return false;
   // Also makes sure that the result can be read at all.
   const Tensor value = session_->valueOf(node.results.front());
+  if (swarm_.isOrdinary && !value.type.sparse) {
+    const auto isModerate = [&](Cell cell) { return std::abs(toNumber(value.type.dtype, cell)) <= kLargestOrdinary; };
+    return !value.cells.empty() && std::ranges::all_of(value.cells, isModerate);
+  }
   if (!isNew || random_.chance(kKeepDegenerate)) return true;
   if ((traitsOf(node) & (kUnspecified | kHidesAlias)) != 0) return false;
   return (!value.cells.empty() || swarm_.emptyExtents > 0) && (value.isFinite() || swarm_.edgeValues > 0);

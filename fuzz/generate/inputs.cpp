@@ -8,6 +8,8 @@ namespace tensift {
 namespace {
 
 constexpr int64_t kMaxLiteralElements = 24;
+// They are spelled out. A larger input keeps its seeded values, which the judge allows to round.
+constexpr int64_t kMaxWholeNumbers = 128;
 
 // The dimensions from the fastest in memory to the slowest.
 Shape sampleDimOrder(Random& random, int64_t rank) {
@@ -110,6 +112,7 @@ void addEdgeValues(Random& random, Input& input) {
 }
 
 int64_t sampleExtent(Random& random, const SwarmConfig& swarm) {
+  if (!swarm.extents.empty()) return random.pick(swarm.extents);
   if (random.chance(swarm.emptyExtents)) return 0;
   // Where Inductor starts to tile, to sum in chunks and to use threads.
   if (swarm.isLarge && random.chance(0.5)) return random.oneOf({63, 64, 65, 127, 128, 129, 257, 513, 1025, 4097, 8200});
@@ -137,13 +140,18 @@ DType sampleDType(Random& random, const SwarmConfig& swarm, Domain domain) {
 
 TensorType sampleType(Random& random, const SwarmConfig& swarm) {
   TensorType type{sampleDType(random, swarm), Shape(random.oneOf({0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4}))};
-  do {
+  for (int tries = 1;; ++tries) {
     for (int64_t& extent : type.shape) extent = sampleExtent(random, swarm);
-  } while (elementCount(type.shape) > swarm.maxElements() / 2);
+    if (elementCount(type.shape) <= swarm.maxElements() / 2) break;
+    // Extents to pick from may all be too large for that rank.
+    if (!swarm.extents.empty() && tries % 4 == 0) type.shape.pop_back();
+  }
   return type;
 }
 
 Arg sampleNumber(Random& random, const SwarmConfig& swarm, DType dtype) {
+  if (swarm.isExact || (swarm.isOrdinary && !isFloat(dtype))) return {random.oneOf<int64_t>({-2, -1, 2, 2, 3, 5})};
+  if (swarm.isOrdinary) return {random.oneOf({-1.0, 0.125, 0.5, 0.5, 1.5, 2.0, 3.0})};
   if (random.chance(swarm.edgeValues / 3)) {
     if (!isFloat(dtype))
       return {random.oneOf<int64_t>({127, -128, 255, 256, 32767, INT32_MAX, INT32_MIN, 1LL << 40, 31, 64})};
@@ -166,6 +174,9 @@ Input sampleInput(Random& random, const SwarmConfig& swarm, TensorType type, Con
   input.requiresGrad = isFloat(dtype) && !isStorageOnly(dtype) && random.chance(swarm.gradients);
   if (dtype == DType::Bool) return input;
   addContent(random, input, content);
+  if (swarm.isExact && content == Content::Like && isFloat(dtype) && !input.strides &&
+      elementCount(shape) <= kMaxWholeNumbers)
+    fill(input, [&](int64_t) { return static_cast<double>(random.between(-4, 4)); });
   if (content == Content::Like && random.chance(swarm.edgeValues)) addEdgeValues(random, input);
   return input;
 }

@@ -73,7 +73,8 @@ class Sampler {
       case Role::Number: return number();
       case Role::Choice: return random_.pick(choicesOf(param));
       case Role::Choices: return choices(param);
-      case Role::ElementType: return {sampleOtherDType(random_, *swarm_.filter)};
+      case Role::ElementType:
+        return {swarm_.isOrdinary ? random_.pick(swarm_.dtypes) : sampleOtherDType(random_, *swarm_.filter)};
     }
     return {};
   }
@@ -320,7 +321,8 @@ Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& 
     const bool isKept = keep(i);
     const NamedArg* kept = isKept ? argumentFor(old, param, i) : nullptr;
     // Callers give most positional arguments, and few keywords.
-    if (kept == nullptr && param.optional && (isKept || builder.random().chance(param.keyword.empty() ? 0.25 : 0.65))) {
+    const double omitRate = param.keyword.empty() ? 0.25 : builder.swarm().isOrdinary ? 0.95 : 0.65;
+    if (kept == nullptr && param.optional && (isKept || builder.random().chance(omitRate))) {
       positionalsEnded = true;
       continue;
     }

@@ -39,6 +39,12 @@ struct SwarmConfig {
   // Sizes beyond the thresholds at which a compiler changes its strategy.
   bool isLarge = false;
   const GeneratorFilter* filter = &kNoFilter;
+  // To pick every size from, so that the program's tensors fit one another. Empty for any.
+  Shape extents{};
+  // As in a model: common dtypes and arguments, and results that are finite, moderate and not empty.
+  bool isOrdinary = false;
+  // Small whole numbers, which floats add and multiply exactly.
+  bool isExact = false;
 
   const Operator& pickOperator(Random& random) const;
   int64_t maxElements() const { return isLarge ? 20 * kSmallTensor : kSmallTensor; }

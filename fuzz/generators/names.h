@@ -14,6 +14,10 @@ struct GeneratorInfo {
   double weightInBatches = 10;
   // For batches: programs made for each operator that is run, of which the novel ones are picked.
   double surplus = 1;
+  // For batches: the others of its programs stop after the graph passes.
+  double kernelShare = 1;
+  // Its programs get no further calls on edge values.
+  bool isOrdinary = false;
   bool isPrechecked = false;
   bool needsParents = false;
 };

@@ -122,11 +122,15 @@ class Collector {
     return row == nullptr ? "function" : row->family;
   }
 
-  // Pairs of operators are too many to try, so one of the two stands for its family.
+  // Pairs of all operators are too many to try, so one of the two stands for its family. Chains of three tell programs
+  // apart where a generator uses few operators.
   void addSource(const std::string& op, std::string_view family, size_t position, const std::string& operand) {
     if (const auto producer = producers_.find(operand); producer != producers_.end()) {
       add(familyOf(*producer->second), "into", op);
       add(nameOf(*producer->second), "into", family);
+      for (const std::string& earlier : producer->second->operands()) {
+        if (producers_.contains(earlier)) add(nameOf(*producers_[earlier]), nameOf(*producer->second), op);
+      }
     } else if (const auto input = std::ranges::find(graph_.inputs, operand, &Input::name);
                input != graph_.inputs.end()) {
       for (const std::string& oddity : odditiesOf(*input)) add(op, position, oddity);

@@ -59,7 +59,7 @@ std::vector<Proposal> propose(const ProposalOrders& orders, Runner& builtin, Wor
     // Random numbers can be compared on torch only, and a narrow filter might leave nothing else.
     if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers() && !orders.filter.namesOperators)
       continue;
-    if (!proposal.features.empty()) addValueCalls(*graph, random, status);
+    if (!proposal.features.empty() && !generators()[orders.generator].isOrdinary) addValueCalls(*graph, random, status);
     proposal.text = printGraph(*graph);
     proposals.push_back(std::move(proposal));
   }

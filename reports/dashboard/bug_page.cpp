@@ -11,6 +11,7 @@
 #include "reports/template.h"
 #include "store/bug_status.h"
 #include "store/known_match.h"
+#include "store/priority.h"
 #include "store/workdir.h"
 #include "support/text.h"
 
@@ -53,6 +54,8 @@ Json factsOf(const Bug& bug) {
     add(name, address, address.starts_with("https://") || address.starts_with("http://") ? address : "");
   };
   const Bisection& bisection = bug.bisection;
+  const Ranking ranking = rankingOf(bug);
+  add("priority", fmt::format("{}: {}", nameOf(ranking.priority), ranking.reason));
   add("stage", bisection.stage.empty() ? bug.outcome.stage() : bisection.stage);
   add("culprit", bisection.culprit);
   add("workaround", bisection.spelledWorkaround());

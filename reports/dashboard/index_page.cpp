@@ -12,6 +12,7 @@
 #include "reports/template.h"
 #include "store/bug_status.h"
 #include "store/generator_yield.h"
+#include "store/priority.h"
 #include "support/text.h"
 
 namespace tensift {
@@ -113,11 +114,20 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
     const auto [rank, severity] = severityOf(bug.outcome);
     const std::string stage = bug.bisection.stage.empty() ? bug.outcome.stage() : bug.bisection.stage;
     const bool isInEager = bug.outcome.stage() == kEagerStage;
-    const std::array order{static_cast<int>(status), bug.firstSeen < since ? 1 : 0, bug.outcome.rank(),
-                           isInEager ? 1 : 0, rank};
+    const Ranking ranking = rankingOf(bug);
+    const std::array order{static_cast<int>(status),
+                           static_cast<int>(ranking.priority),
+                           bug.firstSeen < since ? 1 : 0,
+                           bug.outcome.rank(),
+                           isInEager ? 1 : 0,
+                           rank};
     rows.push_back({{"id", bug.id()},
                     {"standing", nameOf(status)},
                     {"order", order},
+                    {"priority", nameOf(ranking.priority)},
+                    {"priority_reason", ranking.reason},
+                    {"backend", bug.target.backend()},
+                    {"generator", bug.provenance ? bug.provenance->generator : ""},
                     {"severity", severity},
                     {"verdict", bug.outcome.label()},
                     {"target", isInEager ? kEagerStage : bug.target.name},

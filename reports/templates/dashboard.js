@@ -1,7 +1,7 @@
 "use strict";
 
 const ROWS_AT_A_TIME = 100;
-const FILTERS = ["standing", "severity", "verdict", "target"];
+const FILTERS = ["standing", "priority", "severity", "verdict", "target", "backend", "generator"];
 
 // All that comes from a program or an error goes in as text.
 function element(name, text, className = "") {
@@ -12,7 +12,8 @@ function rowFor(bug) {
   const row = document.createElement("tr");
   const cell = (...children) => row.insertCell().append(...children);
   cell(Object.assign(element("a", bug.id, "mono"), { href: `bugs/${bug.id}/index.html`, title: bug.first_seen }));
-  cell(element("span", bug.standing, `tag ${bug.standing}`), element("div", bug.order[1] ? "earlier" : "", "quiet"));
+  cell(element("span", bug.standing, `tag ${bug.standing}`), element("div", bug.order[2] ? "earlier" : "", "quiet"));
+  cell(Object.assign(element("span", bug.priority), { title: bug.priority_reason }));
   cell(element("span", bug.severity, bug.severity));
   cell(bug.target, element("div", bug.stage === bug.target ? "" : bug.stage, "quiet"));
   cell(bug.verdict);
@@ -27,22 +28,32 @@ function showTable(bugs) {
   bugs.sort((a, b) => a.order.map((rank, i) => rank - b.order[i]).find(Boolean) ?? 0);
   const texts = bugs.map((bug) => [bug.id, bug.operators, bug.message, bug.stage, bug.verdict].join(" ").toLowerCase());
   for (const name of FILTERS) {
-    for (const value of new Set(bugs.map((bug) => bug[name]))) form.elements[name].add(new Option(value));
+    for (const value of new Set(bugs.map((bug) => bug[name]).filter(Boolean))) form.elements[name].add(new Option(value));
   }
+  const low = document.getElementById("low");
   let limit = ROWS_AT_A_TIME;
+  let foldsLow = true;
 
   function draw() {
     const words = form.elements.search.value.toLowerCase().split(/\s+/);
     const passes = (bug) => FILTERS.every((name) => ["", bug[name]].includes(form.elements[name].value));
     const found = bugs.filter((bug, i) => passes(bug) && words.every((word) => texts[i].includes(word)));
-    document.querySelector("#bugs tbody").replaceChildren(...found.slice(0, limit).map(rowFor));
+    const important = found.filter((bug) => bug.priority !== "low" || bug.standing === "came-back");
+    const shown = foldsLow && important.length > 0 ? important : found;
+    low.hidden = shown.length === found.length;
+    low.textContent = `Show ${found.length - shown.length} of low priority`;
+    document.querySelector("#bugs tbody").replaceChildren(...shown.slice(0, limit).map(rowFor));
     document.getElementById("count").textContent = `${found.length} of ${bugs.length}`;
-    more.hidden = found.length <= limit;
+    more.hidden = shown.length <= limit;
   }
 
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", () => {
     limit = ROWS_AT_A_TIME;
+    draw();
+  });
+  low.addEventListener("click", () => {
+    foldsLow = false;
     draw();
   });
   more.addEventListener("click", () => {

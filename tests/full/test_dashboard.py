@@ -62,7 +62,7 @@ def open_first(browser):
 def test_new_bugs_come_first_and_can_be_filtered(browser, tmp_path):
     browser.screenshot(tmp_path / "morning.png")
     assert browser.texts("h1") == ["2 new bugs"]
-    assert browser.texts("#bugs td:nth-child(3)") == ["silent", "error", "silent"]
+    assert browser.texts("#bugs td:nth-child(4)") == ["silent", "error", "silent"]
     assert browser.texts("#bugs .tag") == ["new", "new", "ignored"]
     assert len(browser.texts(".plot polyline")) >= 3
     assert "addmm" in browser.texts(".missed")[0].split(", ")

@@ -7,7 +7,7 @@
 #include "compiler/compiler.h"
 #include "emit/python.h"
 #include "emit/python_text.h"
-#include "fuzz/generate/reach.h"
+#include "fuzz/generators/reach.h"
 #include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"

@@ -1,4 +1,4 @@
-#include "fuzz/generate/reach.h"
+#include "fuzz/generators/reach.h"
 
 #include "fuzz/generate/grow.h"
 #include "fuzz/generate/inputs.h"

@@ -1,0 +1,52 @@
+// Dense graphs of everyday operators on ordinary values, for a scheduler to fuse, reorder, tile and split.
+
+#include "fuzz/generate/sequence.h"
+
+namespace tensift {
+namespace {
+
+// What transformers, convolutional networks and their losses are made of.
+constexpr auto kGroups = std::to_array<OperatorGroup>({
+    {"add add add mul mul mul sub sub div div where where maximum masked_fill", 6},
+    {"relu relu gelu gelu silu sigmoid sigmoid tanh tanh exp neg abs rsqrt clamp to", 4.5},
+    {"sum sum sum mean mean amax amax softmax softmax log_softmax var layer_norm cumsum", 4},
+    {"permute permute transpose transpose slice slice slice cat cat cat roll roll flip flip constant_pad_nd reshape "
+     "reshape unsqueeze expand unfold split stack repeat index_select contiguous",
+     7},
+    {"mm mm mm matmul matmul linear addmm bmm scaled_dot_product_attention conv1d conv2d avg_pool2d max_pool2d", 2.5},
+});
+
+// Small ones; those around a vector and a tile; and those past which loops are split and shared among threads.
+const std::vector<Shape> kSizes{{2, 3, 4},   {2, 6},      {4, 5},      {3, 8},   {4, 16},      {2, 7, 9}, {3, 16, 17},
+                                {2, 15, 18}, {2, 31, 33}, {3, 32, 65}, {8, 129}, {2, 3, 1025}, {2, 4100}};
+
+Graph sampleOrdinarySettings(Random& random, const SwarmConfig& swarm) {
+  Graph settings;
+  settings.backward = isFloat(swarm.dtypes.front()) && random.chance(0.15);
+  if (random.chance(0.06)) settings.furtherCalls.resize(1);
+  if (random.chance(swarm.isLarge ? 0.4 : 0.05)) {
+    settings.options.push_back({"cpp.threads", {random.oneOf<int64_t>({2, 4})}});
+    if (random.chance(0.5)) settings.options.push_back({"cpp.min_chunk_size", {int64_t{1}}});
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::optional<Graph> fusionProgram(const Generation& generation) {
+  using enum DType;
+  Random& random = generation.random;
+  SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, F32, F32, BF16, F16});
+  const Graph settings = sampleOrdinarySettings(random, swarm);
+  swarm.gradients = settings.backward ? 0.9 : 0;
+  swarm.oddLayouts = random.chance(0.2) ? 0.5 : 0;
+  const size_t operators = generation.operators.value_or(random.between(6, 18));
+  ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
+  growSequence(builder, kGroups);
+  if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
+  // A value that is used and returned as well cannot be fused away.
+  return builder.finish(random.chance(0.4) ? std::vector{random.pick(builder.operands()).name}
+                                           : std::vector<std::string>());
+}
+
+}  // namespace tensift
