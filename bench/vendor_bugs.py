@@ -1,7 +1,7 @@
 """Fuzzes two toy backends blind, and counts which of their planted bugs are stored.
 
 The folder holds planted_chains.py, whose CHAINS are wrong fusions of three operators, and acme.py, whose three wrong
-rewrites can be named in OFF. A bug counts if a stored repro fails with that bug alone.
+rewrites can be named in OFF. A bug counts if a stored repro fails with that bug alone, and passes with none.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from unittest import mock
@@ -26,14 +26,22 @@ from harness import command_for, interrupt_after, print_heading, print_row
 ACME_BUGS = "ABC"
 
 
-def each_bug_alone(backend: ModuleType) -> Iterator[str]:
+def bugs_shown(backend: ModuleType, repros: list[Path]) -> dict[str, bool]:
+    alone: dict[str, list[object]]
     if backend.__name__ == "acme":
-        cases = [(bug, "OFF", list(ACME_BUGS.replace(bug, ""))) for bug in ACME_BUGS]
+        switch, none = "OFF", list(ACME_BUGS)
+        alone = {bug: list(ACME_BUGS.replace(bug, "")) for bug in ACME_BUGS}
     else:
-        cases = [(" ".join(chain), "CHAINS", [chain]) for chain in backend.CHAINS]
-    for name, attribute, value in cases:
-        with mock.patch.object(backend, attribute, value):
-            yield name
+        switch, none = "CHAINS", []
+        alone = {" ".join(chain): [chain] for chain in backend.CHAINS}
+
+    def failing(setting: Sequence[object], among: list[Path]) -> list[Path]:
+        with mock.patch.object(backend, switch, setting):
+            return list(filter(fails, among))
+
+    of_pytorch = failing(none, repros)
+    planted = [repro for repro in repros if repro not in of_pytorch]
+    return {bug: bool(failing(setting, planted)) for bug, setting in alone.items()}
 
 
 def fails(repro: Path) -> bool:
@@ -41,7 +49,7 @@ def fails(repro: Path) -> bool:
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             runpy.run_path(str(repro), run_name="__main__")
-    except AssertionError:
+    except (AssertionError, RuntimeError):
         return True
     return False
 
@@ -69,8 +77,7 @@ def main() -> None:
                     interrupt_after(process, options.minutes * 60)
                     summary = json.loads(process.communicate()[0])
                 repros = [Path(bug["repro"]) for bug in summary["bugs"] if bug.get("stage") != "eager"]
-                backend = importlib.reload(importlib.import_module(name))
-                found = {bug: any(map(fails, repros)) for bug in each_bug_alone(backend)}
+                found = bugs_shown(importlib.reload(importlib.import_module(name)), repros)
             counts.append(sum(found.values()))
             missed = ", ".join(bug for bug, is_found in found.items() if not is_found)
             print_row(name, seed, summary["executions"]["torch"], len(repros), f"{counts[-1]} of {len(found)}", missed)

@@ -25,25 +25,12 @@ std::string pickPrimary(ProgramBuilder& builder) {
                                                                                : random.pick(operands).name;
 }
 
-// For an operator that starts with a mask, the value goes second.
-bool growBehindMask(ProgramBuilder& builder, const Operator& op, const std::string& value) {
-  const ProgramBuilder::Results compared =
-      builder.random().chance(0.5) ? builder.grow(*findOperator("gt"), value) : std::nullopt;
-  const std::string mask = compared ? compared->front()
-                                    : builder.addInput(sampleInput(builder.random(), builder.swarm(),
-                                                                   {DType::Bool, builder.typeOf(value).shape}));
-  return builder.adopt({{}, std::string(op.name), {{"", {Ref{mask}}}, {"", {Ref{value}}}}}, 2).has_value();
-}
-
 bool growOne(ProgramBuilder& builder, const OperatorGroup& group) {
   const std::vector<std::string_view> names = splitAt(group.names, ' ');
   const Operator& op = *findOperator(builder.random().pick(names));
   if (builder.swarm().filter->excluded.contains(op.name)) return false;
-  const bool takesMask = op.primaryOperand() != nullptr && op.primaryOperand()->content == Content::Mask;
   for (int tries = 0; tries < kPrimariesPerOperator; ++tries) {
-    const std::string primary = pickPrimary(builder);
-    if (takesMask ? growBehindMask(builder, op, primary) : builder.grow(op, primary, group.form).has_value())
-      return true;
+    if (growFrom(builder, op, pickPrimary(builder), group.form)) return true;
   }
   return false;
 }
@@ -63,6 +50,18 @@ SwarmConfig sequenceSwarm(const Generation& generation, std::span<const Shape> s
           .filter = &generation.filter,
           .extents = extents,
           .isOrdinary = true};
+}
+
+ProgramBuilder::Results growFrom(ProgramBuilder& builder, const Operator& op, const std::string& value,
+                                 ProgramBuilder::Form form) {
+  if (op.primaryOperand() == nullptr || op.primaryOperand()->content != Content::Mask)
+    return builder.grow(op, value, form);
+  const ProgramBuilder::Results compared =
+      builder.random().chance(0.5) ? builder.grow(*findOperator("gt"), value) : std::nullopt;
+  const std::string mask = compared ? compared->front()
+                                    : builder.addInput(sampleInput(builder.random(), builder.swarm(),
+                                                                   {DType::Bool, builder.typeOf(value).shape}));
+  return builder.adopt({{}, std::string(op.name), {{"", {Ref{mask}}}, {"", {Ref{value}}}}}, 2);
 }
 
 void growSequence(ProgramBuilder& builder, std::span<const OperatorGroup> groups) {

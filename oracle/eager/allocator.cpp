@@ -18,21 +18,26 @@ thread_local unsigned char filling = 0;
 // Beyond this, filling would make the system hand out pages that may never be used.
 constexpr size_t kMaxFilledBytes = 1 << 20;
 
-// One stands on each side of the data. Its size keeps the data aligned.
+// One stands on each side of the data. Its size keeps the data aligned. Its bytes are a huge number of any float or
+// wide integer dtype, so that a kernel that reads just outside is plainly wrong too.
 struct Fence {
-  explicit Fence(size_t dataBytes) : dataBytes(dataBytes) { pattern.fill(0xa5a5a5a5a5a5a5a5); }
+  explicit Fence(size_t dataBytes) : dataBytes(dataBytes) {
+    front.fill(0xfa);
+    back.fill(0xfa);
+  }
 
   bool standsAt(const char* place) const { return std::memcmp(this, place, sizeof(Fence)) == 0; }
 
+  std::array<unsigned char, 120> front;
   size_t dataBytes;
-  std::array<uint64_t, 31> pattern;
+  std::array<unsigned char, 128> back;
 };
 
 void release(void* data) {
   if (data == nullptr) return;
   char* block = static_cast<char*>(data) - sizeof(Fence);
   size_t bytes = 0;
-  std::memcpy(&bytes, block, sizeof(bytes));
+  std::memcpy(&bytes, block + offsetof(Fence, dataBytes), sizeof(bytes));
   const Fence fence(bytes);
   hasSeenStrayWrite |= !fence.standsAt(block) || !fence.standsAt(block + sizeof(Fence) + bytes);
   c10::free_cpu(block);

@@ -1,5 +1,8 @@
 // The generators of long programs on ordinary inputs.
 
+#include <map>
+#include <set>
+
 #include "fuzz/generators/generator.h"
 #include "fuzz/generators/names.h"
 #include "graph/ir/ordinary.h"
@@ -13,8 +16,9 @@ namespace {
 std::vector<Graph> programsOf(const std::string& generator, const GeneratorFilter& filter = kNoFilter) {
   Random random(1);
   std::vector<Graph> programs;
-  for (int i = 0; i < 150; ++i) {
-    if (const auto graph = tryGenerator(generatorNumber(generator), {random, [](const Graph&) {}, filter}))
+  for (uint64_t position = 0; position < 150; ++position) {
+    if (const auto graph =
+            tryGenerator(generatorNumber(generator), {random, [](const Graph&) {}, filter, std::nullopt, position}))
       programs.push_back(parseGraph(printGraph(*graph)));
   }
   return programs;
@@ -42,7 +46,31 @@ TEST_P(Sequence, KeepsToTheFilter) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Generators, Sequence, testing::Values("alias", "fusion"));
+INSTANTIATE_TEST_SUITE_P(Generators, Sequence, testing::Values("alias", "chains", "fusion"));
+
+TEST(ChainsGenerator, MakesNearlyEveryChainOfThreeInOnePass) {
+  // Its 150 programs are one pass over the 1,331 chains of these, and a little more.
+  const GeneratorFilter filter = makeFilter(
+      {"add", "mul", "relu", "tanh", "aten.sum", "softmax", "mm", "transpose", "slice", "cat", "roll"}, {}, {}, {});
+  std::set<std::string> chains;
+  for (const Graph& graph : programsOf("chains", filter)) {
+    std::map<std::string, const Node*> producers;
+    const auto sourcesOf = [&](const Node& node) {
+      std::vector<const Node*> sources;
+      for (const std::string& name : node.operands()) {
+        if (producers.contains(name)) sources.push_back(producers[name]);
+      }
+      return sources;
+    };
+    for (const Node& last : graph.nodes) {
+      for (const Node* middle : sourcesOf(last)) {
+        for (const Node* first : sourcesOf(*middle)) chains.insert(first->op + " " + middle->op + " " + last.op);
+      }
+      producers[last.results.front()] = &last;
+    }
+  }
+  EXPECT_GT(chains.size(), 1331 * 97 / 100);
+}
 
 TEST(AliasGenerator, MostProgramsWriteAndSomeInputsOverlap) {
   const std::vector<Graph> programs = programsOf("alias");

@@ -56,6 +56,18 @@ TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
   EXPECT_EQ(judge(graph, giving(-5), giving(3), runEager).stage(), "");
 }
 
+// This kernel of LibTorch's takes its operand to be dense. In plain PyTorch, either side may be right by luck.
+TEST(Judge, BlamesEagerForAKernelThatReadsPastItsOperand) {
+  const Graph graph = graphOf("input x f16[2] strides=[0] values=[-0.5, -0.5]\ny, i = nanmedian(x, 0)\nreturn y");
+  const auto giving = [&](double value) {
+    RunResult result = runEager(graph);
+    setTo({value})(result.observations.front().tensor);
+    return result;
+  };
+  EXPECT_EQ(judge(graph, giving(-0.5), giving(-336), runEager).stage(), kEagerStage);
+  EXPECT_EQ(judge(graph, giving(-348), giving(-336), runEager).stage(), kEagerStage);
+}
+
 TEST(Judge, BlamesEagerAlsoBesideUnrelatedRandomNumbers) {
   const Graph graph = graphOf("input x f32[2] strides=[2]\ny = neg_(x)\nr = randn([1])\nreturn y");
   const Rerun faulty = [&](const Graph& program, Variation variation) {
