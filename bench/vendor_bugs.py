@@ -49,7 +49,7 @@ def fails(repro: Path) -> bool:
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             runpy.run_path(str(repro), run_name="__main__")
-    except (AssertionError, RuntimeError):
+    except Exception:
         return True
     return False
 

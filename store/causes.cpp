@@ -34,6 +34,10 @@ std::vector<std::string> causesOf(const Bug& bug, const KnownBug* known) {
     causes.push_back(
         fmt::format("{} {} {} {}", compiler, bug.outcome.rank(), bug.bisection.stage, bug.bisection.culprit));
   }
+  // Functionalization gives the result of a write the strides of the out-of-place operator, whichever that is.
+  const bool isOfStrides = bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::Strides;
+  if (isOfStrides && bug.bisection.stage == "aot_autograd" && bug.graph.mutates())
+    causes.push_back(compiler + " strides behind a write");
   Bug bare{.target = bug.target, .graph = bug.graph, .outcome = bug.outcome, .script = bug.script};
   if (bug.outcome.stage() == kEagerStage) {
     // Eager runs each operator by itself, so the others only make its operands.

@@ -55,7 +55,9 @@ TriageResult Triage::submit(const Graph& graph, const Outcome& outcome, const st
   generator_ = generator;
   if (hits_.count(identityOf({.target = target_.spec(), .graph = graph, .outcome = outcome})))
     return TriageResult::Repeat;
-  const TriageResult result = workOff(store_.addPending(target_.spec(), graph, outcome));
+  const PendingFinding finding = store_.addPending(target_.spec(), graph, outcome);
+  if (postpone(finding)) return TriageResult::Postponed;
+  const TriageResult result = workOff(finding);
   workOffPending();
   return result;
 }
@@ -64,13 +66,29 @@ void Triage::startBaseline() {
   if (baseline_) baseline_->environment();
 }
 
-bool Triage::workOnBacklog() {
+bool Triage::postpone(const PendingFinding& finding) {
+  if (!manner_.postpones || finding.outcome.rank() == 0) return false;
+  minor_.emplace(finding.graph.nodes.size(), std::pair(finding, generator_));
+  return true;
+}
+
+bool Triage::confirmMinor() {
+  if (minor_.empty()) return false;
+  const auto [finding, generator] = std::move(minor_.extract(minor_.begin()).mapped());
+  generator_ = generator;
+  workOff(finding);
+  workOffPending();
+  return true;
+}
+
+bool Triage::workOnBacklog(bool withMinor) {
   std::vector<Bug> bugs;
   for (const std::string& signature : backlog_) {
     // A mark says that the user has seen enough of it.
     if (auto bug = store_.findBySignature(signature); bug && bug->mark.status.empty()) bugs.push_back(std::move(*bug));
   }
-  if (bugs.empty()) return false;
+  if (!withMinor) std::erase_if(bugs, [](const Bug& one) { return one.outcome.rank() > 0; });
+  if (bugs.empty()) return withMinor && confirmMinor();
   Bug bug = *std::ranges::min_element(bugs, {}, [](const Bug& one) {
     return std::tuple(statusOf(one), rankingOf(one).priority, one.outcome.rank(), one.reduced, one.foundAt);
   });
@@ -174,7 +192,7 @@ void Triage::workOffPending() {
   while (!pending_.empty()) {
     const PendingFinding finding = std::move(pending_.front());
     pending_.pop_front();
-    workOff(finding);
+    if (!postpone(finding)) workOff(finding);
   }
   metOnTheWay_.clear();
 }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "store/priority.h"
@@ -46,7 +47,7 @@ struct TriageManner {
 };
 
 // What became of a finding.
-enum class TriageResult { Nothing, New, Repeat, Unrepeatable, NoRegression };
+enum class TriageResult { Nothing, New, Repeat, Unrepeatable, NoRegression, Postponed };
 
 // Into the store and the report, if the store still has the bug.
 void saveBisection(Store& store, const Bug& bug);
@@ -63,8 +64,9 @@ class Triage {
   void flushHits() { hits_.flush(); }
   // Of the bug that the last new finding has become.
   Priority latestPriority() const { return latestPriority_; }
-  // Minimizes or explains the bug that matters most. False if none is left.
-  bool workOnBacklog();
+  // Minimizes or explains the bug that matters most, or else confirms a minor finding: one of the lower classes, which
+  // are left alone without `withMinor`. False if none is left.
+  bool workOnBacklog(bool withMinor = true);
   // So that what is wrong with it is said at once.
   void startBaseline();
   // Finishes what an earlier campaign on the same target left undone, and sees whether fixed bugs are back.
@@ -78,6 +80,9 @@ class Triage {
  private:
   TriageResult workOff(const PendingFinding& finding);
   void workOffPending();
+  // Whether it has.
+  bool postpone(const PendingFinding& finding);
+  bool confirmMinor();
   bool isRegression(const Graph& graph, const Outcome& outcome);
   std::optional<Bug> finish(Bug bug);
   bool confirm(Bug& bug);
@@ -99,6 +104,8 @@ class Triage {
   std::unique_ptr<SupervisedTarget> baseline_;
   HitCounter hits_;
   std::deque<PendingFinding> pending_;
+  // With their generators, by size. There are many, and most turn out to be repeats.
+  std::multimap<size_t, std::pair<PendingFinding, std::string>> minor_;
   // Signatures.
   std::set<std::string> backlog_;
   std::string collectedEnvironment_;

@@ -11,6 +11,8 @@ constexpr int kMaxFailedStarts = 3;
 // A campaign's first bugs are finished at once. After that, minimizing and bisecting get this share of the time.
 constexpr double kBacklogCreditSeconds = 120;
 constexpr double kBacklogShare = 0.25;
+// Swallowed errors and strides are worked on only while that much is not used up.
+constexpr double kMinorPart = 0.4;
 constexpr int kBacklogStepsPerRound = 2;
 
 }  // namespace
@@ -54,18 +56,18 @@ void Job::work() {
   }
 }
 
-bool Job::mayWorkOnBacklog(int stepsSinceFuzzing) const {
+bool Job::mayWorkOnBacklog(int stepsSinceFuzzing, double part) const {
   // What is minimized gets mutated.
   if (isRepeatable()) return stepsSinceFuzzing < kBacklogStepsPerRound;
   const std::chrono::duration<double> elapsed = Clock::now() - start_;
-  return spentOnBacklog_.count() < kBacklogCreditSeconds + (kBacklogShare * elapsed.count());
+  return spentOnBacklog_.count() < part * (kBacklogCreditSeconds + (kBacklogShare * elapsed.count()));
 }
 
 void Job::workOnBacklog() {
   bool isBusy = true;
-  for (int steps = 0; isBusy && mayWorkOnBacklog(steps); ++steps) {
+  for (int steps = 0; isBusy && mayWorkOnBacklog(steps, 1); ++steps) {
     const Clock::time_point before = Clock::now();
-    isBusy = triage_.workOnBacklog();
+    isBusy = triage_.workOnBacklog(mayWorkOnBacklog(steps, kMinorPart));
     spentOnBacklog_ += Clock::now() - before;
   }
   setActivity("");

@@ -63,7 +63,7 @@ class Job {
  private:
   TriageListener listener();
   void work();
-  bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
+  bool mayWorkOnBacklog(int stepsSinceFuzzing, double part) const;
   void workOnBacklog();
 
   Clock::time_point start_;

@@ -2,6 +2,7 @@
 
 #include "store/store.h"
 #include "tests/helpers.h"
+#include "triage/triage.h"
 
 namespace tensift {
 namespace {
@@ -38,6 +39,19 @@ TEST_F(Vendor, ACampaignCountsARepeatAndStoresAnotherBugOfTheSameOperator) {
   EXPECT_EQ(tensift("list --json").json()[0]["standing"], "new");
   EXPECT_THAT(tensift("list --json --backend inductor").json(), IsEmpty());
   EXPECT_EQ(tensift(std::string("list") + kBackend).json().size(), 2);
+}
+
+TEST_F(Vendor, AFindingOfStridesWaitsInTheStoreUntilThereIsTimeForIt) {
+  const Graph graph = graphOf("input x f32[2,2] strides=[1,2]\nc = clone(x)\ny = tril_(c)\nreturn y");
+  Store store{Workdir(path("tensift-out"))};
+  SupervisedTarget target(torchSpec("aot_eager"));
+  Triage triage(store, target, {}, {.postpones = true});
+  EXPECT_EQ(triage.submit(graph, target.run(graph), "alias"), TriageResult::Postponed);
+  EXPECT_FALSE(triage.workOnBacklog(false));
+  EXPECT_EQ(store.pendingCount(), 1);
+  EXPECT_TRUE(triage.workOnBacklog(true));
+  EXPECT_EQ(store.pendingCount(), 0);
+  EXPECT_EQ(store.bugCount(), 1);
 }
 
 TEST_F(Vendor, ABystanderMakesNoSecondEntry) {

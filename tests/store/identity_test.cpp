@@ -90,6 +90,19 @@ TEST_F(Entries, ALoweringDoesNotSwallowASequence) {
   EXPECT_EQ(store.entries().size(), 2);
 }
 
+TEST_F(Entries, StridesBehindAnyWriteAreOneEntry) {
+  const auto save = [&](const std::string& call, Kind kind) {
+    const std::string body = "input x f32[2,2] strides=[1,2]\nc = clone(x)\ny = " + call + "\nreturn y";
+    store.save(blamedOn(wrongResult(body, "inductor", kind), "aot_autograd", ""));
+  };
+  save("tril_(c)", Kind::Strides);
+  save("fill_(c, 0)", Kind::Strides);
+  EXPECT_EQ(store.entries().size(), 1);
+  save("triu(c)", Kind::Strides);
+  save("tril_(c)", Kind::Value);
+  EXPECT_EQ(store.entries().size(), 3);
+}
+
 TEST(Releases, NightliesAndCandidatesComeBeforeTheirRelease) {
   const std::vector<std::string> inOrder{"2.9.1",    "2.10.0",    "2.16.0.dev20260901", "2.16.0.dev20260902",
                                          "2.16.0a0", "2.16.0rc1", "2.16.0rc10",         "2.16.0",
