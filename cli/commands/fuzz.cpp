@@ -81,6 +81,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
 void printReasons(const TargetProgress& target) {
   constexpr size_t kShown = 3;
   std::vector<std::pair<uint64_t, std::string>> reasons;
+  reasons.reserve(target.unsupported.size());
   for (const auto& [reason, programs] : target.unsupported) reasons.emplace_back(programs, reason);
   std::ranges::sort(reasons, std::greater());
   if (!reasons.empty())
