@@ -41,6 +41,23 @@ Input inputOf(const Json& json) {
   return input;
 }
 
+// Gives the reason if a graph cannot hold them.
+std::string addNodes(Graph& graph, const Json& nodes) {
+  for (const Json& told : nodes) {
+    Node& node = graph.nodes.emplace_back(Node{told.at("results"), told.at("op"), {}});
+    Json arguments = Json::array();
+    for (const Json& positional : told.at("args")) arguments.push_back(Json::array({"", positional}));
+    arguments.insert(arguments.end(), told.at("keywords").begin(), told["keywords"].end());
+    for (const Json& named : arguments) {
+      const std::optional<Arg> arg = argumentOf(named.at(1));
+      if (!arg) return fmt::format("a graph cannot state the argument {} of {}", dumpJson(named[1]), node.op);
+      node.args.push_back({named.at(0), *arg});
+    }
+    if (std::string harm = harmIn(node); !harm.empty()) return harm;
+  }
+  return "";
+}
+
 // Its gradients are those of the sum of each output times what the script's own backward pass sent into it.
 void addCotangents(Graph& graph, const Json& cotangents) {
   std::vector<std::string> products;
@@ -75,22 +92,17 @@ TracedGraph tracedGraph(const Json& trace, const Json& cotangents) {
       return {.refusal = "a graph cannot state one of its inputs: " + fault};
     if (input.shares.empty()) input.values = told["tensor"].get<Tensor>().cells;
   }
-  for (const Json& told : trace.at("nodes")) {
-    Node& node = graph.nodes.emplace_back(Node{told.at("results"), told.at("op"), {}});
-    Json arguments = Json::array();
-    for (const Json& positional : told.at("args")) arguments.push_back(Json::array({"", positional}));
-    arguments.insert(arguments.end(), told.at("keywords").begin(), told["keywords"].end());
-    for (const Json& named : arguments) {
-      const std::optional<Arg> arg = argumentOf(named.at(1));
-      if (!arg)
-        return {.refusal = fmt::format("a graph cannot state the argument {} of {}", dumpJson(named[1]), node.op)};
-      node.args.push_back({named.at(0), *arg});
-    }
-    if (std::string harm = harmIn(node); !harm.empty()) return {.refusal = std::move(harm)};
-  }
+  if (std::string refusal = addNodes(graph, trace.at("nodes")); !refusal.empty())
+    return {.refusal = std::move(refusal)};
   graph.outputs = trace.at("outputs");
   if (!cotangents.empty()) addCotangents(graph, cotangents);
   return {std::move(graph)};
+}
+
+std::optional<Graph> patternGraph(const Json& pattern) {
+  Graph graph;
+  std::ranges::transform(pattern.at("inputs"), std::back_inserter(graph.inputs), inputOf);
+  return addNodes(graph, pattern.at("nodes")).empty() ? std::optional(std::move(graph)) : std::nullopt;
 }
 
 }  // namespace tensift

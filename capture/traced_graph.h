@@ -14,4 +14,7 @@ struct TracedGraph {
 // From what python/tensift/capture/traced_graph.py sends, and the cotangents of the script's own backward pass.
 TracedGraph tracedGraph(const Json& trace, const Json& cotangents);
 
+// From what python/tensift/worker/patterns.py sends: inputs without values, and nodes whose operands may be undefined.
+std::optional<Graph> patternGraph(const Json& pattern);
+
 }  // namespace tensift

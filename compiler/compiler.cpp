@@ -20,6 +20,7 @@ constexpr auto kTensorPasses = std::to_array<Pass<PrimitiveGraph>>({
     {"fold", fold},
     {"simplify", simplify},
     {"cse", eliminateCommonSubexpressions},
+    {"combine", combine},
     {"dce", eliminateDeadCode},
 });
 

@@ -16,6 +16,8 @@ enum class Fault {
   ConstantSum, ConstantSelect,
   TimesZero, CastChain, CancelledOperand, IdentityView,
   ScanKey, SortKey,
+  SunkViews, SunkCondition, CancelledViews, HoistedOperator, NestedSelect, KnownSign,
+  MergedReductions, MergedScans, NegatedReduction, HoistedInvariant, ForwardedWrite, OverwrittenWrite,
   DeadIndex,
   SymbolicLayout,
   ConstantIndex, EpilogueRanges, NestedReduction,

@@ -44,6 +44,7 @@ std::string spellingOf(const Node& node) {
   std::string spelling = row->python();
   if (node.keyword("out") != nullptr)
     return row->pythonNamespace == kTorch && !leavesOutDimension(node, *row) ? spelling : inAten;
+  if (node.writesEach()) return spelling + '_';
   const bool isInPlace = node.op != row->name;
   if (!isInPlace && row->pythonNamespace != kMethod) return spelling;
   const bool isMethod = row->pythonNamespace == kMethod || spelling == fmt::format("{}{}", kTorch, row->name);
@@ -73,6 +74,8 @@ std::string PythonText::inputVariables() const {
 
 std::string PythonText::value(const Arg& arg) const {
   if (const auto* ref = arg.as<Ref>()) return variable(ref->name);
+  if (const auto* read = arg.as<ReadNumber>())
+    return variable(read->tensor.name) + (read->dim ? fmt::format(".size({})", *read->dim) : ".item()");
   if (const auto* flag = arg.as<bool>()) return *flag ? "True" : "False";
   if (const auto* integer = arg.as<int64_t>()) return std::to_string(*integer);
   if (const auto* real = arg.as<double>()) return formatCell(DType::F64, realCell(*real));
@@ -110,6 +113,8 @@ std::string PythonText::statement(const Node& node) const {
   const std::string results = variables(node.results);
   // PyTorch wants a custom operator that mutates to return nothing.
   if (node.isCustom() && node.mutates()) return fmt::format("    {}\n    {} = {}\n", call, results, args.front());
+  if (node.writesEach() && !args.empty())
+    return fmt::format("    {}\n    [{}] = {}\n", call, results, value(node.args.front().arg));
   const Operator* row = findOperator(node.op);
   const bool unpacks = row != nullptr && row->returnsList && node.results.size() == 1;
   return fmt::format("    {} = {}\n", unpacks ? fmt::format("({},)", results) : results, call);

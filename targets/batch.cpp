@@ -15,6 +15,8 @@ void moveInto(Items& all, Items& more) {
   std::ranges::move(more, std::back_inserter(all));
 }
 
+std::string prefixOf(size_t member) { return fmt::format("m{}", member); }
+
 }  // namespace
 
 Graph Pack::joined() const {
@@ -22,7 +24,7 @@ Graph Pack::joined() const {
   Graph whole = settingsOf(members.front());
   for (size_t i = 0; i < members.size(); ++i) {
     Graph member = members[i];
-    prefixNames(member, fmt::format("m{}", i));
+    prefixNames(member, prefixOf(i));
     // By default they go by an output's position, which changes here.
     for (size_t output = 0; whole.backward && output < member.outputs.size(); ++output)
       whole.cotangents.emplace(member.outputs[output], member.unevenCotangent(output));
@@ -65,6 +67,29 @@ RunResult Pack::partOf(const RunResult& whole, size_t member) const {
   return part;
 }
 
+std::optional<std::pair<size_t, Graph>> Pack::earnerOf(const Decision& decision) const {
+  for (size_t i = 0; i < members.size(); ++i) {
+    Graph cut = members[i];
+    cut.outputs.clear();
+    cut.cotangents.clear();
+    size_t length = 0;
+    for (const Node& node : members[i].nodes) {
+      const std::string name = (members.size() > 1 ? prefixOf(i) : "") + node.results.front();
+      // A runner may have put a prefix of its own before it.
+      if (std::ranges::none_of(decision.values, [&](const std::string& value) { return value.ends_with(name); }))
+        continue;
+      for (const std::string& operand : node.operands()) std::erase(cut.outputs, operand);
+      cut.outputs.push_back(node.results.front());
+      length = &node - members[i].nodes.data() + 1;
+    }
+    if (length == 0) continue;
+    cut.nodes.resize(length);
+    removeDeadCode(cut);
+    return std::pair(i, std::move(cut));
+  }
+  return std::nullopt;
+}
+
 void to_json(Json& json, const Pack& pack) {
   json = {{"stop_after", pack.stopAfter}};
   for (const Graph& member : pack.members) json["members"].push_back(printGraph(member));
@@ -76,13 +101,14 @@ void from_json(const Json& json, Pack& pack) {
 }
 
 void to_json(Json& json, const PackResult& result) {
-  json = {{"outcomes", result.outcomes}, {"joint", result.joint}, {"lines", result.lines},
-          {"signals", result.signals},   {"focus", result.focus}, {"lowered", result.lowered}};
+  json = {{"outcomes", result.outcomes},  {"joint", result.joint}, {"lines", result.lines},
+          {"signals", result.signals},    {"focus", result.focus}, {"lowered", result.lowered},
+          {"decisions", result.decisions}};
 }
 
 void from_json(const Json& json, PackResult& result) {
-  result = {json.at("outcomes"), json.at("joint"), json.at("lines"),
-            json.at("signals"),  json.at("focus"), json.at("lowered")};
+  result = {json.at("outcomes"), json.at("joint"),   json.at("lines"),    json.at("signals"),
+            json.at("focus"),    json.at("lowered"), json.at("decisions")};
 }
 
 }  // namespace tensift

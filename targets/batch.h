@@ -11,6 +11,14 @@ namespace tensift {
 // Not the compiler, but its decompositions and meta kernels run directly, which takes milliseconds.
 inline constexpr std::string_view kPrecheckStage = "precheck";
 
+// A choice of the compiler's that it had not made before, such as to fuse these two operators.
+struct Decision {
+  uint32_t hash = 0;
+  // The results of the joined graph that it was about, as far as they are known.
+  std::vector<std::string> values;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, hash, values)
+
 // Independent programs that are compiled as one graph, since much of the cost of compiling does not grow with its size.
 struct Pack {
   // They have the same settings. One with fewer calls than another repeats its first.
@@ -21,6 +29,8 @@ struct Pack {
   Graph joined() const;
   // Of what the joined graph gave, under the member's own numbering.
   RunResult partOf(const RunResult& whole, size_t member) const;
+  // The member that the decision was about, without the nodes that it did not need. Nothing if it names no value.
+  std::optional<std::pair<size_t, Graph>> earnerOf(const Decision& decision) const;
 };
 
 struct PackResult {
@@ -34,6 +44,7 @@ struct PackResult {
   std::vector<uint32_t> focus{};
   // From the precheck: hashes of what Inductor would write code for.
   std::vector<uint32_t> lowered{};
+  std::vector<Decision> decisions{};
 };
 
 void to_json(Json& json, const Pack& pack);

@@ -17,6 +17,13 @@ namespace tensift {
 
 class TorchInterpreter;
 
+struct NewCoverage {
+  // Reached for the first time.
+  std::vector<uint32_t> fresh;
+  // Those that no smaller program has reached, which includes the fresh ones.
+  std::vector<uint32_t> smallest;
+};
+
 // The half of a target that runs inside a worker. Only `run` has no default.
 class Runner {
  public:
@@ -28,8 +35,8 @@ class Runner {
 
   // For a campaign, in which costly steps are worth it for some programs only.
   virtual Outcome explore(const Graph& graph) { return run(graph, {}); }
-  // The edges reached for the first time since the last call.
-  virtual std::vector<uint32_t> takeNewCoverage(size_t /*programSize*/) { return {}; }
+  // Of the edges reached since the last call.
+  virtual NewCoverage takeNewCoverage(size_t /*programSize*/) { return {}; }
 
   // These two go with the capabilities `runsBatches` and `runsInPython`.
   virtual std::vector<PackResult> runBatch(const std::vector<Pack>& packs);

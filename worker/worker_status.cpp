@@ -60,7 +60,7 @@ struct WorkerStatus::Page {
   Text<32> stage;
   Text<1024> frame;
   Text<1 << 20> program;
-  std::array<uint16_t, 1 << 18> edgeRecords;
+  EdgeRecords edges;
 };
 
 WorkerStatus::WorkerStatus(const fs::path& folder) : folder_(folder) {
@@ -131,11 +131,7 @@ std::string WorkerStatus::frame() const {
   return name.substr(0, name.find_first_of("(<["));
 }
 
-std::span<uint16_t> WorkerStatus::edgeRecords(size_t edges) {
-  if (edges > page_->edgeRecords.size())
-    throw SetupError("the compiler has more edges than the status page has room for");
-  return {page_->edgeRecords.data(), edges};
-}
+EdgeRecords& WorkerStatus::edges() { return page_->edges; }
 
 VerdictCounts WorkerStatus::takeCounts() {
   VerdictCounts counts{};

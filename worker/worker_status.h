@@ -18,6 +18,17 @@ inline constexpr std::string_view kRerunStage = "rerun";
 
 using VerdictCounts = std::array<uint64_t, kVerdictNames.size()>;
 
+// For each edge of builtin, and at first 0.
+struct EdgeRecords {
+  static constexpr size_t kRoom = 1 << 17;
+  size_t count;
+  // The higher, the smaller the smallest program that has reached it.
+  std::array<uint16_t, kRoom> scores;
+  std::array<uint32_t, kRoom> hits;
+  // Names that program, if it is a long one.
+  std::array<uint32_t, kRoom> owners;
+};
+
 // Memory that a worker shares with its supervisor, so that what it was doing is known after it has died or hung.
 class WorkerStatus {
  public:
@@ -48,8 +59,8 @@ class WorkerStatus {
   // Those since the last call.
   VerdictCounts takeCounts();
   GeneratorTally takeTally(size_t generator);
-  // A number for each edge of builtin, at first 0, which a worker finds again after it has been revived.
-  std::span<uint16_t> edgeRecords(size_t edges);
+  // A worker finds them again after it has been revived.
+  EdgeRecords& edges();
 
  private:
   struct Page;

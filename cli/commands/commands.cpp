@@ -114,7 +114,7 @@ const std::vector<Command> kCommands{
      "sample programs as the fuzzer would",
      "Writes random programs, of which a few in a hundred are invalid on purpose.\n\n  tensift generate --count 100 "
      "--out samples --seed 1",
-     {"count", "size", "out", "generators", "ops", "exclude-ops", "dtypes", "config", "seed"},
+     {"count", "size", "out", "generators", "ops", "exclude-ops", "dtypes", "config", "seed", "torch", "python"},
      generateCommand},
     {"ops",
      "",

@@ -3,12 +3,22 @@
 #include "cli/choose.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "fuzz/generators/names.h"
 #include "fuzz/generators/sample_orders.h"
+#include "fuzz/schedule/rewrite_patterns.h"
 #include "support/interrupt.h"
 #include "support/random.h"
 #include "support/text.h"
 
 namespace tensift {
+namespace {
+
+TargetSpec patternsSource(Options options) {
+  options.target = pythonTarget();
+  return chooseTargets(options, false).front();
+}
+
+}  // namespace
 
 int generateCommand(const Options& options) {
   const GeneratorFilter filter = chooseFilter(options);
@@ -18,10 +28,15 @@ int generateCommand(const Options& options) {
   SupervisedTarget worker{TargetSpec{}};
   Random seeds(chooseSeed(options));
   const size_t digits = std::to_string(options.count).size();
+  std::vector<Json> patterns;
   Document json = Document::array();
   for (uint64_t i = 1; i <= options.count; ++i) {
-    const std::string text =
-        worker.generate(SampleOrders{seeds.bits(), options.size, names[(i - 1) % names.size()], filter});
+    SampleOrders orders{seeds.bits(), options.size, names[(i - 1) % names.size()], filter};
+    if (generators()[generatorNumber(orders.generator)].needsPatterns) {
+      if (patterns.empty()) patterns = rewritePatternsOf(patternsSource(options));
+      orders.patterns = patterns;
+    }
+    const std::string text = worker.generate(orders);
     if (!options.out.empty()) {
       const fs::path path = fs::absolute(options.out) / fmt::format("{:0{}}.graph", i, digits);
       writeFile(path, text);

@@ -54,6 +54,8 @@ struct Primitive {
   std::optional<Op> op{};
   int64_t number = 0;
   Form form = Form::Real;
+  // The position of the program's node that it is a part of.
+  std::optional<uint32_t> origin{};
 
   size_t rank() const { return shape.size(); }
   bool isConstant() const { return kind == Kind::Generate && indices[0]->isConstant(); }
@@ -68,10 +70,13 @@ inline Expr indexFrom(size_t operand) { return load(operand, DType::I64, {}); }
 struct PrimitiveGraph {
   std::vector<Primitive> primitives;
   Ids outputs;
+  // For the primitives that are added without one.
+  std::optional<uint32_t> origin{};
 
   const Primitive& operator[](Id id) const { return primitives[id]; }
   Id size() const { return static_cast<Id>(primitives.size()); }
   Id add(Primitive primitive) {
+    if (!primitive.origin) primitive.origin = origin;
     primitives.push_back(std::move(primitive));
     return size() - 1;
   }

@@ -82,6 +82,7 @@ class Decomposer {
 
   void addNode(size_t position) {
     const Node& node = graph_.nodes[position];
+    result_.origin = position;
     const bool mutates = writes_ && node.mutates();
     if (mutates && !untrackedAlias_.empty()) throw Unsupported("a write after " + untrackedAlias_);
     if (mutates && context_.isSwitchedOff("functionalize")) throw Unsupported("writes, without functionalize");
@@ -94,7 +95,11 @@ class Decomposer {
     }
     if (!values) values = callHost(position);
     require(values->size() == node.results.size(), "a decomposition gives as many results as its operator");
-    if (mutates) return isView ? changeView(node, values->front()) : write(node, values->front());
+    if (mutates && isView) return changeView(node, values->front());
+    if (mutates) {
+      for (size_t i = 0; i < values->size(); ++i) write(node, i, (*values)[i]);
+      return;
+    }
     for (size_t i = 0; i < values->size(); ++i) {
       const Value& value = (*values)[i];
       if (isView) checkAlias(node, value, aliased);
@@ -120,6 +125,28 @@ class Decomposer {
     return std::nullopt;
   }
 
+  // Empty if it has no others. A size is guarded to stay as it is, and an item is left to the host.
+  std::vector<Node> withLiteralNumbers(const Node& node) {
+    bool needsCopy = std::ranges::any_of(inputs_, &Input::isNumber);
+    for (const NamedArg& named : node.args)
+      forEachLeaf(named.arg, [&](const Arg& leaf) { needsCopy |= leaf.is<ReadNumber>(); });
+    if (!needsCopy) return {};
+    std::vector<Node> literal{node};
+    for (const Input& input : inputs_) {
+      if (input.isNumber) inlineNumber(literal, input);
+    }
+    for (NamedArg& named : literal.front().args) {
+      forEachLeaf(named.arg, [&](Arg& leaf) {
+        const auto* read = leaf.as<ReadNumber>();
+        if (read == nullptr) return;
+        if (!read->dim) throw NoRule("the item of a tensor");
+        const Value& source = scope_.at(read->tensor.name);
+        leaf = {source.shape()[fromFront(*read->dim, source.rank())].specialize()};
+      });
+    }
+    return literal;
+  }
+
   Results decomposeNode(const Rule& rule, const Node& node, Id first) {
     int64_t largest = 0;
     forEachRef(node, [&](const Ref& ref) {
@@ -127,11 +154,7 @@ class Decomposer {
       if (operand != nullptr && !operand->isReal()) throw NoRule("complex or sparse tensors");
       if (operand != nullptr) largest = std::max(largest, product(operand->shape()).hint());
     });
-    std::vector<Node> literal;
-    for (const Input& input : inputs_) {
-      if (input.isNumber && literal.empty()) literal.push_back(node);
-      if (input.isNumber) inlineNumber(literal, input);
-    }
+    const std::vector<Node> literal = withLiteralNumbers(node);
     Call call(literal.empty() ? node : literal.front(), scope_, result_, context_);
     Results values = rule.decompose(call);
     if (const std::optional<Value> out = call.out(); out && out->dtype() != values.front().dtype()) {
@@ -173,22 +196,23 @@ class Decomposer {
     if (!isTracked) untrackedAlias_ = fmt::format("{}, whose result is a view", node.op);
   }
 
-  static std::string destinationOf(const Node& node) {
+  static std::string destinationOf(const Node& node, size_t result) {
+    if (node.writesEach()) return node.operands()[result];
     const Arg* out = node.keyword("out");
     if (node.results.size() != 1 || (out != nullptr && !out->is<Ref>())) throw Unsupported("writes to several tensors");
     return out != nullptr ? out->as<Ref>()->name : node.operands().front();
   }
 
-  void write(const Node& node, const Value& value) {
-    const std::string name = destinationOf(node);
+  void write(const Node& node, size_t result, const Value& value) {
+    const std::string name = destinationOf(node, result);
     const Value destination = scope_.at(name);
     if (destination.shape() != value.shape()) throw Unsupported(node.op + ", which resizes its destination");
     if (destination.isReal()) destination.write(value.to(destination.dtype()));
-    scope_.addSynonym(node.results.front(), name);
+    scope_.addSynonym(node.results[result], name);
   }
 
   void changeView(const Node& node, const Value& view) {
-    const std::string name = destinationOf(node);
+    const std::string name = destinationOf(node, 0);
     // Some operators return their very operand when they have nothing to do, and others a new view of it.
     if (scope_.hasTwin(name)) throw Unsupported(node.op + " of a tensor that may have another name");
     scope_.at(name) = view;

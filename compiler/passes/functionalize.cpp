@@ -34,6 +34,7 @@ class Functionalizer {
   PrimitiveGraph run() {
     for (Id id = 0; id < old_.size(); ++id) {
       const Primitive& node = old_[id];
+      new_.origin = node.origin;
       State& state = states_[id];
       state.base = hasWrites_ && node.kind == Kind::Remap && !standsAlone(id) ? states_[node.operands[0]].base : id;
       if (state.base != id) continue;

@@ -19,6 +19,8 @@ void fold(PrimitiveGraph& graph, Context& context);
 // Algebraic identities that hold for every value, NaN and -0.0 included.
 void simplify(PrimitiveGraph& graph, Context& context);
 void eliminateCommonSubexpressions(PrimitiveGraph& graph, Context& context);
+// Rewrites of several primitives at once, which hold for every value too.
+void combine(PrimitiveGraph& graph, Context& context);
 void eliminateDeadCode(PrimitiveGraph& graph, Context& context);
 
 // A buffer and a loop for each primitive.

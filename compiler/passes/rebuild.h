@@ -18,6 +18,7 @@ void rebuild(PrimitiveGraph& graph, const Replace& replace) {
   renamed.reserve(graph.size());
   for (Primitive& node : graph.primitives) {
     for (Id& operand : node.operands) operand = renamed[operand];
+    rebuilt.origin = node.origin;
     const std::optional<Id> other = replace(std::as_const(node), rebuilt);
     require(!other || (rebuilt[*other].dtype == node.dtype && haveEqualHints(rebuilt[*other].shape, node.shape)),
             "a replacement has the type of what it replaces");

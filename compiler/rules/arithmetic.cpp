@@ -197,6 +197,7 @@ Rules arithmeticRules() {
       {"lcm", inCommonType(leastCommonMultiple)},
       {"to type_as _to_copy", conversion},
       {"copy", copy},
+      {"_foreach_add _foreach_sub _foreach_mul _foreach_div _foreach_neg _foreach_abs", std::mem_fn(&Call::itemByItem)},
   };
 }
 

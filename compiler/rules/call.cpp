@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compiler/rules/rules.h"
+
 namespace tensift::compiler {
 
 int64_t fromFront(int64_t dim, int64_t rank) {
@@ -43,6 +45,23 @@ T Call::takeAs(std::string_view name, std::optional<T> fallback) {
   if (arg == nullptr && fallback) return *fallback;
   if (arg == nullptr || !arg->is<T>()) refuse(name);
   return *arg->as<T>();
+}
+
+Results Call::itemByItem() {
+  const std::string_view plain = name().substr(kForeachPrefix.size());
+  Results values;
+  for (size_t item = 0; item < node_.results.size(); ++item) {
+    Node single{{}, std::string(plain), node_.args};
+    for (NamedArg& named : single.args) {
+      if (const auto* list = named.arg.as<Arg::List>()) named.arg = Arg(list->at(item));
+    }
+    Call call(single, scope_, graph_, context_);
+    declineIf(call.out().has_value(), "an out");
+    values.push_back(findRule(plain)->decompose(call).front());
+    call.checkAllTaken();
+  }
+  taken_ = UINT64_MAX;
+  return values;
 }
 
 Value Call::generate(Sizes shape, Expr element) const {

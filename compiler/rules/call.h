@@ -55,6 +55,9 @@ class Call {
   // Several of them; all when none is named.
   Dims dims(int64_t rank, std::string_view name = "dim");
 
+  // For a foreach operator: the results of its plain twin on each item of the lists.
+  Results itemByItem();
+
   Value generate(Sizes shape, Expr element) const;
   bool planted(Fault fault) const { return context_.planted(fault); }
   void checkAllTaken() const;

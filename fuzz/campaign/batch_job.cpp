@@ -1,6 +1,7 @@
 // Fuzzes a slow target in rounds: the programs of a round come from one generator, and are chosen, packed, run as one
 // batch, and learnt from.
 
+#include <map>
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
@@ -29,6 +30,7 @@ constexpr double kMostWasteInPack = 0.2;
 constexpr double kYieldOfCoverage = 0.1;
 constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
 constexpr size_t kPrecheckedAtOnce = 200;
+constexpr size_t kPartsKeptOfPack = 3;
 
 class BatchJob : public Job {
  public:
@@ -181,8 +183,20 @@ class BatchJob : public Job {
     return isNew;
   }
 
+  // By member, the parts of it that have made the compiler decide something new.
+  std::multimap<size_t, Graph> noteDecisions(const Group& group, const PackResult& result) {
+    std::multimap<size_t, Graph> earned;
+    const Pack pack = group.pack();
+    for (const Decision& decision : result.decisions) {
+      if (!signals_.insert(decision.hash).second || earned.size() == kPartsKeptOfPack) continue;
+      if (auto earner = pack.earnerOf(decision)) earned.insert(std::move(*earner));
+    }
+    return earned;
+  }
+
   void learn(const Group& group, const PackResult& result) {
-    const bool isNew = noteCoverage(result);
+    const std::multimap<size_t, Graph> earned = noteDecisions(group, result);
+    const bool isNew = noteCoverage(result) || !earned.empty();
     stages_.note(group.stopAfter, isNew ? 1 : 0);
     yield_ += isNew ? kYieldOfCoverage : 0;
     const double rarity = rarityOf(result.focus);
@@ -192,7 +206,10 @@ class BatchJob : public Job {
       source_.novelty().noteFocus(member, rarity);
       // The mutants of any other program would mostly share its verdict.
       if (result.outcomes[i].verdict != Verdict::Ok && result.outcomes[i].verdict != Verdict::Unsupported) continue;
-      if (isNew) source_.keep(member.graph);
+      const auto [first, last] = earned.equal_range(i);
+      for (const auto& [_, cut] : std::ranges::subrange(first, last)) source_.keep(cut);
+      // Lines do not tell which member has reached them.
+      if (isNew && earned.empty()) source_.keep(member.graph);
       if (random_.chance(rarity)) source_.favour(member.graph);
     }
   }

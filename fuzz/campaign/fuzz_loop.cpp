@@ -9,6 +9,7 @@
 #include "corpus/seeds.h"
 #include "fuzz/generators/names.h"
 #include "fuzz/generators/random.h"
+#include "fuzz/schedule/deep_edges.h"
 #include "fuzz/schedule/generator_scheduler.h"
 #include "graph/text/text.h"
 #include "outcome/json.h"
@@ -58,6 +59,7 @@ class FuzzLoop {
         status_(status),
         channel_(channel),
         random_(orders_.seed),
+        deepEdges_(status),
         scheduler_(orders_.generators, false, orders_.isGuided),
         positions_(generators().size(), orders_.seed >> 32U) {
     if (orders_.runsSeeds) seeds_ = seedPrograms();
@@ -125,7 +127,7 @@ class FuzzLoop {
   }
 
  private:
-  std::optional<Graph> next(const std::optional<Graph>& parent, std::string_view donorText) {
+  std::optional<Graph> next(const std::optional<Graph>& offered, std::string_view donorText) {
     if (!seeds_.empty()) {
       Graph seed = std::move(seeds_.back());
       seeds_.pop_back();
@@ -139,11 +141,13 @@ class FuzzLoop {
     const size_t generator = scheduler_.choose();
     status_.showGenerator(generator);
     const bool needsParents = generators()[generator].needsParents;
-    if (needsParents && !parent) return generateProgram(random_, random_.between(1, 10), onTrial, orders_.filter);
+    const Graph* parent = generators()[generator].prefersDeepParents ? deepEdges_.pick(random_) : nullptr;
+    if (parent == nullptr && offered) parent = &*offered;
+    if (needsParents && parent == nullptr)
+      return generateProgram(random_, random_.between(1, 10), onTrial, orders_.filter);
     const std::optional<Graph> donor = needsParents && !donorText.empty() ? parseOrNothing(donorText) : std::nullopt;
-    std::optional<Graph> graph =
-        tryGenerator(generator, {random_, onTrial, orders_.filter, std::nullopt, positions_[generator]++,
-                                 parent ? &*parent : nullptr, donor ? &*donor : nullptr});
+    std::optional<Graph> graph = tryGenerator(generator, {random_, onTrial, orders_.filter, std::nullopt,
+                                                          positions_[generator]++, parent, donor ? &*donor : nullptr});
     if (!graph) scheduler_.noteFailure(generator);
     return graph;
   }
@@ -170,7 +174,9 @@ class FuzzLoop {
   // Whether it has reached a new edge.
   bool reportNews(const Graph& graph, size_t size) {
     Json news;
-    for (const uint32_t point : target_.takeNewCoverage(size)) {
+    const NewCoverage reached = target_.takeNewCoverage(size);
+    if (isWorthMutating_ && orders_.isGuided) deepEdges_.note(graph, reached.smallest);
+    for (const uint32_t point : reached.fresh) {
       if (coverage_.insert(point).second) news["coverage"].push_back(point);
     }
     if (!news.is_null()) markNovel();
@@ -188,6 +194,7 @@ class FuzzLoop {
   WorkerStatus& status_;
   Channel& channel_;
   Random random_;
+  DeepEdges deepEdges_;
   GeneratorScheduler scheduler_;
   // By generator.
   std::vector<uint64_t> positions_;

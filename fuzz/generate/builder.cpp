@@ -225,7 +225,7 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   if (node.results.size() > kMaxResults || std::ranges::any_of(node.results, isUnwieldy)) return false;
   // Also makes sure that the result can be read at all.
   const Tensor value = session_->valueOf(node.results.front());
-  if (swarm_.isOrdinary && !value.type.sparse) {
+  if (swarm_.isOrdinary && !value.type.sparse && (traitsOf(node) & kReadsBits) == 0) {
     const auto isModerate = [&](Cell cell) { return std::abs(toNumber(value.type.dtype, cell)) <= kLargestOrdinary; };
     return !value.cells.empty() && std::ranges::all_of(value.cells, isModerate);
   }

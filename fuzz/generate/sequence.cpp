@@ -30,7 +30,9 @@ bool growOne(ProgramBuilder& builder, const OperatorGroup& group) {
   const Operator& op = *findOperator(builder.random().pick(names));
   if (builder.swarm().filter->excluded.contains(op.name)) return false;
   for (int tries = 0; tries < kPrimariesPerOperator; ++tries) {
-    if (growFrom(builder, op, pickPrimary(builder), group.form)) return true;
+    const std::string primary = pickPrimary(builder);
+    if (group.grow != nullptr ? group.grow(builder, op, primary) : growFrom(builder, op, primary, group.form))
+      return true;
   }
   return false;
 }
@@ -50,6 +52,24 @@ SwarmConfig sequenceSwarm(const Generation& generation, std::span<const Shape> s
           .filter = &generation.filter,
           .extents = extents,
           .isOrdinary = true};
+}
+
+SwarmConfig swarmAround(const Graph& graph, const Generation& generation) {
+  SwarmConfig swarm{.families = {}, .reuse = 0.8, .filter = &generation.filter, .isOrdinary = true};
+  std::vector<std::string_view> names = splitAt(kEveryday, ' ');
+  for (const Node& node : graph.nodes) names.insert(names.end(), 2, node.op);
+  for (const std::string_view name : names) {
+    if (const Operator* op = findOperator(name)) swarm.families.emplace_back(op, 1);
+  }
+  for (const Input& input : graph.inputs) {
+    std::ranges::copy_if(input.type.shape, std::back_inserter(swarm.extents), [](int64_t size) { return size > 1; });
+    swarm.isLarge |= elementCount(input.type.shape) > kSmallTensor / 2;
+  }
+  if (swarm.extents.empty()) swarm.extents = {2, 3};
+  if (!graph.inputs.empty()) swarm.dtypes = {graph.inputs.front().type.dtype};
+  swarm.inPlace = graph.mutates() ? 0.3 : 0;
+  swarm.gradients = graph.backward ? 0.9 : 0;
+  return swarm;
 }
 
 ProgramBuilder::Results growFrom(ProgramBuilder& builder, const Operator& op, const std::string& value,

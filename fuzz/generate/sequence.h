@@ -6,16 +6,27 @@ namespace tensift {
 
 // For generators of long programs from a short list of operators.
 
+// The steps of a transformer block, of a loss, and of the windows and shifts of vision models. Each one more makes a
+// pass of `chains` a ninth longer.
+inline constexpr std::string_view kEveryday =
+    "add sub mul div where relu gelu silu sigmoid tanh exp sum mean amax softmax layer_norm mm "
+    "permute transpose reshape slice cat constant_pad_nd roll flip unfold";
+
 struct OperatorGroup {
   // With spaces between them. One that stands twice is picked twice as often.
   std::string_view names;
   double weight;
   ProgramBuilder::Form form = ProgramBuilder::Form::Functional;
+  // For a call that no row of the catalogue describes.
+  ProgramBuilder::Results (*grow)(ProgramBuilder&, const Operator&, const std::string& value) = nullptr;
 };
 
 // An ordinary one, with a few sizes from one of the lists and one of the dtypes.
 SwarmConfig sequenceSwarm(const Generation& generation, std::span<const Shape> sizes,
                           std::initializer_list<DType> dtypes);
+
+// For changes to this program that keep it ordinary. Its operators are the everyday ones and the program's own.
+SwarmConfig swarmAround(const Graph& graph, const Generation& generation);
 
 // Applies the operator to that value, which goes second if the operator starts with a mask.
 ProgramBuilder::Results growFrom(ProgramBuilder& builder, const Operator& op, const std::string& value,

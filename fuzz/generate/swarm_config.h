@@ -36,6 +36,9 @@ struct SwarmConfig {
   double dynamicDims = 0;
   double numberInputs = 0;
   double gradients = 0;
+  // A size is read from a tensor that has it; a number is the item of one.
+  double readSizes = 0;
+  double readItems = 0;
   // Sizes beyond the thresholds at which a compiler changes its strategy.
   bool isLarge = false;
   const GeneratorFilter* filter = &kNoFilter;

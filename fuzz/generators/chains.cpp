@@ -12,11 +12,6 @@
 namespace tensift {
 namespace {
 
-// The steps of a transformer block, of a loss, and of the windows and shifts of vision models. Each one more makes a
-// pass a ninth longer.
-constexpr std::string_view kEveryday =
-    "add sub mul div where relu gelu silu sigmoid tanh exp sum mean amax softmax layer_norm mm "
-    "permute transpose reshape slice cat constant_pad_nd roll flip unfold";
 // Of the user's own choice.
 constexpr size_t kMostOperators = 40;
 constexpr size_t kLength = 12;

@@ -5,7 +5,8 @@
 namespace tensift {
 namespace {
 
-// What transformers, convolutional networks and their losses are made of.
+// What transformers, convolutional networks and their losses are made of. Few programs have the last group, whose
+// sizes depend on values.
 constexpr auto kGroups = std::to_array<OperatorGroup>({
     {"add add add mul mul mul sub sub div div where where maximum masked_fill", 6},
     {"relu relu gelu gelu silu sigmoid sigmoid tanh tanh exp neg abs rsqrt clamp to", 4.5},
@@ -14,6 +15,7 @@ constexpr auto kGroups = std::to_array<OperatorGroup>({
      "reshape unsqueeze expand unfold split stack repeat index_select contiguous",
      7},
     {"mm mm mm matmul matmul linear addmm bmm scaled_dot_product_attention conv1d conv2d avg_pool2d max_pool2d", 2.5},
+    {"nonzero masked_select", 3},
 });
 
 // Small ones; those around a vector and a tile; and those past which loops are split and shared among threads.
@@ -37,12 +39,21 @@ std::optional<Graph> fusionProgram(const Generation& generation) {
   using enum DType;
   Random& random = generation.random;
   SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, F32, F32, BF16, F16});
-  const Graph settings = sampleOrdinarySettings(random, swarm);
+  Graph settings = sampleOrdinarySettings(random, swarm);
+  swarm.readSizes = random.chance(settings.furtherCalls.empty() ? 0.05 : 0.9) ? 0.8 : 0;
+  const bool dependsOnValues = random.chance(0.04);
+  if (dependsOnValues) {
+    swarm.readItems = 0.7;
+    swarm.readSizes = 0.8;
+    // Or Dynamo breaks the graph there.
+    for (const char* option : {"dynamo.capture_scalar_outputs", "dynamo.capture_dynamic_output_shape_ops"})
+      settings.options.push_back({option, {true}});
+  }
   swarm.gradients = settings.backward ? 0.9 : 0;
   swarm.oddLayouts = random.chance(0.2) ? 0.5 : 0;
   const size_t operators = generation.operators.value_or(random.between(6, 18));
   ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
-  growSequence(builder, kGroups);
+  growSequence(builder, std::span(kGroups).first(kGroups.size() - (dependsOnValues ? 0 : 1)));
   if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
   // A value that is used and returned as well cannot be fused away.
   return builder.finish(random.chance(0.4) ? std::vector{random.pick(builder.operands()).name}

@@ -34,6 +34,7 @@ Graph generateSample(const SampleOrders& orders, const TrialHook& onTrial) {
     generation.parent = &*parent;
   }
   for (int tries = 0; tries < kTries; ++tries, ++generation.position) {
+    if (!orders.patterns.empty()) generation.pattern = &random.pick(orders.patterns);
     std::optional<Graph> graph = tryGenerator(generator, generation);
     if (!graph) continue;
     orders.filter.setOptionsOf(*graph);

@@ -17,6 +17,8 @@ struct Generation {
   // For one that needs parents: a program that has reached something new, and another. The second may be null.
   const Graph* parent = nullptr;
   const Graph* donor = nullptr;
+  // For one that needs patterns: one of what python/tensift/worker/patterns.py lists.
+  const Json* pattern = nullptr;
 };
 
 // Each gives nothing, or throws EagerError, if this try has failed.

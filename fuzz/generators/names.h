@@ -20,6 +20,10 @@ struct GeneratorInfo {
   bool isOrdinary = false;
   bool isPrechecked = false;
   bool needsParents = false;
+  // In process: the parent is the one that DeepEdges picks.
+  bool prefersDeepParents = false;
+  // It reads the rewrite patterns of Inductor, which other targets do not have.
+  bool needsPatterns = false;
 };
 
 // A generator is known by its place here.

@@ -11,7 +11,9 @@ struct SampleOrders {
   size_t operators = 0;
   std::string generator = "random";
   GeneratorFilter filter{};
+  // To pick from, for a generator that needs patterns.
+  std::vector<Json> patterns{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SampleOrders, seed, operators, generator, filter)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SampleOrders, seed, operators, generator, filter, patterns)
 
 }  // namespace tensift

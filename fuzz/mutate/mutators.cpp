@@ -5,13 +5,18 @@
 #include "fuzz/generate/function_calls.h"
 #include "fuzz/generate/grow.h"
 #include "fuzz/generate/inputs.h"
+#include "fuzz/generate/sequence.h"
 #include "fuzz/generate/settings.h"
+#include "fuzz/generate/shape_patterns.h"
 #include "fuzz/generators/random.h"
 
 namespace tensift {
 namespace {
 
 constexpr size_t kMaxNodes = 16;
+// A longer parent may still grow a little.
+constexpr size_t kSpareNodes = 3;
+constexpr size_t kMaxNodesOfLong = 48;
 constexpr size_t kMaxSplicedNodes = 5;
 
 // The catalogue lists like operators together.
@@ -37,6 +42,55 @@ void insertBefore(Replay& replay, const Node& node) {
               [&](const std::string& primary) { return replay.builder.grow(primary); });
   }
   replay.copy(node);
+}
+
+// The node alone gets what `change` makes of one of its operands.
+template <typename Change>
+void changeOperand(Replay& replay, const Node& node, const Change& change) {
+  const std::vector<std::string> operands = replay.tensorsOf(node);
+  if (operands.empty()) return replay.copy(node);
+  const std::string& name = replay.builder.random().pick(operands);
+  const std::string original = replay.resolve(name);
+  interpose(replay, name, change);
+  replay.copy(node);
+  replay.redirect(name, original);
+}
+
+void permuteOperand(Replay& replay, const Node& node) {
+  changeOperand(replay, node,
+                [&](const std::string& value) { return replay.builder.grow(*findOperator("permute"), value); });
+}
+
+void broadcastOperand(Replay& replay, const Node& node) {
+  changeOperand(replay, node, [&](const std::string& value) {
+    const int64_t dim = replay.builder.random().below(replay.builder.typeOf(value).rank());
+    return replay.builder.adopt(
+        {{}, "narrow", {{"", {Ref{value}}}, {"", {dim}}, {"", {int64_t{0}}}, {"", {int64_t{1}}}}});
+  });
+}
+
+void numberForTensor(Replay& replay, const Node& node) {
+  ProgramBuilder& builder = replay.builder;
+  Node changed = replay.resolved(node);
+  const Operator* op = findOperator(node.op);
+  for (size_t i = 0; op != nullptr && i < std::min(op->params.size(), changed.args.size()); ++i) {
+    if (op->params[i].mayBeNumber)
+      changed.args[i].arg = sampleNumber(builder.random(), builder.swarm(), builder.swarm().dtypes.front());
+  }
+  replay.settle(node, builder.adopt(std::move(changed)));
+}
+
+// Between producer and consumer. A mask becomes a comparison.
+void computeOperand(Replay& replay, const Node& node) {
+  ProgramBuilder& builder = replay.builder;
+  changeOperand(replay, node, [&](const std::string& value) {
+    const TensorType type = builder.typeOf(value);
+    if (type.dtype == DType::Bool && !type.sparse) {
+      const Operand other = builder.random().pick(builder.operands());
+      if (other.type.shape == type.shape) return builder.grow(*findOperator("gt"), other.name);
+    }
+    return growFrom(builder, builder.swarm().pickOperator(builder.random()), value, ProgramBuilder::Form::Any);
+  });
 }
 
 void insertFunctionCall(Replay& replay, const Node& node) {
@@ -195,7 +249,9 @@ Graph rebuild(const Graph& parent, SwarmConfig swarm, Random& random, const Tria
     return generateProgram(random, std::clamp<size_t>(parent.nodes.size(), 1, kMaxNodes), onTrial, filter);
   };
   try {
-    ProgramBuilder builder(random, std::move(swarm), parent, onTrial, kMaxNodes);
+    const size_t size = parent.nodes.size();
+    ProgramBuilder builder(random, std::move(swarm), parent, onTrial,
+                           size > kMaxNodes ? std::min(size + kSpareNodes, kMaxNodesOfLong) : kMaxNodes);
     std::vector<std::string> outputs = replayWith(builder, parent, atChosenNode);
     if (builder.nodeCount() == 0) growSomewhere(builder);
     if (builder.nodeCount() == 0) return anotherProgram();
@@ -204,6 +260,13 @@ Graph rebuild(const Graph& parent, SwarmConfig swarm, Random& random, const Tria
   } catch (const EagerError&) {
     return anotherProgram();
   }
+}
+
+Graph apply(const Mutator& mutator, const Graph& parent, SwarmConfig swarm, Random& random, const TrialHook& onTrial) {
+  if (mutator.atNode != nullptr) return rebuild(parent, std::move(swarm), random, onTrial, mutator.atNode);
+  Graph changed = parent;
+  mutator.beforehand(changed, random, swarm);
+  return rebuild(changed, std::move(swarm), random, onTrial, nullptr);
 }
 
 // For a copy that is to stay what it was: only `shares` itself makes inputs alias.
@@ -219,6 +282,10 @@ const std::vector<Mutator>& mutators() {
   static const std::vector<Mutator> kMutators{
       {"insert-after", insertAfter, nullptr},
       {"insert-before", insertBefore, nullptr},
+      {"compute-operand", computeOperand, nullptr},
+      {"permute-operand", permuteOperand, nullptr},
+      {"broadcast-operand", broadcastOperand, nullptr},
+      {"number-for-tensor", numberForTensor, nullptr},
       {"insert-function-call", insertFunctionCall, nullptr},
       {"insert-write", insertWrite, nullptr},
       {"branch", branch, nullptr},
@@ -266,11 +333,14 @@ std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source
 
 Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial,
              const GeneratorFilter& filter) {
-  SwarmConfig swarm = mutationSwarm(random, parent, filter);
-  if (mutator.atNode != nullptr) return rebuild(parent, std::move(swarm), random, onTrial, mutator.atNode);
-  Graph changed = parent;
-  mutator.beforehand(changed, random, swarm);
-  return rebuild(changed, std::move(swarm), random, onTrial, nullptr);
+  return apply(mutator, parent, mutationSwarm(random, parent, filter), random, onTrial);
+}
+
+Graph mutateBy(std::string_view names, const Graph& parent, SwarmConfig swarm, Random& random,
+               const TrialHook& onTrial) {
+  const std::vector<std::string_view> choices = splitAt(names, ' ');
+  const auto position = std::ranges::find(mutators(), random.pick(choices), &Mutator::name) - mutators().begin();
+  return apply(mutators().at(position), parent, std::move(swarm), random, onTrial);
 }
 
 Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial,

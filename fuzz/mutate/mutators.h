@@ -25,6 +25,10 @@ std::vector<std::string> replayWith(ProgramBuilder& builder, const Graph& source
 Graph mutate(const Graph& parent, const Mutator& mutator, Random& random, const TrialHook& onTrial,
              const GeneratorFilter& filter = kNoFilter);
 
+// By a mutator with one of these names, which have spaces between them, and with a swarm of the caller's choice.
+Graph mutateBy(std::string_view names, const Graph& parent, SwarmConfig swarm, Random& random,
+               const TrialHook& onTrial);
+
 // The parent with a run of the donor's operators put in after one of its own.
 Graph splice(const Graph& parent, const Graph& donor, Random& random, const TrialHook& onTrial,
              const GeneratorFilter& filter = kNoFilter);

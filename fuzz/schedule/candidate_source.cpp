@@ -5,6 +5,7 @@
 #include "corpus/known.h"
 #include "corpus/seeds.h"
 #include "fuzz/generators/names.h"
+#include "fuzz/schedule/rewrite_patterns.h"
 #include "graph/text/text.h"
 #include "support/text.h"
 #include "targets/builtin/backends.h"
@@ -93,6 +94,11 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
     if (generators()[generator].needsParents) {
       if (favourites_.empty() && random_.chance(0.5)) orders.parents = bugsAsParents();
       if (orders.parents.empty()) orders.parents = corpusAsParents();
+    }
+    if (generators()[generator].needsPatterns) {
+      if (!patterns_) patterns_ = rewritePatternsOf(target_);
+      for (size_t i = 0; i < orders.count && !patterns_->empty(); ++i)
+        orders.patterns.push_back((*patterns_)[(orders.position + i) % patterns_->size()]);
     }
     positions_[generator] += orders.count;
     for (Proposal proposal : ask({{"do", "propose"}, {"orders", orders}}).value_or(Json::array()))

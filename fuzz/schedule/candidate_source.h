@@ -42,6 +42,8 @@ class CandidateSource {
   // The bundled eager has died of these, and the target's may.
   std::vector<Candidate> deadly_;
   std::vector<std::string> favourites_;
+  // Read when they are first needed, which takes seconds.
+  std::optional<std::vector<Json>> patterns_;
   // By generator.
   std::vector<uint64_t> positions_;
 };

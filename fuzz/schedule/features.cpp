@@ -40,6 +40,7 @@ std::string kindOf(const Arg& arg) {
   if (const auto* text = arg.as<std::string>()) return *text;
   if (const auto* dtype = arg.as<DType>()) return std::string(info(*dtype).name);
   if (const auto* symbol = arg.as<Symbol>()) return symbol->name.starts_with("torch.") ? symbol->name : "function";
+  if (const auto* read = arg.as<ReadNumber>()) return read->dim ? "size" : "item";
   return arg.is<Ref>() ? "value" : "none";
 }
 

@@ -22,7 +22,8 @@ std::optional<Graph> sample(const ProposalOrders& orders, size_t index, Random& 
       generators()[orders.generator].needsParents ? std::vector{pickParent(), pickParent()} : std::vector<Graph>();
   return tryGenerator(orders.generator,
                       {random, onTrial, orders.filter, std::nullopt, orders.position + index,
-                       parents.empty() ? nullptr : &parents.front(), parents.empty() ? nullptr : &parents.back()});
+                       parents.empty() ? nullptr : &parents.front(), parents.empty() ? nullptr : &parents.back(),
+                       orders.patterns.empty() ? nullptr : &orders.patterns[index]});
 }
 
 void addValueCalls(Graph& graph, Random& random, WorkerStatus& status) {
@@ -55,7 +56,7 @@ std::vector<Proposal> propose(const ProposalOrders& orders, Runner& builtin, Wor
       proposal.features = featuresOf(*graph);
       return builtin.explore(*graph);
     });
-    proposal.newEdges = builtin.takeNewCoverage(proposal.text.size()).size();
+    proposal.newEdges = builtin.takeNewCoverage(proposal.text.size()).fresh.size();
     // Random numbers can be compared on torch only, and a narrow filter might leave nothing else.
     if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers() && !orders.filter.namesOperators)
       continue;

@@ -21,9 +21,11 @@ struct ProposalOrders {
   // Another backend would be handed them too, and may refuse them.
   bool takesInductorOptions = true;
   EagerCrashBackoff backoff{};
+  // One for each program, if the generator needs them.
+  std::vector<Json> patterns{};
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProposalOrders, generator, seed, count, position, parents, filter,
-                                   takesInductorOptions, backoff)
+                                   takesInductorOptions, backoff, patterns)
 
 struct Proposal {
   std::string text;

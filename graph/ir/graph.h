@@ -20,6 +20,12 @@ struct Ref {
   bool operator==(const Ref&) const = default;
 };
 
+// A Python number that the program reads from a tensor: `x.size(dim)`, or without a dimension `x.item()`.
+struct ReadNumber {
+  Ref tensor;
+  std::optional<int64_t> dim{};
+};
+
 // A function of the graph, or one of PyTorch's constants such as "torch.channels_last".
 struct Symbol {
   std::string name;
@@ -34,7 +40,7 @@ inline constexpr auto kLayouts =
 
 struct Arg {
   using List = std::vector<Arg>;
-  std::variant<None, bool, int64_t, double, std::string, DType, Symbol, Ref, List> value;
+  std::variant<None, bool, int64_t, double, std::string, DType, Symbol, Ref, ReadNumber, List> value;
 
   template <typename T>
   const T* as() const {
@@ -67,6 +73,7 @@ struct Position {
 inline constexpr std::string_view kSharedRandomOption = "fallback_random";
 inline constexpr std::string_view kCond = "cond";
 inline constexpr std::string_view kCustomPrefix = "custom.";
+inline constexpr std::string_view kForeachPrefix = "_foreach_";
 
 struct Node {
   std::vector<std::string> results;
@@ -79,6 +86,8 @@ struct Node {
   std::string_view baseName() const { return std::string_view(op).substr(0, op.find('.')); }
   // In-place and out= forms.
   bool mutates() const;
+  // An in-place foreach operator. Its results are the tensors of its first list.
+  bool writesEach() const { return op.starts_with(kForeachPrefix) && baseName().ends_with('_'); }
   std::vector<std::string> operands() const;
   const Arg* keyword(std::string_view name) const;
   bool isCustom() const { return op.starts_with(kCustomPrefix); }
@@ -172,6 +181,7 @@ void forEachRef(NodeType& node, const Visit& visit) {
   for (auto& named : node.args) {
     forEachLeaf(named.arg, [&](auto& leaf) {
       if (auto* ref = leaf.template as<Ref>()) visit(*ref);
+      if (auto* read = leaf.template as<ReadNumber>()) visit(read->tensor);
     });
   }
 }

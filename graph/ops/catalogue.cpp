@@ -110,6 +110,7 @@ unsigned traitsOf(const Node& node) {
     if (row == nullptr && node.op.starts_with(prefix)) traits = kUnspecified;
   }
   for (const NamedArg& named : node.args) {
+    if (named.arg.is<DType>() && node.baseName() == "view") traits |= findOperator("view_copy")->traits;
     const auto* word = named.arg.as<std::string>();
     for (const auto& [text, more] : kTraitsByString) traits |= word != nullptr && *word == text ? more : kExact;
   }

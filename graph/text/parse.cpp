@@ -120,11 +120,25 @@ class Parser {
     return std::string(name.text);
   }
 
+  // The lexer takes "x.size" for one word.
+  ReadNumber readNumber(Token word) {
+    const bool isSize = word.text.ends_with(".size");
+    word.text = word.text.substr(0, word.text.rfind('.'));
+    ReadNumber read{{use(word)}};
+    const auto input = std::ranges::find(graph_.inputs, word.text, &Input::name);
+    if (input != graph_.inputs.end() && input->isNumber) failAt(word, "{} is a number already", word.describe());
+    lexer_.expect('(', isSize ? "after size" : "after item");
+    if (isSize) read.dim = readInteger(lexer_, "a dimension");
+    lexer_.expect(')', isSize ? "after the dimension" : "after 'item('");
+    return read;
+  }
+
   Arg value() {
     return readValue(lexer_, [&](const Token& word) -> Arg {
       if (graph_.findFunction(word.text) != nullptr) return {Symbol{std::string(word.text)}};
       if (defined_.contains(word.text)) return {Ref{std::string(word.text)}};
       if (const auto constant = torchConstant(word.text)) return *constant;
+      if (word.text.ends_with(".size") || word.text.ends_with(".item")) return {readNumber(word)};
       return {Ref{use(word)}};
     });
   }
@@ -280,7 +294,8 @@ class Parser {
     lexer_.expect('=', "after the option's name");
     const Arg setting = value();
     forEachLeaf(setting, [&](const Arg& leaf) {
-      if (leaf.is<Ref>() || leaf.is<Symbol>()) failAt(key, "an option cannot hold a tensor, a function or a layout");
+      if (leaf.is<Ref>() || leaf.is<ReadNumber>() || leaf.is<Symbol>())
+        failAt(key, "an option cannot hold a tensor, a function or a layout");
     });
     graph_.options.push_back({uniqueKeyword(key, graph_.options), setting});
     if (const std::string harm = harmIn(graph_.options.back()); mustBeInert_ && !harm.empty()) failAt(key, "{}", harm);

@@ -66,6 +66,8 @@ class Printer {
 
   void append(const Arg& arg) {
     if (const auto* ref = arg.as<Ref>()) return put(ref->name);
+    if (const auto* read = arg.as<ReadNumber>())
+      return read->dim ? put(read->tensor.name, ".size(", *read->dim, ")") : put(read->tensor.name, ".item()");
     if (const auto* symbol = arg.as<Symbol>()) return put(symbol->name);
     if (const auto* flag = arg.as<bool>()) return put(*flag ? "true" : "false");
     if (const auto* integer = arg.as<int64_t>()) return put(*integer);

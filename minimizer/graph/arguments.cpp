@@ -3,7 +3,18 @@
 namespace tensift {
 namespace {
 
-std::vector<Arg> simplerArgs(const Arg& arg) {
+std::vector<Arg> literalsFor(const ReadNumber& read, const Values& values) {
+  const auto found = values.find(read.tensor.name);
+  if (found == values.end()) return {};
+  const Tensor& tensor = found->second;
+  const int64_t rank = tensor.type.rank();
+  if (read.dim && rank > 0) return {{tensor.type.shape[((*read.dim % rank) + rank) % rank]}};
+  if (tensor.cells.empty()) return {{1.0}};
+  return {isFloat(tensor.type.dtype) ? Arg{tensor.number(0)} : Arg{tensor.cells.front()}};
+}
+
+std::vector<Arg> simplerArgs(const Arg& arg, const Values& values) {
+  if (const auto* read = arg.as<ReadNumber>()) return literalsFor(*read, values);
   if (const auto* integer = arg.as<int64_t>()) {
     // As a size -1 follows its tensor, and as a dimension it survives the loss of another.
     return {{int64_t{0}}, {int64_t{1}}, {int64_t{-1}}, {*integer / 2}, {*integer - (*integer > 0 ? 1 : -1)}};
@@ -18,12 +29,12 @@ std::vector<Arg> simplerArgs(const Arg& arg) {
     eraseRange(shorter, i, i + 1);
     // An empty list tends to mean something else altogether, such as all dimensions.
     if (!shorter.empty()) simpler.push_back({std::move(shorter)});
-    for (const Arg& item : simplerArgs((*list)[i])) (*simpler.emplace_back(arg).as<Arg::List>())[i] = item;
+    for (const Arg& item : simplerArgs((*list)[i], values)) (*simpler.emplace_back(arg).as<Arg::List>())[i] = item;
   }
   return simpler;
 }
 
-std::vector<Node> simplerNodes(const Node& node) {
+std::vector<Node> simplerNodes(const Node& node, const Values& values) {
   std::vector<Node> simpler;
   // A function's arguments go with its parameters.
   if (!node.callees().empty()) return simpler;
@@ -32,7 +43,7 @@ std::vector<Node> simplerNodes(const Node& node) {
     if (isLastPositional) eraseRange(simpler.emplace_back(node).args, i, i + 1);
     // The first tensor is never optional.
     if (i == 0 && node.args[i].arg.is<Ref>()) continue;
-    for (const Arg& arg : simplerArgs(node.args[i].arg)) simpler.emplace_back(node).args[i].arg = arg;
+    for (const Arg& arg : simplerArgs(node.args[i].arg, values)) simpler.emplace_back(node).args[i].arg = arg;
   }
   // Lists that run in parallel, such as shifts and their dimensions, lose an item together.
   for (size_t i = 0; i + 1 < node.args.size(); ++i) {
@@ -54,7 +65,7 @@ void simplifyArguments(Reducer& reducer) {
     const auto attemptNode = [&](const Node& node) {
       return reducer.attemptEdit([&](Graph& graph) { graph.nodes[i] = node; });
     };
-    while (std::ranges::any_of(simplerNodes(reducer.best().nodes[i]), attemptNode)) {
+    while (std::ranges::any_of(simplerNodes(reducer.best().nodes[i], reducer.values()), attemptNode)) {
     }
   }
 }

@@ -13,13 +13,14 @@ using Pass = void (*)(Reducer&);
 
 // Those that remove the most come first, since everything after them then costs less.
 constexpr std::array kPasses{
-    shrinkLargeExtents,  dropOutputs,     dropSettings,       cutTail,         dropOutputs,
-    turnNodesIntoInputs, bypassNodes,     deleteNodes,        inlineFunctions, simplifyFunctions,
-    dropMutations,       inlineNumbers,   cropToWrongElement, shrinkExtents,   dropInputDims,
-    simplifyArguments,   simplifyLayouts, simplifyDTypes,     simplifyValues,
+    shrinkLargeExtents, dropOutputs,        dropSettings,    cutTail,           dropOutputs,       turnNodesIntoInputs,
+    bypassNodes,        deleteNodes,        inlineFunctions, simplifyFunctions, dropMutations,     simplifyWrites,
+    inlineNumbers,      cropToWrongElement, shrinkExtents,   dropInputDims,     simplifyArguments, simplifyLayouts,
+    simplifyDTypes,     simplifyValues,
 };
-constexpr std::array kOperatorPasses{shrinkLargeExtents, dropOutputs, cutTail,         turnNodesIntoInputs,
-                                     bypassNodes,        deleteNodes, inlineFunctions, dropMutations};
+constexpr std::array kOperatorPasses{shrinkLargeExtents,  dropOutputs,   cutTail,
+                                     turnNodesIntoInputs, bypassNodes,   deleteNodes,
+                                     inlineFunctions,     dropMutations, simplifyWrites};
 constexpr std::array kConditionPasses{dropSettings, simplifyLayouts, simplifyDTypes, simplifyValues, simplifyArguments};
 
 }  // namespace

@@ -15,6 +15,8 @@ void turnNodesIntoInputs(Reducer& reducer);
 void bypassNodes(Reducer& reducer);
 void deleteNodes(Reducer& reducer);
 void dropMutations(Reducer& reducer);
+// Where any write would do, it becomes kPlainWrite, so that one cause has one program.
+void simplifyWrites(Reducer& reducer);
 // The node's users read its operand number `choice` instead, or its last if it has fewer. Without any, it stays.
 void bypassNode(Graph& graph, size_t position, size_t choice);
 

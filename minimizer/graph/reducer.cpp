@@ -23,6 +23,7 @@ int64_t argWeight(const Arg& arg) {
   if (const auto* integer = arg.as<int64_t>()) return 1 + integerWeight(*integer);
   if (const auto* real = arg.as<double>()) return *real == 0 || *real == 1 ? 1 : 2;
   if (const auto* flag = arg.as<bool>()) return *flag ? 2 : 1;
+  if (arg.is<ReadNumber>()) return 2 + integerWeight(INT64_MIN);
   if (const auto* list = arg.as<Arg::List>()) {
     return std::transform_reduce(list->begin(), list->end(), int64_t{1}, std::plus<>(), argWeight);
   }
@@ -73,6 +74,7 @@ Complexity complexityOf(const Graph& graph) {
       std::ranges::count_if(allSettings(), [&](const Setting& setting) { return setting.isSet(graph); }) +
       std::ranges::count_if(graph.nodes, &Node::mutates);
   for (const Node& node : graph.nodes) {
+    settings += node.mutates() && node.op != kPlainWrite ? 1 : 0;
     for (const NamedArg& named : node.args) arguments += argWeight(named.arg);
   }
   for (const Function& function : graph.functions) {

@@ -7,6 +7,8 @@
 
 namespace tensift {
 
+inline constexpr std::string_view kPlainWrite = "add_";
+
 // The one order of simplicity, most important first. Every accepted step lowers it, so minimizing ends.
 using Complexity = std::array<int64_t, 7>;
 Complexity complexityOf(const Graph& graph);

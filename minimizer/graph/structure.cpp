@@ -108,6 +108,24 @@ void dropMutations(Reducer& reducer) {
   }
 }
 
+void simplifyWrites(Reducer& reducer) {
+  for (size_t i = 0; reducer.best().nodes.size() > 1 && i < reducer.best().nodes.size(); ++i) {
+    const Node node = reducer.best().nodes[i];
+    if (!node.mutates() || node.isCustom() || !node.op.ends_with('_')) continue;
+    const std::vector<std::string> written = node.operands();
+    for (size_t kept = 0; kept < std::min(node.results.size(), written.size()); ++kept) {
+      const bool isTaken = reducer.attemptEdit([&](Graph& graph) {
+        for (size_t other = 0; other < std::min(node.results.size(), written.size()); ++other) {
+          if (other != kept) replaceUses(graph, node.results[other], written[other]);
+        }
+        graph.nodes[i] = {
+            {node.results[kept]}, std::string(kPlainWrite), {{"", {Ref{written[kept]}}}, {"", {int64_t{1}}}}};
+      });
+      if (isTaken) break;
+    }
+  }
+}
+
 void dropOutputs(Reducer& reducer) {
   reducer.attemptEdit(removeDeadCode);
   overChunks([&] { return reducer.best().outputs.size(); },

@@ -37,6 +37,8 @@ struct OverloadFacts {
   // Its result may be an operand's memory, left as it was.
   bool isView;
   bool isPointwise;
+  // It returns nothing, and has written to each tensor of its first list.
+  bool writesEach;
 };
 
 struct BoundCall {

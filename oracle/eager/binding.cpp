@@ -56,7 +56,9 @@ Signature signatureOf(const c10::OperatorHandle& op) {
   Signature signature{op,
                       {.isMutable = schema.is_mutable(),
                        .isView = schema.hasAnyAliasInfo() && !schema.is_mutable(),
-                       .isPointwise = op.hasTag(at::Tag::pointwise)}};
+                       .isPointwise = op.hasTag(at::Tag::pointwise),
+                       .writesEach = schema.name().starts_with(fmt::format("aten::{}", kForeachPrefix)) &&
+                                     schema.name().ends_with('_')}};
   for (const c10::Argument& argument : schema.arguments()) {
     const c10::TypePtr& type = sharedTypes.try_emplace(argument.real_type()->str(), argument.real_type()).first->second;
     signature.parameters.push_back(
@@ -117,6 +119,14 @@ struct Binder {
   // Lets a number stand for a tensor, or for a list of open length, as Python does when no overload takes it itself.
   bool wrapsNumbers;
 
+  Arg valueOf(const ReadNumber& read) const {
+    const at::Tensor& source = tensors.at(read.tensor.name);
+    if (read.dim) return {source.size(*read.dim)};
+    const at::Scalar item = source.item();
+    if (item.isBoolean()) return {item.toBool()};
+    return item.isIntegral(false) ? Arg{item.toLong()} : Arg{item.toDouble()};
+  }
+
   std::optional<c10::IValue> tensor(const Arg& arg) const {
     if (const auto* ref = arg.as<Ref>()) return tensors.at(ref->name);
     const auto scalar = scalarOf(arg);
@@ -142,6 +152,7 @@ struct Binder {
 
   std::optional<c10::IValue> convert(const Arg& arg, const c10::TypePtr& type, size_t fixedLength) const {
     using c10::TypeKind;
+    if (const auto* read = arg.as<ReadNumber>()) return convert(valueOf(*read), type, fixedLength);
     const auto* dtype = arg.as<DType>();
     switch (type->kind()) {
       case TypeKind::OptionalType:
@@ -210,7 +221,8 @@ BoundCall bindCall(const Node& node, const TensorsByName& tensors, bool inFloat6
 
 bool hasInPlaceForm(std::string_view op) {
   const auto overloads = atenOperators().find(std::string(op) + '_');
-  return overloads != atenOperators().end() && !overloads->second.front().schema().returns().empty();
+  return overloads != atenOperators().end() &&
+         (op.starts_with(kForeachPrefix) || !overloads->second.front().schema().returns().empty());
 }
 
 bool hasOutForm(std::string_view op) {

@@ -20,6 +20,13 @@ bool requiresGrad(const c10::IValue& value) {
   return value.isTensor() && value.toTensor().requires_grad();
 }
 
+// Leaves the results on the stack.
+void callKernel(BoundCall& call) {
+  c10::IValue written = call.facts.writesEach ? call.stack.front() : c10::IValue();
+  call.op.callBoxed(call.stack);
+  if (call.facts.writesEach) call.stack = {std::move(written)};
+}
+
 // Writes behind autograd's back, so that gradients flow as they would have.
 template <typename Change>
 void changeInPlace(const at::Tensor& tensor, const Change& change) {
@@ -170,12 +177,12 @@ void Stepper::invoke(BoundCall& call) const {
   // With nothing to record, autograd's kernel only passes the call on, and fetching its code takes time.
   std::optional<at::AutoDispatchBelowAutograd> shortcut;
   if (!call.facts.isMutable && std::ranges::none_of(call.stack, requiresGrad)) shortcut.emplace();
-  if (!autocast_) return call.op.callBoxed(call.stack);
+  if (!autocast_) return callKernel(call);
   at::autocast::set_autocast_cache_enabled(false);
   at::autocast::set_autocast_dtype(at::kCPU, scalarTypeOf(*autocast_));
   at::autocast::set_autocast_enabled(at::kCPU, true);
   const auto restore = c10::make_scope_exit([] { at::autocast::set_autocast_enabled(at::kCPU, false); });
-  call.op.callBoxed(call.stack);
+  callKernel(call);
 }
 
 void Stepper::invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const {
@@ -432,7 +439,8 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     if (step.has(kHidesAlias)) hiddenAliases_.push_back(result);
     if (mode == Mode::Float64 && holdsFloats(result))
       result = result.to(result.is_complex() ? at::kComplexDouble : at::kDouble);
-    const bool isPlainView = call.facts.isView && isViewOfAny(result, step.operands) && !step.has(kReadsStorage);
+    const bool isPlainView =
+        call.facts.isView && isViewOfAny(result, step.operands) && !step.has(kReadsStorage | kReadsBits);
     if (!isPlainView) treatResult(step, key + ' ' + std::to_string(i), i, result);
   }
   return results;

@@ -154,8 +154,11 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
   if (call.op.hasTag(at::Tag::inplace_view)) return false;
   for (size_t i = 0; i < call.stack.size(); ++i) {
     if (!call.writes(i)) continue;
-    for (const at::Tensor& written : tensorsIn(call.stack[i])) {
+    const std::vector<at::Tensor> destinations = tensorsIn(call.stack[i]);
+    for (const at::Tensor& written : destinations) {
       if (isUnsafeToWrite(written)) return true;
+      if (std::any_of(destinations.data(), &written, [&](const at::Tensor& other) { return overlap(written, other); }))
+        return true;
       const auto isInTheWay = [&](const at::Tensor& read) {
         return overlap(written, read) && !(call.facts.isPointwise && isSameView(written, read));
       };

@@ -61,21 +61,27 @@ class BuiltinRunner : public Runner {
 
   // Also leaves libFuzzer only the edges for which this is the smallest program so far. How often an edge was taken
   // follows from sizes, and looking at all of them would cost it a quarter of the time.
-  std::vector<uint32_t> takeNewCoverage(size_t programSize) override {
+  NewCoverage takeNewCoverage(size_t programSize) override {
     const std::span counters(&kFirstCounter, &kCountersEnd);
-    const std::span<uint16_t> records = status_.edgeRecords(counters.size());
+    if (counters.size() > EdgeRecords::kRoom)
+      throw SetupError("the compiler has more edges than the status page has room for");
+    EdgeRecords& records = status_.edges();
+    records.count = counters.size();
+    for (size_t edge = 0; edge < counters.size(); ++edge) records.hits[edge] += counters[edge] != 0 ? 1 : 0;
     // The larger the smaller the program, and never 0.
     const auto score = static_cast<uint16_t>(UINT16_MAX - std::min<size_t>(programSize, UINT16_MAX - 1));
     uint8_t hasRecord = 0;
     for (size_t edge = 0; edge < counters.size(); ++edge) {
       hasRecord |= counters[edge] =
-          static_cast<uint8_t>(counters[edge] != 0) & static_cast<uint8_t>(score > records[edge]);
+          static_cast<uint8_t>(counters[edge] != 0) & static_cast<uint8_t>(score > records.scores[edge]);
     }
-    std::vector<uint32_t> fresh;
+    NewCoverage news;
     for (uint32_t edge = 0; hasRecord != 0 && edge < counters.size(); ++edge) {
-      if (counters[edge] != 0 && std::exchange(records[edge], score) == 0) fresh.push_back(edge);
+      if (counters[edge] == 0) continue;
+      news.smallest.push_back(edge);
+      if (std::exchange(records.scores[edge], score) == 0) news.fresh.push_back(edge);
     }
-    return fresh;
+    return news;
   }
 
  private:

@@ -84,6 +84,7 @@ std::optional<RunResult> TorchRunner::runSide(Run& run, std::string_view side) {
   append(run.result.signals, *reply, "signals");
   append(run.result.focus, *reply, "focus");
   append(run.result.lowered, *reply, "lowered");
+  for (const Json& decision : reply->value("decisions", Json())) run.result.decisions.push_back(decision);
   run.steps = reply->value("steps", std::vector<std::string>());
   if (reply->contains("waits")) return std::nullopt;
   RunResult result = *reply;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "minimizer/graph/minimizer.h"
 #include "outcome/signature.h"
 #include "tests/helpers.h"
 
@@ -34,6 +35,23 @@ TEST(Faults, EachShowsOnlyWhenPlantedAndIsBlamedOnItsPass) {
   }
   EXPECT_GE(keys.size(), 24);
   EXPECT_GE(2 * silent, compiler::allFaults().size());
+}
+
+TEST(Faults, ThoseOfCombineNeedFourToSevenOperators) {
+  size_t deep = 0;
+  for (const compiler::FaultInfo& fault : compiler::allFaults()) {
+    if (fault.pass != "combine") continue;
+    ++deep;
+    Subject subject;
+    subject.evaluate = [](const Graph& graph) {
+      Trace trace = traceEager(graph);
+      return trace.failure ? std::nullopt : std::optional(trace.values);
+    };
+    subject.stillFails = [&](const Graph& graph) { return runOnBuiltin(graph, {std::string(fault.name)}).isBug(); };
+    const Graph small = minimize(programFor(fault), subject);
+    EXPECT_THAT(small.nodes, testing::SizeIs(testing::AllOf(testing::Ge(4), testing::Le(7)))) << printGraph(small);
+  }
+  EXPECT_EQ(deep, 12);
 }
 
 TEST(Faults, OneSlipHasOneKeyWhateverShowsIt) {

@@ -80,6 +80,22 @@ TEST(AliasGenerator, MostProgramsWriteAndSomeInputsOverlap) {
       programs, [](const Graph& graph) { return printGraph(graph).find("shares=") != std::string::npos; }));
 }
 
+TEST(AliasGenerator, ReachesForeachWritesAndSizesThatAreRead) {
+  std::string all;
+  for (const Graph& graph : programsOf("alias")) all += printGraph(graph);
+  for (const char* feature : {"_foreach_add_(", ".size(", ", i32)"})
+    EXPECT_NE(all.find(feature), std::string::npos) << feature;
+}
+
+TEST(Sequences, AreMostlyCompiledWholeInTree) {
+  for (const char* generator : {"alias", "fusion"}) {
+    std::vector<Graph> programs = programsOf(generator);
+    for (Graph& graph : programs) graph.backward = false;
+    const auto isWhole = [](const Graph& graph) { return runOnBuiltin(graph).verdict == Verdict::Ok; };
+    EXPECT_GT(std::ranges::count_if(programs, isWhole), programs.size() * 8 / 10) << generator;
+  }
+}
+
 TEST(FusionGenerator, ReachesGradientsThreadsASecondShapeAndSizesPastATile) {
   std::string all;
   for (const Graph& graph : programsOf("fusion")) all += printGraph(graph);

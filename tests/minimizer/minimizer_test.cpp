@@ -37,6 +37,23 @@ TEST(Minimizer, CropsALargeInputToTheOneValueThatMatters) {
   EXPECT_LT(runs, 20);
 }
 
+TEST(Minimizer, GivesOneProgramWhereAnyWriteWouldDo) {
+  const Predicate writesToAWindow = [](const Graph& graph) { return has(graph, "unfold") && graph.mutates(); };
+  for (const char* write : {"y = sin_(w)", "y = scatter_(w, 0, i, 2.0)", "y, z = _foreach_mul_([w, other], 3)"}) {
+    const std::string body = fmt::format(
+        "input x f32[4]\ninput other f32[2]\ninput i i64[1,1] values=[0]\nw = unfold(x, 0, 1, 2)\n{}\nreturn y", write);
+    EXPECT_TRUE(has(minimize(graphOf(body), subjectOf(writesToAWindow)), "add_")) << write;
+  }
+}
+
+TEST(Minimizer, WritesOutASizeOrAnItemThatNeedNotBeRead) {
+  const std::string body =
+      "input x f32[6]\ninput like f32[3,2]\ninput n i64[] values=[5]\n"
+      "y = reshape(x, [like.size(0), like.size(-1)])\nz = mul(y, n.item())\nreturn z";
+  const Predicate fails = [](const Graph& graph) { return has(graph, "reshape") && has(graph, "mul"); };
+  EXPECT_THAT(minimized(body, fails), Not(testing::AnyOf(HasSubstr(".size"), HasSubstr(".item"))));
+}
+
 TEST(Minimizer, KeepsAWrongValueAndEndsAtOneSmallOperator) {
   const Predicate fails = [](const Graph& graph) { return runOnBuiltin(graph, {"roll-direction"}).isBug(); };
   Random random(1);

@@ -79,6 +79,27 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
   EXPECT_THAT(screened[1].lowered, Not(IsEmpty()));
 }
 
+TEST(Batch, CreditsADecisionToThePartOfTheMemberThatEarnedIt) {
+  SupervisedTarget target(torchSpec());
+  target.measureCoverage({});
+  const Pack pack{{graphOf("input x f32[5]\ny = sin(x)\nreturn y"),
+                   graphOf("input a f32[4,4]\ninput b f32[4]\np = mm(a, a)\nq = add(p, b)\nr = cos(q)\ns = exp(b)\n"
+                           "t = tanh(s)\nreturn r, t")},
+                  std::string(kCodegenStage)};
+  std::set<std::string> parts;
+  const auto first = std::get<0>(target.runBatch({pack}));
+  for (const Decision& decision : first.front().decisions) {
+    const auto earner = pack.earnerOf(decision);
+    if (!earner) continue;
+    std::string part = std::to_string(earner->first);
+    for (const Node& node : earner->second.nodes) part += " " + node.op;
+    parts.insert(part);
+  }
+  // A pattern, and a fusion.
+  EXPECT_THAT(parts, testing::IsSupersetOf({"1 mm add", "1 exp tanh"}));
+  EXPECT_THAT(std::get<0>(target.runBatch({pack})).front().decisions, IsEmpty());
+}
+
 TEST(Batch, GoesOnAfterADeath) {
   SupervisedTarget target(withTestModules(torchSpec("faulty_backends:segfaults")));
   const auto results =

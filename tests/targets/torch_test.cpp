@@ -1,3 +1,6 @@
+#include "fuzz/generators/generator.h"
+#include "fuzz/generators/names.h"
+#include "fuzz/schedule/rewrite_patterns.h"
 #include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
@@ -81,6 +84,36 @@ TEST(TorchRunner, GoesOnAfterADeathAndAfterAHang) {
   SupervisedTarget hanging(impatient);
   EXPECT_EQ(hanging.run(fatal).message, "Timeout: no answer within 4 s");
   EXPECT_EQ(hanging.run(harmless).verdict, Verdict::Ok);
+}
+
+TEST(ReadNumbers, AndInPlaceForeachAndDTypeViewsAreCompiledAndRight) {
+  SupervisedTarget target(torchSpec("aot_eager"));
+  const Outcome outcome = target.run(
+      graphOf("option dynamo.capture_scalar_outputs=true\ninput x f32[2,3]\ninput y f32[6]\ninput n i64[] values=[4]\n"
+              "a = reshape(y, [x.size(1), x.size(0)])\nb, c = _foreach_add_([a, x], n.item())\nd = _foreach_neg_([c])\n"
+              "e = view(d, i32)\nreturn b, e"));
+  EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
+}
+
+TEST(PatternsGenerator, MakesProgramsThatFireTheRegisteredPatterns) {
+  const std::vector<Json> patterns = rewritePatternsOf(torchSpec());
+  ASSERT_GT(patterns.size(), 60);
+  EXPECT_THAT(rewritePatternsOf(torchSpec("aot_eager")), IsEmpty());
+  SupervisedTarget target(torchSpec());
+  Random random(1);
+  size_t made = 0;
+  std::set<std::string> fired;
+  for (const Json& pattern : patterns) {
+    const auto graph = tryGenerator(generatorNumber("patterns"),
+                                    {.random = random, .onTrial = [](const Graph&) {}, .pattern = &pattern});
+    made += graph ? 1 : 0;
+    if (!graph || made % 2 == 0) continue;
+    for (const std::string& step : target.run(*graph, {std::string(kPassesStage)}).steps) {
+      if (step.starts_with("pattern ")) fired.insert(step);
+    }
+  }
+  EXPECT_GT(made, patterns.size() * 3 / 4);
+  EXPECT_GE(fired.size(), 12) << testing::PrintToString(fired);
 }
 
 // Each block says in a comment which of Inductor's rewrites it is there for. One without is there to be fused.

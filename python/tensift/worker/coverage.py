@@ -1,4 +1,4 @@
-"""What a program has reached of the compiler: lines, branches, and kinds of generated code."""
+"""What a program has reached of the compiler: lines, branches, decisions, and kinds of generated code."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from typing import Any
 
 from ..channel import Message, RefusalError
 from . import internals
+from .decisions import Decisions
 from .internals import COMPILER_FOLDERS, PACKAGE
 
 # Python switches off both sides of a branch at once, so one that keeps going the same way is given up after this often.
@@ -41,12 +42,14 @@ class Coverage:
         self._focus: tuple[str, ...] = ()
         self._lines: list[tuple[str, int]] = []
         self._signals: set[int] = set()
+        self._decisions = Decisions()
         self._branches: dict[tuple[CodeType, int], int] = {}
         self._repeats: Counter[tuple[CodeType, int]] = Counter()
 
     def start(self, focus: list[str]) -> None:
         monitoring = self._monitoring
         self._focus = tuple(map(locate, focus))
+        self._decisions.watch()
         if monitoring is None:
             if focus:
                 raise RefusalError("--focus needs line coverage, which Python has from 3.12 on")
@@ -73,6 +76,7 @@ class Coverage:
             "lines": [point(*line) for line in lines if line[0].startswith(COMPILER_FOLDERS)],
             "signals": list(signals),
             "focus": in_focus,
+            "decisions": [{"hash": point(what), "values": values} for what, values in self._decisions.take()],
         }
 
     def _on_line(self, code: CodeType, line: int) -> Any:
