@@ -26,6 +26,8 @@ struct Capabilities {
   bool namesCulprits = false;
   // Those of corpus/known/ are its own.
   bool hasKnownBugs = false;
+  // It compiles the forward pass alone.
+  bool lacksGradients = false;
 };
 
 // Versions and hardware facts for a report, by name.

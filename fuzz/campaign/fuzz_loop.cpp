@@ -146,8 +146,9 @@ class FuzzLoop {
     if (needsParents && parent == nullptr)
       return generateProgram(random_, random_.between(1, 10), onTrial, orders_.filter);
     const std::optional<Graph> donor = needsParents && !donorText.empty() ? parseOrNothing(donorText) : std::nullopt;
-    std::optional<Graph> graph = tryGenerator(generator, {random_, onTrial, orders_.filter, std::nullopt,
-                                                          positions_[generator]++, parent, donor ? &*donor : nullptr});
+    std::optional<Graph> graph =
+        tryGenerator(generator, {random_, onTrial, orders_.filter, std::nullopt, positions_[generator]++, parent,
+                                 donor ? &*donor : nullptr, nullptr, orders_.lacksGradients});
     if (!graph) scheduler_.noteFailure(generator);
     return graph;
   }

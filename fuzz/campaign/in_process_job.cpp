@@ -33,7 +33,8 @@ class InProcessJob : public Job {
         .isRepeatable = isRepeatable(),
         .generators = campaign_.generators,
         .filter = campaign_.filter,
-        .backoff = backoff_};
+        .backoff = backoff_,
+        .lacksGradients = plan_.target.can().lacksGradients};
     auto worker = revived_ ? std::move(revived_) : std::make_unique<WorkerProcess>(plan_.target);
     worker->send({{"do", "fuzz"}, {"orders", orders}});
     while (secondsLeft() > 0) {

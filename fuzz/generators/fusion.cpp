@@ -40,6 +40,7 @@ std::optional<Graph> fusionProgram(const Generation& generation) {
   Random& random = generation.random;
   SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, F32, F32, BF16, F16});
   Graph settings = sampleOrdinarySettings(random, swarm);
+  settings.backward &= !generation.lacksGradients;
   swarm.readSizes = random.chance(settings.furtherCalls.empty() ? 0.05 : 0.9) ? 0.8 : 0;
   const bool dependsOnValues = random.chance(0.04);
   if (dependsOnValues) {

@@ -19,6 +19,8 @@ struct Generation {
   const Graph* donor = nullptr;
   // For one that needs patterns: one of what python/tensift/worker/patterns.py lists.
   const Json* pattern = nullptr;
+  // The target would not check a backward pass.
+  bool lacksGradients = false;
 };
 
 // Each gives nothing, or throws EagerError, if this try has failed.

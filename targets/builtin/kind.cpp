@@ -53,6 +53,7 @@ TargetKind builtinKind() {
           .backends = {kInterpreterBackend, kJitBackend},
           .isDefault = true,
           .configure = configure,
+          .capabilities = [](const TargetSpec&) { return Capabilities{.lacksGradients = true}; },
           .bisect = bisect,
           .cheapestOverrides = cheapestOverrides};
 }
