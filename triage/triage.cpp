@@ -251,8 +251,10 @@ bool Triage::shrink(Bug& bug) {
     const size_t fitting = bug.target.can().runsBatches && bug.graph.nodes.size() > kLargeGraph
                                ? std::min(usableCores(), kMaxUsefulJobs)
                                : 1;
+    // Each try of a hang takes its whole limit.
+    const Extent extent = bug.outcome.verdict == Verdict::Timeout ? Extent::Operators : Extent::All;
     runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, patience,
-                       {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)});
+                       {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)}, extent);
   } else if (bug.target.isSandboxed) {
     runs = reduceScript(target_, bug, manner_.jobs, patience, onGain);
   }

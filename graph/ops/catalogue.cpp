@@ -37,6 +37,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kMultiplies, "multiplies"},
     {kLapack, "lapack"},
     {kPairsKeys, "pairs-keys"},
+    {kWholeExponent, "whole-exponent"},
 });
 
 // Arguments that give an operator more to do, whichever it is.

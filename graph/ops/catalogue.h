@@ -65,6 +65,8 @@ enum Trait : unsigned {
   kLapack = 1U << 23U,
   // Needs as many keys as values. Eager's fused kernels do not check that, and read past the shorter of the two.
   kPairsKeys = 1U << 24U,
+  // Of a negative base it is a number at a whole exponent, and NaN right beside it.
+  kWholeExponent = 1U << 25U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

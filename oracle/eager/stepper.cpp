@@ -128,6 +128,17 @@ void addErrorOfLargest(Tensor& result, Random& random) {
   }
 }
 
+// Random steps would seldom land on the one value.
+void snapToWholeNumbers(Tensor& operand) {
+  constexpr double kPlaces = 3;
+  for (Cell& cell : operand.cells) {
+    const double value = asReal(cell);
+    if (std::abs(value) >= 0.5 && std::isfinite(value) &&
+        std::abs(value - std::round(value)) <= kPlaces * lastPlace(operand.type.dtype, std::abs(value)))
+      cell = realCell(std::round(value));
+  }
+}
+
 // How many results a perturbed run may set to zero for having cancelled. Some runs stop early, since the leap that a
 // zero causes in a later result looks like cancelling too, and would be wiped out.
 size_t zeroingsIn(uint64_t run) {
@@ -251,6 +262,11 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     const bool mayAlias = call.facts.isView || call.facts.isMutable;
     if (!mayAlias || call.op.schema().arguments()[i].alias_info() == nullptr)
       replaceTensors(call.stack[i], std::cref(copyOf));
+  }
+  if (disturbs && step.has(kWholeExponent) && variation_.seed % 2 == 1 && call.stack[1].isTensor()) {
+    const at::Tensor& exponent = call.stack[1].toTensor();
+    if (exponent.is_floating_point() && !exponent.unsafeGetTensorImpl()->is_wrapped_number())
+      changeInPlace(exponent, snapToWholeNumbers);
   }
 }
 
@@ -383,6 +399,9 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
     if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);
     disturbGradient(result);
     if (variation_.unspecified != nullptr) variation_.unspecified->compare(key, toHost(result));
+    // Noise beyond the range of a type may well be cast to the same number in every run.
+    if (variation_.unspecified != nullptr && step.has(kCasts))
+      variation_.unspecified->markUndefined(key, undefinedCasts(step.hostOperands, typeOfTensor(result)));
   }
   if (!looksForHazards()) return;
   const TensorType type = typeOfTensor(result);

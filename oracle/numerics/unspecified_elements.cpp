@@ -87,6 +87,14 @@ void UnspecifiedElements::compare(const std::string& key, const Tensor& value) {
     std::ranges::fill(entry.states, State::Undefined);
 }
 
+void UnspecifiedElements::markUndefined(const std::string& key, const std::vector<bool>& undefined) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || undefined.size() != found->second.states.size()) return;
+  for (size_t i = 0; i < undefined.size(); ++i) {
+    if (undefined[i]) found->second.states[i] = State::Undefined;
+  }
+}
+
 bool UnspecifiedElements::zeroWhatCancels(const std::string& key, Tensor& value) const {
   const auto found = entries_.find(key);
   if (found == entries_.end() || value.type != found->second.baseline.type) return false;

@@ -20,6 +20,7 @@ class UnspecifiedElements {
   void recordOverlappingWrite(const Node& node) { overlappingWrite_ = &node; }
   // From a perturbed run.
   void compare(const std::string& key, const Tensor& value);
+  void markUndefined(const std::string& key, const std::vector<bool>& undefined);
   // For a perturbed run: what has cancelled down to its noise may as well be exactly zero, which sampling would miss.
   // Says whether the baseline had something else there.
   bool zeroWhatCancels(const std::string& key, Tensor& value) const;

@@ -66,7 +66,7 @@ TEST_F(Commands, MinimizeStoresAnotherBugThatItMeets) {
   EXPECT_EQ(tensift("minimize two.graph --fault all --json").json()["verdict"], "crash");
   const Json bugs = tensift("list --json").json();
   ASSERT_EQ(bugs.size(), 2);
-  EXPECT_EQ(bugs[1]["signature"], "builtin mismatch (value) at roll");
+  EXPECT_EQ(bugs[0]["signature"], "builtin mismatch (value) at roll");
 }
 
 TEST_F(Commands, MinimizeSaysWhenThereIsNoBug) {
