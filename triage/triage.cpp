@@ -254,7 +254,8 @@ bool Triage::shrink(Bug& bug) {
     // Each try of a hang takes its whole limit.
     const Extent extent = bug.outcome.verdict == Verdict::Timeout ? Extent::Operators : Extent::All;
     runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, patience,
-                       {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)}, extent);
+                       {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)},
+                       extent);
   } else if (bug.target.isSandboxed) {
     runs = reduceScript(target_, bug, manner_.jobs, patience, onGain);
   }

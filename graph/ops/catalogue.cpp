@@ -38,6 +38,7 @@ constexpr auto kTraitNames = std::to_array<std::pair<Trait, std::string_view>>({
     {kLapack, "lapack"},
     {kPairsKeys, "pairs-keys"},
     {kWholeExponent, "whole-exponent"},
+    {kOverflowsEarly, "overflows-early"},
 });
 
 // Arguments that give an operator more to do, whichever it is.

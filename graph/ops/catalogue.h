@@ -67,6 +67,8 @@ enum Trait : unsigned {
   kPairsKeys = 1U << 24U,
   // Of a negative base it is a number at a whole exponent, and NaN right beside it.
   kWholeExponent = 1U << 25U,
+  // Half of an exponential, which some kernels let overflow before they halve it.
+  kOverflowsEarly = 1U << 26U,
 };
 
 // Where Python keeps an operator. A prefix such as linalg_ becomes a module of torch.

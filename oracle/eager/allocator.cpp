@@ -18,12 +18,12 @@ thread_local unsigned char filling = 0;
 // Beyond this, filling would make the system hand out pages that may never be used.
 constexpr size_t kMaxFilledBytes = 1 << 20;
 
-// One stands on each side of the data. Its size keeps the data aligned. Its bytes are a huge number of any float or
-// wide integer dtype, so that a kernel that reads just outside is plainly wrong too.
+// One stands on each side of the data. Its size keeps the data aligned. As any dtype its bytes are a large number, so
+// that a kernel that reads just outside is plainly wrong too; but not so large that adding to one changes nothing.
 struct Fence {
   explicit Fence(size_t dataBytes) : dataBytes(dataBytes) {
-    front.fill(0xfa);
-    back.fill(0xfa);
+    front.fill(0xc1);
+    back.fill(0xc1);
   }
 
   bool standsAt(const char* place) const { return std::memcmp(this, place, sizeof(Fence)) == 0; }

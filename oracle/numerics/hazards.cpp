@@ -116,6 +116,10 @@ bool quotientMayOverflow(const BoundCall& call) {
                          [&](double, DType dtype) { return dividend / divisor > info(computeType(dtype)).highest; });
 }
 
+bool isAtTheOverflowOfExp(double value, DType dtype) {
+  return std::abs(std::abs(value) - std::log(info(computeType(dtype)).highest)) < 1;
+}
+
 bool holds(DType dtype, double value) {
   const DTypeInfo& type = info(dtype);
   if (type.category == Category::Integer) return std::trunc(value) >= type.lowest && value < type.highest + 1;
@@ -173,6 +177,7 @@ bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const 
 bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
   const auto has = [&](Trait trait) { return (traits & trait) != 0; };
   return (has(kFiniteOnly) && anyFloatOperand(call, [](double value, DType) { return !std::isfinite(value); })) ||
+         (has(kOverflowsEarly) && anyFloatOperand(call, isAtTheOverflowOfExp)) ||
          (has(kWraps) && quotientMayOverflow(call)) ||
          (has(kReadsBits) && (hasNanOperand(call) || readsFloatsAsBooleans(call))) ||
          (has(kSearches) && searchesUnsorted(call)) || (has(kScatters) && scattersTwiceToOnePlace(call)) ||

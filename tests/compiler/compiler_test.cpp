@@ -124,6 +124,10 @@ TEST(Compiler, BlamesEagerForWhatItDoesToAnOut) {
   }
 }
 
+TEST(Compiler, BlamesEagerForReadingPastItsOperand) {
+  EXPECT_EQ(runOnBuiltin(graphOf("input x f32[2] strides=[0]\ny, i = nanmedian(x, 0)\nreturn y")).stage(), kEagerStage);
+}
+
 TEST(Compiler, BlamesEagerForWritingOutsideATensor) {
   // Every window holds padding alone, and its gradient goes to a place beyond the input.
   const Outcome outcome =
