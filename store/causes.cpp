@@ -8,6 +8,7 @@
 #include "store/bug_status.h"
 #include "store/identity.h"
 #include "store/known_match.h"
+#include "store/priority.h"
 
 namespace tensift {
 namespace {
@@ -59,6 +60,21 @@ bool mayBeListedUnderAnother(const Bug& bug) {
   return bug.bisection.bystanders && (statusOf(bug) == BugStatus::New || statusOf(bug) == BugStatus::Known);
 }
 
+// A wrong value must not hide behind a wrong aliasing of the same cause that was met earlier.
+void putGravestFirst(Bug& entry, const std::map<std::string, Bug*>& byId) {
+  if (entry.sameCause.empty() || statusOf(entry) != BugStatus::New || !mayBeListedUnderAnother(entry)) return;
+  std::vector<Bug*> group{&entry};
+  for (const std::string& id : entry.sameCause) group.push_back(byId.at(id));
+  Bug* gravest = *std::ranges::min_element(group, {}, [](const Bug* bug) { return rankingOf(*bug).priority; });
+  for (Bug* bug : group) {
+    bug->sameCause.clear();
+    bug->listedUnder = bug == gravest ? "" : gravest->id();
+  }
+  for (const Bug* bug : group) {
+    if (bug != gravest) gravest->sameCause.push_back(bug->id());
+  }
+}
+
 }  // namespace
 
 void groupByCause(std::vector<Bug>& bugs) {
@@ -86,6 +102,9 @@ void groupByCause(std::vector<Bug>& bugs) {
     }
     for (const std::string& cause : causes) entries.try_emplace(cause, entry);
   }
+  std::map<std::string, Bug*> byId;
+  for (const auto& [bug, known] : order) byId[bug->id()] = bug;
+  for (const auto& [bug, known] : order) putGravestFirst(*bug, byId);
 }
 
 }  // namespace tensift

@@ -117,7 +117,8 @@ class Combiner {
     if (node_.op != Op::Select || !isMap(left()) || !isMap(node_.operands[1], Op::Select)) return std::nullopt;
     const Ids inner = graph_[node_.operands[1]].operands;
     if (!isMap(inner[0]) || inner[0] == left()) return std::nullopt;
-    if (inner[2] != right() && !(planted(Fault::NestedSelect) && inner[1] == right())) return std::nullopt;
+    const bool isOverlooked = planted(Fault::NestedSelect) && inner[1] == right();
+    if (inner[2] != right() && !isOverlooked) return std::nullopt;
     if (!rewrites("nested-select")) return std::nullopt;
     const Id both = map(Op::And, DType::Bool, node_.shape, {left(), inner[0]});
     return map(Op::Select, node_.dtype, node_.shape, {both, inner[1], right()});
@@ -156,7 +157,7 @@ class Combiner {
     const bool commutes = node_.op == first.op && (isExtremum() || (wraps() && node_.op == Op::Add));
     const bool isOverlooked =
         planted(isScan ? Fault::MergedScans : Fault::MergedReductions) && node_.op >= Op::Add && node_.op <= Op::Mul;
-    if (!(commutes || isOverlooked) || !rewrites(isScan ? "merged-scans" : "merged-reductions")) return std::nullopt;
+    if ((!commutes && !isOverlooked) || !rewrites(isScan ? "merged-scans" : "merged-reductions")) return std::nullopt;
     Primitive merged = first;
     merged.operands = {map(*node_.op, node_.dtype, graph_[a].shape, {a, b})};
     return graph_.add(std::move(merged));
@@ -186,7 +187,8 @@ class Combiner {
     if (!std::ranges::all_of(graph_[invariant].indices, staysStill)) return std::nullopt;
     const bool isOverlooked =
         planted(Fault::HoistedInvariant) && node_.op == Op::Add && (op == Op::Add || op == Op::Sub);
-    if (!((isExtremum() && node_.op == op) || isOverlooked) || !rewrites("hoisted-invariant")) return std::nullopt;
+    const bool commutes = isExtremum() && node_.op == op;
+    if ((!commutes && !isOverlooked) || !rewrites("hoisted-invariant")) return std::nullopt;
     const Id reduced = graph_.add({Kind::Reduce, node_.dtype, node_.shape, {varying}, {}, node_.op});
     return map(op, node_.dtype, node_.shape, {reduced, viewAs(invariant, left(invariant))});
   }
@@ -209,7 +211,8 @@ class Combiner {
     if (!isPlainWrite(node_) || !isPlainWrite(earlier) || graph_[earlier].indices != node_.indices) return std::nullopt;
     const bool isOverlooked = planted(Fault::OverwrittenWrite) && isMap(left(earlier)) &&
                               graph_[right(earlier)].kind == Kind::Map && right(earlier) != left(earlier);
-    if (!(haveOneShape(right(earlier), right()) || isOverlooked) || !rewrites("overwritten-write")) return std::nullopt;
+    if ((!haveOneShape(right(earlier), right()) && !isOverlooked) || !rewrites("overwritten-write"))
+      return std::nullopt;
     return graph_.add({Kind::Scatter, node_.dtype, node_.shape, {left(earlier), right()}, node_.indices});
   }
 

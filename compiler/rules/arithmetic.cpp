@@ -121,8 +121,8 @@ Value nanToNum(V x, Call& call) {
 Value round(V x, Call& call) {
   const int64_t decimals = call.integer("decimals", 0);
   if (decimals == 0) return unary<Op::Round>(x);
-  const Value scale = widened(x.number(std::pow(10, std::abs(decimals))));
   const Value wide = widened(x);
+  const Value scale = wide.number(std::pow(10, std::abs(decimals)));
   return (decimals > 0 ? unary<Op::Round>(wide * scale) / scale : unary<Op::Round>(wide / scale) * scale).to(x.dtype());
 }
 

@@ -20,12 +20,14 @@ std::pair<Value, DType> accumulated(V x, Call& call) {
 
 Value total(Call& call) {
   const Reduction r(call);
-  const auto [x, dtype] = accumulated(r.x, call);
+  declineIf(call.is("nansum") && isStorageOnly(r.x.dtype()), "this dtype");
+  // An integer could not tell that it came from a NaN.
+  const auto [x, dtype] = accumulated(call.is("nansum") ? where(isNan(r.x), 0, r.x) : r.x, call);
   if (call.is("prod")) return r.over(Op::Mul, x).to(dtype);
   // Alone among these, it does not round its operand to half precision first.
   if (call.is("mean")) return mean(r.x.to(x.dtype()), r.dims, r.keep).to(dtype);
   // A sum starts from +0, also over no dimensions.
-  const Value sum = r.over(Op::Add, call.is("sum") ? x : where(isNan(x), 0, x)) + 0;
+  const Value sum = r.over(Op::Add, call.is("nanmean") ? where(isNan(x), 0, x) : x) + 0;
   return (call.is("nanmean") ? sum / r.over(Op::Add, equal(x, x).to(x.dtype())) : sum).to(dtype);
 }
 

@@ -63,7 +63,8 @@ class Filler {
       const Param& param = op.params[i];
       const Arg& arg = node.args[i].arg;
       const bool isPrimary = &param == op.primaryOperand();
-      if (!param.takesTensors() || !(arg.is<Arg::List>() || (isPrimary && param.role == Role::Tensor))) continue;
+      const bool isPlainPrimary = isPrimary && param.role == Role::Tensor;
+      if (!param.takesTensors() || (!arg.is<Arg::List>() && !isPlainPrimary)) continue;
       forEachLeaf(arg, [&](const Arg& leaf) {
         if (isOpen(leaf)) {
           Arg tensor = newTensorFor(node, op);

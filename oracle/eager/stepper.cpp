@@ -13,6 +13,8 @@
 namespace tensift {
 namespace {
 
+constexpr double kPlacesOfFloat64 = 16;
+
 bool holdsFloats(const at::Tensor& tensor) { return tensor.is_floating_point() || tensor.is_complex(); }
 
 bool requiresGrad(const c10::IValue& value) {
@@ -126,6 +128,13 @@ void addErrorOfLargest(Tensor& result, Random& random) {
   for (size_t i = 0; i < result.cells.size(); ++i) {
     result.cells[i] = realCell(roundTo(dtype, result.number(i) + random.oneOf({-error, 0.0, error})));
   }
+}
+
+// The errors of a sum of equal numbers all have one sign, so their mean is further off than that of others.
+double biasOfItsSums(const Tensor& operand) {
+  std::vector<Cell> cells = operand.cells;
+  const size_t runs = cells.size() - std::ranges::unique(cells).size();
+  return runs == 0 ? 1 : std::sqrt(static_cast<double>(cells.size()) / static_cast<double>(runs));
 }
 
 // Random steps would seldom land on the one value.
@@ -251,8 +260,12 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     const DType precision =
         isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));
     // What a normalization subtracts from an operand is rounded too, in the type that it computes in.
-    const double places = step.has(kNormalizes) && computeType(precision) == precision ? 2 : 1;
-    changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, precision, places); });
+    const bool subtractsMean = step.has(kNormalizes) && computeType(precision) == precision;
+    // A small step may leave the rounding error of a product as it was, and float64 has digits to spare.
+    const double places = precision == DType::F64 ? kPlacesOfFloat64 : subtractsMean ? 2 : 1;
+    changeInPlace(copy, [&](Tensor& host) {
+      perturbation_.disturbOperand(host, precision, subtractsMean ? places * biasOfItsSums(host) : places);
+    });
     if (isLowered) disturbGradient(copy, precision);
     if (step.has(kTies) && !isStable(call)) breakNonFiniteTies(copy);
     return copy;

@@ -84,6 +84,21 @@ TEST_F(Entries, OneCulpritIsOneEntryUntilTheUserMarksAnother) {
   EXPECT_EQ(store.entries().size(), 2);
 }
 
+TEST_F(Entries, TheGravestSymptomStandsForItsCauseUnlessAnotherIsMarked) {
+  Bug aliasing = blamedOn(wrongResult("input x f32[2]\ny = add(x, 0)\nreturn y", "inductor", Kind::Aliasing),
+                          "inductor_pass", "fold");
+  Bug value = blamedOn(wrongResult("input x f32[2]\ny = add(x, 0)\nz = add_(x, 1)\nreturn y"), "inductor_pass", "fold");
+  aliasing.foundAt = 1;
+  value.foundAt = 2;
+  store.save(aliasing);
+  store.save(value);
+  ASSERT_EQ(store.entries().size(), 1);
+  EXPECT_EQ(store.entries().front().id(), value.id());
+  store.mark(aliasing.signature, kReported, "https://example.org/1");
+  ASSERT_EQ(store.entries().size(), 1);
+  EXPECT_EQ(store.entries().front().id(), aliasing.id());
+}
+
 TEST_F(Entries, ALoweringDoesNotSwallowASequence) {
   store.save(blamedOn(wrongResult(kDivision), "lowering", "div"));
   store.save(blamedOn(wrongResult("input x f32[2]\ns = sin(x)\ny = div(s, x)\nreturn y"), "lowering", "div"));
