@@ -276,6 +276,13 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     if (!mayAlias || call.op.schema().arguments()[i].alias_info() == nullptr)
       replaceTensors(call.stack[i], std::cref(copyOf));
   }
+  // An in-place operator reads its destination too.
+  if (disturbs && step.has(kComposite) && call.facts.isMutable && call.writes(0)) {
+    for (const at::Tensor& written : tensorsIn(call.stack.front())) {
+      if (holdsFloats(written))
+        changeInPlace(written, [&](Tensor& host) { perturbation_.disturbOperand(host, host.type.dtype); });
+    }
+  }
   if (disturbs && step.has(kWholeExponent) && variation_.seed % 2 == 1 && call.stack[1].isTensor()) {
     const at::Tensor& exponent = call.stack[1].toTensor();
     if (exponent.is_floating_point() && !exponent.unsafeGetTensorImpl()->is_wrapped_number())
