@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from .internals import find_hook
+from .internals import find_hook, pattern_name
 
 # What was decided, and about which FX nodes.
 Decision = tuple[str, Iterable[Any]]
@@ -32,8 +32,7 @@ def last_of(nodes: Iterable[Any]) -> list[Any]:
 
 
 def pattern(entry: Any, match: Any, *_: Any) -> Iterator[Decision]:
-    name = getattr(entry, "pattern_name", "") or getattr(getattr(entry, "handler", None), "__name__", "")
-    yield f"pattern {name} on {operators_of(match.nodes)}", match.nodes
+    yield f"pattern {pattern_name(entry)} on {operators_of(match.nodes)}", match.nodes
 
 
 def fusions(scheduler: Any) -> Iterator[Decision]:

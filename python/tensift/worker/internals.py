@@ -143,6 +143,10 @@ def exempt_from_compiling(function: Callable[..., Any]) -> None:
         skip_code(function.__code__)
 
 
+def pattern_name(entry: Any) -> str:
+    return getattr(entry, "pattern_name", "") or getattr(getattr(entry, "handler", None), "__name__", "")
+
+
 @contextmanager
 def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[str, str], None]) -> Iterator[None]:
     """The compiler asks before each decomposition, graph pass, pattern and lowering, and gives its family and name.
@@ -157,7 +161,7 @@ def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[
         return describe is not None and is_skipped(family, describe())
 
     def check_of(entry: Any) -> Callable[[Any], Any]:
-        name = getattr(entry, "pattern_name", "") or getattr(getattr(entry, "handler", None), "__name__", "")
+        name = pattern_name(entry)
 
         def check(match: Any) -> Any:
             applies = True

@@ -11,7 +11,7 @@ from unittest import mock
 
 import torch
 
-from ..capture.recorder import InexpressibleError, constant_argument, record, tensors_in
+from ..capture.recorder import PLACEMENT, InexpressibleError, constant_argument, record, tensors_in
 from ..channel import Message
 
 # Operators that exist only inside the compiler, and what a program calls to get them.
@@ -54,7 +54,7 @@ class TreeReader:
         if id(call) not in self._calls:
             target = getattr(call.fns[0], "overloadpacket", call.fns[0])
             name = target if isinstance(target, str) else getattr(target, "__name__", "")
-            keywords = {k: v for k, v in getattr(call, "kwargs", {}).items() if k not in ("device", "pin_memory")}
+            keywords = {k: v for k, v in getattr(call, "kwargs", {}).items() if k not in PLACEMENT}
             self._calls[id(call)] = {
                 "op": PUBLIC_NAMES.get(name, name),
                 "args": self.argument(getattr(call, "args", ())),
