@@ -36,8 +36,12 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
   const std::string origin = !isPiped && fs::is_regular_file(path) ? fs::absolute(path).lexically_normal() : "";
   const std::string source = target.callPython("capture.on_cpu.rewrite", {{"source", found["source"]}});
   Reading reading{{source, origin, fs::current_path(), arguments}, found.at("notes"), found.at("version"), {}};
-  if (source != found["source"].get<std::string>())
+  if (const std::string written = found["source"]; target.spec().can().simulatesGpu) {
+    reading.script.source = written;
+  } else if (source != written) {
     reading.notes.emplace_back("the script asks for cuda, which this PyTorch cannot use here; it was tried on the CPU");
+    reading.forGpu = Script{written, origin, fs::current_path(), arguments};
+  }
   if (const Json& error = found.at("error"); !error.is_null()) {
     reading.error = {error.at("type"), error.at("message"), error.at("frames").empty() ? "" : error["frames"].back()};
   }

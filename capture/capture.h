@@ -13,6 +13,8 @@ struct Reading {
   // The reporter's PyTorch release and error, where the text has them.
   std::string version;
   std::optional<Failure> error;
+  // As it was written, if it asks for a GPU that is not there.
+  std::optional<Script> forGpu{};
 };
 
 // "-" is standard input. Throws InputError if the file holds no program.

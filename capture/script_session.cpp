@@ -196,8 +196,15 @@ class Session {
     reply_["gap"] = call.gap;
   }
 
+  bool isUnpromised(const Outcome& outcome) const {
+    const Capabilities can = python_.spec().can();
+    return (can.ignoresRejected && outcome.eagerRejects) ||
+           (can.ignoresStrides && outcome.mismatch && outcome.mismatch->kind == Kind::Strides);
+  }
+
   void weigh(const Judgement& judgement, const Caller& caller) {
     const Outcome& outcome = judgement.outcome;
+    if (isUnpromised(outcome)) return weigh({{Verdict::Ok}}, caller);
     excuses_.rounding = std::max(excuses_.rounding, judgement.isRandom ? 0 : judgement.rounding);
     isExcused_ |= outcome.verdict == Verdict::Unsupported ||
                   (outcome.verdict == Verdict::Inconclusive && !judgement.isRandom && !judgement.isUnjudged);

@@ -11,6 +11,7 @@
 #include "support/interrupt.h"
 #include "support/text.h"
 #include "support/user_file.h"
+#include "targets/packages.h"
 #include "targets/sandbox_policy.h"
 #include "targets/target_kind.h"
 
@@ -64,6 +65,8 @@ std::vector<const TargetKind*> kindsChosen(const Options& options, bool takesSev
     const auto rulesOut = [&](std::string_view option) {
       return (option == "focus" || option == "baseline") && !follows(kind, option, options);
     };
+    const auto choosesMore = [](std::string_view option) { return option != "torch" && option != "python"; };
+    if (kind.needsPackages && std::ranges::any_of(given, choosesMore)) continue;
     if (kind.isDefault && std::ranges::none_of(given, rulesOut)) kinds.push_back(&kind);
   }
   return kinds;
@@ -136,7 +139,15 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool takesSeveral)
   catchInterruptSignals();
   std::vector<TargetSpec> targets;
   targets.reserve(kinds.size());
-  for (const TargetKind* kind : kinds) targets.push_back(specOf(*kind, options));
+  for (const TargetKind* kind : kinds) {
+    TargetSpec spec = specOf(*kind, options);
+    if (!options.target.empty() || !takesSeveral || hasPackages(spec)) {
+      targets.push_back(std::move(spec));
+    } else {
+      fmt::print(stderr, "Leaving out {0}, which needs a download. After one run with --target {0} it gets a share.\n",
+                 kind->name);
+    }
+  }
   return targets;
 }
 

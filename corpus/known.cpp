@@ -36,7 +36,7 @@ const std::vector<KnownBug>& knownBugs() {
       if (!path.starts_with("corpus/known/")) continue;
       bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "symptom"),
                       wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"), parseGraph(text),
-                      valueOf(text, "vague") == "yes", valueOf(text, "bystander")});
+                      valueOf(text, "vague") == "yes", valueOf(text, "bystander"), valueOf(text, "target")});
     }
     return bugs;
   }();

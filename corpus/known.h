@@ -23,6 +23,8 @@ struct KnownBug {
   bool isVague = false;
   // An operator of the graph that any pointwise one can replace.
   std::string bystander{};
+  // The only one that shows it. Empty for `torch`, most of whose bugs other targets have too.
+  std::string target{};
 };
 
 const std::vector<KnownBug>& knownBugs();

@@ -16,6 +16,11 @@ constexpr std::string_view kWeightedSum = R"(def weighted_sum(output, weights):
     return (output.to_dense() * weights.view(output.shape)).sum().real
 )";
 
+bool indexesWithInt64(const Graph& graph) {
+  const auto option = std::ranges::find(graph.options, kInt64IndexingOption, &NamedArg::keyword);
+  return option != graph.options.end() && option->arg.is<bool>() && *option->arg.as<bool>();
+}
+
 class Emitter {
  public:
   Emitter(const Graph& graph, const CompileSettings& settings, const PythonStyle& style)
@@ -52,8 +57,13 @@ class Emitter {
     const bool hasPlugIns = colon != std::string::npos || !settings_.imports.empty();
     if (hasPlugIns) text.insert(0, "import sys\n");
     if (readsFiles) text += "from pathlib import Path\n";
+    if (indexesWithInt64(graph_)) text += "from unittest import mock\n";
     text += text.empty() ? "import torch\n" : "\nimport torch\n";
     if (body.find("= F.") != std::string::npos) text += "import torch.nn.functional as F\n";
+    if (indexesWithInt64(graph_)) {
+      text += "from torch._inductor.codegen.simd import SIMDScheduling\n\n# As for tensors of 2**31 elements.\n";
+      text += "int64_indexing = mock.patch.object(SIMDScheduling, \"can_use_32bit_indexing\", lambda *_: False)\n";
+    }
     if (settings_.device != "cpu") {
       text += fmt::format("\ntorch.set_default_device({})\n", pythonString(settings_.device));
       // By default cuDNN computes float32 with ten bits, in some kernels and not in others.
@@ -168,11 +178,12 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
       ofDynamo.push_back(python.argument({option.keyword.substr(kDynamoPrefix.size()), option.arg}));
     } else if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
       text += ", " + python.argument(option);
-    } else {
+    } else if (option.keyword != kInt64IndexingOption) {
       options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python.value(option.arg)));
     }
   }
   text += options.empty() ? ")" : fmt::format(", options={{{}}})", fmt::join(options, ", "));
+  if (indexesWithInt64(graph)) text = fmt::format("int64_indexing({})", text);
   return ofDynamo.empty() ? text : fmt::format("torch._dynamo.config.patch({})({})", fmt::join(ofDynamo, ", "), text);
 }
 

@@ -74,7 +74,7 @@ struct Outcome {
   // What the compiler went through, if an override has looked: "decomposition gelu", "pass remove_noop_ops".
   std::vector<std::string> steps{};
   std::optional<Blame> blame{};
-  // The stages of builtin, if an override has asked.
+  // The stages of builtin, if an override has asked; or the Triton kernels, which a bug always has.
   std::string ir{};
   // No comparison has shown it: a script fails by itself, and passes with compilation off.
   bool isScriptsOwn = false;

@@ -11,6 +11,8 @@ inline constexpr std::string_view kPassesStage = "passes";
 inline constexpr std::string_view kLoweringStage = "lowering";
 inline constexpr std::string_view kSchedulingStage = "scheduling";
 inline constexpr std::string_view kCodegenStage = "codegen";
+// Triton kernels run, but none is built for the device.
+inline constexpr std::string_view kInterpreterStage = "interpreter";
 
 // A change to the compiler or the judge for one run, which saves time or shows what is at fault. By default there is
 // none.

@@ -14,6 +14,9 @@ namespace tensift {
 // Heap corruption shows only now and then.
 inline constexpr int kTriesOfAFlakyBug = 3;
 
+// In the environment of a bug that was found without a GPU: the one that has shown it too.
+inline constexpr std::string_view kConfirmedOn = "confirmed on";
+
 // Which repro a bug has.
 struct Repro {
   // For a script, and for a graph of which only a larger form fails by itself. Else it is made from the graph.

@@ -9,6 +9,7 @@
 #include "store/identity.h"
 #include "store/known_match.h"
 #include "store/priority.h"
+#include "targets/target_kind.h"
 
 namespace tensift {
 namespace {
@@ -26,11 +27,23 @@ bool hasOwnCulprit(const Bug& bug) {
   return found.stage == "decomposition" || found.stage == "inductor_pass";
 }
 
+// The target whose bug it is, which for an early stage need not be the one that has met it.
+TargetSpec ownerOf(const Bug& bug) {
+  TargetSpec owner = bug.target;
+  const std::string_view other = owner.kind().sharesStagesWith;
+  const std::string& stage = bug.bisection.stage.empty() ? bug.outcome.stage() : bug.bisection.stage;
+  const bool isEarly = stage == "dynamo" || stage == "aot_autograd" || stage == "decomposition" ||
+                       stage == "inductor_pass" || !needsCulprit(bug.outcome);
+  if (!other.empty() && isEarly) owner.name = other;
+  return owner;
+}
+
 // Any of them in common makes two bugs one entry.
 std::vector<std::string> causesOf(const Bug& bug, const KnownBug* known) {
   std::vector<std::string> causes;
-  const std::string compiler = bug.target.compiler();
-  if (known != nullptr) causes.push_back(fmt::format("{} has {}", compiler, known->name));
+  Bug bare{.target = ownerOf(bug), .graph = bug.graph, .outcome = bug.outcome, .script = bug.script};
+  const std::string compiler = bare.target.compiler();
+  if (known != nullptr) causes.push_back(fmt::format("known {}", known->name));
   if (hasOwnCulprit(bug)) {
     causes.push_back(
         fmt::format("{} {} {} {}", compiler, bug.outcome.rank(), bug.bisection.stage, bug.bisection.culprit));
@@ -39,7 +52,14 @@ std::vector<std::string> causesOf(const Bug& bug, const KnownBug* known) {
   const bool isOfStrides = bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::Strides;
   if (isOfStrides && bug.bisection.stage == "aot_autograd" && bug.graph.mutates())
     causes.push_back(compiler + " strides behind a write");
-  Bug bare{.target = bug.target, .graph = bug.graph, .outcome = bug.outcome, .script = bug.script};
+  // AOTAutograd rebuilds aliases after the call, and the message is that of whichever view then does not fit.
+  if (bug.outcome.failure && bug.bisection.stage == "aot_autograd" && bug.graph.mutates() &&
+      bug.outcome.failure->frame.starts_with("torch/_functorch/"))
+    causes.push_back(fmt::format("{} a write breaks {}", compiler, bug.outcome.failure->frame));
+  // Inductor's buffers are values, so it may give each view of one a buffer of its own.
+  const bool isOfAliasing = bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::Aliasing;
+  if (isOfAliasing && bug.bisection.stage == "lowering" && bug.graph.outputs.size() > 1)
+    causes.push_back(compiler + " aliasing among lowered results");
   if (bug.outcome.stage() == kEagerStage) {
     // Eager runs each operator by itself, so the others only make its operands.
     const auto last = std::ranges::find_if(bug.graph.nodes | std::views::reverse, computes).base();

@@ -26,6 +26,7 @@ const KnownBug* findKnown(const Bug& bug) {
   const std::string release = releaseIn(bug.environment, bug.target);
   const std::string symptom = symptomOf(bug.outcome);
   const auto fits = [&](const KnownBug& known) {
+    if (!known.target.empty() && known.target != bug.target.name) return false;
     return std::ranges::count(known.symptoms, symptom) > 0 && std::ranges::count(known.unaffected, release) == 0 &&
            looksAlike(bug, known);
   };

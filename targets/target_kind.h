@@ -8,6 +8,7 @@
 namespace tensift {
 
 class Bisector;
+class Random;
 
 // What the command line says about a target, as far as the target takes those options.
 struct TargetOptions {
@@ -35,6 +36,12 @@ struct TargetKind {
   // The entry of its environment that names the release.
   std::string_view versionKey = "libtorch";
   std::string_view coverageUnit = "edges";
+  // Those that python/tensift/packages.py lists. A default campaign leaves it out until they are installed.
+  bool needsPackages = false;
+  // The target that has the same bugs before code is generated.
+  std::string_view sharesStagesWith{};
+  // In place of those of fuzz/generators/generators.def.
+  std::map<std::string_view, double> generatorWeights{};
 
   // Throws InputError.
   void (*configure)(const TargetOptions&, TargetSpec&) = [](const TargetOptions&, TargetSpec&) {};
@@ -43,6 +50,8 @@ struct TargetKind {
   Bisection (*bisect)(Bisector&) = nullptr;
   // The least that the compiler must do for the bug to show, for a reduction to run with.
   RunOverrides (*cheapestOverrides)(Bisector&) = [](Bisector&) { return RunOverrides{}; };
+  // Fits a generated program to it. Programs that get equal random numbers should get equal settings, to be packed.
+  void (*aim)(Graph&, Random&) = [](Graph&, Random&) {};
   // A Python expression that compiles `program`. Without it, a repro calls tensift.
   std::string (*compileInPython)(const Graph&, const CompileSettings&) = nullptr;
 };

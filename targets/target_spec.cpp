@@ -36,8 +36,12 @@ std::string TargetSpec::compiler() const {
   return parts.empty() ? name : fmt::format("{}[{}]", name, fmt::join(parts, ", "));
 }
 
+CompileSettings TargetSpec::settingsOfRepro() const {
+  return {settings.backend, can().simulatesGpu ? "cuda" : settings.device, settings.imports};
+}
+
 fs::path TargetSpec::lastingCache() const {
-  return cacheFolder() / "inductor" / fmt::format("{:016x}", stableHash(python));
+  return cacheFolder() / "inductor" / fmt::format("{:016x}", stableHash(python + (can().simulatesGpu ? name : "")));
 }
 
 void to_json(Json& json, const TargetSpec& spec) {

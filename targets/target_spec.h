@@ -28,6 +28,12 @@ struct Capabilities {
   bool hasKnownBugs = false;
   // It compiles the forward pass alone.
   bool lacksGradients = false;
+  // Its programs are meant for CUDA, and their kernels run on an interpreter.
+  bool simulatesGpu = false;
+  // What it does not promise: an error where eager raises one, eager's strides, and eager's aliasing.
+  bool ignoresRejected = false;
+  bool ignoresStrides = false;
+  bool ignoresAliasing = false;
 };
 
 // Versions and hardware facts for a report, by name.
@@ -63,6 +69,8 @@ struct TargetSpec {
   std::string options() const;
   // "torch", "torch[acme.backend, cuda]": whose bugs it shows, on whichever release.
   std::string compiler() const;
+  // For a repro, which is meant for the real device.
+  CompileSettings settingsOfRepro() const;
   // What its compiler has learned about the machine, and its precompiled header.
   fs::path lastingCache() const;
 };

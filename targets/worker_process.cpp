@@ -8,6 +8,7 @@
 #include "outcome/json.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "targets/packages.h"
 #include "targets/sandbox_policy.h"
 
 namespace tensift {
@@ -23,8 +24,12 @@ Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
                 keepingUsers({{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}}),
                 scratch / kWorkerLog,
                 true};
+  const fs::path packages = installPackages(spec);
+  if (const char* path = std::getenv("PYTHONPATH"); !packages.empty())
+    launch.environment["PYTHONPATH"] = (path == nullptr ? "" : std::string(path) + ":") + packages.string();
   if (!spec.isSandboxed) return launch;
   launch.confinement = confinementFor(spec, scratch);
+  if (!packages.empty()) launch.confinement->readable.push_back(packages);
   // Hugging Face's libraries fail on a token file that they may not read, and wait for a network that is not there.
   launch.environment.insert({{"HF_TOKEN_PATH", "/dev/null"}, {"HF_HUB_OFFLINE", "1"}});
   return launch;

@@ -1,5 +1,6 @@
 #include "triage/identify.h"
 
+#include "minimizer/graph/reducer.h"
 #include "store/identity.h"
 #include "triage/bisect.h"
 
@@ -18,7 +19,27 @@ void reduce(SupervisedTarget& target, Bug& finding, Extent extent, const Reducti
   if (!isDone) reduceGraph(target, finding, 1, endless, hooks, extent);
 }
 
+// In their order. A minimal program has a plain write where any will do.
+bool hasOperatorsOf(const Graph& graph, const Graph& part) {
+  auto wanted = part.nodes.begin();
+  for (const Node& node : graph.nodes) {
+    if (wanted == part.nodes.end()) break;
+    if (wanted->op == kPlainWrite ? node.mutates() : wanted->op == node.op) ++wanted;
+  }
+  return wanted == part.nodes.end();
+}
+
 }  // namespace
+
+bool isLikelyRepeat(const Store& store, const Bug& finding) {
+  if (!isWorthReducing(finding) || finding.graph.nodes.size() < 2) return false;
+  const std::set<std::string> conditions = conditionsOf(finding.graph);
+  return std::ranges::any_of(store.bugs(Store::Detail::Light), [&](const Bug& bug) {
+    return !bug.script && bug.target.compiler() == finding.target.compiler() &&
+           symptomOf(bug.outcome) == symptomOf(finding.outcome) && hasOperatorsOf(finding.graph, bug.graph) &&
+           (!bug.reduced || std::ranges::includes(conditions, conditionsOf(bug.graph)));
+  });
+}
 
 std::optional<Bug> findRepeated(SupervisedTarget& target, const Store& store, Bug& finding, ReductionHooks hooks) {
   std::optional<Bug> stored = store.findByIdentity(identityOf(finding));

@@ -52,6 +52,7 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
                  {"call", capture.call},
                  {"backend", backend},
                  {"setup", threadsFor(target, bug, capture)}};
+  if (target.spec().can().simulatesGpu) arguments["setup"].push_back("torch.set_default_device(\"cuda\")");
   arguments["import_folders"] =
       target.callPython("capture.services.import_folders",
                         {{"source", bug.script->source}, {"origin", bug.script->origin}, {"backend", backend}});

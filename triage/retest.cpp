@@ -1,5 +1,6 @@
 #include "triage/retest.h"
 
+#include "reports/markdown/bug_files.h"
 #include "store/bug_status.h"
 #include "support/clock.h"
 #include "support/release.h"
@@ -34,6 +35,12 @@ void noteRelease(Store& store, Bug bug, const Variant& variant) {
   saveBisection(store, bug);
 }
 
+void noteConfirmation(Store& store, Bug bug, SupervisedTarget& target) {
+  bug.environment[std::string(kConfirmedOn)] = target.environment().at("gpu");
+  writeBugFiles(store.workdir(), bug);
+  store.save(bug);
+}
+
 }  // namespace
 
 Retested retest(Store& store, SupervisedTarget& target, const Bug& bug) {
@@ -44,6 +51,8 @@ Retested retest(Store& store, SupervisedTarget& target, const Bug& bug) {
   const Variant variant{release, outcome.verdict, isSameAcrossReleases(outcome, bug.outcome)};
   Retest result{microsecondsNow(), release, std::string(statusOf(bug, variant))};
   if (!isOwnCompiler(bug, target.spec())) {
+    const bool isOnGpu = target.spec().settings.device.starts_with("cuda");
+    if (variant.failsAlike && isOnGpu && bug.target.can().simulatesGpu) noteConfirmation(store, bug, target);
     if (result.status == kFixed) result.status = kNotThere;
     return {bug, result, outcome};
   }

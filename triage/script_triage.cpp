@@ -124,6 +124,11 @@ ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const
   return ScriptTriage(target, script, orders, listener).run(store);
 }
 
+ScriptFinding judgeScript(SupervisedTarget& target, const Script& script, const TriageListener& listener) {
+  const ScriptOrders orders;
+  return ScriptTriage(target, script, orders, listener).judge();
+}
+
 ScriptFinding triageOnReleases(const TargetSpec& spec, const Script& script, const ScriptOrders& orders,
                                const std::function<Store&()>& store, const TriageListener& listener,
                                std::vector<Variant>& releases) {

@@ -23,6 +23,9 @@ struct ScriptOrders {
 ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
                            const std::function<Store&()>& store, const TriageListener& listener);
 
+// Only the verdict.
+ScriptFinding judgeScript(SupervisedTarget& target, const Script& script, const TriageListener& listener);
+
 // Fills in the verdict of each release, and triages the script on the first that shows a bug. Gives that finding, if
 // any.
 ScriptFinding triageOnReleases(const TargetSpec& spec, const Script& script, const ScriptOrders& orders,

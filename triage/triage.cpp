@@ -67,7 +67,10 @@ void Triage::startBaseline() {
 }
 
 bool Triage::postpone(const PendingFinding& finding) {
-  if (!manner_.postpones || finding.outcome.rank() == 0) return false;
+  if (!manner_.postpones) return false;
+  const bool mayRepeat =
+      isLikelyRepeat(store_, {.target = target_.spec(), .graph = finding.graph, .outcome = finding.outcome});
+  if (!mayRepeat && finding.outcome.rank() == 0) return false;
   minor_.emplace(finding.graph.nodes.size(), std::pair(finding, generator_));
   return true;
 }
@@ -87,8 +90,15 @@ bool Triage::workOnBacklog(bool withMinor) {
     // A mark says that the user has seen enough of it.
     if (auto bug = store_.findBySignature(signature); bug && bug->mark.status.empty()) bugs.push_back(std::move(*bug));
   }
-  if (!withMinor) std::erase_if(bugs, [](const Bug& one) { return one.outcome.rank() > 0; });
-  if (bugs.empty()) return withMinor && confirmMinor();
+  // Until it is minimal, a bug may only have been met at an edge.
+  const auto isMinor = [](const Bug& one) {
+    return one.outcome.rank() > 0 || (one.reduced && rankingOf(one).priority == Priority::Low);
+  };
+  if (!withMinor) std::erase_if(bugs, isMinor);
+  // The two kinds of minor work take turns.
+  if (withMinor && std::ranges::all_of(bugs, isMinor) && (bugs.empty() || ++minorSteps_ % 2 == 0) && confirmMinor())
+    return true;
+  if (bugs.empty()) return false;
   Bug bug = *std::ranges::min_element(bugs, {}, [](const Bug& one) {
     return std::tuple(statusOf(one), rankingOf(one).priority, one.outcome.rank(), one.reduced, one.foundAt);
   });

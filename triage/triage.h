@@ -64,8 +64,8 @@ class Triage {
   void flushHits() { hits_.flush(); }
   // Of the bug that the last new finding has become.
   Priority latestPriority() const { return latestPriority_; }
-  // Minimizes or explains the bug that matters most, or else confirms a minor finding: one of the lower classes, which
-  // are left alone without `withMinor`. False if none is left.
+  // Minimizes or explains the bug that matters most, or else confirms a minor finding: a likely repeat, or one of the
+  // lower classes. Without `withMinor`, those and bugs of low priority are left alone. False if none is left.
   bool workOnBacklog(bool withMinor = true);
   // So that what is wrong with it is said at once.
   void startBaseline();
@@ -106,6 +106,7 @@ class Triage {
   std::deque<PendingFinding> pending_;
   // With their generators, by size. There are many, and most turn out to be repeats.
   std::multimap<size_t, std::pair<PendingFinding, std::string>> minor_;
+  size_t minorSteps_ = 0;
   // Signatures.
   std::set<std::string> backlog_;
   std::string collectedEnvironment_;

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "graph/text/text.h"
 #include "support/error.h"
+#include "targets/packages.h"
 #include "targets/target_kind.h"
 #include "worker/sandbox.h"
 
@@ -90,6 +91,16 @@ void checkInPython(const Options& options, std::vector<Check>& checks) {
                           "plain torch.compile is used, which is slower; a newer tensift may know this release"));
 }
 
+Check checkOptional(Options options) {
+  options.backend.clear();
+  return attempt(options.target, "'tensift run' with this --target prints the whole error", [&] {
+    SupervisedTarget target(chooseTargets(options, false).front());
+    if (!hasPackages(target.spec())) return fmt::format("installed on the first use of --target {}", options.target);
+    runSample(target);
+    return std::string("compiles and runs");
+  });
+}
+
 // The folder need not exist yet.
 Check checkDisk(const std::string& name, const fs::path& folder, double ampleGigabytes, std::string_view howToMove) {
   fs::path existing = fs::absolute(folder);
@@ -112,7 +123,9 @@ std::vector<Check> checkAll(const Options& options) {
     Options chosen = options;
     chosen.target = kind.name;
     if (!kind.isDefault) continue;
-    if (TargetSpec{chosen.target}.can().runsInPython) {
+    if (kind.needsPackages) {
+      if (std::ranges::count(checks, kFailed, &Check::status) == 0) checks.push_back(checkOptional(chosen));
+    } else if (TargetSpec{chosen.target}.can().runsInPython) {
       checkInPython(chosen, checks);
     } else {
       checks.push_back(checkInProcess(chosen.target));

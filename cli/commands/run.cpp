@@ -20,7 +20,7 @@ int runCommand(const Options& options) {
     if (options.dumpsIr) json["ir"] = outcome.ir;
     printJson(json);
   } else {
-    fmt::print("{}{}: {}\n", outcome.ir, outcome.label(), printable(outcome.message));
+    fmt::print("{}{}: {}\n", options.dumpsIr ? outcome.ir : "", outcome.label(), printable(outcome.message));
     const std::string arguments = "minimize " + shellQuote(options.operand) + targetArguments(options);
     if (outcome.isBug()) printNextSteps({{commandLine(arguments), ""}});
   }

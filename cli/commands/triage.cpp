@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "support/text.h"
+#include "targets/target_kind.h"
 #include "triage/bisect.h"
 #include "triage/script_triage.h"
 
@@ -34,11 +35,44 @@ std::vector<std::string> comparisonWithReport(const Reading& reading, const Outc
   return notes;
 }
 
+struct Means {
+  const ScriptOrders& orders;
+  std::function<Store&()> store;
+  TriageProgress& progress;
+};
+
+// Its bug may be in the code that a GPU runs, which the CPU's compiler does not write.
+void tryOnSimulatedGpu(TargetSpec spec, const Script& script, const Means& means, ScriptFinding& finding,
+                       std::map<std::string, std::string>& verdicts) {
+  const std::string first = spec.name;
+  const auto simulates = [](const TargetKind& kind) { return TargetSpec{std::string(kind.name)}.can().simulatesGpu; };
+  spec.name = std::ranges::find_if(targetKinds(), simulates)->name;
+  SupervisedTarget target(spec);
+  try {
+    target.environment();
+  } catch (const SetupError& error) {
+    finding.notes.push_back(fmt::format("it was not tried on {}: {}", spec.name, firstLine(error.what())));
+    return;
+  }
+  // What is only a minor difference on the CPU is not what the report is about.
+  const bool isSettled = finding.bug && finding.outcome.rank() == 0;
+  ScriptFinding other = isSettled ? judgeScript(target, script, means.progress.listener())
+                                  : triageScript(target, script, means.orders, means.store, means.progress.listener());
+  verdicts[spec.name] = nameOf(other.outcome.verdict);
+  const std::string both = fmt::format("with C++ kernels ({}) it is {}; with Triton's on an interpreter ({}) it is {}",
+                                       first, finding.outcome.label(), spec.name, other.outcome.label());
+  const bool isUnchecked = !finding.bug && other.outcome.verdict != Verdict::Ok && finding.outcome.verdict == Verdict::Ok;
+  if (other.bug || isUnchecked) finding = std::move(other);
+  finding.notes.push_back(both);
+}
+
 void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target,
-                      const Workdir& workdir, const TriageProgress& progress, const Bisection& tried) {
+                      const Workdir& workdir, const TriageProgress& progress, const Bisection& tried,
+ const std::map<std::string, std::string>& verdicts) {
   Document json = finding.bug ? bugJson(*finding.bug, workdir) : findingJson(finding.outcome, "", target);
   json.update(bisectionJson(tried));
   json["notes"] = finding.notes;
+  json["targets"] = verdicts;
   json["sandboxed"] = target.isSandboxed;
   if (!reading.version.empty()) json["reported_version"] = reading.version;
   if (const auto isSame = isReportedFailure(reading, finding.outcome)) json["same_as_reported"] = *isSame;
@@ -59,6 +93,9 @@ int triageCommand(const Options& options) {
   const ScriptOrders orders{options.keepsWeights, options.jobs.value_or(0)};
   const auto openStore = [&]() -> Store& { return store ? *store : store.emplace(openForWriting(workdir)); };
   ScriptFinding finding = triageScript(target, reading.script, orders, openStore, progress.listener());
+  std::map<std::string, std::string> verdicts{{target.spec().name, std::string(nameOf(finding.outcome.verdict))}};
+  if (reading.forGpu && options.target.empty() && options.backend.empty())
+    tryOnSimulatedGpu(target.spec(), *reading.forGpu, {orders, openStore, progress}, finding, verdicts);
   // Where the script itself was run on each release.
   Bisection tried;
   if (finding.bug && !options.versions.empty()) {
@@ -86,7 +123,7 @@ int triageCommand(const Options& options) {
                                         countOf(queued, "other failure")));
   }
   if (options.json) {
-    printFindingJson(finding, reading, target.spec(), workdir, progress, tried);
+    printFindingJson(finding, reading, target.spec(), workdir, progress, tried, verdicts);
   } else if (finding.bug) {
     printBug(*finding.bug, workdir, finding.notes);
   } else {

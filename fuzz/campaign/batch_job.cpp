@@ -15,6 +15,7 @@
 #include "fuzz/schedule/stage_scheduler.h"
 #include "graph/ops/catalogue.h"
 #include "graph/text/text.h"
+#include "targets/target_kind.h"
 
 namespace tensift {
 namespace {
@@ -39,7 +40,7 @@ class BatchJob : public Job {
       : Job(campaign, std::move(plan), workdir, board, start),
         runner_(plan_.target),
         source_(campaign, plan_.target, store_, random_.bits()),
-        scheduler_(campaign.generators, true, campaign.isGuided) {
+        scheduler_(campaign.generators, true, campaign.isGuided, plan_.target.kind().generatorWeights) {
     runner_.measureCoverage(campaign.focus);
   }
 
@@ -73,7 +74,7 @@ class BatchJob : public Job {
     const auto staysAlone = [&](const Candidate& candidate) {
       return !campaign_.focus.empty() || candidate.mayCrash || source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
-    const bool choosesStage = plan_.target.can().stopsEarly && campaign_.isGuided && executed_ > 0;
+    const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
     std::vector<Group> groups;
     for (std::vector<Candidate>& members : groupForPacks(std::move(candidates), staysAlone)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
@@ -82,8 +83,10 @@ class BatchJob : public Job {
                                             : isFree     ? stages_.choose(random_)
                                                          : ""});
     }
+    // A generator pays for confirming its findings, and not for the backlog.
+    target_.takeCpuSeconds();
     runRound(groups);
-    const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
+    const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds() + target_.takeCpuSeconds();
     credit(generator, {0, seconds});
     if (hasFailed) return scheduler_.noteFailure(generator);
     scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));

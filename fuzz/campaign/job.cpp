@@ -9,11 +9,19 @@ namespace {
 // A set-up that has worked may fail this often in a row, as when someone kills a worker while it starts.
 constexpr int kMaxFailedStarts = 3;
 // A campaign's first bugs are finished at once. After that, minimizing and bisecting get this share of the time.
-constexpr double kBacklogCreditSeconds = 120;
-constexpr double kBacklogShare = 0.25;
-// Swallowed errors and strides are worked on only while that much is not used up.
-constexpr double kMinorPart = 0.4;
+constexpr double kBacklogCreditSeconds = 90;
+constexpr double kBacklogShare = 0.2;
+// Likely repeats and bugs of low priority are worked on only while that much is not used up.
+constexpr double kMinorPart = 0.5;
 constexpr int kBacklogStepsPerRound = 2;
+
+// The same target in the baseline's PyTorch.
+std::optional<TargetSpec> baselineFor(TargetSpec spec, const CampaignPlan& campaign) {
+  if (!campaign.baseline) return std::nullopt;
+  spec.python = campaign.baseline->python;
+  spec.release = campaign.baseline->release;
+  return spec;
+}
 
 }  // namespace
 
@@ -25,7 +33,7 @@ Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Sco
       target_(plan_.target),
       triage_(store_, target_, listener(),
               {.postpones = plan_.target.can().runsBatches,
-               .baseline = campaign.baseline,
+               .baseline = baselineFor(plan_.target, campaign),
                .provenance = Provenance{campaign.seed, campaign.options}}),
       random_(plan_.seed),
       start_(start) {}

@@ -9,6 +9,7 @@
 #include "graph/text/text.h"
 #include "support/text.h"
 #include "targets/builtin/backends.h"
+#include "targets/target_kind.h"
 
 namespace tensift {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 // If eager dies, these are lost.
 constexpr size_t kProgramsPerRequest = 100;
 constexpr size_t kParentsPerRequest = 30;
+constexpr size_t kProgramsAimedAlike = 8;
 constexpr size_t kFavourites = 200;
 constexpr double kFavouriteRate = 0.8;
 
@@ -57,7 +59,8 @@ std::vector<std::string> CandidateSource::bugsAsParents() const {
     if (bug.mark.status == kIgnored || bug.mark.status == kDuplicate) continue;
     const bool isSuitable =
         bug.target.name == target_.name && !bug.script && !bug.target.isSandboxed && !bug.outcome.eagerRejects;
-    if (isSuitable && bug.outcome.rank() == 0 && bug.outcome.stage() != kEagerStage &&
+    // The mutants of one that is not minimal yet would mostly keep its cause.
+    if (isSuitable && bug.reduced && bug.outcome.rank() == 0 && bug.outcome.stage() != kEagerStage &&
         bug.graph.nodes.size() < kMaxOperators)
       parents.push_back(printGraph(bug.graph));
   }
@@ -109,13 +112,23 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
 
 std::vector<Candidate> CandidateSource::take(size_t generator, size_t operators, const Precheck& precheck) {
   // Generated programs have six operators on average.
-  if (!campaign_.isGuided) return gather(generator, 1 + (operators / 6));
+  if (!campaign_.isGuided) return aimed(gather(generator, 1 + (operators / 6)));
   const GeneratorInfo& info = generators()[generator];
   std::vector<Candidate> candidates = gather(generator, std::ceil(static_cast<double>(operators) * info.surplus));
   if (info.isPrechecked) precheck(candidates);
   std::vector<Candidate> chosen = novelty_.choose(std::move(candidates), operators);
   std::ranges::move(std::exchange(deadly_, {}), std::back_inserter(chosen));
-  return chosen;
+  return aimed(std::move(chosen));
+}
+
+std::vector<Candidate> CandidateSource::aimed(std::vector<Candidate> candidates) {
+  const uint64_t seed = random_.bits();
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    Random shared(seed + (i / kProgramsAimedAlike));
+    target_.kind().aim(candidates[i].graph, shared);
+    campaign_.filter.setOptionsOf(candidates[i].graph);
+  }
+  return candidates;
 }
 
 std::vector<Candidate> CandidateSource::seeds() const {

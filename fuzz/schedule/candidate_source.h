@@ -27,6 +27,7 @@ class CandidateSource {
 
  private:
   std::vector<Candidate> gather(size_t generator, size_t count);
+  std::vector<Candidate> aimed(std::vector<Candidate> candidates);
   std::vector<std::string> bugsAsParents() const;
   std::vector<std::string> corpusAsParents();
   // Nothing if eager has died on the way.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@ class GeneratorScheduler {
   static constexpr double kYieldOfBug = 20;
 
   // With no names it takes all, but without guidance none that needs parents; and then yield counts for nothing.
-  GeneratorScheduler(const std::vector<std::string>& names, bool isForBatches, bool isGuided);
+  GeneratorScheduler(const std::vector<std::string>& names, bool isForBatches, bool isGuided,
+                     const std::map<std::string_view, double>& ownWeights = {});
 
   // The number of the one that is furthest behind its share.
   size_t choose() const;

@@ -128,6 +128,17 @@ Json environmentOf(const Bug& bug) {
   return environment;
 }
 
+Json simulationOf(const Bug& bug) {
+  constexpr size_t kMaxKernelBytes = 12'000;
+  if (!bug.target.can().simulatesGpu || bug.outcome.stage() == kEagerStage) return false;
+  const auto confirmed = bug.environment.find(std::string(kConfirmedOn));
+  const std::string release = bug.target.release.empty() ? "" : " --torch " + bug.target.release;
+  return {{"command", fmt::format("tensift {} --target {}{}", bug.script ? "triage repro.py" : "run program.graph",
+                                  bug.target.name, release)},
+          {"confirmed_on", confirmed == bug.environment.end() ? Json(false) : Json(asText(confirmed->second))},
+          {"kernels", textOrFalse(abbreviate(forThePublic(bug.outcome.ir), kMaxKernelBytes))}};
+}
+
 }  // namespace
 
 SplitReport splitReport(const std::string& report) {
@@ -158,11 +169,12 @@ std::string markdownReport(const Bug& bug, const std::string& ownWords) {
        {"expected", expectationOf(outcome, compiler)},
        {"own_words", ownWords.empty() ? kRequestForWords : ownWords},
        {"message", message},
-       {"fence", fenceFor(trace + repro.source + message + graph + collected)},
+       {"fence", fenceFor(trace + repro.source + message + graph + collected + outcome.ir)},
        {"repro", repro.source},
        {"program_to_file", textOrFalse(programToFile(bug))},
        {"repro_was_run", bug.repro.fails.has_value()},
        {"repro_fails", bug.repro.fails.value_or(true)},
+       {"simulation", simulationOf(bug)},
        {"is_script", bug.script.has_value()},
        {"data_files", textOrFalse(fmt::to_string(fmt::join(repro.dataFiles | std::views::keys, ", ")))},
        {"error", textOrFalse(trimmed(trace))},

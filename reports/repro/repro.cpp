@@ -78,7 +78,7 @@ PythonProgram plainRepro(const Bug& bug) {
   const Graph& graph = bug.graph;
   const Outcome& outcome = bug.outcome;
   const PythonStyle style = styleOf(bug);
-  PythonProgram program = emitPython(graph, bug.target.settings, style);
+  PythonProgram program = emitPython(graph, bug.target.settingsOfRepro(), style);
   const bool compiles = compilesInPython(bug) && !comparesLayouts(bug);
   const std::string compiled = compiles ? bug.target.kind().compileInPython(graph, bug.target.settings) : "";
   const bool compares = outcome.mismatch && !outcome.eagerRejects;

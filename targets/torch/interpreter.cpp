@@ -76,6 +76,7 @@ void TorchInterpreter::launch() {
        // Or a mere look for a GPU would rule out a fork.
        {"PYTORCH_NVML_BASED_CUDA_CHECK", "1"},
        {"PYTHONHASHSEED", "0"}});
+  if (spec_.can().simulatesGpu) environment["TENSIFT_SIMULATES_GPU"] = "1";
   std::vector<std::string> command = pythonCommand(spec_.python, "worker.main");
   command.push_back(folder_);
   process_ = std::make_unique<Process>(Launch{command, environment, folder_ / "python.log"});

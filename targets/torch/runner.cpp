@@ -38,6 +38,9 @@ struct TorchRunner::Run {
   Json request;
   std::optional<RunResult> eager{};
   std::vector<std::string> steps{};
+  // The source of its Triton kernels, and what they gave with other block sizes, by the words for those.
+  std::string kernels{};
+  std::map<std::string, RunResult> otherLaunches{};
   PackResult result{};
   bool isJudged = false;
   // The interpreter that it ran in is gone.
@@ -87,6 +90,8 @@ std::optional<RunResult> TorchRunner::runSide(Run& run, std::string_view side) {
   for (const Json& decision : reply->value("decisions", Json())) run.result.decisions.push_back(decision);
   run.steps = reply->value("steps", std::vector<std::string>());
   if (reply->contains("waits")) return std::nullopt;
+  run.kernels = reply->value("kernels", "");
+  run.otherLaunches = reply->value("other_launches", std::map<std::string, RunResult>());
   RunResult result = *reply;
   if (run.endedInterpreter) python_.refresh();
   return result;
@@ -95,7 +100,28 @@ std::optional<RunResult> TorchRunner::runSide(Run& run, std::string_view side) {
 bool TorchRunner::runEagerSide(Run& run) {
   run.eager = runSide(run, kEagerStage);
   run.request["uneven"] = run.eager->hasUnevenGradients();
-  return !run.eager->failure || !(run.endedInterpreter || run.eager->failure->processDied);
+  if (!run.eager->failure) return true;
+  return !run.endedInterpreter && !run.eager->failure->processDied && !python_.spec().can().ignoresRejected;
+}
+
+Outcome TorchRunner::judgeLaunches(const Run& run, const RunResult& compiled,
+                                   const std::function<Outcome(const RunResult&)>& judgeOne) const {
+  const Capabilities can = python_.spec().can();
+  const auto judgePromised = [&](RunResult result) {
+    for (Observation& observation : result.observations) {
+      if (can.ignoresStrides) observation.tensor.strides.clear();
+      if (can.ignoresAliasing) observation.aliases.reset();
+    }
+    return judgeOne(result);
+  };
+  Outcome outcome = can.ignoresStrides ? judgePromised(compiled) : judgeOne(compiled);
+  for (const auto& [blocks, result] : run.otherLaunches) {
+    if (outcome.isBug()) break;
+    Outcome other = judgePromised(result);
+    other.message += fmt::format("; only with {}, which autotuning may choose", blocks);
+    if (other.isBug()) outcome = std::move(other);
+  }
+  return outcome;
 }
 
 Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
@@ -108,7 +134,10 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
     const std::optional<Graph> small = withSmallExtents(graph);
     return small && this->run(*small, overrides).mismatch.has_value();
   };
-  Outcome outcome = Judge(graph, *run.eager, rerun, overrides.limitsReruns, failsWhenSmall)(compiled);
+  Outcome outcome = judgeLaunches(run, compiled, [&](const RunResult& result) {
+    return Judge(graph, *run.eager, rerun, overrides.limitsReruns, failsWhenSmall)(result);
+  });
+  if (outcome.isBug() || overrides.dumpsIr) outcome.ir = std::move(run.kernels);
   status_.rest();
   python_.ruleOutSetUp(outcome);
   outcome.steps = std::move(run.steps);
@@ -128,8 +157,9 @@ void TorchRunner::judgeMembers(Run& run, const Pack& pack, const RunResult& comp
     return;
   }
   for (size_t i = 0; i < pack.members.size(); ++i) {
-    run.result.outcomes.push_back(
-        judge(pack.members[i], pack.partOf(*run.eager, i), pack.partOf(compiled, i), rerun, true));
+    run.result.outcomes.push_back(judgeLaunches(run, compiled, [&](const RunResult& result) {
+      return judge(pack.members[i], pack.partOf(*run.eager, i), pack.partOf(result, i), rerun, true);
+    }));
   }
 }
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from .. import gpu
 from . import children
 from .events import Events
 
@@ -99,6 +100,11 @@ class Hooks:
         from .watcher import Watcher
 
         orders = self.orders
+        if gpu.is_simulated():
+            from ..gpu import kernel, stand_in
+
+            stand_in.install()
+            kernel.launches.begin(int(orders["overrides"]["stop_after"] != "interpreter"))
         if orders["overrides"]["stop_after"] or orders["overrides"]["without"]:
             # They cannot hold a graph that is only partly compiled.
             private.set_graph_caches(False)

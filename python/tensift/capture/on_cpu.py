@@ -1,12 +1,16 @@
 """Rewrites a program for CUDA so that it runs on a machine without one."""
 
+import functools
 import importlib.machinery
 import importlib.util
 import re
 import sys
+from pathlib import Path
 from types import CodeType
 
 import torch
+
+from .. import gpu
 
 # Each keeps the lines where they are.
 REWRITES = (
@@ -17,16 +21,27 @@ REWRITES = (
 )
 
 
-def rewrite(source: str) -> str:
-    if torch.cuda.is_available():
-        return source
-    for pattern, replacement in REWRITES:
-        source = re.sub(pattern, replacement, source)
+def has_gpu() -> bool:
+    return not gpu.is_simulated() and torch.cuda.is_available()
+
+
+def rewrite(source: str, keeps_columns: bool = False) -> str:
+    def replace(replacement: str, found: re.Match[str]) -> str:
+        return found.expand(replacement).ljust(len(found[0]) * keeps_columns)
+
+    for pattern, replacement in () if has_gpu() else REWRITES:
+        source = re.sub(pattern, functools.partial(replace, replacement), source)
     return source
 
 
+def rewrite_for_stand_in(script: str) -> None:
+    """What is stored stays a script for CUDA, and places in it mean the same in the copy that runs."""
+    if gpu.is_simulated():
+        Path(script).write_text(rewrite(Path(script).read_text(encoding="utf-8"), True), encoding="utf-8")
+
+
 def rewrite_argument(argument: str) -> str:
-    return argument if torch.cuda.is_available() else re.sub(r"(^|=)cuda(:\d+)?$", r"\1cpu", argument)
+    return argument if has_gpu() else re.sub(r"(^|=)cuda(:\d+)?$", r"\1cpu", argument)
 
 
 def rewrite_modules(folder: str, changed: list[str]) -> None:

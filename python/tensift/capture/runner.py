@@ -15,6 +15,7 @@ from pathlib import Path
 
 import torch
 
+from .. import gpu
 from ..channel import DESCRIPTOR, Message
 from ..worker import internals, isolation
 
@@ -92,6 +93,7 @@ class Run:
         self.pending = b""
         self.status: int | None = None
         self.cpu_seconds = 0.0
+        on_cpu.rewrite_for_stand_in(orders["script"])
         load_wanted_modules()
         internals.reset()
         private.prepare_graph_caches()
@@ -182,7 +184,9 @@ def stop() -> float:
 def run_fresh(script: str, directory: str, seconds: float) -> Message:
     """As a person would run it. The status is null if it had to be stopped."""
     forget_compiled_graphs()
-    command = [sys.executable, "-B", script]
+    on_cpu.rewrite_for_stand_in(script)
+    stand_in = [str(Path(__file__).parents[1] / "__main__.py"), "gpu.main"] if gpu.is_simulated() else []
+    command = [sys.executable, "-B", *stand_in, script]
     status = None
     with tempfile.TemporaryFile() as log:
         with contextlib.suppress(subprocess.TimeoutExpired):

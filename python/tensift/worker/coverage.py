@@ -16,7 +16,7 @@ from .internals import COMPILER_FOLDERS, PACKAGE
 # Python switches off both sides of a branch at once, so one that keeps going the same way is given up after this often.
 BRANCH_PATIENCE = 30
 # A function with its template arguments, or a pragma.
-CODE_FEATURE = re.compile(r"[A-Za-z_][\w:]*(?:<[^()=;]*>)?(?=\()|#pragma [a-z ]+")
+CODE_FEATURE = re.compile(r"(?<!def )\b[A-Za-z_][\w:]*(?:<[^()=;]*>)?(?=\()|#pragma [a-z ]+")
 
 
 def point(*parts: object) -> int:

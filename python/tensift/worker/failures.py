@@ -4,6 +4,8 @@ import re
 import traceback
 from typing import Any
 
+from .. import gpu
+from ..gpu.errors import UnsupportedError
 from . import internals
 from .internals import OWN_FILES, PACKAGE
 
@@ -19,6 +21,7 @@ STAGE_BY_FOLDER = {
 # Errors of every cause pass through these. The last has the checks that generated code makes for any operator.
 CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/", "_inductor/runtime/runtime_utils.py")
 DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned", re.IGNORECASE)
+NO_DEVICE = re.compile(r"NVIDIA driver|(compiled|linked) with(out)? (support for )?cuda|'CUDA' backend|No CUDA|ATen_cuda", re.IGNORECASE)
 COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 
@@ -54,6 +57,15 @@ def says_unsupported(error: BaseException) -> bool:
     return bool(speaks_for_compiler and DECLINING.search(str(error)))
 
 
+def is_limit_of_stand_in(error: BaseException, frames: list[traceback.FrameSummary]) -> bool:
+    """Its own faults count too, and whatever has reached for the missing device."""
+    if not gpu.is_simulated() or type(error).__module__ == UnsupportedError.__module__:
+        return isinstance(error, UnsupportedError)
+    files = [frame.filename for frame in frames]
+    is_decomposing = any(frame.name == "decompose_late" for frame in frames) and not any("decomp" in x for x in files)
+    return is_decomposing or files[-1].startswith((OWN_FILES, f"{PACKAGE}cuda")) or bool(NO_DEVICE.search(str(error)))
+
+
 def shortened(message: str) -> str:
     """A C++ compiler's first error names the cause, and may follow any amount of warnings."""
     diagnostic = message.rfind("\n", 0, max(message.find(": error: "), 0))
@@ -66,12 +78,12 @@ def describe(error: BaseException, side: str) -> dict[str, Any]:
     cause = internals.root_cause(error)
     frames = traceback.extract_tb(cause.__traceback__ or error.__traceback__)
     # A bare assert has no message, and its source line tells it from the others in its function.
-    message = str(cause).strip() or (frames[-1].line if frames else None) or ""
+    message = str(getattr(cause, "error_message", None) or cause).strip() or (frames[-1].line if frames else None) or ""
     return {
         "type": type(cause).__name__,
         "message": shortened(message),
         "frame": innermost_frame(frames),
         "stage": stage_of(frames, side),
         "trace": trace_of(error)[-MAX_TEXT:],
-        "declined": says_unsupported(cause) or internals.is_open_refusal(cause),
+        "declined": says_unsupported(cause) or internals.is_open_refusal(cause) or is_limit_of_stand_in(cause, frames),
     }

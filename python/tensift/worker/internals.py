@@ -25,6 +25,8 @@ WRAPPERS = {
     "LoweringException",
     "InternalTorchDynamoError",
     "TorchRuntimeError",
+    # Triton's, for each function that a kernel was in.
+    "CompilationError",
 }
 # Answers to what the program has asked for: options that leave a product no kernel, a dynamic size that it pins, and
 # no recompiling.

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 import torch._dynamo
 
+from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
 from . import failures, internals, isolation, overrides, precheck, setup
 from .coverage import Coverage
@@ -23,6 +24,8 @@ from .tensors import observation, observe_outputs
 
 # Compiling makes objects by the million, and few of them are in cycles.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# In a campaign. Building a Triton kernel for the device takes several times as long as all else.
+KERNELS_FOR_ONE_BUILT = 12
 
 
 def observe_gradients(inputs: list[Any], call: int) -> list[Message]:
@@ -98,6 +101,21 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
     return {"observations": observations, "fallback": "" if is_eager else internals.fallback_reason()}
 
 
+def run_with_each_block_size(module: types.ModuleType, request: Message) -> Message:
+    if request["side"] == "eager" or not gpu.is_simulated():
+        return run_module(module, request)
+    from ..gpu.kernel import launches
+
+    only_interprets = request["overrides"]["stop_after"] == "interpreter"
+    launches.begin(0 if only_interprets else KERNELS_FOR_ONE_BUILT if request.get("batched") else 1)
+    reply = run_module(module, request) | {"kernels": launches.text(), "other_launches": {}}
+    for blocks in () if "failure" in reply else launches.other_blocks():
+        launches.blocks = blocks
+        reply["other_launches"][blocks] = run_module(module, request)
+    launches.begin(1)
+    return reply
+
+
 def unload(module: types.ModuleType) -> None:
     del sys.modules[module.__name__]
     if hasattr(module, "library"):
@@ -111,7 +129,7 @@ def run(request: Message) -> Message:
     with overrides.overriding(request["overrides"]) as steps:
         module = load(request["script"], request["side"])
         try:
-            return run_module(module, request) | {"steps": steps}
+            return run_with_each_block_size(module, request) | {"steps": steps}
         finally:
             unload(module)
 
@@ -140,7 +158,7 @@ class Batch:
         module, fallback = waiting or (load(request["script"], request["side"]), "")
         try:
             with overrides.overriding(request["overrides"]), self.kernels.deferred(is_rehearsing=waiting is None):
-                reply = run_module(module, request)
+                reply = run_with_each_block_size(module, request)
             if self.kernels.skips > 0:
                 self._waiting[request["script"]] = (module, reply.get("fallback", ""))
                 return {"waits": True}
@@ -158,6 +176,15 @@ def load_plug_ins(modules: list[str]) -> None:
             raise RefusalError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
 
 
+def simulate_gpu(coverage: Coverage) -> str:
+    """Gives the version of Triton."""
+    from ..gpu import kernel, stand_in
+
+    stand_in.install()
+    kernel.launches.on_source = coverage.note_code
+    return str(internals.find_hook("triton:__version__"))
+
+
 def start(request: Message, coverage: Coverage) -> Message:
     if request["imports"] or ":" in request["backend"]:
         # Last, or a stray cmd.py would stand in for Python's.
@@ -169,6 +196,10 @@ def start(request: Message, coverage: Coverage) -> Message:
     except Exception as error:
         raise RefusalError(f"cannot use the device '{request['device']}': {str(error).splitlines()[0]}") from error
     environment = {"torch": str(torch.__version__), "python": platform.python_version(), "os": platform.platform()}
+    if sample.is_cuda:
+        environment["gpu"] = torch.cuda.get_device_name(sample.device)
+    if gpu.is_simulated():
+        environment["triton"] = simulate_gpu(coverage)
     # Or a crash would pass for a refusal.
     torch._dynamo.config.suppress_errors = False
     # If this fails, the set-up is broken, and every program would look like a bug.
@@ -177,7 +208,8 @@ def start(request: Message, coverage: Coverage) -> Message:
     if internals.fallback_reason():
         raise SetupError(f"torch.compile is switched off here{setup.switches_that_are_set()}")
     if uses_inductor:
-        environment["vector_isa"] = internals.vector_isa()
+        if not gpu.is_simulated():
+            environment["vector_isa"] = internals.vector_isa()
         if lacking := internals.lacking_hooks():
             environment["lacks"] = ", ".join(lacking)
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]

@@ -78,7 +78,7 @@ def overriding(overrides: Message) -> Iterator[list[str]]:
         if overrides["keywords"]:
             patches.enter_context(mock.patch.object(torch, "compile", compile_changed))
         has_hooks = (overrides["stop_after"] or overrides["without"]) and not internals.lacking_hooks()
-        is_partial = has_hooks and overrides["stop_after"] not in ("", "precheck")
+        is_partial = has_hooks and overrides["stop_after"] not in ("", "precheck", "interpreter")
         if is_partial or (has_hooks and overrides["without"]):
             patches.enter_context(internals.choosing_steps(is_skipped, on_change))
         if is_partial:

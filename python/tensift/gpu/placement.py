@@ -1,0 +1,109 @@
+"""Says of a traced graph that it is on the GPU. Its tensors are fake, so nothing has to move."""
+
+import functools
+import inspect
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from ..worker.internals import find_hook, writes
+from .errors import UnsupportedError
+from .h100 import DEVICE
+
+CPU = torch.device("cpu")
+ASKS_FOR_DEVICE = re.compile(r"^[^#\n]*device(\.type)? (==|!=|in|not in) .*\"(cpu|cuda)\"", re.MULTILINE)
+
+
+def graphs_of(module: Any) -> list[Any]:
+    return [inner for inner in module.modules() if isinstance(inner, torch.fx.GraphModule)]
+
+
+def name_device(module: Any, device: torch.device) -> None:
+    for inner in graphs_of(module):
+        for node in inner.graph.nodes:
+            node.args, node.kwargs = tree_map_only(torch.device, lambda _: device, (node.args, dict(node.kwargs)))
+        inner.recompile()
+
+
+def fakes_of(module: Any, inputs: list[Any]) -> list[Any]:
+    nodes = [node for inner in graphs_of(module) for node in inner.graph.nodes if node.op != "get_attr"]
+    values = tree_leaves([inputs, [node.meta.get("val") for node in nodes]])
+    fakes = [x for x in values if isinstance(x, torch.Tensor)]
+    fakes += [x._base for x in fakes if x._base is not None]
+    if not all(hasattr(x, "fake_device") and x.layout == torch.strided for x in fakes):
+        raise UnsupportedError("a sparse or a real tensor in the graph")
+    return fakes
+
+
+def copy_constants(inner: Any) -> None:
+    """They have values, so they stay where they are."""
+    for node in inner.graph.find_nodes(op="get_attr"):
+        constant = functools.reduce(getattr, node.target.split("."), inner)
+        if not isinstance(constant, torch.Tensor):
+            continue
+        mode = find_hook("torch._inductor.virtualized:V").fake_mode
+        with inner.graph.inserting_after(node), mode:
+            lifted = inner.graph.call_function(torch.ops.aten.lift_fresh_copy.default, (node,))
+            with inner.graph.inserting_after(lifted):
+                copy = inner.graph.call_function(torch.ops.prims.device_put.default, (lifted, DEVICE))
+            for each, device in ((node, CPU), (lifted, CPU), (copy, DEVICE)):
+                each.meta["val"] = torch.empty(constant.shape, dtype=constant.dtype, device=device)
+        node.replace_all_uses_with(copy)
+        lifted.args = (node,)
+
+
+@functools.cache
+def depends_on_device(decomposition: Any) -> bool:
+    with suppress(OSError, TypeError):
+        return bool(ASKS_FOR_DEVICE.search(inspect.getsource(decomposition)))
+    return False
+
+
+def decompose_late(inner: Any) -> None:
+    """What AOTAutograd was not allowed to decompose for the CPU."""
+    table = find_hook("torch._inductor.decomposition:select_decomp_table")()
+    matcher = find_hook("torch._inductor.pattern_matcher")
+    for node in list(inner.graph.nodes):
+        if node.op != "call_function" or node.target not in table or not depends_on_device(table[node.target]):
+            continue
+        operands = node.all_input_nodes
+
+        def call(*values: Any, node: Any = node, operands: list[Any] = operands) -> Any:
+            given = dict(zip(operands, values, strict=True))
+            args, kwargs = torch.fx.map_arg((node.args, node.kwargs), given.__getitem__)
+            return node.target(*args, **kwargs)
+
+        with find_hook("torch._inductor.virtualized:V").fake_mode:
+            parts = matcher.fwd_only(call, [operand.meta["val"] for operand in operands])
+        targets = [part.target for part in parts.graph.nodes if isinstance(part.target, torch._ops.OpOverload)]
+        if any(map(writes, targets)) or parts.graph.find_nodes(op="get_attr"):
+            raise UnsupportedError(f"the decomposition of {node.target} writes or has constants")
+        if node.target not in targets:
+            pattern = matcher.Ignored()
+            context = matcher.MatchContext([pattern], {pattern: node}, graph=inner.graph)
+            match = matcher.Match(context, pattern)
+            match.nodes.append(node)
+            matcher.ReplacementPatternEntry.replace_with_graph(match, inner.graph, parts, operands)
+
+
+@contextmanager
+def on_gpu(module: Any, inputs: list[Any]) -> Iterator[None]:
+    """Afterwards all is on the CPU again, since the backward graph shares its fakes, and the graph may be run."""
+    fakes = fakes_of(module, inputs)
+    try:
+        for fake in fakes:
+            fake.fake_device = DEVICE
+        name_device(module, DEVICE)
+        for inner in graphs_of(module):
+            copy_constants(inner)
+            decompose_late(inner)
+            inner.recompile()
+        yield
+    finally:
+        for fake in fakes:
+            fake.fake_device = CPU
+        name_device(module, CPU)

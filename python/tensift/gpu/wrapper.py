@@ -1,0 +1,47 @@
+"""Lets the Python code that Inductor writes around its kernels run on tensors of the CPU."""
+
+from typing import Any
+
+import torch
+
+from ..worker.internals import find_hook
+
+# What Inductor writes for each of these, in place of a call of the driver.
+SPELLINGS = {
+    "import_get_raw_stream_as": "{} = lambda _: 0",
+    "set_device": "pass",
+    "synchronize": "pass",
+    "device_guard": "__import__('contextlib').nullcontext()",
+}
+# As a float of any width it is finite and far from ordinary, so a read of unwritten memory shows every time.
+JUNK = 0x71
+
+
+def allocate(size: Any, stride: Any, dtype: torch.dtype, **_: Any) -> torch.Tensor:
+    tensor = torch.empty_strided(size, stride, dtype=dtype, device="cpu")
+    tensor.untyped_storage().fill_(1 if dtype == torch.bool else JUNK)
+    return tensor
+
+
+def check_layout(tensor: torch.Tensor, size: Any, stride: Any, operator: str = "", *_: Any) -> None:
+    """A library's kernel for the CPU may lay its result out otherwise than that for the GPU."""
+    if operator.startswith("torch.ops.") and tensor.shape == size and tensor.stride() != stride:
+        tensor.data = allocate(size, stride, tensor.dtype).copy_(tensor)
+    find_hook("torch._C:_dynamo.guards.assert_size_stride")(tensor, size, stride)
+
+
+def install() -> None:
+    overrides = find_hook("torch._inductor.codegen.cuda.device_op_overrides:CUDADeviceOpOverrides")
+    for name, spelling in SPELLINGS.items():
+        setattr(overrides, name, lambda _, *args, spelling=spelling: spelling.format(*args))
+
+
+def adapt(module: Any) -> Any:
+    vars(module).update(
+        empty_strided_cuda=allocate,
+        empty_strided_cpu_pinned=allocate,
+        empty_strided=allocate,
+        assert_size_stride=check_layout,
+        device=lambda *_, **__: torch.device("cpu"),
+    )
+    return module

@@ -1,0 +1,52 @@
+// Inductor as it compiles for a GPU. Without --device, python/tensift/gpu/ stands in for that.
+
+#include "targets/runner.h"
+#include "targets/target_kind.h"
+#include "targets/torch/ladder.h"
+#include "targets/triton/options.h"
+
+namespace tensift {
+namespace {
+
+Capabilities capabilities(const TargetSpec& spec) {
+  const bool isSimulated = spec.settings.device == CompileSettings().device;
+  return {.runsInPython = true,
+          .runsBatches = true,
+          .takesInductorOptions = true,
+          .stopsEarly = true,
+          .namesCulprits = true,
+          .hasKnownBugs = true,
+          .simulatesGpu = isSimulated,
+          // Eager runs on the CPU, which rejects other calls than a GPU and has other layouts.
+          .ignoresRejected = isSimulated,
+          .ignoresStrides = isSimulated};
+}
+
+// Triton's compiler takes longer than all the rest, and only its own crashes need it.
+RunOverrides cheapestOverrides(Bisector& bisector) {
+  const RunOverrides rung = lowestFailingRung(bisector);
+  const RunOverrides interpreted{std::string(kInterpreterStage)};
+  return rung.changesCompiler() || !bisector.fails(interpreted) ? rung : interpreted;
+}
+
+}  // namespace
+
+TargetKind tritonKind() {
+  TargetKind kind = torchKind();
+  kind.name = "triton";
+  kind.title = "torch.compile on CUDA";
+  kind.sharesStagesWith = "torch";
+  kind.options = {"torch", "python", "device", "import", "focus", "baseline", "dump-ir"};
+  kind.backends = {};
+  kind.needsPackages = true;
+  kind.capabilities = capabilities;
+  kind.cheapestOverrides = cheapestOverrides;
+  kind.aim = aimAtTriton;
+  // What stops before code generation is the same on `torch`.
+  kind.generatorWeights = {{"kernels", 40}, {"sweep", 20}, {"alias", 5}, {"chains", 5}, {"patterns", 2}};
+  return kind;
+}
+
+std::unique_ptr<Runner> tritonRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
+
+}  // namespace tensift

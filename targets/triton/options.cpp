@@ -1,0 +1,56 @@
+#include "targets/triton/options.h"
+
+#include <algorithm>
+
+#include "emit/python.h"
+#include "graph/text/value_reader.h"
+
+namespace tensift {
+namespace {
+
+struct Choice {
+  double chance;
+  // Each name with the values to pick from.
+  std::vector<std::pair<std::string_view, std::string_view>> options;
+};
+
+// Those with the highest chances give small tensors the kernels that large ones get by default.
+const std::vector<Choice> kChoices{
+    {0.3, {{"triton.persistent_reductions", "false"}}},
+    {0.3, {{"unroll_reductions_threshold", "1"}}},
+    {0.2, {{"triton.mix_order_reduction_non_strict_mode", "true"}}},
+    {0.12, {{kInt64IndexingOption, "true"}}},
+    {0.12, {{"combo_kernels", "true"}}},
+    {0.12, {{"triton.prefer_nd_tiling", "true"}, {"triton.max_tiles", "2, 3"}}},
+    {0.06, {{"triton.prefer_nd_tiling", "true"}, {"triton.tile_reductions", "true"}}},
+    {0.06, {{"triton.use_block_ptr", "true"}}},
+    {0.08, {{"max_autotune_gemm", "true"}}},
+    {0.05, {{"triton.native_matmul", "true"}}},
+    {0.05, {{"coordinate_descent_tuning", "true"}}},
+    {0.04, {{"triton.codegen_upcast_to_fp32", "false"}}},
+    {0.03, {{"triton.dense_indexing", "true"}}},
+    {0.03, {{"deterministic", "true"}}},
+};
+
+bool isForAnotherDevice(const NamedArg& option) {
+  const std::string& name = option.keyword;
+  return name.starts_with("cpp") || name == "freezing" || name == "max_autotune_gemm_backends";
+}
+
+}  // namespace
+
+void aimAtTriton(Graph& graph, Random& random) {
+  std::erase_if(graph.options, isForAnotherDevice);
+  const auto has = [&](std::string_view name) { return std::ranges::count(graph.options, name, &NamedArg::keyword) > 0; };
+  // torch.compile takes a mode or options, not both. And the defaults are what most people run.
+  if (random.chance(0.3) || has("mode")) return;
+  for (const Choice& choice : kChoices) {
+    if (!random.chance(choice.chance)) continue;
+    for (const auto& [name, values] : choice.options) {
+      const Arg::List list = parseConstants(values);
+      if (const Arg& value = random.pick(list); !has(name)) graph.options.push_back({std::string(name), value});
+    }
+  }
+}
+
+}  // namespace tensift
