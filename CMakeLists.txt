@@ -71,7 +71,7 @@ if(TENSIFT_SANITIZE)
     target_link_options(${folder} INTERFACE -fsanitize=address,undefined)
   endforeach()
 endif()
-embed_files(support scripts/conda-env reports/templates/* examples/*.graph corpus/blocks/*.graph corpus/known/*.graph
+embed_files(support scripts/conda-env reports/templates/* examples/*.graph corpus/blocks/*.graph corpus/known/*
             corpus/seeds/*.graph)
 set_property(SOURCE support/installation.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_PYTHON="${TENSIFT_PYTHON}")
 set_property(SOURCE targets/torch/release.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_TORCH_VERSION="${TENSIFT_TORCH_VERSION}")

@@ -51,7 +51,7 @@ def watch(
             while process.poll() is None and 60 * lines[-1][0] < limit:
                 time.sleep(POLL_SECONDS)
                 minutes = (spent + cpu_seconds(process.pid)) / 60
-                lines.append((minutes, len(set(log.read_text().splitlines()))))
+                lines.append((minutes, len({x for x in log.read_text().splitlines() if x.startswith("_inductor/")})))
                 found.append((minutes, len(findings())))
             process.send_signal(signal.SIGINT)
         if lines[-1][1] == 0:

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "capture/capture.h"
 #include "cli/choose.h"
 #include "cli/options.h"
 #include "corpus/known.h"
@@ -13,13 +14,16 @@ namespace {
 const Command kCommand{"known_bugs", "", "", "", {"torch", "python"}, nullptr};
 
 void check(Options options) {
-  options.target = pythonTarget();
-  SupervisedTarget target(chooseTargets(options, false).front());
-  const std::string version = target.environment().at("torch");
+  std::map<std::string, SupervisedTarget> targets;
+  const auto targetOf = [&](const KnownBug& known) -> SupervisedTarget& {
+    options.target = known.target.empty() ? pythonTarget() : known.target;
+    return targets.try_emplace(options.target, chooseTargets(options, false).front()).first->second;
+  };
+  const std::string version = targetOf({}).environment().at("torch");
   const std::string release = version.substr(0, version.find('+'));
   fmt::print("| bug | on {} | its file |\n|---|---|---|\n", release);
   for (const KnownBug& known : knownBugs()) {
-    const Outcome outcome = target.run(known.graph);
+    const Outcome outcome = known.script ? runScript(targetOf(known), *known.script).outcome : targetOf(known).run(known.graph);
     const std::string symptom = symptomOf(outcome);
     const bool isListed = std::ranges::count(outcome.isBug() ? known.affected : known.unaffected, release) > 0;
     const bool isRecognised = !outcome.isBug() || std::ranges::count(known.symptoms, symptom) > 0;

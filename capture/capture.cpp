@@ -29,7 +29,7 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
     throw InputError(fmt::format("cannot read {}: {}", name, error.what()));
   }
   if (found.at("source").get<std::string>().empty()) {
-    std::string cause = name + " holds no program: triage needs Python code that uses torch.compile";
+    std::string cause = name + " holds no program: triage needs Python code that uses torch.compile or torch.export";
     for (const Json& note : found.at("notes")) cause += "\n  " + printable(note);
     throw InputError(cause);
   }
@@ -61,6 +61,7 @@ Json scriptRequest(const SupervisedTarget& target, const Script& script, const R
           {"counts_errors", trial.countsErrors},
           {"traces", true},
           {"graphs", wanted != GraphsWanted::None},
+          {"all_calls", wanted == GraphsWanted::OfAllCalls},
           {"weights", wanted == GraphsWanted::WithWeights}};
 }
 
@@ -75,7 +76,10 @@ Capture captureFor(SupervisedTarget& target, Json request) {
   const Json& reply = std::get<Json>(answer);
   Capture capture{reply.at("outcome"), reply.at("notes"), reply.at("draws_random_numbers")};
   capture.cpuSeconds = reply.at("cpu_seconds");
+  for (const Json& call : reply.value("calls", Json()))
+    capture.calls.emplace_back(parseGraph(call.at("graph").get<std::string>()), call.at("source"));
   if (!capture.outcome.isBug()) return capture;
+  capture.source = reply.value("source", SourceMap());
   capture.operators = reply.at("operators");
   capture.call = reply.at("call");
   capture.settings = {capture.call.at("backend"), capture.call.at("device")};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/ir/script.h"
+#include "graph/ir/source_map.h"
 #include "targets/supervised_target.h"
 
 // From a user's file to a verdict and to graphs. The work itself happens in a worker.
@@ -43,9 +44,13 @@ struct Capture {
   double cpuSeconds = 0;
   // If they were counted: the statements that raise with compilation off.
   int errorsInEager = 0;
+  // Of the graphs.
+  SourceMap source{};
+  // If they were wanted: one for each different call, bug or not, without weights.
+  std::vector<std::pair<Graph, SourceMap>> calls{};
 };
 
-enum class GraphsWanted { None, WithoutWeights, WithWeights };
+enum class GraphsWanted { None, WithoutWeights, WithWeights, OfAllCalls };
 
 // For a candidate of a reduction, or a step of a bisection.
 struct Trial {

@@ -105,9 +105,17 @@ class Session {
     excuses_.drawsRandomNumbers |= content.at("results").at(0).value("draws_random_numbers", false) &&
                                    !content.at("shares_random_numbers").get<bool>();
     calls.emplace_back(std::move(content));
+    if (request_.at("all_calls") && isFirstRun()) collect(calls);
     caller.compiledSince = Clock::now();
     caller.isMain = event.at("is_main");
     if (!outcome_ || !outcome_->isBug()) describeCall(calls.back());
+  }
+
+  void collect(const std::deque<WatchedCall>& calls) {
+    const Json& event = calls.back().event;
+    if (!collected_.insert(dumpJson(event["trace"].value("operators", Json()))).second) return;
+    if (const std::vector<Graph> graphs = portableGraphs(calls, false); !graphs.empty())
+      reply_["calls"].push_back({{"graph", printGraph(graphs.front())}, {"source", event.at("source")}});
   }
 
   void finish(const Json& event) {
@@ -193,18 +201,24 @@ class Session {
     told["raises"] = call.event["results"][0].contains("failure");
     reply_["operators"] = call.event["trace"].value("operators", Json::array());
     reply_["graphs"] = Json::array();
+    reply_["source"] = call.event.at("source");
     reply_["gap"] = call.gap;
   }
 
-  bool isUnpromised(const Outcome& outcome) const {
-    const Capabilities can = python_.spec().can();
-    return (can.ignoresRejected && outcome.eagerRejects) ||
-           (can.ignoresStrides && outcome.mismatch && outcome.mismatch->kind == Kind::Strides);
+  bool isUnpromised(const Judgement& judgement, const WatchedCall& call) const {
+    const Outcome& outcome = judgement.outcome;
+    // An export names its target as its backend.
+    const Capabilities named = TargetSpec{call.event.at("backend")}.can();
+    const Capabilities can = named.isDeployed || !python_.spec().can().simulatesGpu ? named : python_.spec().can();
+    const auto is = [&](Kind kind) { return outcome.mismatch && outcome.mismatch->kind == kind; };
+    return (can.ignoresRejected && outcome.eagerRejects) || (can.ignoresStrides && is(Kind::Strides)) ||
+           (can.ignoresAliasing && is(Kind::Aliasing)) || (can.ignoresWrites && is(Kind::Mutation)) ||
+           (can.isDeployed && judgement.isPythonValue);
   }
 
   void weigh(const Judgement& judgement, const Caller& caller) {
     const Outcome& outcome = judgement.outcome;
-    if (isUnpromised(outcome)) return weigh({{Verdict::Ok}}, caller);
+    if (isUnpromised(judgement, caller.calls.back())) return weigh({{Verdict::Ok}}, caller);
     excuses_.rounding = std::max(excuses_.rounding, judgement.isRandom ? 0 : judgement.rounding);
     isExcused_ |= outcome.verdict == Verdict::Unsupported ||
                   (outcome.verdict == Verdict::Inconclusive && !judgement.isRandom && !judgement.isUnjudged);
@@ -235,7 +249,8 @@ class Session {
     if (outcome_ && outcome_->isBug()) return *outcome_;
     if (!otherCompilers_.empty()) {
       return {Verdict::Unsupported,
-              fmt::format("the script uses {}, which tensift cannot check yet; it checks torch.compile",
+              fmt::format("the script uses {}, which tensift cannot check; it checks torch.compile, "
+                          "torch.export.export, aoti_compile_and_package and torch.onnx.export with dynamo",
                           fmt::join(otherCompilers_, " and "))};
     }
     if (outcome_ && outcome_->verdict == Verdict::Inconclusive) return *outcome_;
@@ -289,6 +304,7 @@ class Session {
   size_t gradientsCompared_ = 0;
   std::vector<std::string> unchecked_;
   std::set<std::string> otherCompilers_;
+  std::set<std::string> collected_;
 
   std::vector<OwnFailure> ownFailures_;
   Excuses excuses_;

@@ -32,6 +32,7 @@ std::vector<std::string_view> particularOptions(const Options& options) {
       {"import", !options.imports.empty()},
       {"focus", !options.focus.empty()},
       {"baseline", !options.baseline.empty()},
+      {"from", !options.from.empty()},
       {"fault", !options.faults.empty()},
       {"without", !options.without.empty()},
       {"dump-ir", options.dumpsIr},
@@ -63,7 +64,8 @@ std::vector<const TargetKind*> kindsChosen(const Options& options, bool takesSev
   for (const TargetKind& kind : targetKinds()) {
     // With these the user has asked a question that the others cannot answer.
     const auto rulesOut = [&](std::string_view option) {
-      return (option == "focus" || option == "baseline") && !follows(kind, option, options);
+      return (option == "focus" || option == "baseline" || option == "from" || option == "backend") &&
+             !follows(kind, option, options);
     };
     const auto choosesMore = [](std::string_view option) { return option != "torch" && option != "python"; };
     if (kind.needsPackages && std::ranges::any_of(given, choosesMore)) continue;
@@ -172,7 +174,10 @@ TargetSpec chooseScriptTarget(const Options& options) {
   std::ranges::for_each(targetsNamed(options), checkRunsScripts);
   const bool isSandboxed = choosesSandbox(options);
   Options onTorch = options;
-  if (options.target.empty()) onTorch.target = pythonTarget();
+  // The packages of that target have to be there before the script runs.
+  const bool usesOnnx = fs::is_regular_file(options.operand) && options.backend.empty() &&
+                        readUserFile(options.operand, kMaxGraphMegabytes).find("onnx.export") != std::string::npos;
+  if (options.target.empty()) onTorch.target = usesOnnx ? onnxKind().name : pythonTarget();
   // A script chooses its own device.
   onTorch.device.clear();
   onTorch.timeoutSeconds = options.timeoutSeconds.value_or(kScriptTimeoutSeconds);
@@ -202,6 +207,7 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
   }
   if (bug.script) checkRunsScripts(merged.target);
   TargetSpec spec = chooseTargets(merged, false).front();
+  if (spec.settings.folder.empty() && spec.compiler() == own.compiler()) spec.settings.folder = own.settings.folder;
   spec.isSandboxed = own.isSandboxed && spec.can().runsInPython && choosesSandbox(options);
   if (bug.script) allowFoldersOf(*bug.script, spec);
   return spec;
@@ -227,6 +233,7 @@ std::string targetArguments(const Options& options) {
   for (const std::string& setting : options.config) add("config", setting);
   for (const std::string& path : options.focus) add("focus", path);
   add("baseline", options.baseline);
+  add("from", options.from);
   return text;
 }
 

@@ -98,6 +98,8 @@ const std::vector<OptionRow> kOptions{
        addWords(o.generators, v);
        checkGeneratorNames(o.generators);
      }},
+    {"from", "FILE", "fuzz around what this script compiles or exports; what follows -- goes to it", false,
+     [](Options& o, Text v) { o.from = v; }},
     {"priority", "A,B", "only the bugs of these priorities: high, normal or low", false,
      [](Options& o, Text v) {
        addWords(o.priorities, parseMatching(v, "((high|normal|low)[, ]*)+", "high, normal or low"));

@@ -43,6 +43,7 @@ struct Options {
   std::vector<std::string> config;
   std::vector<std::string> focus;
   std::string baseline;
+  std::string from;
   std::optional<uint64_t> memoryCap;
   std::optional<uint64_t> corpusCap;
   std::string junit;

@@ -43,6 +43,34 @@ Document variantsJson(const std::vector<Variant>& variants, const char* nameFiel
 
 void printJson(const Document& document) { fmt::print("{}\n", dumpJson(document, 2)); }
 
+namespace {
+
+// The user's own. What another operator has computed is known by its line.
+std::map<std::string, std::string> namesOfInputs(const Bug& bug) {
+  std::map<std::string, std::string> names;
+  for (const Input& input : bug.graph.inputs) {
+    const auto found = bug.source.find(input.name);
+    if (found == bug.source.end()) continue;
+    const SourcePlace& place = found->second;
+    names[input.name] = place.file.empty() ? place.name : fmt::format("from {}:{}", place.file, place.line);
+  }
+  return names;
+}
+
+void printSource(const Bug& bug) {
+  std::string_view label = "source";
+  for (const Node& node : bug.graph.nodes) {
+    const auto found = bug.source.find(node.results.front());
+    if (found == bug.source.end()) continue;
+    const SourcePlace& place = found->second;
+    printField(std::exchange(label, ""), fmt::format("{} at {}:{}{}", node.op, shown(place.file), place.line,
+                                                     place.name.empty() ? "" : ", in " + place.name));
+  }
+  for (const auto& [input, name] : namesOfInputs(bug)) printField("", fmt::format("{} is {}", input, name));
+}
+
+}  // namespace
+
 Document findingJson(const Outcome& outcome, const std::string& signature, const TargetSpec& target) {
   Document json{{"verdict", nameOf(outcome.verdict)}, {"signature", signature}, {"message", outcome.message}};
   if (outcome.mismatch) json["kind"] = nameOf(outcome.mismatch->kind);
@@ -106,6 +134,11 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   if (bug.repro.fails) json["repro_fails"] = *bug.repro.fails;
   if (!json.contains("stage") && !bug.bisection.stage.empty()) json["stage"] = bug.bisection.stage;
   json.update(bisectionJson(bug.bisection));
+  if (!bug.scriptWorkaround.empty()) json.update({{"workaround", bug.scriptWorkaround}, {"workaround_proved", true}});
+  if (bug.source.empty()) return json;
+  json["source"] = bug.sourceLines();
+  for (const SourcePlace& place : bug.sourceOfOperators()) json["modules"].push_back(place.name);
+  for (const auto& [input, name] : namesOfInputs(bug)) json["input_names"][input] = name;
   return json;
 }
 
@@ -206,7 +239,11 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
     printField("known", fmt::format("{} ({})", known->title, known->name));
     printField("reported", known->report);
   }
-  printBisection(bug.bisection.stage.empty() ? Bisection{bug.outcome.stage()} : bug.bisection, false);
+  printSource(bug);
+  Bisection bisection = bug.bisection.stage.empty() ? Bisection{bug.outcome.stage()} : bug.bisection;
+  if (!bug.scriptWorkaround.empty()) bisection.workaround.clear();
+  printBisection(bisection, false);
+  if (!bug.scriptWorkaround.empty()) printField("workaround", bug.scriptWorkaround + " (proved on your script)");
   printField("operators", fmt::format("{}, from {}{}", bug.operators().size(), bug.opsBefore,
                                       bug.reduced ? "" : " (not fully minimized yet)"));
   printField("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"),

@@ -34,9 +34,12 @@ const std::vector<KnownBug>& knownBugs() {
     std::vector<KnownBug> bugs;
     for (const auto& [path, text] : embeddedFiles()) {
       if (!path.starts_with("corpus/known/")) continue;
+      const bool isScript = path.ends_with(".script");
       bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "symptom"),
-                      wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"), parseGraph(text),
-                      valueOf(text, "vague") == "yes", valueOf(text, "bystander"), valueOf(text, "target")});
+                      wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"),
+                      isScript ? Graph() : parseGraph(text), valueOf(text, "vague") == "yes",
+                      valueOf(text, "bystander"), valueOf(text, "target")});
+      if (isScript) bugs.back().script = {.source = std::string(text), .constructs = valuesOf(text, "construct")};
     }
     return bugs;
   }();

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 #include "graph/ir/graph.h"
+#include "graph/ir/script.h"
 
 namespace tensift {
 
@@ -25,6 +26,8 @@ struct KnownBug {
   std::string bystander{};
   // The only one that shows it. Empty for `torch`, most of whose bugs other targets have too.
   std::string target{};
+  // In place of the graph.
+  std::optional<Script> script{};
 };
 
 const std::vector<KnownBug>& knownBugs();

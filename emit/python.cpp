@@ -56,7 +56,7 @@ class Emitter {
     const size_t colon = settings_.backend.find(':');
     const bool hasPlugIns = colon != std::string::npos || !settings_.imports.empty();
     if (hasPlugIns) text.insert(0, "import sys\n");
-    if (readsFiles) text += "from pathlib import Path\n";
+    if (readsFiles || !settings_.folder.empty()) text += "from pathlib import Path\n";
     if (indexesWithInt64(graph_)) text += "from unittest import mock\n";
     text += text.empty() ? "import torch\n" : "\nimport torch\n";
     if (body.find("= F.") != std::string::npos) text += "import torch.nn.functional as F\n";
@@ -70,6 +70,8 @@ class Emitter {
       if (body.find("conv") != std::string::npos) text += "torch.backends.cudnn.allow_tf32 = False\n";
     }
     if (hasPlugIns) text += "\nsys.path.append(\".\")\n";
+    if (!settings_.folder.empty())
+      text += fmt::format("sys.path.append(str(Path({}).expanduser()))\n", pythonString(settings_.folder));
     for (const std::string& module : settings_.imports) text += fmt::format("import {}\n", module);
     if (colon != std::string::npos) {
       text += fmt::format("from {} import {} as backend\n", settings_.backend.substr(0, colon),

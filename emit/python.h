@@ -18,6 +18,8 @@ struct CompileSettings {
   std::string device = "cpu";
   // Modules that register a backend, operators or passes.
   std::vector<std::string> imports{};
+  // Where those and the backend's module lie, unless they are installed.
+  std::string folder{};
 };
 
 // How a repro may depart from what the worker runs, to read better.

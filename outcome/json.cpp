@@ -185,10 +185,20 @@ void to_json(Json& json, const Script& script) {
           {"origin", script.origin},
           {"directory", script.directory},
           {"arguments", script.arguments}};
+  if (!script.constructs.empty()) json["constructs"] = script.constructs;
 }
 
 void from_json(const Json& json, Script& script) {
-  script = {json.at("source"), json.at("origin"), json.at("directory"), json.at("arguments")};
+  script = {json.at("source"), json.at("origin"), json.at("directory"), json.at("arguments"),
+            json.value("constructs", std::vector<std::string>())};
+}
+
+void to_json(Json& json, const SourcePlace& place) {
+  json = {{"file", place.file}, {"line", place.line}, {"name", place.name}, {"function", place.function}};
+}
+
+void from_json(const Json& json, SourcePlace& place) {
+  place = {json.value("file", ""), json.value("line", 0), json.value("name", ""), json.value("function", "")};
 }
 
 void to_json(Json& json, const Trace& trace) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/ir/script.h"
+#include "graph/ir/source_map.h"
 #include "outcome/bisection.h"
 #include "outcome/outcome.h"
 #include "outcome/run_overrides.h"
@@ -22,6 +23,8 @@ void to_json(Json& json, const Bisection& bisection);
 void from_json(const Json& json, Bisection& bisection);
 void to_json(Json& json, const RunOverrides& overrides);
 void from_json(const Json& json, RunOverrides& overrides);
+void to_json(Json& json, const SourcePlace& place);
+void from_json(const Json& json, SourcePlace& place);
 void to_json(Json& json, const Script& script);
 void from_json(const Json& json, Script& script);
 void to_json(Json& json, const Trace& trace);

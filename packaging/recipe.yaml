@@ -51,6 +51,8 @@ requirements:
     - markdown-it-py
     - nbformat
     - ruff
+    # For the packages of the targets triton and onnx.
+    - pip
     # Inductor builds its kernels with it.
     - gxx
 

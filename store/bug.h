@@ -5,6 +5,7 @@
 
 #include "graph/ir/graph.h"
 #include "graph/ir/script.h"
+#include "graph/ir/source_map.h"
 #include "outcome/bisection.h"
 #include "outcome/signature.h"
 #include "targets/target_spec.h"
@@ -95,6 +96,9 @@ struct Bug {
   Repro repro{};
   std::string collectedEnvironment{};
   std::optional<Provenance> provenance{};
+  // For one from a user's own program, and never in a report. The workaround was proved on that program.
+  SourceMap source{};
+  std::string scriptWorkaround{};
   // The store keeps the rest. Hits are counted for each store that had some, so that merging twice adds nothing.
   std::map<std::string, int64_t> hitsByOrigin{};
   int64_t foundAt = 0;
@@ -116,9 +120,22 @@ struct Bug {
     return {script.has_value(), script ? std::ranges::count(script->source, '\n') : graph.nodes.size()};
   }
   std::vector<std::string> operators() const {
-    std::vector<std::string> names = scriptOperators;
+    std::vector<std::string> names = script && !script->constructs.empty() ? script->constructs : scriptOperators;
     for (const Node& node : graph.nodes) names.push_back(node.op);
     return names;
+  }
+  std::vector<SourcePlace> sourceOfOperators() const {
+    std::vector<SourcePlace> places;
+    for (const Node& node : graph.nodes) {
+      if (const auto place = source.find(node.results.front()); place != source.end()) places.push_back(place->second);
+    }
+    return places;
+  }
+  // "FILE:LINE".
+  std::vector<std::string> sourceLines() const {
+    std::vector<std::string> lines;
+    for (const SourcePlace& place : sourceOfOperators()) lines.push_back(place.file + ":" + std::to_string(place.line));
+    return lines;
   }
 };
 

@@ -32,8 +32,8 @@ TargetSpec ownerOf(const Bug& bug) {
   TargetSpec owner = bug.target;
   const std::string_view other = owner.kind().sharesStagesWith;
   const std::string& stage = bug.bisection.stage.empty() ? bug.outcome.stage() : bug.bisection.stage;
-  const bool isEarly = stage == "dynamo" || stage == "aot_autograd" || stage == "decomposition" ||
-                       stage == "inductor_pass" || !needsCulprit(bug.outcome);
+  const bool isEarly = stage == "export" || stage == "saving" || stage == "dynamo" || stage == "aot_autograd" ||
+                       stage == "decomposition" || stage == "inductor_pass" || !needsCulprit(bug.outcome);
   if (!other.empty() && isEarly) owner.name = other;
   return owner;
 }

@@ -41,6 +41,7 @@ void addConditions(const Input& input, std::set<std::string>& conditions) {
 }
 
 std::string programOf(const Bug& bug) {
+  if (bug.script && !bug.script->constructs.empty()) return fmt::to_string(fmt::join(bug.script->constructs, " | "));
   // Bugs in Python itself share their few operators, so only the same text is the same bug.
   if (bug.script) {
     return "script " + bugId(bug.script->source) +

@@ -49,6 +49,7 @@ Json detailsOf(const Bug& bug) {
   if (!bug.formerIds.empty()) details["former_ids"] = bug.formerIds;
   if (!bug.otherPrograms.empty()) details["other_programs"] = bug.otherPrograms;
   if (bug.script) details.update({{"script", *bug.script}, {"operators", bug.scriptOperators}});
+  if (!bug.source.empty()) details.update({{"source", bug.source}, {"script_workaround", bug.scriptWorkaround}});
   if (bug.provenance) details.update({{"seed", bug.provenance->seed}, {"options", bug.provenance->options}});
   if (bug.provenance && !bug.provenance->generator.empty()) details["generator"] = bug.provenance->generator;
   return details;
@@ -65,6 +66,8 @@ void addDetails(Bug& bug, const Json& details) {
   if (details.contains("repro_fails")) bug.repro.fails = details["repro_fails"].get<bool>();
   if (details.contains("script")) bug.script = details["script"].get<Script>();
   bug.scriptOperators = details.value("operators", std::vector<std::string>());
+  bug.source = details.value("source", SourceMap());
+  bug.scriptWorkaround = details.value("script_workaround", "");
   if (details.contains("seed"))
     bug.provenance = {details["seed"], details.at("options"), details.value("generator", "")};
 }

@@ -112,12 +112,12 @@ std::vector<Bug> Store::select(const std::string& condition, const std::string& 
 std::vector<Bug> Store::bugs(Detail detail) const {
   std::vector<Bug> all = select("id != ?", "", detail);
   groupByCause(all);
-  std::vector<std::tuple<BugStatus, Priority, int, bool, int64_t, std::string, size_t>> keys;
+  std::vector<std::tuple<BugStatus, bool, Priority, int, bool, int64_t, std::string, size_t>> keys;
   keys.reserve(all.size());
   for (const Bug& bug : all) {
     const bool isInEager = bug.outcome.stage() == kEagerStage;
-    keys.emplace_back(statusOf(bug), rankingOf(bug).priority, bug.outcome.rank(), isInEager, bug.foundAt, bug.signature,
-                      keys.size());
+    keys.emplace_back(statusOf(bug), bug.source.empty(), rankingOf(bug).priority, bug.outcome.rank(), isInEager,
+                      bug.foundAt, bug.signature, keys.size());
   }
   std::ranges::sort(keys);
   std::vector<Bug> sorted;

@@ -58,7 +58,8 @@ fs::path installPackages(const TargetSpec& spec) {
   const std::scoped_lock guard(lock);
   const Lack& lack = lackOf(spec);
   if (lack.folder.empty() || fs::exists(lack.folder)) return lack.folder;
-  fmt::print(stderr, "tensift: installing {} into {} (once)\n", fmt::join(lack.requirements, " "), lack.folder.string());
+  fmt::print(stderr, "tensift: installing {} into {} (once)\n", fmt::join(lack.requirements, " "),
+             lack.folder.string());
   // Under another name until it is whole, so that neither an interrupt nor a second tensift can spoil it.
   const fs::path staging = fmt::format("{}.{}", lack.folder.string(), getpid());
   const ScratchFolder scratch;

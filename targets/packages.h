@@ -4,7 +4,8 @@
 
 namespace tensift {
 
-// The Python packages that a target needs beside PyTorch go into tensift's cache, and never into the user's environment.
+// The Python packages that a target needs beside PyTorch go into tensift's cache, and never into the user's
+// environment.
 
 // Whether using the target would install nothing.
 bool hasPackages(const TargetSpec& spec);

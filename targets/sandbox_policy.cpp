@@ -135,8 +135,9 @@ Confinement confinementFor(const TargetSpec& spec, const fs::path& scratch) {
   paths.insert(paths.end(), kSystem.begin(), kSystem.end());
   paths.insert(paths.end(), spec.scriptFolders.begin(), spec.scriptFolders.end());
   // The worker, its libraries, and the kernels that trusted workers have built.
-  paths.insert(paths.end(), {spec.python, fs::current_path(), ownExecutable().parent_path(), cacheFolder() / "inductor",
-                             pythonPackageFolder(), ownPython().parent_path().parent_path()});
+  paths.insert(paths.end(),
+               {spec.python, spec.settings.folder, fs::current_path(), ownExecutable().parent_path(),
+                cacheFolder() / "inductor", pythonPackageFolder(), ownPython().parent_path().parent_path()});
   for (const char* variable : {"LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_HOME"}) {
     std::vector<std::string> entries;
     boost::split(entries, valueOf(variable), [](char c) { return c == ':'; });

@@ -10,6 +10,8 @@ namespace tensift {
 class Bisector;
 class Random;
 
+using GeneratorWeights = std::map<std::string_view, double>;
+
 // What the command line says about a target, as far as the target takes those options.
 struct TargetOptions {
   std::string torch;
@@ -41,7 +43,11 @@ struct TargetKind {
   // The target that has the same bugs before code is generated.
   std::string_view sharesStagesWith{};
   // In place of those of fuzz/generators/generators.def.
-  std::map<std::string_view, double> generatorWeights{};
+  GeneratorWeights (*generatorWeights)(const TargetSpec&) = [](const TargetSpec&) { return GeneratorWeights{}; };
+  // Beyond this the cost of a graph is that of its operators, and a crash of one member costs more and more.
+  size_t operatorsInPack = 10;
+  // A cheap stage that each program must pass by itself before it may join a pack, if any.
+  std::string_view screeningStage{};
 
   // Throws InputError.
   void (*configure)(const TargetOptions&, TargetSpec&) = [](const TargetOptions&, TargetSpec&) {};
@@ -52,6 +58,11 @@ struct TargetKind {
   RunOverrides (*cheapestOverrides)(Bisector&) = [](Bisector&) { return RunOverrides{}; };
   // Fits a generated program to it. Programs that get equal random numbers should get equal settings, to be packed.
   void (*aim)(Graph&, Random&) = [](Graph&, Random&) {};
+  // Takes from any program what does not apply to it. Gives the reason if it cannot run even so.
+  std::string (*fit)(Graph&) = [](Graph&) { return std::string(); };
+  // What the expression below needs defined, for the target of that name and a stage to stop after.
+  std::string (*definitions)(std::string_view, const Graph&, std::string_view) =
+      [](std::string_view, const Graph&, std::string_view) { return std::string(); };
   // A Python expression that compiles `program`. Without it, a repro calls tensift.
   std::string (*compileInPython)(const Graph&, const CompileSettings&) = nullptr;
 };

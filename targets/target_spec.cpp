@@ -37,7 +37,7 @@ std::string TargetSpec::compiler() const {
 }
 
 CompileSettings TargetSpec::settingsOfRepro() const {
-  return {settings.backend, can().simulatesGpu ? "cuda" : settings.device, settings.imports};
+  return {settings.backend, can().simulatesGpu ? "cuda" : settings.device, settings.imports, settings.folder};
 }
 
 fs::path TargetSpec::lastingCache() const {
@@ -57,6 +57,7 @@ void to_json(Json& json, const TargetSpec& spec) {
   if (!spec.builtinBackend.empty()) json["builtin_backend"] = spec.builtinBackend;
   if (!spec.without.empty()) json["without"] = spec.without;
   if (!spec.settings.imports.empty()) json["imports"] = spec.settings.imports;
+  if (!spec.settings.folder.empty()) json["folder"] = spec.settings.folder;
 }
 
 void from_json(const Json& json, TargetSpec& spec) {
@@ -64,7 +65,8 @@ void from_json(const Json& json, TargetSpec& spec) {
           json.at("faults"),
           json.at("python"),
           json.at("release"),
-          {json.at("backend"), json.at("device"), json.value("imports", std::vector<std::string>())},
+          {json.at("backend"), json.at("device"), json.value("imports", std::vector<std::string>()),
+           json.value("folder", "")},
           json.at("timeout"),
           json.value("sandboxed", false),
           json.value("builtin_backend", ""),

@@ -30,10 +30,13 @@ struct Capabilities {
   bool lacksGradients = false;
   // Its programs are meant for CUDA, and their kernels run on an interpreter.
   bool simulatesGpu = false;
-  // What it does not promise: an error where eager raises one, eager's strides, and eager's aliasing.
+  // What it does not promise: an error where eager raises one; eager's strides and aliasing; writes to inputs.
   bool ignoresRejected = false;
   bool ignoresStrides = false;
   bool ignoresAliasing = false;
+  bool ignoresWrites = false;
+  // It starts from torch.export, and not from torch.compile.
+  bool isDeployed = false;
 };
 
 // Versions and hardware facts for a report, by name.

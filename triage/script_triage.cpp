@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "targets/target_kind.h"
 #include "triage/bisect.h"
+#include "triage/script_workaround.h"
 #include "worker/python_tools.h"
 #include "worker/sandbox.h"
 
@@ -34,6 +36,7 @@ class ScriptTriage {
       finding.outcome = {Verdict::Inconclusive, "further runs did not repeat " + capture_.outcome.message};
       return finding;
     }
+    addWorkaround(store(), *finding.bug);
     if (!finding.bug->reduced) finding.notes.emplace_back("minimizing ran out of time; --timeout gives it longer");
     // The store may have kept a smaller program of the same bug, which came from elsewhere.
     finding.bug->opsBefore = std::ssize(capture_.operators);
@@ -63,6 +66,21 @@ class ScriptTriage {
     return other_.emplace(spec);
   }
 
+  // A script that exports names that target as its backend.
+  std::string targetOfCall() const {
+    if (TargetSpec{capture_.settings.backend}.can().isDeployed) return capture_.settings.backend;
+    return target_.spec().can().isDeployed ? std::string(torchKind().name) : target_.spec().name;
+  }
+
+  void addWorkaround(Store& store, Bug& bug) {
+    if (bug.source.empty() || bug.target.can().isDeployed || bug.outcome.stage() == kEagerStage ||
+        bug.outcome.verdict == Verdict::Timeout)
+      return;
+    listener_.onActivity("proving a workaround on the script");
+    bug.scriptWorkaround = proveWorkaround(target_, script_, bug);
+    if (!bug.scriptWorkaround.empty()) store.save(bug);
+  }
+
   std::string whyRefused(const Outcome& outcome) const {
     if (!capture_.gap.empty()) return capture_.gap;
     if (outcome.isBug() || (outcome.verdict != Verdict::Ok && !capture_.outcome.eagerRejects))
@@ -76,7 +94,9 @@ class ScriptTriage {
     refusal_ = "its backend is a function of the script's";
     if (capture_.settings.backend.empty()) return std::nullopt;
     TargetSpec spec = target_.spec();
-    spec.settings = capture_.settings;
+    spec.name = targetOfCall();
+    if (!spec.can().isDeployed) spec.settings.backend = capture_.settings.backend;
+    spec.settings.device = capture_.settings.device;
     // A short limit was meant for a script that never ends, and not for the judge.
     if (capture_.outcome.verdict != Verdict::Timeout)
       spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
@@ -88,7 +108,12 @@ class ScriptTriage {
       if (!isSameFailure(outcome, capture_.outcome) || outcome.eagerRejects != capture_.outcome.eagerRejects) continue;
       if (!outcome.isAsPlainAs(capture_.outcome)) continue;
       const Bug script{.target = spec, .outcome = capture_.outcome, .script = script_};
-      Triage triage(store, target, listener_, {.jobs = orders_.jobs, .isCaptured = true, .script = script});
+      Triage triage(store, target, listener_,
+                    {.jobs = orders_.jobs,
+                     .isCaptured = true,
+                     .provenance = orders_.provenance,
+                     .script = script,
+                     .source = orders_.provenance ? SourceMap() : capture_.source});
       if (std::optional<Bug> bug = triage.minimizeAndStore(graph, outcome)) return bug;
     }
     return std::nullopt;
@@ -97,13 +122,15 @@ class ScriptTriage {
   std::optional<Bug> asScript(Store& store, std::vector<std::string>& notes) {
     notes.push_back("the repro is the script itself, and not its operators: " + refusal_);
     TargetSpec spec = target_.spec();
+    spec.name = targetOfCall();
     spec.isSandboxed = canSandbox();
     SupervisedTarget* target = &targetFor(spec);
     if (target != &target_ && !isSameFailure(runScript(*target, script_).outcome, capture_.outcome)) target = &target_;
     if (!target->spec().isSandboxed) {
       notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
     }
-    return Triage(store, *target, listener_, {.jobs = orders_.jobs, .isCaptured = true})
+    return Triage(store, *target, listener_,
+                  {.jobs = orders_.jobs, .isCaptured = true, .provenance = orders_.provenance})
         .minimizeAndStore(script_, capture_.outcome, capture_.operators);
   }
 

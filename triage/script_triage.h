@@ -16,6 +16,8 @@ struct ScriptOrders {
   bool keepsWeights = false;
   // Zero leaves it to the size of the program.
   size_t jobs = 0;
+  // For a script that a generator has written.
+  std::optional<Provenance> provenance{};
 };
 
 // Runs the script, and takes what it shows through triage: as a graph if one fails alike, and else as it is. `store`

@@ -33,6 +33,20 @@ void allowFoldersOfScripts(const Store& store, TargetSpec& spec) {
   }
 }
 
+// Of just the values that are left. `renamed` has the same inputs and nodes as the bug's graph.
+SourceMap sourceAfterRenaming(const Bug& bug, const Graph& renamed) {
+  SourceMap source;
+  const auto carry = [&](const std::string& from, const std::string& to) {
+    if (const auto place = bug.source.find(from); place != bug.source.end()) source[to] = place->second;
+  };
+  for (size_t i = 0; i < renamed.inputs.size(); ++i) carry(bug.graph.inputs[i].name, renamed.inputs[i].name);
+  for (size_t i = 0; i < renamed.nodes.size(); ++i) {
+    for (size_t r = 0; r < renamed.nodes[i].results.size(); ++r)
+      carry(bug.graph.nodes[i].results[r], renamed.nodes[i].results[r]);
+  }
+  return source;
+}
+
 }  // namespace
 
 void saveBisection(Store& store, const Bug& bug) {
@@ -232,7 +246,8 @@ bool Triage::confirm(Bug& bug) {
   for (; failures < tries && tries < kTriesForARate; ++tries) failures += repeats(bug) ? 1 : 0;
   bug.environment = target_.environment();
   bug.provenance = manner_.provenance;
-  if (bug.provenance) bug.provenance->generator = generator_;
+  if (bug.provenance && !generator_.empty()) bug.provenance->generator = generator_;
+  bug.source = manner_.source;
   bug.signature = store_.signatureFor(identityOf(bug));
   bug.repeatRate = static_cast<double>(failures) / tries;
   keep(bug);
@@ -273,6 +288,7 @@ bool Triage::shrink(Bug& bug) {
   if (!manner_.isCaptured || bug.script) return !patience.hasRunOut();
   Bug renamed = bug;
   renumber(renamed.graph);
+  renamed.source = sourceAfterRenaming(bug, renamed.graph);
   // The message names an output.
   if (bug.outcome.mismatch) renamed.outcome = target_.run(renamed.graph);
   if (isSameFailure(renamed.outcome, bug.outcome)) bug = renamed;
@@ -329,9 +345,10 @@ void Triage::explain(Bug& bug) {
 }
 
 void Triage::keep(Bug bug) {
+  bug.source = sourceAfterRenaming(bug, bug.graph);
   std::optional<Bug> stored = store_.findBySignature(bug.signature);
   if (stored && stored->reduced && !bug.reduced) return;
-  if (stored && stored->reduced && bug.size() > stored->size()) std::swap(bug, *stored);
+  if (stored && stored->reduced && bug.size() > stored->size() && bug.source.empty()) std::swap(bug, *stored);
   if (stored) inherit(bug, *stored);
   // The files first, so that no stored bug is without them.
   writeBugFiles(store_.workdir(), bug);

@@ -44,6 +44,8 @@ struct TriageManner {
   std::optional<Provenance> provenance{};
   // The script that a graph was captured from, in case only that makes a repro which fails.
   std::optional<Bug> script{};
+  // Of the values of the graphs that it is given.
+  SourceMap source{};
 };
 
 // What became of a finding.

@@ -7,17 +7,21 @@ const std::vector<Command> kCommands{
     {"fuzz",
      "",
      "look for bugs, and minimize and store each",
-     "Generates and mutates programs, on both targets unless --target names one, and goes on from what the\n"
+     "Generates and mutates programs, on builtin, torch and triton unless --target names others, and goes on from what "
+     "the\n"
      "work folder holds. Ctrl-C stops it and keeps everything found.\n\n"
      "  tensift fuzz --time 2m\n"
      "  tensift fuzz --time 8h --target torch --torch 2.9.1\n"
      "  tensift fuzz --time 8h --slurm 32\n"
+     "  tensift fuzz --time 20m --from train.py --torch 2.16.0 --baseline 2.14.1\n"
      "  tensift fuzz --time 1h --python .venv/bin/python --focus _inductor/lowering.py --baseline 2.14.1",
-     {"time",   "runs",       "no-seeds",   "no-guidance", "fail-on-new", "generators", "ops",    "exclude-ops",
-      "dtypes", "config",     "focus",      "baseline",    "target",      "torch",      "python", "backend",
-      "device", "import",     "fault",      "without",     "timeout",     "jobs",       "seed",   "workdir",
-      "junit",  "max-memory", "max-corpus", "slurm",       "exchange",    "task"},
-     fuzzCommand},
+     {"time",        "runs",    "no-seeds", "no-guidance", "fail-on-new", "generators", "ops",
+      "exclude-ops", "dtypes",  "config",   "focus",       "baseline",    "target",     "torch",
+      "python",      "backend", "device",   "import",      "fault",       "without",    "timeout",
+      "jobs",        "seed",    "workdir",  "junit",       "max-memory",  "max-corpus", "slurm",
+      "exchange",    "task",    "from",     "no-sandbox",  "allow-read",  "allow-env"},
+     fuzzCommand,
+     true},
     {"run",
      "FILE.graph",
      "run one program and give its verdict",
@@ -34,8 +38,8 @@ const std::vector<Command> kCommands{
      "and stored with a repro and a report. What follows -- goes to the script.\n\n"
      "  tensift triage issue.md --torch 2.9.1\n"
      "  tensift triage train.py --python .venv/bin/python --timeout 2m -- --batch-size 8",
-     {"torch", "python", "backend", "import", "timeout", "no-sandbox", "allow-read", "allow-env", "keep-weights",
-      "versions", "jobs", "workdir"},
+     {"target", "torch", "python", "backend", "import", "timeout", "no-sandbox", "allow-read", "allow-env",
+      "keep-weights", "versions", "jobs", "workdir"},
      triageCommand,
      true},
     {"minimize",
@@ -87,8 +91,8 @@ const std::vector<Command> kCommands{
      {"host", "port", "workdir"},
      serveCommand},
     {"mark",
-     "ID",
-     "say that a bug is reported, ignored or a duplicate",
+     "ID...",
+     "say that bugs are reported, ignored or duplicates",
      "A marked bug is listed after the new ones, and campaigns spend no more time on it.\n\n"
      "  tensift mark 3f2a --duplicate-of 91bc",
      {"reported", "ignored", "duplicate-of", "clear", "workdir"},

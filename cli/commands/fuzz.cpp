@@ -5,11 +5,13 @@
 
 #include "cli/choose.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/fuzz_from.h"
 #include "cli/commands/slurm.h"
 #include "cli/commands/stored.h"
 #include "cli/output.h"
 #include "cli/status_line.h"
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/generators/names.h"
 #include "reports/nightly.h"
 #include "store/bug_status.h"
 #include "store/generator_yield.h"
@@ -156,18 +158,53 @@ std::string optionsOf(const Options& options, size_t jobs) {
                      options.noSeeds ? " --no-seeds" : "", options.noGuidance ? " --no-guidance" : "");
 }
 
+// Leaves out the targets that one of them cannot serve, unless they were named.
+std::vector<std::string> generatorsFor(const Options& options, std::vector<TargetSpec>& targets) {
+  const auto model = std::ranges::find_if(generators(), &GeneratorInfo::needsModel);
+  if (!options.from.empty() && options.generators.empty()) return {std::string(model->name)};
+  for (const std::string& name : options.generators) {
+    const GeneratorInfo& info = generators()[generatorNumber(name)];
+    if (info.needsModel && options.from.empty())
+      throw InputError(fmt::format("the generator {} needs --from FILE", name));
+    const auto isUnfit = [&](const TargetSpec& target) {
+      return info.writesScripts && (!target.can().runsInPython || target.can().isDeployed);
+    };
+    if (!options.target.empty() && std::ranges::any_of(targets, isUnfit))
+      throw InputError(fmt::format("the generator {} writes scripts, which need the target torch or triton", name));
+    std::erase_if(targets, isUnfit);
+  }
+  return options.generators;
+}
+
+// What a vendor's module declares; see python/tensift/worker/vendor.py.
+Json limitsOfBackend(const TargetSpec& spec) {
+  if (spec.settings.imports.empty() && spec.settings.backend.find(':') == std::string::npos) return Json::object();
+  SupervisedTarget target(spec);
+  target.environment();
+  return target.callPython("worker.vendor.limits");
+}
+
 CampaignPlan planOf(const Options& options) {
   if (!options.task.empty() && options.exchange.empty()) throw InputError("--task needs --exchange");
-  const GeneratorFilter filter = chooseFilter(options);
+  if (options.from.empty() && !options.scriptArguments.empty())
+    throw InputError("what follows -- is for the script of --from");
+  chooseFilter(options);
+  std::vector<TargetSpec> targets = chooseTargets(options, true);
+  const std::vector<std::string> generators = generatorsFor(options, targets);
+  const Json limits = limitsOfBackend(targets.back());
+  Options narrowed = options;
+  if (options.operators.empty()) narrowed.operators = limits.value("operators", std::vector<std::string>());
+  if (options.dtypes.empty()) narrowed.dtypes = limits.value("dtypes", std::vector<std::string>());
+  const GeneratorFilter filter = chooseFilter(narrowed);
   const size_t jobs = options.jobs.value_or(options.slurmTasks > 0 ? 1 : usableCores());
-  return {.targets = chooseTargets(options, true),
+  return {.targets = std::move(targets),
           .seconds = options.seconds,
           .runs = options.runs,
           .jobs = jobs,
           .seed = chooseSeed(options),
-          .usesSeeds = !options.noSeeds,
+          .usesSeeds = !options.noSeeds && options.from.empty(),
           .isGuided = !options.noGuidance,
-          .generators = options.generators,
+          .generators = generators,
           .filter = filter,
           .focus = options.focus,
           .baseline = chooseBaseline(options),
@@ -175,7 +212,9 @@ CampaignPlan planOf(const Options& options) {
           .memoryCap = options.memoryCap.value_or(kDefaultMemoryCap),
           .corpusCap = options.corpusCap.value_or(kDefaultCorpusCap),
           .exchange = options.exchange,
-          .isTask = !options.task.empty()};
+          .isTask = !options.task.empty(),
+          .model = options.from.empty() ? std::nullopt : std::optional(captureModel(options)),
+          .isForInference = limits.value("inference_only", false)};
 }
 
 std::string announcementOf(const Bug& bug) {
@@ -242,6 +281,7 @@ int fuzzCommand(const Options& options) {
     printSummaryJson(progress, plan, store, news.size(), cpuSeconds() - cpuBefore);
   } else {
     printSummary(progress, options, store, news.size(), cpuSeconds() - cpuBefore);
+    if (plan.model) fmt::print("\n{}", statementOn(options, plan, progress, store.entries()));
   }
   if (!options.junit.empty()) writeJunit(options.junit, store, news, progress.seconds);
   return options.failOnNew && !news.empty() ? kSawBug : kDone;

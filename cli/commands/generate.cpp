@@ -13,7 +13,7 @@
 namespace tensift {
 namespace {
 
-TargetSpec patternsSource(Options options) {
+TargetSpec pyTorchOf(Options options) {
   options.target = pythonTarget();
   return chooseTargets(options, false).front();
 }
@@ -29,18 +29,27 @@ int generateCommand(const Options& options) {
   Random seeds(chooseSeed(options));
   const size_t digits = std::to_string(options.count).size();
   std::vector<Json> patterns;
+  std::optional<SupervisedTarget> python;
   Document json = Document::array();
   for (uint64_t i = 1; i <= options.count; ++i) {
     SampleOrders orders{seeds.bits(), options.size, names[(i - 1) % names.size()], filter};
     if (generators()[generatorNumber(orders.generator)].needsPatterns) {
-      if (patterns.empty()) patterns = rewritePatternsOf(patternsSource(options));
+      if (patterns.empty()) patterns = rewritePatternsOf(pyTorchOf(options));
       orders.patterns = patterns;
     }
-    const std::string text = worker.generate(orders);
+    const GeneratorInfo& info = generators()[generatorNumber(orders.generator)];
+    if (info.needsModel) throw InputError(fmt::format("the generator {} is for fuzz --from", info.name));
+    if (info.writesScripts && !python) python.emplace(pyTorchOf(options));
+    const std::string text =
+        info.writesScripts
+            ? python->callPython("generate.campaign.sample", {{"generator", orders.generator}, {"seed", orders.seed}})
+                  .get<std::string>()
+            : worker.generate(orders);
     if (!options.out.empty()) {
-      const fs::path path = fs::absolute(options.out) / fmt::format("{:0{}}.graph", i, digits);
+      const fs::path path =
+          fs::absolute(options.out) / fmt::format("{:0{}}.{}", i, digits, info.writesScripts ? "py" : "graph");
       writeFile(path, text);
-      json.push_back({{"graph", path.lexically_normal()}});
+      json.push_back({{info.writesScripts ? "script" : "graph", path.lexically_normal()}});
     } else if (options.json) {
       json.push_back({{"text", text}});
     } else {

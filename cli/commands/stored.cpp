@@ -165,15 +165,20 @@ int markCommand(const Options& options) {
     throw InputError("mark takes one of --reported URL, --ignored, --duplicate-of ID and --clear");
   const Workdir workdir(options.workdir);
   Store store(withStore(workdir), Access::Write);
-  const Bug before = store.findById(options.operand);
   const auto& [status, reference] = options.marks.front();
-  store.mark(before.signature, status, status == kDuplicate ? originalOf(store, before, reference).id() : reference);
-  const Bug bug = store.findById(before.id());
-  if (options.json) {
-    printJson(bugJson(bug, workdir));
-  } else {
-    fmt::print("{}: {}\n", bug.id(), spelledStatus(bug));
+  // All are looked up first, so that a wrong id marks none.
+  std::vector<std::pair<Bug, std::string>> marks;
+  for (const std::string& id : options.operands) {
+    const Bug bug = store.findById(id);
+    marks.emplace_back(bug, status == kDuplicate ? originalOf(store, bug, reference).id() : reference);
   }
+  std::vector<Bug> bugs;
+  for (const auto& [bug, referred] : marks) {
+    store.mark(bug.signature, status, referred);
+    bugs.push_back(store.findById(bug.id()));
+    if (!options.json) fmt::print("{}: {}\n", bug.id(), spelledStatus(bugs.back()));
+  }
+  if (options.json) printJson(bugs.size() == 1 ? bugJson(bugs.front(), workdir) : bugsJson(bugs, workdir));
   return kDone;
 }
 

@@ -61,14 +61,15 @@ void tryOnSimulatedGpu(TargetSpec spec, const Script& script, const Means& means
   verdicts[spec.name] = nameOf(other.outcome.verdict);
   const std::string both = fmt::format("with C++ kernels ({}) it is {}; with Triton's on an interpreter ({}) it is {}",
                                        first, finding.outcome.label(), spec.name, other.outcome.label());
-  const bool isUnchecked = !finding.bug && other.outcome.verdict != Verdict::Ok && finding.outcome.verdict == Verdict::Ok;
+  const bool isUnchecked =
+      !finding.bug && other.outcome.verdict != Verdict::Ok && finding.outcome.verdict == Verdict::Ok;
   if (other.bug || isUnchecked) finding = std::move(other);
   finding.notes.push_back(both);
 }
 
 void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target,
                       const Workdir& workdir, const TriageProgress& progress, const Bisection& tried,
- const std::map<std::string, std::string>& verdicts) {
+                      const std::map<std::string, std::string>& verdicts) {
   Document json = finding.bug ? bugJson(*finding.bug, workdir) : findingJson(finding.outcome, "", target);
   json.update(bisectionJson(tried));
   json["notes"] = finding.notes;
@@ -118,6 +119,10 @@ int triageCommand(const Options& options) {
   std::ranges::copy(
       comparisonWithReport(reading, finding.outcome, finding.bug ? finding.bug->environment.at("torch") : version),
       std::back_inserter(finding.notes));
+  if (const Environment environment = target.environment();
+      environment.contains("vector_isa") && environment.at("vector_isa") == "none")
+    finding.notes.emplace_back(
+        "this PyTorch finds no vector instructions, so a bug of vector code cannot show; see 'tensift doctor'");
   if (const size_t queued = finding.bug ? store->pending(finding.bug->target).size() : 0; queued > 0) {
     finding.notes.push_back(fmt::format("minimizing met {}, which the next campaign on this target will take up",
                                         countOf(queued, "other failure")));

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "fuzz/campaign/job.h"
+#include "fuzz/campaign/script_rounds.h"
 #include "fuzz/generators/names.h"
 #include "fuzz/schedule/candidate_source.h"
 #include "fuzz/schedule/decomposition_precheck.h"
@@ -33,6 +34,26 @@ constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
 constexpr size_t kPrecheckedAtOnce = 200;
 constexpr size_t kPartsKeptOfPack = 3;
 
+constexpr double kSecondsOfScripts = 15;
+constexpr uint64_t kScriptsInRound = 200;
+
+double yieldOf(Priority priority) {
+  return GeneratorScheduler::kYieldOfBug * kWorthByPriority.at(static_cast<size_t>(priority));
+}
+
+GeneratorWeights weightsFor(const TargetSpec& target, const CampaignPlan& campaign) {
+  GeneratorWeights weights = target.kind().generatorWeights(target);
+  const GeneratorFilter& filter = campaign.filter;
+  // Scripts follow no filter. And one of them can take longer than all that --runs has asked for.
+  const bool isNarrowed = !filter.excluded.empty() || !filter.dtypes.empty() || !filter.options.empty() ||
+                          !campaign.focus.empty() || campaign.runs || campaign.isForInference ||
+                          target.settings.device != CompileSettings().device;
+  for (const GeneratorInfo& info : generators()) {
+    if (info.writesScripts && (isNarrowed || target.can().isDeployed)) weights[info.name] = 0;
+  }
+  return weights;
+}
+
 class BatchJob : public Job {
  public:
   BatchJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board,
@@ -40,7 +61,8 @@ class BatchJob : public Job {
       : Job(campaign, std::move(plan), workdir, board, start),
         runner_(plan_.target),
         source_(campaign, plan_.target, store_, random_.bits()),
-        scheduler_(campaign.generators, true, campaign.isGuided, plan_.target.kind().generatorWeights) {
+        scheduler_(campaign.generators, true, campaign.isGuided, weightsFor(plan_.target, campaign)),
+        scripts_(runner_, store_, listener(), baseline()) {
     runner_.measureCoverage(campaign.focus);
   }
 
@@ -58,10 +80,11 @@ class BatchJob : public Job {
 
   void fuzz() override {
     if (executed_ == 0) start();
+    const size_t generator = scheduler_.choose();
+    if (generators()[generator].writesScripts) return fuzzScripts(generator);
     const size_t operators = std::min(static_cast<double>(roundSize_), 1 + (secondsLeft() * kOperatorsPerSecond));
     std::vector<Candidate> candidates = runsSeeds() ? source_.seeds() : std::vector<Candidate>();
     const size_t seeds = candidates.size();
-    const size_t generator = scheduler_.choose();
     std::ranges::move(source_.take(generator, operators, std::bind_front(&BatchJob::precheck, this)),
                       std::back_inserter(candidates));
     const bool hasFailed = candidates.size() == seeds;
@@ -70,27 +93,63 @@ class BatchJob : public Job {
         std::swap(candidates[i], candidates[random_.between(i, std::ssize(candidates) - 1)]);
       candidates.resize(runsLeft());
     }
+    // A generator pays for confirming its findings, and not for the backlog.
+    target_.takeCpuSeconds();
+    screen(candidates);
     // With a focus, it has to be known which program has reached it.
     const auto staysAlone = [&](const Candidate& candidate) {
       return !campaign_.focus.empty() || candidate.mayCrash || source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
     std::vector<Group> groups;
-    for (std::vector<Candidate>& members : groupForPacks(std::move(candidates), staysAlone)) {
+    for (std::vector<Candidate>& members :
+         groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
       const bool skipsKernels = isFree && !random_.chance(generators()[generator].kernelShare);
       groups.push_back({std::move(members), skipsKernels ? std::string(kPassesStage)
                                             : isFree     ? stages_.choose(random_)
                                                          : ""});
     }
-    // A generator pays for confirming its findings, and not for the backlog.
-    target_.takeCpuSeconds();
     runRound(groups);
     const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds() + target_.takeCpuSeconds();
     credit(generator, {0, seconds});
     if (hasFailed) return scheduler_.noteFailure(generator);
     scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));
     roundSize_ = std::min(roundSize_ * 3 / 2, kFullRound);
+  }
+
+  void fuzzScripts(size_t generator) {
+    const ScriptRounds::Result result =
+        scripts_.run({{campaign_.seed, campaign_.options, generatorName(generator)},
+                      random_.bits(),
+                      std::min(kScriptsInRound, runsLeft()),
+                      isRepeatable() ? 1e9 : std::min(kSecondsOfScripts, secondsLeft())});
+    const uint64_t scripts = std::reduce(result.verdicts.begin(), result.verdicts.end());
+    const double seconds = runner_.takeCpuSeconds() + result.cpuSeconds;
+    count(result.verdicts);
+    credit(generator, {scripts, seconds});
+    const double yield = (noteCoverage(result.coverage) ? kYieldOfCoverage : 0) +
+                         (result.newBug ? yieldOf(rankingOf(*result.newBug).priority) : 0);
+    scheduler_.note(generator, isRepeatable() ? static_cast<double>(scripts) : seconds, yield);
+    setActivity("");
+  }
+
+  // Leaves those that pass the target's cheap stage.
+  void screen(std::vector<Candidate>& candidates) {
+    const std::string stage(plan_.target.kind().screeningStage);
+    if (stage.empty()) return;
+    std::vector<Group> groups;
+    for (Candidate& candidate : std::exchange(candidates, {})) groups.push_back({{std::move(candidate)}, stage});
+    const std::vector<PackResult> results = runGroups(groups);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Candidate& candidate = groups[i].members.front();
+      if (const Outcome& outcome = results[i].outcomes.front(); outcome.verdict == Verdict::Ok) {
+        candidates.push_back(candidate);
+      } else {
+        tally(candidate, outcome);
+        settle(candidate, outcome);
+      }
+    }
   }
 
   // What is wrong with the options is said now, and not taken for a bug of each program.
@@ -247,8 +306,7 @@ class BatchJob : public Job {
 
   TriageResult submit(const Graph& graph, const Outcome& outcome, const Candidate& origin) {
     const TriageResult result = triage_.submit(graph, outcome, generatorName(origin.generator));
-    if (result == TriageResult::New)
-      yield_ += GeneratorScheduler::kYieldOfBug * kWorthByPriority.at(static_cast<size_t>(triage_.latestPriority()));
+    if (result == TriageResult::New) yield_ += yieldOf(triage_.latestPriority());
     return result;
   }
 
@@ -256,6 +314,7 @@ class BatchJob : public Job {
   SupervisedTarget runner_;
   CandidateSource source_;
   GeneratorScheduler scheduler_;
+  ScriptRounds scripts_;
   // Of the round under way.
   double yield_ = 0;
   DecompositionPrecheck precheck_;

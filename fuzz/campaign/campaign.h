@@ -6,6 +6,7 @@
 #include "fuzz/campaign/footprint.h"
 #include "fuzz/campaign/progress.h"
 #include "fuzz/generate/generator_filter.h"
+#include "fuzz/schedule/model_parts.h"
 #include "store/programs.h"
 #include "store/store.h"
 
@@ -37,6 +38,10 @@ struct CampaignPlan {
   std::string exchange{};
   // Then `seconds` includes those of earlier campaigns of the store's origin.
   bool isTask = false;
+  // For the generator `model`.
+  std::optional<Model> model{};
+  // The backend has said that it takes no backward pass.
+  bool isForInference = false;
 };
 
 // Goes on from what the work folder holds. `onProgress` is called several times a second, on the caller's thread.

@@ -15,15 +15,16 @@ constexpr double kBacklogShare = 0.2;
 constexpr double kMinorPart = 0.5;
 constexpr int kBacklogStepsPerRound = 2;
 
+}  // namespace
+
 // The same target in the baseline's PyTorch.
-std::optional<TargetSpec> baselineFor(TargetSpec spec, const CampaignPlan& campaign) {
-  if (!campaign.baseline) return std::nullopt;
-  spec.python = campaign.baseline->python;
-  spec.release = campaign.baseline->release;
+std::optional<TargetSpec> Job::baseline() const {
+  if (!campaign_.baseline) return std::nullopt;
+  TargetSpec spec = plan_.target;
+  spec.python = campaign_.baseline->python;
+  spec.release = campaign_.baseline->release;
   return spec;
 }
-
-}  // namespace
 
 Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board, Clock::time_point start)
     : campaign_(campaign),
@@ -33,8 +34,9 @@ Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Sco
       target_(plan_.target),
       triage_(store_, target_, listener(),
               {.postpones = plan_.target.can().runsBatches,
-               .baseline = baselineFor(plan_.target, campaign),
-               .provenance = Provenance{campaign.seed, campaign.options}}),
+               .baseline = baseline(),
+               .provenance = Provenance{campaign.seed, campaign.options},
+               .source = campaign.model ? campaign.model->source : SourceMap()}),
       random_(plan_.seed),
       start_(start) {}
 

@@ -51,6 +51,9 @@ class Job {
     change(board_.progress.targets[plan_.column]);
   }
 
+  TriageListener listener();
+  std::optional<TargetSpec> baseline() const;
+
   const CampaignPlan& campaign_;
   JobPlan plan_;
   Scoreboard& board_;
@@ -61,7 +64,6 @@ class Job {
   uint64_t executed_ = 0;
 
  private:
-  TriageListener listener();
   void work();
   bool mayWorkOnBacklog(int stepsSinceFuzzing, double part) const;
   void workOnBacklog();

@@ -30,16 +30,17 @@ constexpr auto kGroups = std::to_array<OperatorGroup>({
 });
 
 // Around powers of two, where a mask comes and goes; and long enough for a reduction or a scan to loop and to split.
-const std::vector<Shape> kSizes{{2, 3, 4},    {3, 5, 6},    {4, 8},       {1, 2, 9},    {2, 7, 16},   {3, 15, 17},
-                                {2, 32, 33},  {4, 64},      {5, 63, 100}, {3, 128, 130}, {2, 3, 1030}, {2, 2048},
-                                {1, 2, 8200}};
+const std::vector<Shape> kSizes{{2, 3, 4},    {3, 5, 6},   {4, 8},      {1, 2, 9},    {2, 7, 16},
+                                {3, 15, 17},  {2, 32, 33}, {4, 64},     {5, 63, 100}, {3, 128, 130},
+                                {2, 3, 1030}, {2, 2048},   {1, 2, 8200}};
 
 }  // namespace
 
 std::optional<Graph> kernelsProgram(const Generation& generation) {
   using enum DType;
   Random& random = generation.random;
-  SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, BF16, F16, F64, I64, I64, I32, I8, U8, Bool});
+  SwarmConfig swarm =
+      sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, BF16, F16, F64, I64, I64, I32, I8, U8, Bool});
   Graph settings;
   settings.backward = isFloat(swarm.dtypes.front()) && !generation.lacksGradients && random.chance(0.15);
   if (random.chance(0.12)) {

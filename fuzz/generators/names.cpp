@@ -13,6 +13,9 @@ std::span<const GeneratorInfo> generators() {
 #define GENERATOR(id, ...) GeneratorInfo{.name = #id, __VA_ARGS__},
 #include "fuzz/generators/generators.def"
 #undef GENERATOR
+      GeneratorInfo{.name = "training", .weightInProcess = 0, .weightInBatches = 12, .writesScripts = true},
+      GeneratorInfo{.name = "state", .weightInProcess = 0, .weightInBatches = 8, .writesScripts = true},
+      GeneratorInfo{.name = "model", .weightInProcess = 0, .weightInBatches = 0, .needsModel = true},
   };
   return kGenerators;
 }

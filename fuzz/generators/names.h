@@ -24,6 +24,10 @@ struct GeneratorInfo {
   bool prefersDeepParents = false;
   // It reads the rewrite patterns of Inductor, which other targets do not have.
   bool needsPatterns = false;
+  // It is one of python/tensift/generate/.
+  bool writesScripts = false;
+  // It is fuzz/schedule/model_parts.h.
+  bool needsModel = false;
 };
 
 // A generator is known by its place here.

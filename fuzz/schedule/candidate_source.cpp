@@ -6,6 +6,7 @@
 #include "corpus/seeds.h"
 #include "fuzz/generators/names.h"
 #include "fuzz/schedule/rewrite_patterns.h"
+#include "graph/ir/edit.h"
 #include "graph/text/text.h"
 #include "support/text.h"
 #include "targets/builtin/backends.h"
@@ -28,6 +29,12 @@ std::string programIn(const fs::path& file) {
   } catch (const std::runtime_error&) {
     return "";
   }
+}
+
+void dropBackward(Graph& graph) {
+  graph.backward = false;
+  graph.cotangents.clear();
+  forEachInput(graph, [](Input& input) { input.requiresGrad = false; });
 }
 
 }  // namespace
@@ -65,7 +72,7 @@ std::vector<std::string> CandidateSource::bugsAsParents() const {
       parents.push_back(printGraph(bug.graph));
   }
   for (const KnownBug& known : knownBugs()) {
-    if (campaign_.usesSeeds) parents.push_back(printGraph(known.graph));
+    if (campaign_.usesSeeds && !known.script) parents.push_back(printGraph(known.graph));
   }
   return parents;
 }
@@ -95,7 +102,7 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
                           .takesInductorOptions = target_.can().takesInductorOptions,
                           .backoff = backoff_};
     if (generators()[generator].needsParents) {
-      if (favourites_.empty() && random_.chance(0.5)) orders.parents = bugsAsParents();
+      if (favourites_.empty() && random_.chance(0.3)) orders.parents = bugsAsParents();
       if (orders.parents.empty()) orders.parents = corpusAsParents();
     }
     if (generators()[generator].needsPatterns) {
@@ -111,6 +118,7 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
 }
 
 std::vector<Candidate> CandidateSource::take(size_t generator, size_t operators, const Precheck& precheck) {
+  if (generators()[generator].needsModel) return aimed(partsOfModel(generator, operators));
   // Generated programs have six operators on average.
   if (!campaign_.isGuided) return aimed(gather(generator, 1 + (operators / 6)));
   const GeneratorInfo& info = generators()[generator];
@@ -121,11 +129,26 @@ std::vector<Candidate> CandidateSource::take(size_t generator, size_t operators,
   return aimed(std::move(chosen));
 }
 
+std::vector<Candidate> CandidateSource::partsOfModel(size_t generator, size_t operators) {
+  if (!parts_) parts_.emplace(*campaign_.model, proposer_);
+  std::vector<Candidate> candidates;
+  for (size_t tries = 0, taken = 0; taken < operators && tries < 2 * operators; ++tries) {
+    std::optional<Graph> part = parts_->sample(random_);
+    if (!part) continue;
+    if (!target_.can().takesInductorOptions) dropInductorOptions(*part);
+    taken += part->nodes.size();
+    // With no feature it would be taken for a program that eager rejects.
+    candidates.push_back({std::move(*part), generator, {0}});
+  }
+  return candidates;
+}
+
 std::vector<Candidate> CandidateSource::aimed(std::vector<Candidate> candidates) {
   const uint64_t seed = random_.bits();
   for (size_t i = 0; i < candidates.size(); ++i) {
     Random shared(seed + (i / kProgramsAimedAlike));
     target_.kind().aim(candidates[i].graph, shared);
+    if (campaign_.isForInference) dropBackward(candidates[i].graph);
     campaign_.filter.setOptionsOf(candidates[i].graph);
   }
   return candidates;
@@ -135,6 +158,7 @@ std::vector<Candidate> CandidateSource::seeds() const {
   std::vector<Candidate> candidates;
   for (Graph& graph : seedPrograms()) {
     if (!target_.can().takesInductorOptions) dropInductorOptions(graph);
+    if (campaign_.isForInference) dropBackward(graph);
     campaign_.filter.setOptionsOf(graph);
     if (campaign_.filter.admits(graph)) candidates.push_back({std::move(graph), seedsNumber()});
   }

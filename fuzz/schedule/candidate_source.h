@@ -27,6 +27,7 @@ class CandidateSource {
 
  private:
   std::vector<Candidate> gather(size_t generator, size_t count);
+  std::vector<Candidate> partsOfModel(size_t generator, size_t operators);
   std::vector<Candidate> aimed(std::vector<Candidate> candidates);
   std::vector<std::string> bugsAsParents() const;
   std::vector<std::string> corpusAsParents();
@@ -45,6 +46,7 @@ class CandidateSource {
   std::vector<std::string> favourites_;
   // Read when they are first needed, which takes seconds.
   std::optional<std::vector<Json>> patterns_;
+  std::optional<ModelParts> parts_;
   // By generator.
   std::vector<uint64_t> positions_;
 };

@@ -7,11 +7,13 @@
 namespace tensift {
 
 GeneratorScheduler::GeneratorScheduler(const std::vector<std::string>& names, bool isForBatches, bool isGuided,
- const std::map<std::string_view, double>& ownWeights)
+                                       const std::map<std::string_view, double>& ownWeights)
     : memory_(isForBatches ? 6 : 1000), failuresToGiveUp_(isForBatches ? 4 : 500), isGuided_(isGuided) {
   for (size_t number = 0; number < generators().size(); ++number) {
     const GeneratorInfo& info = generators()[number];
-    const double weight = ownWeights.contains(info.name) ? ownWeights.at(info.name) : isForBatches ? info.weightInBatches : info.weightInProcess;
+    const double weight = ownWeights.contains(info.name) ? ownWeights.at(info.name)
+                          : isForBatches                 ? info.weightInBatches
+                                                         : info.weightInProcess;
     const bool isChosen =
         names.empty() ? weight > 0 && (isGuided || !info.needsParents) : std::ranges::count(names, info.name) > 0;
     if (isChosen) entries_.push_back({number, std::max(weight, 1.0)});

@@ -10,9 +10,6 @@
 namespace tensift {
 namespace {
 
-// Beyond this the cost of a graph is that of its operators, and a crash of one member costs more and more.
-constexpr size_t kOperatorsInPack = 10;
-
 // An error, a second compiling or a draw of random numbers would touch the other members.
 bool canBePacked(const Candidate& candidate) {
   const auto isShy = [](const Node& node) {
@@ -42,7 +39,8 @@ bool isCompiledAgain(const Graph& graph) {
 }
 
 std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
-                                                  const std::function<bool(const Candidate&)>& staysAlone) {
+                                                  const std::function<bool(const Candidate&)>& staysAlone,
+                                                  size_t operatorsInPack) {
   struct Room {
     size_t group;
     size_t operators;
@@ -56,7 +54,7 @@ std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candida
       continue;
     }
     std::vector<Room>& alike = rooms[packKeyOf(candidate.graph)];
-    auto room = std::ranges::find_if(alike, [&](const Room& one) { return one.operators + size <= kOperatorsInPack; });
+    auto room = std::ranges::find_if(alike, [&](const Room& one) { return one.operators + size <= operatorsInPack; });
     if (room == alike.end()) {
       room = alike.insert(alike.end(), {groups.size(), 0});
       groups.emplace_back();

@@ -12,6 +12,7 @@ bool isCompiledAgain(const Graph& graph);
 // Deals the candidates out to groups that can be compiled as one graph. One for which `staysAlone` says so gets its
 // own.
 std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
-                                                  const std::function<bool(const Candidate&)>& staysAlone);
+                                                  const std::function<bool(const Candidate&)>& staysAlone,
+                                                  size_t operatorsInPack);
 
 }  // namespace tensift

@@ -12,6 +12,8 @@ struct Script {
   std::string origin{};
   std::string directory{};
   std::vector<std::string> arguments{};
+  // For one that a generator has written: the templates that its bug needs, in order of their names.
+  std::vector<std::string> constructs{};
 };
 
 }  // namespace tensift

@@ -9,6 +9,7 @@ from .channel import Channel
 
 # By series of PyTorch, for builds that do not name their Triton.
 TRITON_SERIES = {8: "3.4", 9: "3.5", 10: "3.6", 11: "3.6", 12: "3.7", 13: "3.7", 14: "3.8", 15: "3.8", 16: "3.9"}
+ONNX_PACKAGES = ("onnx", "onnxscript", "onnx_ir", "onnxruntime", "ml_dtypes", "flatbuffers", "packaging", "numpy")
 
 
 def matching_triton() -> str:
@@ -25,9 +26,15 @@ def matching_triton() -> str:
 
 def needs_of(target: str) -> dict[str, str]:
     """Requirements for pip, by the module that each brings. Theirs are listed too, or pip would install a NumPy twice."""
-    return {"triton": {"triton": matching_triton(), "numpy": "numpy"}}[target]
+    if target == "triton":
+        return {"triton": matching_triton(), "numpy": "numpy"}
+    return {name: name for name in ONNX_PACKAGES} | {"google.protobuf": "protobuf"}
+
+
+def is_there(module: str) -> bool:
+    return all(importlib.util.find_spec(name) is not None for name in (module.partition(".")[0], module))
 
 
 def main() -> None:
-    missing = [need for module, need in needs_of(sys.argv[1]).items() if importlib.util.find_spec(module) is None]
+    missing = [need for module, need in needs_of(sys.argv[1]).items() if not is_there(module)]
     Channel().send({"missing": missing, "interpreter": sys.implementation.cache_tag})

@@ -78,8 +78,11 @@ PythonProgram plainRepro(const Bug& bug) {
   const Graph& graph = bug.graph;
   const Outcome& outcome = bug.outcome;
   const PythonStyle style = styleOf(bug);
-  PythonProgram program = emitPython(graph, bug.target.settingsOfRepro(), style);
+  CompileSettings settings = bug.target.settingsOfRepro();
+  if (!settings.folder.empty()) settings.folder = fromHome(settings.folder);
+  PythonProgram program = emitPython(graph, settings, style);
   const bool compiles = compilesInPython(bug) && !comparesLayouts(bug);
+  if (compiles) program.source += "\n\n" + bug.target.kind().definitions(bug.target.name, graph, "");
   const std::string compiled = compiles ? bug.target.kind().compileInPython(graph, bug.target.settings) : "";
   const bool compares = outcome.mismatch && !outcome.eagerRejects;
   const ReproCheck check = checkFor(outcome);

@@ -88,6 +88,8 @@ const Json& TorchInterpreter::warmUp() {
   greeting_ = callOrThrow({{"backend", spec_.settings.backend},
                            {"device", spec_.settings.device},
                            {"imports", spec_.settings.imports},
+                           {"folder", spec_.settings.folder},
+                           {"deploys", spec_.can().isDeployed},
                            {"coverage", focus_.has_value()},
                            {"focus", focus_.value_or(std::vector<std::string>())},
                            {"cache", folder_ / "kernels"}});

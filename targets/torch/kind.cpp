@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/split.hpp>
+
 #include "support/error.h"
 #include "targets/target_kind.h"
 #include "targets/torch/ladder.h"
@@ -6,6 +8,27 @@
 namespace tensift {
 namespace {
 
+// Empty for one that is installed.
+std::string folderOf(const std::string& module) {
+  const std::string package = module.substr(0, module.find('.'));
+  const char* path = std::getenv("PYTHONPATH");
+  std::vector<std::string> folders;
+  boost::split(folders, std::string(path == nullptr ? "" : path) + ":.", [](char c) { return c == ':'; });
+  std::error_code ignored;
+  for (const fs::path folder : folders) {
+    if (fs::exists(folder / (package + ".py"), ignored) || fs::exists(folder / package / "__init__.py", ignored))
+      return fs::weakly_canonical(fs::absolute(folder / "."));
+  }
+  return "";
+}
+
+// A vendor's backend gets its graphs from Dynamo and AOTAutograd, and is after bugs of its own.
+GeneratorWeights generatorWeights(const TargetSpec& spec) {
+  const std::string& backend = spec.settings.backend;
+  if (backend == CompileSettings().backend || backend == "eager" || backend.starts_with("aot_")) return {};
+  return {{"chains", 90}, {"fusion", 18}, {"sweep", 12}, {"alias", 2}, {"training", 2}, {"state", 0}, {"mutants", 2}};
+}
+
 void configure(const TargetOptions& options, TargetSpec& spec) {
   if (!options.torch.empty() && !options.python.empty()) throw InputError("give either --torch or --python, not both");
   if (options.python.empty()) spec.release = options.torch.empty() ? bundledRelease() : fullRelease(options.torch);
@@ -13,6 +36,10 @@ void configure(const TargetOptions& options, TargetSpec& spec) {
   if (!options.backend.empty()) spec.settings.backend = options.backend;
   if (!options.device.empty()) spec.settings.device = options.device;
   spec.settings.imports = options.imports;
+  std::vector<std::string> modules = options.imports;
+  if (const size_t colon = options.backend.find(':'); colon != std::string::npos)
+    modules.insert(modules.begin(), options.backend.substr(0, colon));
+  if (!modules.empty()) spec.settings.folder = folderOf(modules.front());
 }
 
 Capabilities capabilities(const TargetSpec& spec) {
@@ -31,12 +58,13 @@ Capabilities capabilities(const TargetSpec& spec) {
 TargetKind torchKind() {
   return {.name = "torch",
           .title = "torch.compile",
-          .options = {"torch", "python", "device", "import", "focus", "baseline"},
+          .options = {"torch", "python", "device", "import", "focus", "baseline", "from"},
           .backends = {"inductor", "aot_eager", "eager", "*"},
           .isDefault = true,
           .timeoutSeconds = 120,
           .versionKey = "torch",
           .coverageUnit = "lines",
+          .generatorWeights = generatorWeights,
           .configure = configure,
           .capabilities = capabilities,
           .bisect = climbLadder,

@@ -8,6 +8,7 @@
 #include "oracle/judge/judge.h"
 #include "outcome/json.h"
 #include "support/text.h"
+#include "targets/target_kind.h"
 
 namespace tensift {
 namespace {
@@ -36,6 +37,7 @@ void append(std::vector<uint32_t>& points, const Json& reply, const char* field)
 struct TorchRunner::Run {
   Graph graph;
   Json request;
+  std::string refusal;
   std::optional<RunResult> eager{};
   std::vector<std::string> steps{};
   // The source of its Triton kernels, and what they gave with other block sizes, by the words for those.
@@ -62,14 +64,20 @@ fs::path TorchRunner::prepareFor(size_t programs) {
 }
 
 TorchRunner::Run TorchRunner::write(Graph graph, const RunOverrides& overrides, const fs::path& folder) {
-  const PythonProgram program = emitPython(graph, python_.spec().settings);
+  const TargetSpec& spec = python_.spec();
+  std::string refusal = spec.kind().fit(graph);
+  PythonProgram program = emitPython(graph, spec.settings, {.compiles = false});
+  program.source += fmt::format("\n\n{}compiled = {}\n", spec.kind().definitions(spec.name, graph, overrides.stopAfter),
+                                spec.kind().compileInPython(graph, spec.settings));
+  // Its stages are in that text.
+  const RunOverrides inPython = spec.can().isDeployed ? RunOverrides{.forks = overrides.forks} : overrides;
   // A name of its own, because Python remembers source lines by file name.
   const fs::path script = folder / fmt::format("program_{}.py", ++programsWritten_);
   writeFile(script, program.source);
   for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
-  Json request{{"script", script}, {"backward", graph.backward}, {"uneven", graph.backward}, {"overrides", overrides}};
+  Json request{{"script", script}, {"backward", graph.backward}, {"uneven", graph.backward}, {"overrides", inPython}};
   for (size_t call = 0; call < graph.callCount(); ++call) request["calls"].push_back(inputFunctionName(call));
-  return {std::move(graph), std::move(request)};
+  return {std::move(graph), std::move(request), std::move(refusal)};
 }
 
 std::optional<RunResult> TorchRunner::runSide(Run& run, std::string_view side) {
@@ -108,6 +116,9 @@ Outcome TorchRunner::judgeLaunches(const Run& run, const RunResult& compiled,
                                    const std::function<Outcome(const RunResult&)>& judgeOne) const {
   const Capabilities can = python_.spec().can();
   const auto judgePromised = [&](RunResult result) {
+    if (can.ignoresWrites)
+      std::erase_if(result.observations,
+                    [](const Observation& one) { return one.slot.role == Slot::Role::InputAfter; });
     for (Observation& observation : result.observations) {
       if (can.ignoresStrides) observation.tensor.strides.clear();
       if (can.ignoresAliasing) observation.aliases.reset();
@@ -126,6 +137,7 @@ Outcome TorchRunner::judgeLaunches(const Run& run, const RunResult& compiled,
 
 Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
   Run run = write(graph, overrides, prepareFor(1));
+  if (!run.refusal.empty()) return {Verdict::Unsupported, run.refusal};
   if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
   const RunResult compiled = runSide(run, kCompiledStage).value();
   status_.enter("judge");
@@ -135,7 +147,7 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
     return small && this->run(*small, overrides).mismatch.has_value();
   };
   Outcome outcome = judgeLaunches(run, compiled, [&](const RunResult& result) {
-    return Judge(graph, *run.eager, rerun, overrides.limitsReruns, failsWhenSmall)(result);
+    return Judge(run.graph, *run.eager, rerun, overrides.limitsReruns, failsWhenSmall)(result);
   });
   if (outcome.isBug() || overrides.dumpsIr) outcome.ir = std::move(run.kernels);
   status_.rest();
@@ -170,7 +182,9 @@ bool TorchRunner::advance(Run& run, const Pack& pack) {
   status_.showProgram(printGraph(run.graph));
   run.isJudged = true;
   try {
-    if (!run.eager && (!runEagerSide(run) || (run.eager->failure && pack.members.size() > 1))) {
+    if (!run.refusal.empty()) {
+      settleAsOne({Verdict::Unsupported, run.refusal});
+    } else if (!run.eager && (!runEagerSide(run) || (run.eager->failure && pack.members.size() > 1))) {
       settleAsOne(judgeEagerFailure(*run.eager->failure));
     } else if (const std::optional<RunResult> compiled = runSide(run, kCompiledStage)) {
       judgeMembers(run, pack, *compiled);

@@ -36,14 +36,17 @@ TargetKind tritonKind() {
   kind.name = "triton";
   kind.title = "torch.compile on CUDA";
   kind.sharesStagesWith = "torch";
-  kind.options = {"torch", "python", "device", "import", "focus", "baseline", "dump-ir"};
+  kind.options = {"torch", "python", "device", "import", "focus", "baseline", "from", "dump-ir"};
   kind.backends = {};
   kind.needsPackages = true;
   kind.capabilities = capabilities;
   kind.cheapestOverrides = cheapestOverrides;
   kind.aim = aimAtTriton;
   // What stops before code generation is the same on `torch`.
-  kind.generatorWeights = {{"kernels", 40}, {"sweep", 20}, {"alias", 5}, {"chains", 5}, {"patterns", 2}};
+  kind.generatorWeights = [](const TargetSpec&) {
+    return GeneratorWeights{{"kernels", 45}, {"sweep", 20},   {"alias", 4}, {"chains", 4},
+                            {"patterns", 2}, {"training", 6}, {"state", 0}};
+  };
   return kind;
 }
 

@@ -17,7 +17,7 @@ struct Choice {
 // Those with the highest chances give small tensors the kernels that large ones get by default.
 const std::vector<Choice> kChoices{
     {0.3, {{"triton.persistent_reductions", "false"}}},
-    {0.3, {{"unroll_reductions_threshold", "1"}}},
+    {0.3, {{"unroll_reductions_threshold", "2"}}},
     {0.2, {{"triton.mix_order_reduction_non_strict_mode", "true"}}},
     {0.12, {{kInt64IndexingOption, "true"}}},
     {0.12, {{"combo_kernels", "true"}}},
@@ -41,7 +41,9 @@ bool isForAnotherDevice(const NamedArg& option) {
 
 void aimAtTriton(Graph& graph, Random& random) {
   std::erase_if(graph.options, isForAnotherDevice);
-  const auto has = [&](std::string_view name) { return std::ranges::count(graph.options, name, &NamedArg::keyword) > 0; };
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(graph.options, name, &NamedArg::keyword) > 0;
+  };
   // torch.compile takes a mode or options, not both. And the defaults are what most people run.
   if (random.chance(0.3) || has("mode")) return;
   for (const Choice& choice : kChoices) {

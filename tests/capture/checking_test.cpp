@@ -235,10 +235,10 @@ torch.compile(f, backend=faulty_backends.rounds_otherwise)(x))"},
     {"SwitchedOff", "unsupported", "switched off", R"(
 torch._dynamo.config.disable = True
 torch.compile(lambda t: torch.cos(t))(x))"},
-    {"Export", "unsupported", "uses torch.export", R"(
+    {"Export", "ok", "2 calls", R"(
 torch.compile(lambda t: t + 1)(x)
 torch.export.export(nn.ReLU(), (x,)))"},
-    {"Onnx", "unsupported", "uses ONNX", "torch.onnx.export(nn.ReLU(), (x,), 'model.onnx')"},
+    {"OlderOnnx", "unsupported", "which tensift cannot check", "torch.onnx.export(nn.ReLU(), (x,), 'model.onnx', dynamo=False)"},
     {"TensorThatCannotBeRead", "inconclusive", "not compared: result, a kind of tensor", R"(
 torch.compile(lambda t: t.view(torch.bits16))(x))"},
 };

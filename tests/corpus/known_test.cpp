@@ -22,10 +22,11 @@ Bug sighting(const KnownBug& known, const std::string& release) {
       boost::regex_match(symptom, parts, boost::regex(R"(crash (\w+) (in (\S+:\w+)|during (\w+))(?:: (.*))?)")))
     outcome = failedWith(Verdict::Crash, {parts[1], parts[5], parts[3], parts[4]});
   return {.signature = known.name,
-          .target = {.name = "torch"},
+          .target = {.name = known.target.empty() ? "torch" : known.target},
           .environment = {{"torch", release + "+cpu"}},
           .graph = known.graph,
-          .outcome = outcome};
+          .outcome = outcome,
+          .script = known.script};
 }
 
 TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
@@ -33,12 +34,12 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
   ASSERT_THAT(knownBugs(), Not(IsEmpty()));
   for (const KnownBug& known : knownBugs()) {
     SCOPED_TRACE(known.name);
-    EXPECT_FALSE(runEager(known.graph).failure);
+    EXPECT_TRUE(known.script ? !known.script->constructs.empty() : !runEager(known.graph).failure);
     ASSERT_THAT(known.symptoms, Not(IsEmpty()));
     ASSERT_THAT(known.affected, Not(IsEmpty()));
     EXPECT_EQ(findKnown(sighting(known, known.affected.front())), &known);
     for (const std::string& release : known.unaffected) EXPECT_EQ(findKnown(sighting(known, release)), nullptr);
-    for (const std::string& words : {known.name + ".graph", known.title, known.report})
+    for (const std::string& words : {known.name + (known.script ? ".script" : ".graph"), known.title, known.report})
       EXPECT_THAT(page, HasSubstr(words));
   }
   ASSERT_THAT(distilledCorpus(), Not(IsEmpty()));
@@ -48,6 +49,7 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
 TEST(KnownBugs, WithAVagueErrorHideNoCrashOfAnotherOperator) {
   for (const KnownBug& known : knownBugs()) {
     Bug crash = sighting(known, known.affected.front());
+    crash.script.reset();
     crash.graph = graphOf("input x f32[2]\ny = sinh(x)\nreturn y");
     EXPECT_EQ(findKnown(crash) == nullptr, known.isVague || needsCulprit(crash.outcome)) << known.name;
   }

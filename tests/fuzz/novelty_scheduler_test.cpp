@@ -125,7 +125,7 @@ TEST(Packing, JoinsOnlyProgramsThatCannotDisturbEachOther) {
                      candidateOf("input x f32[4]\ny = neg(x)\nreturn y\ncall\ninput x f32[5]"),
                      candidateOf("input x f32[4]\ny = cos(x)\nreturn y\ncall\ninput x f32[4] seed=3"),
                      candidateOf("input x f32[2]\ny = mm(x, x)\nreturn y")},
-                    [](const Candidate& candidate) { return candidate.graph.nodes[0].op == "tan"; });
+                    [](const Candidate& candidate) { return candidate.graph.nodes[0].op == "tan"; }, 10);
   ASSERT_EQ(groups.size(), 7);
   EXPECT_THAT(operatorsOf(groups[0]), ElementsAre("sin", "cos"));
 }

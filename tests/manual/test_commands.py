@@ -13,13 +13,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 TENSIFT = os.environ["TENSIFT"]
 # These install a release, or start torch.compile.
-SLOW = re.compile(r"--torch|--python|--versions|--target torch|doctor| ops |fuzz (?!.*--target builtin)")
+SLOW = re.compile(r"--torch|--python|--versions|--target (?!builtin)|doctor| ops |fuzz (?!.*--target builtin)")
 REPORTERS_SCRIPT = "import torch\ntorch.compile(torch.cos)(torch.ones(2))\n"
 USERS_FILES = {
     "issue.md": (ROOT / "tests/data/pasted/sections_with_slip.txt").read_text(),
     "train.py": REPORTERS_SCRIPT,
     "my_plug_in.py": "import torch\ntorch._dynamo.register_backend(lambda module, inputs: module, name='my_backend')\n",
     "my_compiler.py": re.search(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)[1],
+    "my_backend.py": re.search(r"```python\n(.*?)```", (ROOT / "docs/backends.md").read_text(), re.DOTALL)[1],
     ".venv/bin/python": f'#!/bin/sh\nPATH="{Path(sys.executable).parent}:$PATH" exec python "$@"\n',
     "bin/sbatch": "#!/bin/sh\necho 1\n",
 }

@@ -15,13 +15,19 @@ from .. import gpu
 from . import children
 from .events import Events
 
-# Compilers that have no target yet.
+# By module, its function for each target.
+DEPLOYMENTS = {
+    "torch.export": ("export", "export"),
+    "torch._inductor": ("aoti_compile_and_package", "aoti"),
+    "torch.onnx": ("export", "onnx"),
+}
+# Older ways, which are not checked.
 OTHER_COMPILERS = {
-    "torch.export": ("torch.export", ("export", "export_for_training", "draft_export")),
-    "torch._dynamo": ("torch.export", ("export",)),
-    "torch._export": ("AOTInductor", ("aot_compile", "aot_load")),
-    "torch._inductor": ("AOTInductor", ("aoti_compile_and_package", "aoti_load_package", "aot_compile")),
-    "torch.onnx": ("ONNX", ("export", "dynamo_export")),
+    "torch.export": ("export_for_training", "draft_export"),
+    "torch._dynamo": ("export",),
+    "torch._export": ("aot_compile", "aot_load"),
+    "torch._inductor": ("aot_compile",),
+    "torch.onnx": ("dynamo_export",),
 }
 
 
@@ -58,14 +64,15 @@ class Hooks:
         self.has_compiled = False
         self.modules_on_cpu: list[str] = []
         self.overriding = contextlib.ExitStack()
+        self.on_call: Any = None
 
     def install(self) -> None:
         children.follow(self.orders)
         random.seed(0)
         after_import("numpy.random", lambda module: module.seed(0))
         after_import("torch", self.prepare)
-        for module, (compiler, names) in OTHER_COMPILERS.items():
-            after_import(module, functools.partial(self.notice, compiler, names))
+        for module in OTHER_COMPILERS:
+            after_import(module, self.notice)
 
     def prepare(self, torch: Any) -> None:
         from . import on_cpu
@@ -122,21 +129,42 @@ class Hooks:
             overrides.set_up(orders["overrides"])
             return observer.on_call(call)
 
+        self.on_call = on_call
         backend = orders["backend"]
         Interception(on_call, overrides.find_backend(backend), backend, orders["script"]).install()
 
-    def notice(self, compiler: str, names: tuple[str, ...], module: ModuleType) -> None:
+    def notice(self, module: ModuleType) -> None:
         def noticing(function: Callable[..., Any]) -> Callable[..., Any]:
             @functools.wraps(function)
             def call(*args: Any, **kwargs: Any) -> Any:
                 if not sys._getframe(1).f_globals.get("__name__", "").startswith("torch."):
-                    self.events.tell("other_compiler", name=compiler)
+                    self.events.tell("other_compiler", name=f"{module.__name__}.{function.__name__}")
                 return function(*args, **kwargs)
 
             return call
 
-        for name in vars(module).keys() & names:
+        for name in vars(module).keys() & OTHER_COMPILERS[module.__name__]:
             setattr(module, name, noticing(getattr(module, name)))
+        name, target = DEPLOYMENTS.get(module.__name__, ("", ""))
+        if plain := vars(module).get(name):
+            setattr(module, name, self.deploying(target, plain))
+
+    def deploying(self, target: str, plain: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(plain)
+        def deploy(*args: Any, **keywords: Any) -> Any:
+            if sys._getframe(1).f_globals.get("__name__", "").startswith("torch."):
+                return plain(*args, **keywords)
+            importlib.import_module("torch._dynamo")
+            from .deployment import deploy_watched
+
+            def pass_over() -> None:
+                self.events.tell("other_compiler", name=f"{plain.__module__}.{plain.__name__} in another form")
+
+            return deploy_watched(
+                target, functools.partial(plain, *args, **keywords), self.on_call, self.orders["script"], pass_over
+            )
+
+        return deploy
 
 
 def load_in_one_process(torch: Any) -> None:

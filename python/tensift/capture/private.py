@@ -51,13 +51,13 @@ def shares_random_numbers() -> bool:
     return bool(importlib.import_module(INDUCTOR_CONFIG).fallback_random)
 
 
-def set_graph_caches(are_on: bool) -> None:
+def set_graph_caches(are_on: bool, whatever_the_environment: bool = False) -> None:
     """As if PyTorch had been imported without the variables by which a worker forces them off."""
     for variable, (module, name) in GRAPH_CACHES.items():
         config = importlib.import_module(module)
         if hasattr(entry := config._config[name], "env_value_force"):
             entry.env_value_force = torch.utils._config_module._UNSET_SENTINEL
-        setattr(config, name, are_on and os.environ.get(variable) != "0")
+        setattr(config, name, are_on and (whatever_the_environment or os.environ.get(variable) != "0"))
 
 
 def prepare_graph_caches() -> None:

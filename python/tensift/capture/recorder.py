@@ -10,7 +10,7 @@ import torch
 from ..channel import Message
 from ..worker import internals
 from ..worker.tensors import encode
-from . import private
+from . import private, source
 from .state import is_comparable
 
 MAX_NODES = 20_000
@@ -114,7 +114,7 @@ class Recorder(internals.TorchDispatchMode):
         names = [f"v{self.results + offset}" for offset in range(len(results))]
         self.results += len(results)
         self.known |= {id(x): (name, x) for name, x in zip(names, results, strict=True) if x is not None}
-        self.nodes.append(call | {"results": names})
+        self.nodes.append(call | {"results": names, "place": source.current_place()})
         if len(self.nodes) > MAX_NODES:
             raise InexpressibleError
 

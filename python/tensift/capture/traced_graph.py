@@ -66,7 +66,7 @@ def settings_of(keywords: dict[str, Any], changed: dict[str, Any]) -> Message:
         options["mode"] = keywords["mode"]
     if (keywords.get("backend") or "inductor") != "inductor":
         options = {name: value for name, value in options.items() if name == "fallback_random"}
-    options |= {name: keywords.get(name) for name in ("dynamic", "fullgraph")}
+    options |= {name: keywords.get(name) for name in ("dynamic", "fullgraph", "strict")}
     stated = []
     for name, value in options.items():
         with contextlib.suppress(InexpressibleError):

@@ -133,6 +133,17 @@ class WatchedCall:
         places = {id(x): Place(self.before.names[code], code) for code, x in reversed(self.before.tensors.items())}
         return [places.get(id(x), Place("a tensor that the function uses", "")) for x in self.inputs.values()]
 
+    def source_map(self, script: str, origin: str) -> Message:
+        """By the names of its graph. The script runs as a copy, of the file `origin` if it has one."""
+        places: Message = {name: {"name": x.name} for name, x in zip(self.inputs, self.input_places(), strict=True)}
+        for node in self.recording.get("nodes", ()):
+            if place := node["place"]:
+                module = self.before.seen.get(place["module"])
+                file = (origin or "script") if place["file"] == script else place["file"]
+                told = place | {"file": file, "name": module[0].name if module else ""}
+                places |= dict.fromkeys(node["results"], told)
+        return places
+
     def written(self) -> dict[int, str]:
         now = {key: fingerprint(self.living[key]) for key in self.fingerprints}
         return {key: value for key, value in now.items() if value != self.fingerprints[key]}

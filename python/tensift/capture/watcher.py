@@ -124,6 +124,7 @@ class Watcher:
                 "precision": watched.recording.get("precision", "float32"),
                 "inputs": list(watched.inputs),
                 "input_places": watched.input_places(),
+                "source": watched.source_map(self.orders["script"], self.orders["origin"]),
                 "weights": watched.weights(),
                 "results": results,
             },

@@ -21,6 +21,8 @@ from .ttir import read_kernel
 FREELY_TUNED = ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION")
 # A small block makes several programs, and several turns of a loop, even of a small tensor.
 SMALL_BLOCKS_IN_EXTENT = 4
+# Of IR. LLVM and ptxas take minutes for some longer kernels, which is no bug.
+MOST_LINES_BUILT = 400
 
 
 def first_blocks(tuner: Any) -> Any:
@@ -101,7 +103,7 @@ def compile_to_ir(tuner: Any, config: Any, builds: bool) -> str:
 
     def take_ir(module: Any, *args: Any) -> Any:
         texts.append(module.str_nodebug())
-        if not builds:
+        if not builds or texts[0].count("\n") > MOST_LINES_BUILT:
             raise StageReached
         return next_stage(module, *args)
 

@@ -39,13 +39,12 @@ def fakes_of(module: Any, inputs: list[Any]) -> list[Any]:
     return fakes
 
 
-def copy_constants(inner: Any) -> None:
+def copy_constants(inner: Any, mode: Any) -> None:
     """They have values, so they stay where they are."""
     for node in inner.graph.find_nodes(op="get_attr"):
         constant = functools.reduce(getattr, node.target.split("."), inner)
         if not isinstance(constant, torch.Tensor):
             continue
-        mode = find_hook("torch._inductor.virtualized:V").fake_mode
         with inner.graph.inserting_after(node), mode:
             lifted = inner.graph.call_function(torch.ops.aten.lift_fresh_copy.default, (node,))
             with inner.graph.inserting_after(lifted):
@@ -63,7 +62,7 @@ def depends_on_device(decomposition: Any) -> bool:
     return False
 
 
-def decompose_late(inner: Any) -> None:
+def decompose_late(inner: Any, mode: Any) -> None:
     """What AOTAutograd was not allowed to decompose for the CPU."""
     table = find_hook("torch._inductor.decomposition:select_decomp_table")()
     matcher = find_hook("torch._inductor.pattern_matcher")
@@ -77,7 +76,7 @@ def decompose_late(inner: Any) -> None:
             args, kwargs = torch.fx.map_arg((node.args, node.kwargs), given.__getitem__)
             return node.target(*args, **kwargs)
 
-        with find_hook("torch._inductor.virtualized:V").fake_mode:
+        with mode:
             parts = matcher.fwd_only(call, [operand.meta["val"] for operand in operands])
         targets = [part.target for part in parts.graph.nodes if isinstance(part.target, torch._ops.OpOverload)]
         if any(map(writes, targets)) or parts.graph.find_nodes(op="get_attr"):
@@ -94,13 +93,14 @@ def decompose_late(inner: Any) -> None:
 def on_gpu(module: Any, inputs: list[Any]) -> Iterator[None]:
     """Afterwards all is on the CPU again, since the backward graph shares its fakes, and the graph may be run."""
     fakes = fakes_of(module, inputs)
+    mode = find_hook("torch._guards:detect_fake_mode")(fakes)
     try:
         for fake in fakes:
             fake.fake_device = DEVICE
         name_device(module, DEVICE)
         for inner in graphs_of(module):
-            copy_constants(inner)
-            decompose_late(inner)
+            copy_constants(inner, mode)
+            decompose_late(inner, mode)
             inner.recompile()
         yield
     finally:

@@ -41,7 +41,11 @@ def compile_graph(original: Any, module: Any, inputs: list[Any], *args: Any, **k
     if keywords.get("cudagraphs") is not None:
         keywords["cudagraphs"].value = False
     # A cached graph would come back without the stand-in.
-    with h100.present(), placement.on_gpu(module, inputs), find_hook("torch._inductor:config").patch(fx_graph_cache=False):
+    with (
+        h100.present(),
+        placement.on_gpu(module, inputs),
+        find_hook("torch._inductor:config").patch(fx_graph_cache=False),
+    ):
         return original(module, inputs, *args, **keywords)
 
 
@@ -71,8 +75,13 @@ def install() -> None:
     wrapper.install()
     wrap("torch._inductor.compile_fx:_compile_fx_inner", compile_graph)
     wrap("torch._inductor.compile_fx:select_decomp_table", early_decompositions)
-    wrap("torch._inductor.async_compile:AsyncCompile.triton", lambda _, __, name, source, *___, **____: Kernel(name, source))
-    wrap("torch._inductor.graph:GraphLowering.compile_to_module", lambda original, graph: wrapper.adapt(original(graph)))
+    wrap(
+        "torch._inductor.async_compile:AsyncCompile.triton",
+        lambda _, __, name, source, *___, **____: Kernel(name, source),
+    )
+    wrap(
+        "torch._inductor.graph:GraphLowering.compile_to_module", lambda original, graph: wrapper.adapt(original(graph))
+    )
     wrap("torch._inductor.graph:GraphLowering.constant_name", lambda _, __, name, *___: name)
     wrap("torch._inductor.select_algorithm:AlgorithmSelectorCache.__call__", choose_template)
     wrap("torch._inductor.runtime.benchmarking:benchmarker.benchmark_gpu", refuse_timing)

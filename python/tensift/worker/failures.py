@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import gpu
 from ..gpu.errors import UnsupportedError
-from . import internals
+from . import internals, vendor
 from .internals import OWN_FILES, PACKAGE
 
 MAX_TEXT = 20_000
@@ -17,11 +17,22 @@ STAGE_BY_FOLDER = {
     "_refs": "decomposition",
     "_functorch": "aot_autograd",
     "_dynamo": "dynamo",
+    "export": "export",
+    "_export": "export",
+    "onnx": "onnx",
 }
 # Errors of every cause pass through these. The last has the checks that generated code makes for any operator.
 CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/", "_inductor/runtime/runtime_utils.py")
 DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned", re.IGNORECASE)
-NO_DEVICE = re.compile(r"NVIDIA driver|(compiled|linked) with(out)? (support for )?cuda|'CUDA' backend|No CUDA|ATen_cuda", re.IGNORECASE)
+NO_DEVICE = re.compile(
+    r"NVIDIA driver|(compiled|linked) with(out)? (support for )?cuda|'CUDA' backend|No CUDA|ATen_cuda", re.IGNORECASE
+)
+DEPLOYING = re.compile(r"/torch/(_?export|onnx)/")
+DECLINING_TO_DEPLOY = re.compile(
+    r"not (yet |currently )?(support|implement)|unsupported|Guard failed|Expected input at", re.IGNORECASE
+)
+# What an exported program says of sizes that it was not made for.
+RULED_OUT = re.compile(r"^Guard failed: |^Expected input at \*")
 COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 
@@ -32,6 +43,8 @@ def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
             file = frame.filename.removeprefix(PACKAGE)
             if not file.startswith(CONDUITS):
                 return f"torch/{file}:{frame.name}"
+        elif library := re.search(r"/((onnxscript|onnx_ir)/.*)", frame.filename):
+            return f"{library[1]}:{frame.name}"
         elif frame.name in ("call", "forward", "program"):
             break
     return ""
@@ -66,6 +79,16 @@ def is_limit_of_stand_in(error: BaseException, frames: list[traceback.FrameSumma
     return is_decomposing or files[-1].startswith((OWN_FILES, f"{PACKAGE}cuda")) or bool(NO_DEVICE.search(str(error)))
 
 
+def refuses_to_deploy(error: BaseException, cause: BaseException) -> bool:
+    frames = traceback.extract_tb(error.__traceback__)
+    if not any(
+        DEPLOYING.search(frame.filename) or (frame.name == "build" and "/tensift/" not in frame.filename)
+        for frame in frames
+    ):
+        return bool(RULED_OUT.search(str(cause)))
+    return type(cause).__name__ in internals.REFUSALS_TO_DEPLOY or bool(DECLINING_TO_DEPLOY.search(str(cause)[:400]))
+
+
 def shortened(message: str) -> str:
     """A C++ compiler's first error names the cause, and may follow any amount of warnings."""
     diagnostic = message.rfind("\n", 0, max(message.find(": error: "), 0))
@@ -85,5 +108,9 @@ def describe(error: BaseException, side: str) -> dict[str, Any]:
         "frame": innermost_frame(frames),
         "stage": stage_of(frames, side),
         "trace": trace_of(error)[-MAX_TEXT:],
-        "declined": says_unsupported(cause) or internals.is_open_refusal(cause) or is_limit_of_stand_in(cause, frames),
+        "declined": says_unsupported(cause)
+        or internals.is_open_refusal(cause)
+        or is_limit_of_stand_in(cause, frames)
+        or vendor.is_refusal(cause)
+        or refuses_to_deploy(error, cause),
     }

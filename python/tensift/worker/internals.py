@@ -16,7 +16,9 @@ from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 
 PACKAGE = os.path.dirname(torch.__file__) + os.sep
 OWN_FILES = os.path.dirname(os.path.dirname(__file__)) + os.sep
-COMPILER_FOLDERS = tuple(PACKAGE + name + os.sep for name in ("_dynamo", "_functorch", "_decomp", "_inductor"))
+COMPILER_FOLDERS = tuple(
+    PACKAGE + name + os.sep for name in ("_dynamo", "_functorch", "_decomp", "_inductor", "export", "_export", "onnx")
+)
 
 # Exceptions that only carry another one out of the compiler.
 WRAPPERS = {
@@ -27,10 +29,23 @@ WRAPPERS = {
     "TorchRuntimeError",
     # Triton's, for each function that a kernel was in.
     "CompilationError",
+    # The ONNX exporter's.
+    "TorchExportError",
+    "ConversionError",
+    "GraphConstructionError",
 }
 # Answers to what the program has asked for: options that leave a product no kernel, a dynamic size that it pins, and
 # no recompiling.
 REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileLimitHit", "RecompileError"}
+# From export, which needs one graph for all values; from the ONNX exporter; and from its runtime.
+REFUSALS_TO_DEPLOY = {
+    "GuardOnDataDependentSymNode",
+    "DataDependentOutputException",
+    "UserError",
+    "DispatchError",
+    "NotImplemented",
+    "NotImplementedError",
+}
 
 PASS_RUNNERS = ("apply_gm_pass", "apply_graph_pass")
 # What the shortcuts and overrides below patch or call. A release that lacks any gets none of them.
@@ -78,6 +93,13 @@ def lacking_hooks() -> list[str]:
 
 def dynamo_counters() -> Any:
     return find_hook("torch._dynamo.utils:counters")
+
+
+def skip_timing_of_guards() -> None:
+    """For a log's sake Dynamo flushes the CPU's caches after each compile, which takes longer than most do."""
+    guards = find_hook("torch._dynamo.guards")
+    if hasattr(guards, "profile_guard_manager"):
+        guards.profile_guard_manager = lambda *_: 0.0
 
 
 def reset() -> None:

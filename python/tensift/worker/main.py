@@ -16,7 +16,7 @@ import torch._dynamo
 
 from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
-from . import failures, internals, isolation, overrides, precheck, setup
+from . import failures, internals, isolation, overrides, precheck, setup, vendor
 from .coverage import Coverage
 from .kernels import Kernels
 from .setup import SetupError
@@ -80,6 +80,8 @@ def device_answers() -> bool:
 def run_module(module: types.ModuleType, request: Message) -> Message:
     is_eager = request["side"] == "eager"
     function = module.program if is_eager else module.compiled
+    if request["backward"] and not is_eager and vendor.declared.get("inference_only"):
+        return {"observations": [], "fallback": "the backend is for inference only"}
     observations: list[Message] = []
     is_uneven = False
     try:
@@ -98,7 +100,10 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
             return {"observations": [each for each in observations if "uneven" not in each]}
         failure = failures.describe(error, request["side"]) | {"uneven": is_uneven}
         return {"failure": failure, "spent": not device_answers()}
-    return {"observations": observations, "fallback": "" if is_eager else internals.fallback_reason()}
+    return {
+        "observations": observations,
+        "fallback": "" if is_eager or hasattr(module, "deploy") else internals.fallback_reason(),
+    }
 
 
 def run_with_each_block_size(module: types.ModuleType, request: Message) -> Message:
@@ -171,9 +176,10 @@ class Batch:
 def load_plug_ins(modules: list[str]) -> None:
     for module in modules:
         try:
-            importlib.import_module(module)
+            loaded = importlib.import_module(module)
         except Exception as error:
             raise RefusalError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
+        vendor.read(loaded)
 
 
 def simulate_gpu(coverage: Coverage) -> str:
@@ -188,9 +194,11 @@ def simulate_gpu(coverage: Coverage) -> str:
 def start(request: Message, coverage: Coverage) -> Message:
     if request["imports"] or ":" in request["backend"]:
         # Last, or a stray cmd.py would stand in for Python's.
-        sys.path.append(os.getcwd())
+        sys.path += [os.getcwd(), *filter(None, [request["folder"]])]
     load_plug_ins(request["imports"])
     overrides.find_backend(request["backend"])
+    load_plug_ins(request["backend"].split(":")[:-1])
+    internals.skip_timing_of_guards()
     try:
         sample = torch.ones(32, device=request["device"])
     except Exception as error:
@@ -203,7 +211,7 @@ def start(request: Message, coverage: Coverage) -> Message:
     # Or a crash would pass for a refusal.
     torch._dynamo.config.suppress_errors = False
     # If this fails, the set-up is broken, and every program would look like a bug.
-    uses_inductor = request["backend"] == "inductor"
+    uses_inductor = request["backend"] == "inductor" and not request["deploys"]
     torch.compile(lambda x: x.sin() + 1, backend="inductor" if uses_inductor else "aot_eager")(sample)
     if internals.fallback_reason():
         raise SetupError(f"torch.compile is switched off here{setup.switches_that_are_set()}")
@@ -232,6 +240,10 @@ def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:
         return (run_precheck if request["overrides"]["stop_after"] == "precheck" else batch.run)(
             request
         ) | coverage.take()
+    if "generator" in request:
+        from ..generate import campaign
+
+        return campaign.run_round(request) | coverage.take()
     if "backend" in request:
         return start(request, coverage)
     if "tables" in request:

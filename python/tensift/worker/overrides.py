@@ -1,8 +1,11 @@
 """Runs torch.compile with a part of it changed or left out, to save time or to find the part at fault."""
 
+import functools
 import importlib
+import inspect
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -39,9 +42,19 @@ def find_backend(name: str) -> Any:
     return name
 
 
+@functools.cache
+def leave_to_eager(function: str) -> None:
+    """As its decorator would. The name is "module:Class.method"."""
+    module, _, path = function.partition(":")
+    *owners, name = path.split(".")
+    owner = functools.reduce(getattr, owners, sys.modules[module])
+    if inspect.isfunction(plain := vars(owner).get(name)):
+        setattr(owner, name, torch.compiler.disable(plain))
+
+
 def set_up(overrides: Message) -> None:
     """Before each call, so that it wins over what the program has set."""
-    exec(overrides["setup"], {"torch": torch})
+    exec(overrides["setup"], {"torch": torch, "leave_to_eager": leave_to_eager})
 
 
 def step_name(family: str, description: str) -> str:

@@ -1,0 +1,106 @@
+"""Makes scripts, screens them, and cuts each suspect back to what its failure needs."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+from ..channel import Message
+from . import state, training, twins
+from .grammar import Grammar, Node
+from .screening import runs_in_eager, screen
+
+# With their weights. A pair of twins costs as much as thirty other scripts.
+GRAMMARS = {"state": [(state.GRAMMAR, 200), (twins.GRAMMAR, 1)], "training": [(training.GRAMMAR, 1)]}
+DEPTH = 3
+TRIES_FOR_AN_ITEM = 25
+SECONDS_TO_REDUCE = 45
+
+Constructs = frozenset[str]
+
+
+def grow(grammar: Grammar, random: Random, avoided: Collection[Constructs]) -> Node:
+    """Item by item, each of which must run in eager. It has not all the constructs of a failure that is known."""
+
+    def is_wanted(tree: Node) -> bool:
+        constructs = grammar.constructs(tree)
+        return not any(known and known <= constructs for known in avoided)
+
+    while not is_wanted(tree := grammar.sample("Script", random, DEPTH)):
+        pass
+    lists = [(path, node.kind[1:]) for path, node in tree.walk() if node.is_list]
+    for path, kind in lists:
+        items: tuple[Node, ...] = ()
+        for _ in range(random.randint(*grammar.lengths[kind])):
+            for _ in range(TRIES_FOR_AN_ITEM):
+                longer = (*items, grammar.sample(kind, random, random.randint(DEPTH - 1, DEPTH)))
+                candidate = tree.with_node(path, Node(f"*{kind}", "", longer))
+                if is_wanted(candidate) and runs_in_eager(grammar.source(candidate) + grammar.probe):
+                    tree, items = candidate, longer
+                    break
+    return tree
+
+
+def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> Node:
+    deadline = time.monotonic() + SECONDS_TO_REDUCE
+    tried = {grammar.source(tree)}
+
+    def simplified(path: tuple[int, ...], node: Node) -> Node | None:
+        for simpler in grammar.simpler(node):
+            candidate = tree.with_node(path, simpler)
+            if (source := grammar.source(candidate)) not in tried and time.monotonic() < deadline:
+                tried.add(source)
+                if still_fails(source):
+                    return candidate
+        return None
+
+    # Lists first, which gain the most. The backend last, since the default one is the slowest.
+    for is_due in (lambda x: x.is_list, lambda x: x.kind != "backend", lambda x: x.kind == "backend"):
+        is_gaining = True
+        while is_gaining:
+            is_gaining, at = False, 0
+            while at < len(nodes := [(path, node) for path, node in tree.walk() if path and is_due(node)]):
+                smaller = simplified(*nodes[at])
+                tree, at, is_gaining = smaller or tree, at + (smaller is None), is_gaining or smaller is not None
+        deadline += SECONDS_TO_REDUCE / 3
+    return tree
+
+
+def choose_grammar(generator: str, random: Random, tests_own_backend: bool) -> Grammar:
+    grammars, weights = zip(*GRAMMARS[generator], strict=True)
+    grammar: Grammar = random.choices(grammars, weights)[0]
+    return replace(grammar, rules={**grammar.rules, "backend": [""]}) if tests_own_backend else grammar
+
+
+def sample(generator: str, seed: int) -> str:
+    random = Random(seed)
+    grammar = choose_grammar(generator, random, tests_own_backend=True)
+    while not runs_in_eager(source := grammar.source(grow(grammar, random, ()))):
+        pass
+    return source
+
+
+def run_round(orders: Message) -> Message:
+    """Until it has a suspect, or its scripts or seconds are used up. The script in hand is kept in the file `latest`."""
+    random = Random(orders["seed"])
+    avoided = list(map(frozenset, orders["avoided"]))
+    verdicts: Counter[str] = Counter()
+    deadline = time.monotonic() + orders["seconds"]
+
+    def judge(source: str) -> str:
+        Path(orders["latest"]).write_text(source, encoding="utf-8")
+        return screen(source, orders["backend"])
+
+    while verdicts.total() < orders["scripts"] and time.monotonic() < deadline:
+        grammar = choose_grammar(orders["generator"], random, orders["tests_own_backend"])
+        tree = grow(grammar, random, avoided)
+        verdict = judge(grammar.source(tree))
+        if not verdict.startswith(("crash", "mismatch")):
+            verdicts[verdict] += 1
+            continue
+        tree = reduce(grammar, tree, lambda source: judge(source) == verdict)
+        suspect = {"source": grammar.source(tree), "constructs": sorted(grammar.constructs(tree)), "symptom": verdict}
+        return {"verdicts": verdicts, "suspect": suspect}
+    return {"verdicts": verdicts}

@@ -1,0 +1,56 @@
+import ast
+from random import Random
+
+import pytest
+import torch
+
+from tensift.generate import campaign, screening, state, training, twins
+from tensift.generate.grammar import HOLE, definitions, name_of, needed
+
+GRAMMARS = [state.GRAMMAR, training.GRAMMAR, twins.GRAMMAR]
+
+
+@pytest.mark.parametrize("grammar", GRAMMARS)
+def test_every_template_is_python_and_has_a_name_of_its_own(grammar):
+    for kind, templates in grammar.rules.items():
+        if kind[0].isupper():
+            assert len(set(map(name_of, templates))) == len({HOLE.sub("_", x) for x in templates}), kind
+        if kind in ("Statement", "Layer", "Step", "Change", "Tensor", "Int", "List", "Iterator", "Bool"):
+            for template in templates:
+                ast.parse(grammar.simplest(kind, template).text())
+
+
+@pytest.mark.parametrize("generator", ["state", "training"])
+def test_a_sample_runs_and_repeats(generator):
+    for seed in range(3):
+        source = campaign.sample(generator, seed)
+        assert screening.runs_in_eager(source)
+        assert source == campaign.sample(generator, seed)
+
+
+def test_a_script_gets_only_the_definitions_that_it_needs():
+    table = definitions("a = 1\nclass B:\n    c = a\n@deco\ndef d():\n    pass\n#+\nd.e = 2")
+    assert needed(table, "B().d") == {"a": "a = 1", "B": "class B:\n    c = a"}
+    assert needed(table, "d()") == {"d": "@deco\ndef d():\n    pass\nd.e = 2"}
+
+
+def test_a_reduction_leaves_the_one_construct_that_matters_and_it_is_then_avoided():
+    grammar = state.GRAMMAR
+    trees = (campaign.grow(grammar, Random(seed), ()) for seed in range(200))
+    tree = next(tree for tree in trees if ".extend(" in grammar.source(tree))
+    small = campaign.reduce(grammar, tree, lambda source: ".extend(" in source and screening.runs_in_eager(source))
+    assert grammar.constructs(small) == {"_.extend(_)"}
+    avoided = [grammar.constructs(small)]
+    assert not any(".extend(" in grammar.source(campaign.grow(grammar, Random(seed), avoided)) for seed in range(60))
+
+
+def off_by_one(module, inputs):
+    return lambda *args: [x + 1 for x in module(*args)]
+
+
+def test_screening_tells_a_wrong_backend_from_a_right_one_and_undoes_what_a_script_switches():
+    source = "import torch\ntorch.set_grad_enabled(False)\nresult = torch.compile(lambda x: x * 2)(torch.ones(2))\n"
+    assert screening.screen(source, "eager") == "ok"
+    assert screening.screen(source, f"{__name__}:off_by_one") == "mismatch"
+    assert screening.screen(source + "result = 1 / 0\n", "eager") == "invalid"
+    assert torch.is_grad_enabled()

@@ -1,0 +1,134 @@
+// The targets that start from torch.export: `export` itself, AOTInductor, and ONNX with its runtime.
+
+#include <algorithm>
+
+#include "graph/ir/edit.h"
+#include "graph/ir/settings.h"
+#include "graph/ops/catalogue.h"
+#include "support/random.h"
+#include "targets/bisector.h"
+#include "targets/deploy/recipe.h"
+#include "targets/runner.h"
+#include "targets/target_kind.h"
+
+namespace tensift {
+namespace {
+
+// An exported program runs without autograd, and in no context.
+void keepToInference(Graph& graph) {
+  graph.cotangents.clear();
+  for (const Setting& setting : allSettings()) setting.copy({}, graph);
+  forEachInput(graph, [](Input& input) { input.requiresGrad = false; });
+}
+
+std::string refusalOf(const Graph& graph) {
+  if (std::ranges::any_of(graph.nodes, [](const Node& node) { return (traitsOf(node) & kRandom) != 0; }))
+    return "a deployed program draws other random numbers";
+  const bool overlaps = std::ranges::any_of(graph.inputs, [](const Input& input) { return !input.shares.empty(); });
+  return overlaps && graph.mutates() ? "export takes it that inputs do not overlap" : "";
+}
+
+void aim(Graph& graph, Random& random) {
+  keepToInference(graph);
+  std::erase_if(graph.options, [](const NamedArg& option) { return option.keyword != "dynamic"; });
+  if (graph.options.empty() && !graph.furtherCalls.empty() && random.chance(0.2))
+    graph.options.push_back({"dynamic", {true}});
+  for (const auto& [name, chance] : {std::pair{"strict", 0.25}, {"save", 0.2}}) {
+    if (random.chance(chance)) graph.options.push_back({name, {true}});
+  }
+}
+
+Bisection bisect(Bisector& bisector) {
+  const std::string& target = bisector.bug.target.spec().name;
+  Bisection found{target};
+  // A script takes its own way.
+  if (bisector.bug.script != nullptr) return found;
+  for (const DeploymentStage& stage : stagesOf(target)) {
+    const RunOverrides overrides{std::string(stage.name)};
+    found.ablation.push_back(bisector.variant("as far as " + overrides.stopAfter, overrides));
+    found.stage = stage.name;
+    if (bisector.fails(overrides)) break;
+  }
+  static const std::map<std::string, std::string> kWorkarounds{
+      {"onnx_optimizer", "torch.onnx.export(..., optimize=False)"},
+      {"runtime_basic", "graph_optimization_level = ORT_DISABLE_ALL"},
+      {"runtime_extended", "graph_optimization_level = ORT_ENABLE_BASIC"},
+      {"runtime_layout", "graph_optimization_level = ORT_ENABLE_EXTENDED"}};
+  if (kWorkarounds.contains(found.stage)) found.workaround = kWorkarounds.at(found.stage);
+  return found;
+}
+
+RunOverrides cheapestOverrides(Bisector& bisector) {
+  for (const char* stage : {"export", "decomposition"}) {
+    if (bisector.bug.script == nullptr && bisector.fails({stage})) return {stage};
+  }
+  return {};
+}
+
+Capabilities capabilities(const TargetSpec& spec) {
+  return {.runsInPython = true,
+          .runsBatches = true,
+          .lacksGradients = true,
+          .ignoresRejected = true,
+          .ignoresStrides = true,
+          .ignoresAliasing = true,
+          .ignoresWrites = spec.name == "onnx",
+          .isDeployed = true};
+}
+
+TargetKind deployedKind(std::string_view name, std::string_view title) {
+  TargetKind kind = torchKind();
+  kind.name = name;
+  kind.title = title;
+  kind.options = {"torch", "python", "import", "focus", "baseline", "from"};
+  kind.backends = {};
+  kind.isDefault = false;
+  kind.capabilities = capabilities;
+  kind.bisect = bisect;
+  kind.cheapestOverrides = cheapestOverrides;
+  kind.aim = aim;
+  kind.fit = [](Graph& graph) {
+    keepToInference(graph);
+    return refusalOf(graph);
+  };
+  kind.generatorWeights = [](const TargetSpec&) {
+    return GeneratorWeights{{"sweep", 35}, {"kernels", 20}, {"chains", 5}, {"alias", 12}, {"patterns", 0}};
+  };
+  kind.compileInPython = [](const Graph&, const CompileSettings&) -> std::string { return "deploy(program)"; };
+  kind.definitions = deploymentRecipe;
+  return kind;
+}
+
+}  // namespace
+
+TargetKind exportKind() {
+  TargetKind kind = deployedKind("export", "torch.export");
+  kind.aim = [](Graph& graph, Random& random) {
+    aim(graph, random);
+    if (random.chance(0.6)) graph.options.push_back({"decompose", {true}});
+  };
+  return kind;
+}
+
+TargetKind aotiKind() {
+  TargetKind kind = deployedKind("aoti", "AOTInductor");
+  kind.sharesStagesWith = "export";
+  kind.timeoutSeconds = 300;
+  // Building a package takes ten seconds, however little is in it.
+  kind.operatorsInPack = 60;
+  kind.screeningStage = "decomposition";
+  return kind;
+}
+
+TargetKind onnxKind() {
+  TargetKind kind = deployedKind("onnx", "torch.onnx and ONNX Runtime");
+  kind.sharesStagesWith = "export";
+  kind.needsPackages = true;
+  return kind;
+}
+
+std::unique_ptr<Runner> exportRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
+std::unique_ptr<Runner> aotiRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
+std::unique_ptr<Runner> onnxRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
+
+}  // namespace tensift

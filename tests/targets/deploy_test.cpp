@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include "targets/supervised_target.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+// Eager's 0.5 // 0.1 is 4, and the floor of the rounded quotient is 5.
+constexpr const char* kFloorDivision =
+    "input a f32[1] values=[0.5]\ninput w f32[1] values=[0.1]\ny = floor_divide(a, w)\nreturn y";
+
+TargetSpec specOf(const std::string& name) {
+  TargetSpec spec = torchSpec();
+  spec.name = name;
+  return spec;
+}
+
+TEST(Export, RunsEachWayAndAtOtherSizes) {
+  SupervisedTarget target(specOf("export"));
+  for (const char* option : {"strict", "save", "decompose", "dynamic"}) {
+    const Outcome outcome = target.run(graphOf(fmt::format(
+        "option {}=true\ninput x f32[3,4] requires_grad\ny = softmax(x, 1)\nreturn y\nbackward\ncall\ninput x f32[5,6]", option)));
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << option << ": " << outcome.message;
+  }
+}
+
+TEST(Export, AnOpenRefusalIsNoBug) {
+  SupervisedTarget target(specOf("export"));
+  for (const char* body : {"input x f32[3]\ny = rand_like(x)\nreturn y",
+                           "option dynamic=true\ninput x f32[1]\ny = neg(x)\nreturn y\ncall\ninput x f32[3]"}) {
+    const Outcome outcome = target.run(graphOf(body));
+    EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << outcome.message;
+  }
+}
+
+TEST(Aoti, ShowsABugOfInductorThatExportAloneHasNot) {
+  SupervisedTarget target(specOf("aoti"));
+  EXPECT_EQ(target.run(graphOf(kFloorDivision), {"export"}).verdict, Verdict::Ok);
+  EXPECT_EQ(target.run(graphOf(kFloorDivision)).label(), "mismatch (value)");
+}
+
+class Onnx : public InFolder {};
+
+TEST_F(Onnx, AScriptThatExportsIsTriagedToItsLineAndStage) {
+  writeFile(path("deploy.py"),
+            "import torch\nclass M(torch.nn.Module):\n  def forward(self, a, w):\n    return (a // w) + 1\n"
+            "torch.onnx.export(M().eval(), (torch.tensor([0.5, 6.0]), torch.tensor([0.1, 0.2])), dynamo=True)\n");
+  const Json bug = tensift("triage deploy.py --json").json();
+  EXPECT_EQ(bug["target"], "onnx");
+  EXPECT_EQ(bug["first_stage"], "translation");
+  EXPECT_EQ(bug["source"], Json::array({path("deploy.py").string() + ":4"}));
+  EXPECT_EQ(bug["repro_fails"], true);
+}
+
+}  // namespace
+}  // namespace tensift
