@@ -155,6 +155,16 @@ size_t zeroingsIn(uint64_t run) {
   return run % 8 == 2 ? SIZE_MAX : 1 + (run / 8 % 3);
 }
 
+// One that a norm updates in training, though its schema does not say so.
+bool isRunningStatistic(const BoundCall& call, size_t index) {
+  const c10::FunctionSchema& schema = call.op.schema();
+  const auto isTrue = [&](const char* name) {
+    const std::optional<int> flag = schema.argumentIndexWithName(name);
+    return flag && call.stack[*flag].toBool();
+  };
+  return schema.arguments()[index].name().starts_with("running_") && (isTrue("training") || isTrue("use_input_stats"));
+}
+
 std::vector<Tensor> allOnHost(const std::vector<at::Tensor>& tensors) {
   std::vector<Tensor> hosts;
   std::ranges::transform(tensors, std::back_inserter(hosts), toHost);
@@ -273,7 +283,7 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
   for (size_t i = 0; i < call.stack.size(); ++i) {
     // What is viewed or written has to be the operand itself.
     const bool mayAlias = call.facts.isView || call.facts.isMutable;
-    if (!mayAlias || call.op.schema().arguments()[i].alias_info() == nullptr)
+    if ((!mayAlias || call.op.schema().arguments()[i].alias_info() == nullptr) && !isRunningStatistic(call, i))
       replaceTensors(call.stack[i], std::cref(copyOf));
   }
   // An in-place operator reads its destination too.

@@ -47,8 +47,14 @@ bool ReferenceRuns::refusesBackward() const {
 }
 
 std::vector<const Node*> ReferenceRuns::nodesBehind(const Slot& slot) const {
+  // A norm updates its running statistics, though its schema does not say that it writes.
+  const auto mayUpdate = [&](const Node& node) {
+    return slot.role == Slot::Role::InputAfter && node.op.find("_norm") != std::string::npos &&
+           std::ranges::count(node.operands(), graph_.inputs[slot.index].name) > 0;
+  };
   // A write can reach any value through a view, and a gradient passes through the whole graph.
-  const bool dependsOnAll = graph_.mutates() || slot.role == Slot::Role::Gradient;
+  const bool dependsOnAll =
+      graph_.mutates() || slot.role == Slot::Role::Gradient || std::ranges::any_of(graph_.nodes, mayUpdate);
   const NameSet names = slot.role == Slot::Role::Output ? ancestorsOf(graph_, {graph_.outputs[slot.index]}) : NameSet{};
   std::vector<const Node*> nodes;
   for (const Node& node : graph_.nodes) {

@@ -28,6 +28,17 @@ std::string refusalOf(const Graph& graph) {
   return overlaps && graph.mutates() ? "export takes it that inputs do not overlap" : "";
 }
 
+bool hasComplexNumbers(Graph graph) {
+  const auto isComplex = [](DType dtype) { return info(dtype).category == Category::Complex; };
+  bool found = std::ranges::any_of(graph.inputs, [&](const Input& input) { return isComplex(input.type.dtype); });
+  for (Node& node : graph.nodes) {
+    found |= node.op.starts_with("fft_") || node.op == "polar" || node.op.ends_with("complex");
+    for (NamedArg& named : node.args)
+      forEachLeaf(named.arg, [&](const Arg& leaf) { found |= leaf.is<DType>() && isComplex(*leaf.as<DType>()); });
+  }
+  return found;
+}
+
 void aim(Graph& graph, Random& random) {
   keepToInference(graph);
   std::erase_if(graph.options, [](const NamedArg& option) { return option.keyword != "dynamic"; });
@@ -124,6 +135,10 @@ TargetKind onnxKind() {
   TargetKind kind = deployedKind("onnx", "torch.onnx and ONNX Runtime");
   kind.sharesStagesWith = "export";
   kind.needsPackages = true;
+  kind.fit = [](Graph& graph) {
+    keepToInference(graph);
+    return hasComplexNumbers(graph) ? "ONNX has no complex numbers" : refusalOf(graph);
+  };
   return kind;
 }
 

@@ -1,6 +1,7 @@
 #include "fuzz/generators/generator.h"
 #include "fuzz/generators/names.h"
 #include "fuzz/schedule/rewrite_patterns.h"
+#include "oracle/judge/judge.h"
 #include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
@@ -18,6 +19,22 @@ TEST(TorchRunner, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
     const Outcome outcome = target.run(graph);
     EXPECT_NE(outcome.verdict, Verdict::Invalid) << outcome.message << "\n" << printGraph(graph);
   }
+}
+
+TEST(TorchRunner, RunningStatisticsMayRoundOtherwiseButNotBeWrong) {
+  const Graph graph = graphOf(
+      "input x f32[2,16,9] seed=1\ninput m f32[16] seed=2\ninput v f32[16] range=[1,2]\n"
+      "y = instance_norm(x, none, none, m, v, true, 0.1, 1e-05, false)\nreturn y");
+  const Outcome outcome = SupervisedTarget(torchSpec()).run(graph);
+  EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
+
+  const RunResult eager = runEager(graph);
+  RunResult wrong = eager;
+  for (Observation& observation : wrong.observations) {
+    if (observation.slot == Slot{Slot::Role::InputAfter, 0, 2})
+      observation.tensor.cells[0] = realCell(observation.tensor.number(0) + 0.01);
+  }
+  EXPECT_EQ(judge(graph, eager, wrong, runEager).label(), "mismatch (mutation)");
 }
 
 TEST(TorchRunner, PythonAcceptsOutForAReductionOfEverything) {

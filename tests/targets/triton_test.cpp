@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "support/text.h"
+#include "fuzz/generate/shape_patterns.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
 

@@ -48,9 +48,13 @@ def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> 
     tried = {grammar.source(tree)}
 
     def simplified(path: tuple[int, ...], node: Node) -> Node | None:
+        current = grammar.source(tree)
         for simpler in grammar.simpler(node):
             candidate = tree.with_node(path, simpler)
-            if (source := grammar.source(candidate)) not in tried and time.monotonic() < deadline:
+            # A template may leave no trace in the script, as an optimizer that is never used.
+            if (source := grammar.source(candidate)) == current and candidate != tree:
+                return candidate
+            if source not in tried and time.monotonic() < deadline:
                 tried.add(source)
                 if still_fails(source):
                     return candidate

@@ -60,6 +60,8 @@ class Grammar:
     plainness: Mapping[str, float]
     # Ends a script that is still growing, so that all of it runs.
     probe: str = ""
+    # Templates that only supply what any bug needs, beside the first of each kind.
+    fillers: Sequence[str] = ()
 
     def source(self, tree: Node) -> str:
         return self.complete(tree.text())
@@ -107,7 +109,7 @@ class Grammar:
             name_of(node.template)
             for _, node in tree.walk()
             if node.kind[0].isupper() and not HOLE.fullmatch(node.template)
-            if node.template != self.rules[node.kind][0]
+            if node.template != self.rules[node.kind][0] and node.template not in self.fillers
         )
 
 

@@ -122,6 +122,7 @@ LAYERS = """
 STEPS = """
     result = compiled(batch)
     result = compiled(batch) ¶ weighted(result[0]).backward()
+    batch.requires_grad_() ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
     result = compiled(batch) ¶ weighted(result[0]).backward() ¶ $Update
     batch = torch.randn(len(batch) + 1, C, H, W) ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
     model.train(not model.training) ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
@@ -131,7 +132,6 @@ STEPS = """
     result = compiled(compiled(batch)[0]) ¶ weighted(result[0]).backward()
     result = compiled(batch) ¶ result[0].mT.sum(1).square().mean().backward()
     result = compiled(batch) ¶ weighted(result[0].mul_(2)).backward()
-    batch.requires_grad_() ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
     next(model.parameters()).requires_grad_(False) ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
     with torch.no_grad(): ¶ >result = compiled(batch)
     with torch.inference_mode(): ¶ >result = compiled(batch)
@@ -237,4 +237,5 @@ GRAMMAR = Grammar(
     {"Layer": (2, 4), "Step": (1, 3), "Inference": (1, 2), "Round": (2, 3)},
     {"Script": 0.7, "Tensor": 0.15, "Outputs": 0.5, "Setting": 0.65, "Options": 0.9, "Optimizer": 0.2, "Layer": 0.35},
     "probed = model(batch)[0]\nprobed.requires_grad and probed.sum().backward()\n",
+    [*RULES["Tensor"][:4], *RULES["Layer"][:4], *RULES["Step"][:3]],
 )

@@ -106,9 +106,15 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
     }
 
 
+def run_side(module: types.ModuleType, request: Message) -> Message:
+    if request["side"] != "eager" and hasattr(module, "deploy"):
+        with internals.remembering_tables(with_onnx=hasattr(module, "in_runtime")):
+            return run_module(module, request)
+    is_simulated = request["side"] != "eager" and gpu.is_simulated()
+    return (run_with_each_block_size if is_simulated else run_module)(module, request)
+
+
 def run_with_each_block_size(module: types.ModuleType, request: Message) -> Message:
-    if request["side"] == "eager" or not gpu.is_simulated():
-        return run_module(module, request)
     from ..gpu.kernel import launches
 
     only_interprets = request["overrides"]["stop_after"] == "interpreter"
@@ -134,7 +140,7 @@ def run(request: Message) -> Message:
     with overrides.overriding(request["overrides"]) as steps:
         module = load(request["script"], request["side"])
         try:
-            return run_with_each_block_size(module, request) | {"steps": steps}
+            return run_side(module, request) | {"steps": steps}
         finally:
             unload(module)
 
@@ -163,7 +169,7 @@ class Batch:
         module, fallback = waiting or (load(request["script"], request["side"]), "")
         try:
             with overrides.overriding(request["overrides"]), self.kernels.deferred(is_rehearsing=waiting is None):
-                reply = run_with_each_block_size(module, request)
+                reply = run_side(module, request)
             if self.kernels.skips > 0:
                 self._waiting[request["script"]] = (module, reply.get("fallback", ""))
                 return {"waits": True}
