@@ -20,7 +20,9 @@ def main() -> None:
     print_heading("bug", "generator", f"on {options.torch}")
     statuses = []
     for bug in deep:
-        statuses.append(tensift("retest", bug["id"], "--torch", options.torch, "--workdir", options.workdir)[0]["status"])
+        statuses.append(
+            tensift("retest", bug["id"], "--torch", options.torch, "--workdir", options.workdir)[0]["status"]
+        )
         print_row(bug["signature"].replace("|", "/"), bug.get("generator", ""), statuses[-1])
     print_row("fixed", "", f"{statuses.count('fixed')} of {len(deep)}")
 

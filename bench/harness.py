@@ -17,7 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def command_for(*arguments: object) -> list[str]:
-    return [os.environ.get("TENSIFT", str(ROOT / "scripts" / "tensift")), *map(str, arguments), "--json"]
+    name, *rest = map(str, arguments)
+    return [os.environ.get("TENSIFT", str(ROOT / "scripts" / "tensift")), name, "--json", *rest]
 
 
 def tensift(*arguments: object) -> Any:

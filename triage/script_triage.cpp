@@ -119,6 +119,16 @@ class ScriptTriage {
     return std::nullopt;
   }
 
+  void takeInSiblings(SupervisedTarget& target) {
+    const Json source =
+        callPythonTool("reduce.siblings.inlined", {{"source", script_.source}, {"origin", script_.origin}});
+    if (source.is_null()) return;
+    Script whole = script_;
+    whole.source = source;
+    const Outcome outcome = runScript(target, whole, {}, GraphsWanted::None, {capture_.outcome}).outcome;
+    if (isSameFailure(outcome, capture_.outcome)) script_ = std::move(whole);
+  }
+
   std::optional<Bug> asScript(Store& store, std::vector<std::string>& notes) {
     notes.push_back("the repro is the script itself, and not its operators: " + refusal_);
     TargetSpec spec = target_.spec();
@@ -126,6 +136,7 @@ class ScriptTriage {
     spec.isSandboxed = canSandbox();
     SupervisedTarget* target = &targetFor(spec);
     if (target != &target_ && !isSameFailure(runScript(*target, script_).outcome, capture_.outcome)) target = &target_;
+    if (target->spec().isSandboxed) takeInSiblings(*target);
     if (!target->spec().isSandboxed) {
       notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
     }

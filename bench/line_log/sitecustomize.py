@@ -1,4 +1,4 @@
-"""On PYTHONPATH, this has every interpreter append the lines that it reaches in the compiler's functions to $LINE_LOG."""
+"""On PYTHONPATH, this has every interpreter add the lines that it reaches in the compiler's functions to $LINE_LOG."""
 
 import inspect
 import os

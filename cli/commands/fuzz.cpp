@@ -172,6 +172,8 @@ std::vector<std::string> generatorsFor(const Options& options, std::vector<Targe
     if (!options.target.empty() && std::ranges::any_of(targets, isUnfit))
       throw InputError(fmt::format("the generator {} writes scripts, which need the target torch or triton", name));
     std::erase_if(targets, isUnfit);
+    // They would mostly repeat on each what they find before code is generated.
+    if (info.writesScripts && options.target.empty()) targets.resize(1);
   }
   return options.generators;
 }

@@ -99,7 +99,8 @@ class BatchJob : public Job {
     // With a focus, it has to be known which program has reached it.
     const auto staysAlone = [&](const Candidate& candidate) {
       Graph fitted = candidate.graph;
-      return !plan_.target.kind().fit(fitted).empty() || !campaign_.focus.empty() || candidate.mayCrash || source_.novelty().wasteOf(candidate) > kMostWasteInPack;
+      return !plan_.target.kind().fit(fitted).empty() || !campaign_.focus.empty() || candidate.mayCrash ||
+             source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
     std::vector<Group> groups;

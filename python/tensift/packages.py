@@ -25,7 +25,7 @@ def matching_triton() -> str:
 
 
 def needs_of(target: str) -> dict[str, str]:
-    """Requirements for pip, by the module that each brings. Theirs are listed too, or pip would install a NumPy twice."""
+    """Requirements for pip, by the module that each brings. Theirs are listed too, or pip would add a second NumPy."""
     if target == "triton":
         return {"triton": matching_triton(), "numpy": "numpy"}
     return {name: name for name in ONNX_PACKAGES} | {"google.protobuf": "protobuf"}

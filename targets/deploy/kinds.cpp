@@ -137,6 +137,7 @@ TargetKind onnxKind() {
   kind.needsPackages = true;
   kind.fit = [](Graph& graph) {
     keepToInference(graph);
+    if (std::ranges::any_of(graph.nodes, &Node::isCustom)) return std::string("a custom operator has no translation");
     return hasComplexNumbers(graph) ? "ONNX has no complex numbers" : refusalOf(graph);
   };
   return kind;

@@ -238,7 +238,8 @@ torch.compile(lambda t: torch.cos(t))(x))"},
     {"Export", "ok", "2 calls", R"(
 torch.compile(lambda t: t + 1)(x)
 torch.export.export(nn.ReLU(), (x,)))"},
-    {"OlderOnnx", "unsupported", "which tensift cannot check", "torch.onnx.export(nn.ReLU(), (x,), 'model.onnx', dynamo=False)"},
+    {"OlderOnnx", "unsupported", "which tensift cannot check",
+     "torch.onnx.export(nn.ReLU(), (x,), 'model.onnx', dynamo=False)"},
     {"TensorThatCannotBeRead", "inconclusive", "not compared: result, a kind of tensor", R"(
 torch.compile(lambda t: t.view(torch.bits16))(x))"},
 };

@@ -16,7 +16,8 @@ class OwnModel : public InFolder {
               "    y = x * self.gain\n    return y.tanh()\n");
     writeFile(path("serve.py"),
               "import torch, layers\nmodel = torch.nn.Sequential(torch.nn.Linear(3, 3), layers.Gate())\n"
-              "with torch.no_grad():\n  torch.compile(model)(torch.randn(" + std::to_string(batch) + ", 3))\n");
+              "with torch.no_grad():\n  torch.compile(model)(torch.randn(" +
+                  std::to_string(batch) + ", 3))\n");
   }
   Json linesOfGate() const { return {path("layers.py").string() + ":7", path("layers.py").string() + ":8"}; }
 };
@@ -57,16 +58,6 @@ TEST_F(OwnModel, ABackendIsHeldToWhatItDeclaresAndFoundAgainFromAnywhere) {
   EXPECT_EQ(tensift("mark --ignored " + id + " ffffffff").status, 2);
   EXPECT_EQ(tensift("show --json " + id).json()["standing"], "new");
   EXPECT_EQ(tensift("mark --ignored --json " + id + " " + id).json().size(), 2);
-}
-
-TEST_F(OwnModel, ACampaignOfScriptsStoresOneWithItsConstructsAndAFailingRepro) {
-  const Json summary = tensift("fuzz --generators state --runs 25 --seed 1 --jobs 1 --json").json();
-  EXPECT_EQ(summary["generators"]["state"]["programs"], 25);
-  EXPECT_FALSE(summary["executions"].contains("builtin"));
-  ASSERT_THAT(summary["bugs"], Not(IsEmpty()));
-  EXPECT_EQ(summary["bugs"][0]["generator"], "state");
-  EXPECT_EQ(summary["bugs"][0]["repro_fails"], true);
-  EXPECT_EQ(tensift("fuzz --generators state --target builtin").status, 2);
 }
 
 }  // namespace

@@ -11,7 +11,12 @@ class NoKernelError(Exception):
     pass
 
 
-TENSIFT = {"inference_only": True, "refusals": [NoKernelError], "operators": ["tanh", aten.mul], "dtypes": [torch.float32]}
+TENSIFT = {
+    "inference_only": True,
+    "refusals": [NoKernelError],
+    "operators": ["tanh", aten.mul],
+    "dtypes": [torch.float32],
+}
 
 
 def first_rows(x):

@@ -119,13 +119,13 @@ TEST(DecompositionPrecheck, DoesNotClearWhatItCannotSee) {
 }
 
 TEST(Packing, JoinsOnlyProgramsThatCannotDisturbEachOther) {
-  const auto groups =
-      groupForPacks({applying("sin"), applying("rand_like"), applying("exp", "f32[4] requires_grad"), applying("tan"),
-                     candidateOf("option dynamic=true\ninput x f32[4]\ny = abs(x)\nreturn y"),
-                     candidateOf("input x f32[4]\ny = neg(x)\nreturn y\ncall\ninput x f32[5]"),
-                     candidateOf("input x f32[4]\ny = cos(x)\nreturn y\ncall\ninput x f32[4] seed=3"),
-                     candidateOf("input x f32[2]\ny = mm(x, x)\nreturn y")},
-                    [](const Candidate& candidate) { return candidate.graph.nodes[0].op == "tan"; }, 10);
+  const auto groups = groupForPacks(
+      {applying("sin"), applying("rand_like"), applying("exp", "f32[4] requires_grad"), applying("tan"),
+       candidateOf("option dynamic=true\ninput x f32[4]\ny = abs(x)\nreturn y"),
+       candidateOf("input x f32[4]\ny = neg(x)\nreturn y\ncall\ninput x f32[5]"),
+       candidateOf("input x f32[4]\ny = cos(x)\nreturn y\ncall\ninput x f32[4] seed=3"),
+       candidateOf("input x f32[2]\ny = mm(x, x)\nreturn y")},
+      [](const Candidate& candidate) { return candidate.graph.nodes[0].op == "tan"; }, 10);
   ASSERT_EQ(groups.size(), 7);
   EXPECT_THAT(operatorsOf(groups[0]), ElementsAre("sin", "cos"));
 }

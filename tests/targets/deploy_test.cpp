@@ -20,7 +20,8 @@ TEST(Export, RunsEachWayAndAtOtherSizes) {
   SupervisedTarget target(specOf("export"));
   for (const char* option : {"strict", "save", "decompose", "dynamic"}) {
     const Outcome outcome = target.run(graphOf(fmt::format(
-        "option {}=true\ninput x f32[3,4] requires_grad\ny = softmax(x, 1)\nreturn y\nbackward\ncall\ninput x f32[5,6]", option)));
+        "option {}=true\ninput x f32[3,4] requires_grad\ny = softmax(x, 1)\nreturn y\nbackward\ncall\ninput x f32[5,6]",
+        option)));
     EXPECT_EQ(outcome.verdict, Verdict::Ok) << option << ": " << outcome.message;
   }
 }

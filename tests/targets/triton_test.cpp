@@ -29,13 +29,19 @@ TEST(Triton, EachKindOfKernelIsReachedAndAgreesWithEager) {
       {"welford", "input x f32[2,20000]\ny = var(x)\nreturn y"},
       {"triton_spl_", "input x i64[20000]\ny = cumsum(x, 0)\nreturn y"},
       {"sort_with_index", "input x f32[3,17]\ny, i = sort(x, 1)\nreturn y"},
-      {"atomic_add", "input x f32[4,3]\ninput i i64[9] range=[0,4]\ninput s f32[9,3]\ny = index_add(x, 0, i, s)\nreturn y"},
-      {"RSPLIT_SIZE", "option triton.mix_order_reduction_non_strict_mode=true\ninput x f32[64,32]\na = sum(x, [0])\nb = sum(x, [1])\nreturn a, b"},
-      {"num_xblocks_1", "option combo_kernels=true\ninput x f32[5]\ninput z f32[7,2]\na = exp(x)\nb = neg(z)\nreturn a, b"},
+      {"atomic_add",
+       "input x f32[4,3]\ninput i i64[9] range=[0,4]\ninput s f32[9,3]\ny = index_add(x, 0, i, s)\nreturn y"},
+      {"RSPLIT_SIZE",
+       "option triton.mix_order_reduction_non_strict_mode=true\ninput x f32[64,32]\na = sum(x, [0])\nb = sum(x, "
+       "[1])\nreturn a, b"},
+      {"num_xblocks_1",
+       "option combo_kernels=true\ninput x f32[5]\ninput z f32[7,2]\na = exp(x)\nb = neg(z)\nreturn a, b"},
       {"make_block_ptr", "option triton.use_block_ptr=true\ninput x f32[40]\ny = neg(x)\nreturn y"},
       {"to(tl.int64)", "option int64_indexing=true\ninput x f32[5,7]\ny = flip(x, [1])\nreturn y"},
-      {"tl.dot", "option max_autotune_gemm=true\ninput a f32[20,30]\ninput b f32[30,17]\nm = mm(a, b)\ny = relu(m)\nreturn y"},
-      {"triton_poi_", "input x f32[2,3,5,5] requires_grad\ninput w f32[4,3,2,2]\nc = conv2d(x, w)\ny = gelu(c)\nreturn y\nbackward"},
+      {"tl.dot",
+       "option max_autotune_gemm=true\ninput a f32[20,30]\ninput b f32[30,17]\nm = mm(a, b)\ny = relu(m)\nreturn y"},
+      {"triton_poi_",
+       "input x f32[2,3,5,5] requires_grad\ninput w f32[4,3,2,2]\nc = conv2d(x, w)\ny = gelu(c)\nreturn y\nbackward"},
   };
   for (const auto& [sign, body] : kernels) {
     const Outcome outcome = interpret(body);
@@ -49,7 +55,8 @@ TEST(Triton, NumbersAreAsTritonDefinesThem) {
            "input a i32[6] values=[-7,7,-7,7,0,-8]\ninput b i32[6] values=[2,-2,-2,2,3,2]\nq = floor_divide(a, b)\n"
            "r = remainder(a, b)\nm = fmod(a, b)\nreturn q, r, m",
            "input a u8[4] values=[200,3,255,128]\ninput b u8[4] values=[7,1,2,3]\nq = floor_divide(a, b)\n"
-           "s = bitwise_right_shift(a, b)\nl = bitwise_left_shift(a, b)\ng = gt(a, b)\nf = to(a, f32)\nreturn q, s, l, g, f",
+           "s = bitwise_right_shift(a, b)\nl = bitwise_left_shift(a, b)\ng = gt(a, b)\nf = to(a, f32)\nreturn q, s, l, "
+           "g, f",
            "input x f32[5] values=[1.00390625,1.01171875,-2.7,300,nan]\nb = to(x, bf16)\nh = to(x, f16)\n"
            "e = to(x, f8e4m3)\nreturn b, h, e",
            "input x f32[4] values=[-2.7,2.7,0,-0.5]\ni = to(x, i8)\nb = to(x, bool)\nv = view(x, i32)\nreturn i, b, v",
@@ -62,18 +69,20 @@ TEST(Triton, NumbersAreAsTritonDefinesThem) {
 TEST(Triton, LibdeviceAgreesWithEager) {
   std::string nodes;
   std::string outputs = "return x";
-  for (const std::string_view op :
-       splitAt("abs asin acosh atanh ceil cos erf erfc erfinv exp exp2 expm1 floor isinf isnan lgamma log log10 log1p log2 "
-               "round rsqrt signbit sin sqrt tan tanh trunc special_erfcx i0 special_i1 special_bessel_j0 special_bessel_j1 "
-               "special_bessel_y0 special_bessel_y1 atan2 copysign fmod hypot nextafter pow",
-               ' ')) {
+  for (const std::string_view op : splitAt(
+           "abs asin acosh atanh ceil cos erf erfc erfinv exp exp2 expm1 floor isinf isnan lgamma log log10 log1p log2 "
+           "round rsqrt signbit sin sqrt tan tanh trunc special_erfcx i0 special_i1 special_bessel_j0 "
+           "special_bessel_j1 "
+           "special_bessel_y0 special_bessel_y1 atan2 copysign fmod hypot nextafter pow",
+           ' ')) {
     const bool isBinary = std::ranges::count(splitAt("atan2 copysign fmod hypot nextafter pow", ' '), op) > 0;
     nodes += fmt::format("v_{0} = {0}(x{1})\n", op, isBinary ? ", z" : "");
     outputs += fmt::format(", v_{}", op);
   }
   for (const char* dtype : {"f32", "f64"}) {
     const Outcome outcome = interpret(fmt::format(
-        "input x {0}[6] values=[0.3,-0.6,1.7,2.5,11.2,nan]\ninput z {0}[6] values=[2,3,-0.7,1.1,0.4,1]\n{1}{2}", dtype, nodes, outputs));
+        "input x {0}[6] values=[0.3,-0.6,1.7,2.5,11.2,nan]\ninput z {0}[6] values=[2,3,-0.7,1.1,0.4,1]\n{1}{2}", dtype,
+        nodes, outputs));
     EXPECT_EQ(outcome.verdict, Verdict::Ok) << dtype << ": " << outcome.message;
   }
 }

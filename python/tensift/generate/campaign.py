@@ -1,5 +1,6 @@
 """Makes scripts, screens them, and cuts each suspect back to what its failure needs."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -61,11 +62,13 @@ def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> 
         return None
 
     # Lists first, which gain the most. The backend last, since the default one is the slowest.
-    for is_due in (lambda x: x.is_list, lambda x: x.kind != "backend", lambda x: x.kind == "backend"):
+    for kinds in (r"\*.*", r"(?!backend).*", "backend"):
         is_gaining = True
         while is_gaining:
             is_gaining, at = False, 0
-            while at < len(nodes := [(path, node) for path, node in tree.walk() if path and is_due(node)]):
+            while at < len(
+                nodes := [(path, node) for path, node in tree.walk() if path and re.fullmatch(kinds, node.kind)]
+            ):
                 smaller = simplified(*nodes[at])
                 tree, at, is_gaining = smaller or tree, at + (smaller is None), is_gaining or smaller is not None
         deadline += SECONDS_TO_REDUCE / 3
@@ -87,7 +90,7 @@ def sample(generator: str, seed: int) -> str:
 
 
 def run_round(orders: Message) -> Message:
-    """Until it has a suspect, or its scripts or seconds are used up. The script in hand is kept in the file `latest`."""
+    """Until it has a suspect, or its scripts or seconds are used up. The file `latest` has the script in hand."""
     random = Random(orders["seed"])
     avoided = list(map(frozenset, orders["avoided"]))
     verdicts: Counter[str] = Counter()

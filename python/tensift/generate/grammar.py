@@ -129,7 +129,7 @@ def lines(text: str) -> list[str]:
 
 def definitions(text: str) -> dict[str, str]:
     """By the name that each defines. A line that is not indented starts one, unless it follows a decorator or `#+`."""
-    found = {}
+    found: dict[str, str] = {}
     for piece in re.split(r"\n(?=\S)", re.sub(r"(?m)^(@.*|#\+)\n", "\\1\0", textwrap.dedent(text).strip())):
         source = re.sub(r"(?m)^#\+\n", "", piece.replace("\0", "\n")).rstrip()
         name = re.search(r"(?m)^(?:(?:class|def|import|from \S+ import) (?:\S+ as )?)?([\w.]+)", source)

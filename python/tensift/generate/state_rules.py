@@ -3,7 +3,23 @@
 from .grammar import lines
 
 NAMES = {
-    "int": ["1", "i", "n", "j", "0", "2", "-1", "3", "box.n", "COUNT", "x.shape[0]", "pair.left", "record.n", "Base.shared", "box.shared"],
+    "int": [
+        "1",
+        "i",
+        "n",
+        "j",
+        "0",
+        "2",
+        "-1",
+        "3",
+        "box.n",
+        "COUNT",
+        "x.shape[0]",
+        "pair.left",
+        "record.n",
+        "Base.shared",
+        "box.shared",
+    ],
     "float": ["0.5", "rate", "r", "SCALE", "-2.0", "0.0"],
     "list": ["xs", "items", "ys", "alike", "box.items", "LOG", "record.items", "stack", "own.items", "Base.registry"],
     "dict": ["d", "table", "ordered", "groups", "tally", "lookup", "CONFIG", "box.table"],

@@ -204,7 +204,28 @@ RULES = {
     "Options": ["", ", dynamic=True"],
     "Module": [
         f"self.{name}"
-        for name in ["linear", "conv", "batch_norm", "project", "tied", "pointwise", "depthwise", "dilated", "cumulative_norm", "instance_norm", "group_norm", "layer_norm", "rms_norm", "prelu", "normed", "spectral", "frozen", "hooked", "prehooked", "clipped"]
+        for name in [
+            "linear",
+            "conv",
+            "batch_norm",
+            "project",
+            "tied",
+            "pointwise",
+            "depthwise",
+            "dilated",
+            "cumulative_norm",
+            "instance_norm",
+            "group_norm",
+            "layer_norm",
+            "rms_norm",
+            "prelu",
+            "normed",
+            "spectral",
+            "frozen",
+            "hooked",
+            "prehooked",
+            "clipped",
+        ]
     ],
     "tensor": ["x", "skip", "x"],
     "weight": ["self.gain", "self.scale", "self.channels", "self.average"],

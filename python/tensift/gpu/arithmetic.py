@@ -32,49 +32,47 @@ def is_unordered(a: Array, b: Array) -> Array:
 
 
 # Their results are then rounded to the type that the line ends with.
-ELEMENTWISE: dict[str, Function] = (
-    {
-        "arith.addf": np.add,
-        "arith.subf": np.subtract,
-        "arith.mulf": np.multiply,
-        "arith.divf": np.divide,
-        "arith.remf": np.fmod,
-        "arith.negf": np.negative,
-        "arith.maxnumf": np.fmax,
-        "arith.minnumf": np.fmin,
-        "arith.maximumf": np.maximum,
-        "arith.minimumf": np.minimum,
-        "arith.addi": on(signed, np.add),
-        "arith.subi": on(signed, np.subtract),
-        "arith.muli": on(signed, np.multiply),
-        "arith.divsi": on(signed, quotient),
-        "arith.divui": on(unsigned, np.floor_divide),
-        "arith.remsi": on(signed, np.fmod),
-        "arith.remui": on(unsigned, np.remainder),
-        "arith.maxsi": on(signed, np.maximum),
-        "arith.minsi": on(signed, np.minimum),
-        "arith.maxui": on(unsigned, np.maximum),
-        "arith.minui": on(unsigned, np.minimum),
-        "arith.andi": np.bitwise_and,
-        "arith.ori": np.bitwise_or,
-        "arith.xori": np.bitwise_xor,
-        # Past the width all bits are shifted out, in NumPy as on the device.
-        "arith.shli": on(unsigned, np.left_shift),
-        "arith.shrui": on(unsigned, np.right_shift),
-        "arith.shrsi": on(signed, np.right_shift),
-        "arith.extsi": signed,
-        "arith.extui": unsigned,
-        "arith.sitofp": signed,
-        "arith.uitofp": unsigned,
-        "math.absf": np.abs,
-        "math.absi": on(signed, np.abs),
-        "tt.precise_divf": np.divide,
-        "tt.precise_sqrt": np.sqrt,
-        "tt.mulhiui": high_half,
-    }
-    | dict.fromkeys(("arith.trunci", "arith.truncf", "arith.extf"), np.asarray)
-    | {f"math.{name}": function for name, function in libdevice.FUNCTIONS.items()}
-)
+ELEMENTWISE: dict[str, Function] = {
+    "arith.addf": np.add,
+    "arith.subf": np.subtract,
+    "arith.mulf": np.multiply,
+    "arith.divf": np.divide,
+    "arith.remf": np.fmod,
+    "arith.negf": np.negative,
+    "arith.maxnumf": np.fmax,
+    "arith.minnumf": np.fmin,
+    "arith.maximumf": np.maximum,
+    "arith.minimumf": np.minimum,
+    "arith.addi": on(signed, np.add),
+    "arith.subi": on(signed, np.subtract),
+    "arith.muli": on(signed, np.multiply),
+    "arith.divsi": on(signed, quotient),
+    "arith.divui": on(unsigned, np.floor_divide),
+    "arith.remsi": on(signed, np.fmod),
+    "arith.remui": on(unsigned, np.remainder),
+    "arith.maxsi": on(signed, np.maximum),
+    "arith.minsi": on(signed, np.minimum),
+    "arith.maxui": on(unsigned, np.maximum),
+    "arith.minui": on(unsigned, np.minimum),
+    "arith.andi": np.bitwise_and,
+    "arith.ori": np.bitwise_or,
+    "arith.xori": np.bitwise_xor,
+    # Past the width all bits are shifted out, in NumPy as on the device.
+    "arith.shli": on(unsigned, np.left_shift),
+    "arith.shrui": on(unsigned, np.right_shift),
+    "arith.shrsi": on(signed, np.right_shift),
+    "arith.extsi": signed,
+    "arith.extui": unsigned,
+    "arith.sitofp": signed,
+    "arith.uitofp": unsigned,
+    "math.absf": np.abs,
+    "math.absi": on(signed, np.abs),
+    "tt.precise_divf": np.divide,
+    "tt.precise_sqrt": np.sqrt,
+    "tt.mulhiui": high_half,
+    **dict.fromkeys(("arith.trunci", "arith.truncf", "arith.extf"), np.asarray),
+    **{f"math.{name}": function for name, function in libdevice.FUNCTIONS.items()},
+}
 
 
 def constant(operation: Operation) -> Function:
@@ -168,4 +166,5 @@ MAKERS: dict[str, Callable[[Operation], Function]] = {
     "tt.join": lambda _: lambda a, b: np.stack([a, b], -1),
     "tt.split": lambda _: lambda x: (x[..., 0], x[..., 1]),
     "tt.gather": lambda op: lambda x, at: np.take_along_axis(x, at, int(op.attribute("axis"))),
-} | {name: lambda op: rounding(op, ELEMENTWISE[op.name]) for name in ELEMENTWISE}
+    **dict.fromkeys(ELEMENTWISE, lambda op: rounding(op, ELEMENTWISE[op.name])),
+}

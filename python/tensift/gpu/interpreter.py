@@ -17,7 +17,7 @@ from .ttir import NAME, STRING, Block, Operation
 
 # About ten seconds. A program that waits for a later one would never end.
 MOST_STEPS = 2_000_000
-ATOMICS = {
+ATOMICS: dict[str, Function] = {
     "add": ELEMENTWISE["arith.addi"],
     "fadd": np.add,
     "and": np.bitwise_and,

@@ -1,4 +1,4 @@
-"""Triton's number formats in NumPy. An integer is signed, whatever it means, and a narrow float is held in a wide one."""
+"""Triton's number formats in NumPy. Every integer is held signed, and a narrow float in a wide one."""
 
 from typing import Any
 
@@ -70,7 +70,7 @@ def truncated(values: Array, element: str, is_signed: bool) -> Array:
 
 def literal(text: str, element: str) -> Array:
     if element.startswith("i"):
-        return rounded(np.int64({"true": 1, "false": 0}.get(text) or (0 if text == "false" else int(text, 0))), element)
+        return rounded(np.int64({"true": "1", "false": "0"}.get(text, text)), element)
     if text.startswith("0x"):
         stored = np.dtype(STORED_AS[element])
         return from_stored(np.array(int(text, 16), f"u{stored.itemsize}").view(stored), element)

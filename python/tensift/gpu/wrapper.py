@@ -1,5 +1,6 @@
 """Lets the Python code that Inductor writes around its kernels run on tensors of the CPU."""
 
+import ctypes
 from typing import Any
 
 import torch
@@ -19,7 +20,8 @@ JUNK = 0x71
 
 def allocate(size: Any, stride: Any, dtype: torch.dtype, **_: Any) -> torch.Tensor:
     tensor = torch.empty_strided(size, stride, dtype=dtype, device="cpu")
-    tensor.untyped_storage().fill_(1 if dtype == torch.bool else JUNK)
+    storage = tensor.untyped_storage()
+    ctypes.memset(storage.data_ptr(), 1 if dtype == torch.bool else JUNK, storage.nbytes())
     return tensor
 
 

@@ -41,6 +41,8 @@ REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileL
 REFUSALS_TO_DEPLOY = {
     "GuardOnDataDependentSymNode",
     "DataDependentOutputException",
+    "DynamicOutputShapeException",
+    "UnsupportedOperatorException",
     "UserError",
     "DispatchError",
     "NotImplemented",
@@ -103,7 +105,10 @@ def skip_timing_of_guards() -> None:
 
 
 # Tables that export and the ONNX exporter build anew each time, which takes longer than a small program does.
-EXPORT_TABLES = ["torch._export.utils:_collect_all_valid_cia_ops", "torch.export.decomp_utils:_collect_all_valid_cia_ops"]
+EXPORT_TABLES = [
+    "torch._export.utils:_collect_all_valid_cia_ops",
+    "torch.export.decomp_utils:_collect_all_valid_cia_ops",
+]
 ONNX_TABLES = ["torch.onnx._internal.exporter._registration:ONNXRegistry.from_torchlib"]
 
 

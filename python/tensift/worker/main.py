@@ -119,7 +119,7 @@ def run_with_each_block_size(module: types.ModuleType, request: Message) -> Mess
 
     only_interprets = request["overrides"]["stop_after"] == "interpreter"
     launches.begin(0 if only_interprets else KERNELS_FOR_ONE_BUILT if request.get("batched") else 1)
-    reply = run_module(module, request) | {"kernels": launches.text(), "other_launches": {}}
+    reply: Message = run_module(module, request) | {"kernels": launches.text(), "other_launches": {}}
     for blocks in () if "failure" in reply else launches.other_blocks():
         launches.blocks = blocks
         reply["other_launches"][blocks] = run_module(module, request)

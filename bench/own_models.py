@@ -1,0 +1,61 @@
+"""Triages five models that have a bug in one layer, and fuzzes around the healthy ones. It needs `transformers`."""
+
+import argparse
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+
+from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, tensift, timed_tensift
+
+FOLDER = ROOT / "bench" / "models"
+SCRIPT = FOLDER / "planted.py"
+WRONG_LINE = f"{FOLDER / 'pooled.py'}:12"
+
+
+def seconds_to_compile(name: str) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": cache}
+        subprocess.run([sys.executable, SCRIPT, name, "bug"], env=environment, check=True, capture_output=True)
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+
+
+def triage(name: str) -> list[object]:
+    plain = seconds_to_compile(name)
+    with tempfile.TemporaryDirectory() as workdir:
+        bug, seconds = timed_tensift("triage", SCRIPT, "--jobs", 1, "--workdir", workdir, "--", name, "bug")
+    is_right = WRONG_LINE in bug.get("source", ()) and bug.get("repro_fails", False)
+    return ["yes" if is_right else bug["verdict"], bug.get("workaround"), f"{seconds:.0f}", f"{seconds / plain:.1f}"]
+
+
+def seconds_to_find(name: str, limit: float) -> str:
+    with tempfile.TemporaryDirectory() as workdir:
+        campaign = ["--backend", "late_fusion:backend", "--jobs", 1, "--seed", 1, "--workdir", workdir]
+        command = command_for("fuzz", "--from", SCRIPT, *campaign, "--", name)
+        with subprocess.Popen(command, cwd=FOLDER, stdout=subprocess.DEVNULL) as process:
+            is_found, seconds = False, 0.0
+            while process.poll() is None and not is_found and seconds < limit:
+                time.sleep(2)
+                is_found = any(bug.get("source") for bug in tensift("list", "--workdir", workdir))
+                seconds = cpu_seconds(process.pid)
+            process.send_signal(signal.SIGINT)
+    return f"{seconds:.0f}" if is_found else "missed"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["llama", "gpt2", "bert", "qwen2", "gpt_neox"])
+    parser.add_argument("--only", choices=["triage", "from"])
+    options = parser.parse_args()
+    print_heading("model", "right line", "workaround", "CPU seconds", "times one compile", "CPU seconds for --from")
+    for name in options.names:
+        triaged = [""] * 4 if options.only == "from" else triage(name)
+        print_row(name, *triaged, "" if options.only == "triage" else seconds_to_find(name, 300))
+
+
+if __name__ == "__main__":
+    main()
