@@ -10,7 +10,7 @@ from random import Random
 # `$Kind` takes one template of that kind, and `$*Kind` any number, a line each.
 HOLE = re.compile(r"\$(\*?[A-Za-z]+)")
 # Of those, a reduction tries each in place of a later one, so that one bug comes to one program.
-PLAINEST = 5
+PLAINEST = 6
 MAX_NAME = 56
 
 

@@ -502,6 +502,7 @@ CHANGES = """
     x = torch.arange(3.0) + 1
     items.append(4)
     table['z'] = 3
+    box.extra = 5
     n = 0
     n = -n
     n = True

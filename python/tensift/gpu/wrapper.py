@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from ..worker.internals import find_hook
+from .errors import UnsupportedError
 
 # What Inductor writes for each of these, in place of a call of the driver.
 SPELLINGS = {
@@ -25,10 +26,15 @@ def allocate(size: Any, stride: Any, dtype: torch.dtype, **_: Any) -> torch.Tens
     return tensor
 
 
-def check_layout(tensor: torch.Tensor, size: Any, stride: Any, operator: str = "", *_: Any) -> None:
-    """A library's kernel for the CPU may lay its result out otherwise than that for the GPU."""
-    if operator.startswith("torch.ops.") and tensor.shape == size and tensor.stride() != stride:
-        tensor.data = allocate(size, stride, tensor.dtype).copy_(tensor)
+def check_result(tensor: torch.Tensor | None, size: Any, stride: Any, dtype: Any, operator: str = "") -> None:
+    """A library's kernel for the CPU need not give what that for the GPU does. Only another layout can be mended."""
+    if tensor is None:
+        return
+    if operator.startswith("torch.ops.aten."):
+        if (tensor.shape, tensor.dtype) != (size, dtype):
+            raise UnsupportedError(f"{operator} gives another shape or dtype on the CPU")
+        if tensor.stride() != stride and 0 not in stride:
+            tensor.data = allocate(size, stride, tensor.dtype).copy_(tensor)
     find_hook("torch._C:_dynamo.guards.assert_size_stride")(tensor, size, stride)
 
 
@@ -43,7 +49,8 @@ def adapt(module: Any) -> Any:
         empty_strided_cuda=allocate,
         empty_strided_cpu_pinned=allocate,
         empty_strided=allocate,
-        assert_size_stride=check_layout,
+        assert_tensor_metadata=check_result,
+        assert_size_stride=lambda tensor, size, stride, *name: check_result(tensor, size, stride, tensor.dtype, *name),
         device=lambda *_, **__: torch.device("cpu"),
     )
     return module

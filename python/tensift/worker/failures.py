@@ -43,7 +43,7 @@ def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
             file = frame.filename.removeprefix(PACKAGE)
             if not file.startswith(CONDUITS):
                 return f"torch/{file}:{frame.name}"
-        elif library := re.search(r"/((onnxscript|onnx_ir)/.*)", frame.filename):
+        elif library := re.search(r"/((onnxscript|onnx_ir|triton)/.*)", frame.filename):
             return f"{library[1]}:{frame.name}"
         elif frame.name in ("call", "forward", "program"):
             break
@@ -53,6 +53,7 @@ def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
 def stage_of(frames: list[traceback.FrameSummary], side: str) -> str:
     folders = [frame.filename.removeprefix(PACKAGE).split("/")[0] for frame in reversed(frames)]
     stages = [STAGE_BY_FOLDER[folder] for folder in folders if folder in STAGE_BY_FOLDER]
+    stages += ["inductor" for frame in frames if "/triton/" in frame.filename]
     return stages[0] if stages and side != "eager" else side
 
 
