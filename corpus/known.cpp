@@ -34,7 +34,7 @@ const std::vector<KnownBug>& knownBugs() {
     std::vector<KnownBug> bugs;
     for (const auto& [path, text] : embeddedFiles()) {
       if (!path.starts_with("corpus/known/")) continue;
-      const bool isScript = path.ends_with(".script");
+      const bool isScript = path.ends_with(".py");
       bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "symptom"),
                       wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"),
                       isScript ? Graph() : parseGraph(text), valueOf(text, "vague") == "yes",

@@ -39,7 +39,7 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
     ASSERT_THAT(known.affected, Not(IsEmpty()));
     EXPECT_EQ(findKnown(sighting(known, known.affected.front())), &known);
     for (const std::string& release : known.unaffected) EXPECT_EQ(findKnown(sighting(known, release)), nullptr);
-    for (const std::string& words : {known.name + (known.script ? ".script" : ".graph"), known.title, known.report})
+    for (const std::string& words : {known.name + (known.script ? ".py" : ".graph"), known.title, known.report})
       EXPECT_THAT(page, HasSubstr(words));
   }
   ASSERT_THAT(distilledCorpus(), Not(IsEmpty()));

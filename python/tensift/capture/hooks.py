@@ -100,13 +100,14 @@ class Hooks:
         after_import("torch._dynamo", on_dynamo)
 
     def watch(self) -> None:
-        from ..worker import overrides
+        from ..worker import isolation, overrides
         from . import private
         from .eager_control import EagerControl
         from .interception import Call, Interception
         from .watcher import Watcher
 
         orders = self.orders
+        isolation.keep_autograd_forkable()
         if gpu.is_simulated():
             from ..gpu import kernel, stand_in
 

@@ -27,6 +27,8 @@ DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned", re.I
 NO_DEVICE = re.compile(
     r"NVIDIA driver|(compiled|linked) with(out)? (support for )?cuda|'CUDA' backend|No CUDA|ATen_cuda", re.IGNORECASE
 )
+# On a machine with a GPU, autograd refuses to run in a fork once it has run before.
+OWN_FORK = "autograd's threading in combination with fork"
 DEPLOYING = re.compile(r"/torch/(_?export|onnx)/")
 DECLINING_TO_DEPLOY = re.compile(
     r"not (yet |currently )?(support|implement)|unsupported|Guard failed|Expected input at", re.IGNORECASE
@@ -113,5 +115,6 @@ def describe(error: BaseException, side: str) -> dict[str, Any]:
         or internals.is_open_refusal(cause)
         or is_limit_of_stand_in(cause, frames)
         or vendor.is_refusal(cause)
+        or OWN_FORK in message
         or refuses_to_deploy(error, cause),
     }

@@ -201,6 +201,7 @@ def start(request: Message, coverage: Coverage) -> Message:
     if request["imports"] or ":" in request["backend"]:
         # Last, or a stray cmd.py would stand in for Python's.
         sys.path += [os.getcwd(), *filter(None, [request["folder"]])]
+    isolation.keep_autograd_forkable()
     load_plug_ins(request["imports"])
     overrides.find_backend(request["backend"])
     load_plug_ins(request["backend"].split(":")[:-1])
