@@ -45,7 +45,7 @@ def campaign(tmp_path_factory):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
         (folder / name).chmod(0o755)
-    for name in ("examples", "tests"):
+    for name in ("examples", "tests", "corpus"):
         (folder / name).symlink_to(ROOT / name)
     faults = ("stale-view", "roll-direction")
     bugs = [tensift(folder, "minimize", f"tests/data/faults/{fault}.graph", "--fault", fault) for fault in faults]
