@@ -149,7 +149,9 @@ TEST_F(Campaign, AKillLosesNoAnnouncedBugAndLeavesNoWorker) {
 
 TEST_F(Campaign, RunsBothTargetsAndSaysWhatToTypeNext) {
   const Json summary = tensift("fuzz --runs 5 --seed 1 --json").json();
-  EXPECT_EQ(summary["executions"], (Json{{"builtin", 5}, {"torch", 5}}));
+  // A third target takes part where its packages are installed.
+  for (const char* target : {"builtin", "torch"}) EXPECT_EQ(summary["executions"][target], 5);
+  EXPECT_FALSE(summary["executions"].contains("export"));
   EXPECT_GT(summary["coverage"]["torch"], 5000);
 
   const Finished timed = tensift("fuzz --time 3s");

@@ -1,6 +1,7 @@
 """Makes scripts, screens them, and cuts each suspect back to what its failure needs."""
 
 import re
+import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -17,7 +18,7 @@ from .screening import runs_in_eager, screen
 GRAMMARS = {"state": [(state.GRAMMAR, 200), (twins.GRAMMAR, 1)], "training": [(training.GRAMMAR, 1)]}
 DEPTH = 3
 TRIES_FOR_AN_ITEM = 25
-SECONDS_TO_REDUCE = 45
+SECONDS_TO_REDUCE = 30
 
 Constructs = frozenset[str]
 
@@ -61,7 +62,14 @@ def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> 
                     return candidate
         return None
 
-    # Lists first, which gain the most. The backend last, since the default one is the slowest.
+    # The commonest backend is the fastest, and gives way to the default one only at the end.
+    hasty = tree
+    for path, node in tree.walk():
+        if node.kind == "backend":
+            hasty = hasty.with_node(path, Node(node.kind, statistics.mode(grammar.rules[node.kind])))
+    if hasty != tree and still_fails(grammar.source(hasty)):
+        tree = hasty
+    # Lists first, which gain the most.
     for kinds in (r"\*.*", r"(?!backend).*", "backend"):
         is_gaining = True
         while is_gaining:

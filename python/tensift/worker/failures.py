@@ -35,6 +35,8 @@ DECLINING_TO_DEPLOY = re.compile(
 )
 # What an exported program says of sizes that it was not made for.
 RULED_OUT = re.compile(r"^Guard failed: |^Expected input at \*")
+# What cond and its kin say of a body that they do not take.
+HIGHER_ORDER_LIMIT = "might be aliasing the input or the output"
 COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 
@@ -70,7 +72,7 @@ def trace_of(error: BaseException) -> str:
 def says_unsupported(error: BaseException) -> bool:
     """Any other "not supported" may come from an operator that only the compiler chose to call."""
     speaks_for_compiler = isinstance(error, NotImplementedError) or COMPILER.search(str(error).split("\n")[0])
-    return bool(speaks_for_compiler and DECLINING.search(str(error)))
+    return bool(speaks_for_compiler and DECLINING.search(str(error))) or HIGHER_ORDER_LIMIT in str(error)
 
 
 def is_limit_of_stand_in(error: BaseException, frames: list[traceback.FrameSummary]) -> bool:
