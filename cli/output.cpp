@@ -186,7 +186,7 @@ void printBugTable(std::vector<Bug> bugs, const Workdir& workdir) {
     rows.push_back({bug.id(), std::string(nameOf(rankingOf(bug).priority)), culprit,
                     bug.outcome.label() + (status == BugStatus::New ? "" : fmt::format(", {}", nameOf(status))),
                     std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
-                    abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), kOperatorsInTable) +
+                    abbreviate(fmt::to_string(fmt::join(bug.operators(), bug.script ? "; " : " ")), kOperatorsInTable) +
                         (bug.sameCause.empty() ? "" : fmt::format(" (+{})", bug.sameCause.size())),
                     abbreviate(printable(bug.outcome.message), 120)});
   }

@@ -132,7 +132,7 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
                     {"verdict", bug.outcome.label()},
                     {"target", isInEager ? kEagerStage : bug.target.name},
                     {"stage", stage},
-                    {"operators", fmt::to_string(fmt::join(bug.operators(), " "))},
+                    {"operators", fmt::to_string(fmt::join(bug.operators(), bug.script ? "; " : " "))},
                     {"message", withoutPrivatePaths(abbreviate(bug.outcome.message, kLongestMessage))},
                     {"hits", bug.hits},
                     {"first_seen", bug.firstSeen}});

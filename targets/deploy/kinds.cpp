@@ -17,7 +17,10 @@ namespace {
 // An exported program runs without autograd, and in no context.
 void keepToInference(Graph& graph) {
   graph.cotangents.clear();
-  for (const Setting& setting : allSettings()) setting.copy({}, graph);
+  graph.backward = false;
+  for (const Setting& setting : allSettings()) {
+    if (setting.isContext()) setting.copy({}, graph);
+  }
   forEachInput(graph, [](Input& input) { input.requiresGrad = false; });
 }
 
