@@ -321,7 +321,7 @@ class BatchJob : public Job {
   double yield_ = 0;
   DecompositionPrecheck precheck_;
   StageScheduler stages_;
-  size_t roundSize_ = kFirstRound;
+  size_t roundSize_ = std::max(kFirstRound, 2 * plan_.target.kind().operatorsInPack);
   std::unordered_set<uint32_t> signals_;
   std::unordered_map<uint32_t, uint64_t> focusHits_;
   double packsRun_ = 0;

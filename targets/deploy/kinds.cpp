@@ -131,6 +131,17 @@ TargetKind aotiKind() {
   // Building a package takes ten seconds, however little is in it.
   kind.operatorsInPack = 60;
   kind.screeningStage = "decomposition";
+  // Every difference in settings costs a package, and `export` tries the ways to export.
+  kind.aim = [](Graph& graph, Random& random) {
+    keepToInference(graph);
+    graph.options.clear();
+    if (random.chance(0.9)) {
+      graph.furtherCalls.clear();
+      forEachInput(graph, [](Input& input) { input.dynamicDims.clear(); });
+    } else if (!graph.furtherCalls.empty()) {
+      graph.options.push_back({"dynamic", {true}});
+    }
+  };
   return kind;
 }
 

@@ -28,8 +28,9 @@ TEST(Export, RunsEachWayAndAtOtherSizes) {
 
 TEST(Export, AnOpenRefusalIsNoBug) {
   SupervisedTarget target(specOf("export"));
-  for (const char* body : {"input x f32[3]\ny = rand_like(x)\nreturn y",
-                           "option dynamic=true\ninput x f32[3]\ninput z f32[3]\ny = add(x, z)\nreturn y\ncall\ninput z f32[1]"}) {
+  for (const char* body :
+       {"input x f32[3]\ny = rand_like(x)\nreturn y",
+        "option dynamic=true\ninput x f32[3]\ninput z f32[3]\ny = add(x, z)\nreturn y\ncall\ninput z f32[1]"}) {
     const Outcome outcome = target.run(graphOf(body));
     EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << outcome.message;
   }
