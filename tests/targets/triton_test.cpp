@@ -24,6 +24,7 @@ Outcome interpret(const std::string& body) {
 
 TEST(Triton, EachKindOfKernelIsReachedAndAgreesWithEager) {
   const std::vector<std::pair<std::string, std::string>> kernels{
+      {"triton_poi_", "input x f32[1,2,4,4]\ny = upsample_bilinear2d(x, [7,7], false)\nreturn y"},
       {"triton_per_", "input x f32[3,20]\ny = argmax(x, 1)\nreturn y"},
       {"online_softmax", "option triton.persistent_reductions=false\ninput x bf16[3,50]\ny = softmax(x, 1)\nreturn y"},
       {"welford", "input x f32[2,20000]\ny = var(x)\nreturn y"},

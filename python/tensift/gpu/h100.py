@@ -1,5 +1,6 @@
 """Answers Inductor's questions about the device as an H100 would."""
 
+import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -72,8 +73,17 @@ def always(answer: object) -> Any:
     return lambda *_, **__: answer
 
 
+def lend_device_guard() -> None:
+    """Indexing even a fake tensor selects its device, which a build without CUDA cannot. Meta's guard is idle."""
+    cuda, meta = 1, 9
+    library = ctypes.CDLL(torch._C.__file__)
+    guards = (ctypes.c_void_p * (meta + 1)).in_dll(library, "_ZN3c104impl26device_guard_impl_registryE")
+    guards[cuda] = guards[cuda] or guards[meta]
+
+
 def install() -> None:
     """The answers that are of no use to a program, and so may last."""
+    lend_device_guard()
     find_hook("triton.runtime:driver").set_active(Driver())
     modules = [module for name, module in sys.modules.items() if name.startswith("torch.")]
     for path, answer in PRIVATE_ANSWERS.items():

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from ..worker import isolation
 from ..worker.internals import find_hook
 from . import h100, placement, wrapper
 from .errors import UnsupportedError
@@ -71,6 +72,7 @@ def install() -> None:
     # A hit would skip the stage at which the IR is taken.
     os.environ["TRITON_ALWAYS_COMPILE"] = "1"
     find_hook("torch._inductor.compile_fx")
+    isolation.keep_autograd_forkable()
     h100.install()
     wrapper.install()
     wrap("torch._inductor.compile_fx:_compile_fx_inner", compile_graph)
