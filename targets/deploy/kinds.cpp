@@ -73,8 +73,9 @@ Bisection bisect(Bisector& bisector) {
 }
 
 RunOverrides cheapestOverrides(Bisector& bisector) {
-  for (const char* stage : {"export", "decomposition"}) {
-    if (bisector.bug.script == nullptr && bisector.fails({stage})) return {stage};
+  for (const char* stage : {"export", "decomposition", "aot_codegen"}) {
+    const bool hasIt = std::ranges::count(stagesOf(bisector.bug.target.spec().name), stage, &DeploymentStage::name) > 0;
+    if (hasIt && bisector.bug.script == nullptr && bisector.fails({stage})) return {stage};
   }
   return {};
 }
@@ -130,7 +131,7 @@ TargetKind aotiKind() {
   kind.timeoutSeconds = 300;
   // Building a package takes ten seconds, however little is in it.
   kind.operatorsInPack = 60;
-  kind.screeningStage = "decomposition";
+  kind.screeningStage = "aot_codegen";
   // Every difference in settings costs a package, and `export` tries the ways to export.
   kind.aim = [](Graph& graph, Random& random) {
     keepToInference(graph);

@@ -27,6 +27,9 @@ constexpr auto kAotiStages = std::to_array<DeploymentStage>({
     kExport,
     kSaving,
     {"decomposition", "", "", "return exported.run_decompositions().module()"},
+    {"aot_codegen", "", "",
+     "torch._inductor.aoti_compile_and_package(exported, inductor_configs={\"aot_inductor.package_cpp_only\": True})\n"
+     "return exported.module()"},
     {"aot_inductor", "", "",
      "package = torch._inductor.aoti_compile_and_package(exported{options})\n"
      "return torch._inductor.aoti_load_package(package)"},
