@@ -5,11 +5,13 @@ import collections
 import contextlib
 import functools
 import os
+import re
 import sys
 import sysconfig
 import threading
 import types
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -44,8 +46,18 @@ class Place(NamedTuple):
 Parts = Iterator[tuple[Place, Any]]
 
 
+@functools.cache
+def installed_in(folder: str) -> tuple[str, ...]:
+    """What pip has put there, as it does with --target. The user's own files may lie beside it."""
+    records = (record.read_text(encoding="utf-8") for record in Path(folder).glob("*.dist-info/RECORD"))
+    names = {name for record in records for name in re.findall(r"(?m)^\w+(?:/|\.py)", record)}
+    return tuple(os.path.join(folder, name) for name in names)
+
+
 def is_library_file(path: str) -> bool:
-    return path.startswith((*LIBRARIES, "<frozen")) or "site-packages" in path or "dist-packages" in path
+    if path.startswith((*LIBRARIES, "<frozen")) or "site-packages" in path or "dist-packages" in path:
+        return True
+    return any(path.startswith(installed_in(folder)) for folder in sys.path if folder and path.startswith(folder))
 
 
 @functools.cache
