@@ -43,11 +43,13 @@ class GraphReduction {
   }
 
   int run() {
-    overrides_ = cheapestOverrides(*targets_.front(), bug_);
-    overrides_.forks = bug_.outcome.isDeath();
-    overrides_.limitsReruns = true;
+    // A crash ends a run early. To learn the stage of a wrong result takes whole runs, so it waits for a short graph.
+    const bool isMismatch = bug_.outcome.mismatch.has_value();
+    useOverrides(isMismatch ? RunOverrides() : cheapestOverrides(*targets_.front(), bug_));
+    if (bug_.graph.nodes.size() > kLongGraph) reduce(Extent::Stretch, true);
+    if (isMismatch) useOverrides(cheapestOverrides(*targets_.front(), bug_));
     restateWithOrdinaryInputs();
-    reduce(true);
+    reduce(extent_, true);
     if (overrides_.stopAfter.empty() && !bug_.target.can().runsBatches) return runs_;
     // What gets reported must fail with the whole compiler, before a thorough judge.
     overrides_ = {.forks = overrides_.forks};
@@ -58,12 +60,18 @@ class GraphReduction {
       isEnough_ = false;
       hooks_.onGain();
       patience_.renew();
-      reduce(false);
+      reduce(extent_, false);
     }
     return runs_;
   }
 
  private:
+  void useOverrides(RunOverrides overrides) {
+    overrides_ = std::move(overrides);
+    overrides_.forks = bug_.outcome.isDeath();
+    overrides_.limitsReruns = true;
+  }
+
   // A bug that was met at an edge may not need one, and then matters far more.
   void restateWithOrdinaryInputs() {
     if (extent_ != Extent::All || edgeCaseIn(bug_.graph).empty() || bug_.outcome.eagerRejects || bug_.outcome.isDeath())
@@ -77,7 +85,7 @@ class GraphReduction {
     if (stillFails(target, ordinary)) gain(ordinary);
   }
 
-  void reduce(bool mayBatch) {
+  void reduce(Extent extent, bool mayBatch) {
     SupervisedTarget& first = *targets_.front();
     const Outcome& original = original_.outcome;
     const Trace start = first.trace(bug_.graph, false);
@@ -86,7 +94,7 @@ class GraphReduction {
     // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
     const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
     Subject subject;
-    subject.extent = extent_;
+    subject.extent = extent;
     subject.valuesMatter = needsCulprit(original) || original.blame || original.stage() == kEagerStage;
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
       if (isEnough_ || patience_.hasRunOut()) return std::nullopt;

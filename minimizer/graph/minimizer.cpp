@@ -22,11 +22,12 @@ constexpr std::array kOperatorPasses{shrinkLargeExtents,  dropOutputs,   cutTail
                                      turnNodesIntoInputs, bypassNodes,   deleteNodes,
                                      inlineFunctions,     dropMutations, simplifyWrites};
 constexpr std::array kConditionPasses{dropSettings, simplifyLayouts, simplifyDTypes, simplifyValues, simplifyArguments};
+constexpr std::array kStretchPasses{keepOneStretch};
 
 }  // namespace
 
 Graph minimize(Graph graph, const Subject& subject) {
-  const std::array<std::span<const Pass>, 3> passes{kOperatorPasses, kConditionPasses, kPasses};
+  const std::array<std::span<const Pass>, 4> passes{kOperatorPasses, kConditionPasses, kPasses, kStretchPasses};
   Reducer reducer(std::move(graph), subject);
   const auto isDone = [&] {
     const Graph& best = reducer.best();

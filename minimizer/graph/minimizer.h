@@ -10,7 +10,9 @@ namespace tensift {
 using Predicate = std::function<bool(const Graph&)>;
 
 // How much is reduced: the operators alone; dtypes, layouts, values and options; or those and the shapes as well.
-enum class Extent { Operators, Conditions, All };
+// `Stretch` only looks for a few consecutive operators of a long graph that fail by themselves.
+enum class Extent { Operators, Conditions, All, Stretch };
+inline constexpr size_t kLongGraph = 48;
 
 // All that the minimizer knows of the failure.
 struct Subject {

@@ -10,6 +10,7 @@ namespace tensift {
 // structure.cpp
 void dropSettings(Reducer& reducer);
 void dropOutputs(Reducer& reducer);
+void keepOneStretch(Reducer& reducer);
 void cutTail(Reducer& reducer);
 void turnNodesIntoInputs(Reducer& reducer);
 void bypassNodes(Reducer& reducer);

@@ -1,3 +1,6 @@
+#include <map>
+#include <ranges>
+
 #include "graph/ir/edit.h"
 #include "graph/ir/imitation.h"
 #include "graph/ir/settings.h"
@@ -35,8 +38,7 @@ bool isWritten(const Graph& graph, const std::string& name) {
 }
 
 // The graph with inputs in place of these nodes, laid out as their results were. A sparse result cannot be one.
-std::optional<Graph> withInputsFor(const Reducer& reducer, size_t first, size_t last) {
-  Graph graph = reducer.best();
+std::optional<Graph> withInputsFor(const Reducer& reducer, Graph graph, size_t first, size_t last) {
   const std::vector<std::string> removed = removeNodes(graph, first, last);
   const NameSet used = usedNames(graph);
   for (const std::string& name : removed) {
@@ -145,9 +147,29 @@ void cutTail(Reducer& reducer) {
   }
 }
 
+void keepOneStretch(Reducer& reducer) {
+  constexpr size_t kLength = 12;
+  constexpr size_t kOverlap = 3;
+  const std::vector<Node>& nodes = reducer.best().nodes;
+  if (nodes.size() <= kLongGraph) return;
+  // The layers of a model repeat each other, and its commonest operators are the best tested.
+  std::multimap<double, size_t, std::greater<>> startsByRarity;
+  for (size_t start = 0; start + kOverlap < nodes.size(); start += kLength - kOverlap) {
+    double rarity = 0;
+    for (const Node& node : nodes | std::views::drop(start) | std::views::take(kLength))
+      rarity += 1.0 / static_cast<double>(std::ranges::count(nodes, node.op, &Node::op));
+    startsByRarity.emplace(rarity, start);
+  }
+  for (const auto& [_, start] : startsByRarity) {
+    const size_t end = std::min(start + kLength, nodes.size());
+    std::optional<Graph> stretch = withInputsFor(reducer, firstNodes(reducer.best(), end), 0, start);
+    if (stretch && reducer.attempt(std::move(*stretch))) return;
+  }
+}
+
 void turnNodesIntoInputs(Reducer& reducer) {
   overNodeChunks(reducer, [&](size_t first, size_t last) {
-    std::optional<Graph> graph = withInputsFor(reducer, first, last);
+    std::optional<Graph> graph = withInputsFor(reducer, reducer.best(), first, last);
     if (graph) removeDeadCode(*graph);
     return graph && reducer.attempt(std::move(*graph));
   });
@@ -166,7 +188,7 @@ void bypassNodes(Reducer& reducer) {
 // Unlike the passes above, this keeps all the other nodes, for a failure that needs one of them but not its user.
 void deleteNodes(Reducer& reducer) {
   for (size_t i = reducer.best().nodes.size(); i-- > 0;) {
-    std::optional<Graph> graph = withInputsFor(reducer, i, i + 1);
+    std::optional<Graph> graph = withInputsFor(reducer, reducer.best(), i, i + 1);
     if (!graph) continue;
     Graph returningTheRest = *graph;
     returnUnusedResults(returningTheRest);

@@ -37,6 +37,25 @@ TEST(Minimizer, CropsALargeInputToTheOneValueThatMatters) {
   EXPECT_LT(runs, 20);
 }
 
+TEST(Minimizer, FindsAFailingStretchOfALongGraphWithTheValuesThatItHadThere) {
+  for (int at = 1; at < 97; at += 5) {
+    std::string body = "input v0 f32[1] values=[0]\n";
+    for (int i = 1; i <= 100; ++i)
+      body += fmt::format("v{} = {}(v{}, 1)\n", i, i == at || i == at + 3 ? "mul" : "add", i - 1);
+    const Graph graph = graphOf(body + "return v100");
+    const std::string last = fmt::format("v{}", at + 3);
+    size_t compiled = 0;
+    Subject subject = subjectOf([&](const Graph& candidate) {
+      compiled += candidate.nodes.size();
+      return std::ranges::count(candidate.nodes, "mul", &Node::op) == 2 &&
+             traceEager(candidate).values.at(last).cells == traceEager(graph).values.at(last).cells;
+    });
+    subject.extent = Extent::Stretch;
+    EXPECT_LE(minimize(graph, subject).nodes.size(), 12) << at;
+    EXPECT_LE(compiled, 24) << at;
+  }
+}
+
 TEST(Minimizer, GivesOneProgramWhereAnyWriteWouldDo) {
   const Predicate writesToAWindow = [](const Graph& graph) { return has(graph, "unfold") && graph.mutates(); };
   for (const char* write : {"y = sin_(w)", "y = scatter_(w, 0, i, 2.0)", "y, z = _foreach_mul_([w, other], 3)"}) {
