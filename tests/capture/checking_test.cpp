@@ -133,6 +133,12 @@ def f(t):
 torch.compile(lambda t: torch.cos(t), backend=faulty_backends.rounds_otherwise)(x)
 torch.compile(f)(zero)
 if os.environ["HIGH"] == "True": sys.exit(1))"},
+    {"ErrorOfPyTorchAfterTheCall", "crash", "must match the size", R"(
+import os
+def f(t):
+    os.environ["HIGH"] = str(is_high(t))
+torch.compile(f)(zero)
+torch.ones(4) + torch.ones(len(os.environ["HIGH"]) - 1))"},
     {"OwnDeath", "crash", "SIGABRT", R"(
 import os
 def f(t):

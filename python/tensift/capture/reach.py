@@ -148,7 +148,8 @@ def of_module(place: Place, module: torch.nn.Module) -> Parts:
         attributes = {"_modules": attributes["_modules"]}
     for registry in ("_parameters", "_buffers", "_modules"):
         for name, member in dict(attributes.pop(registry, {})).items():
-            yield place.then(f".{name}" if name.isidentifier() else f".{registry}[{name!r}]"), member
+            step = f".{name}" if name.isidentifier() else f".{registry}[{name!r}]"
+            yield Place(place.name + (f"[{name}]" if name.isdigit() else step), place.code + step), member
     # Each module has a dozen tables of hooks, nearly all of them empty.
     yield from of_attributes(place, {name: x for name, x in attributes.items() if "hooks" not in name or x})
 

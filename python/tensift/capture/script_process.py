@@ -7,6 +7,7 @@ import json
 import multiprocessing.util
 import os
 import re
+import re
 import resource
 import sys
 import tempfile
@@ -101,7 +102,10 @@ def run(orders: dict[str, Any]) -> None:
         if has_failed and line not in failed_lines and error not in last and hooks.events.is_main():
             from ..worker import failures
 
-            is_own = traceback.extract_tb(error.__traceback__)[-1].filename == orders["script"]
+            last_frame = traceback.extract_tb(error.__traceback__)[-1]
+            # What PyTorch raises from C++ has no frame of its own.
+            is_pytorchs = isinstance(error, RuntimeError) and not re.search(r"\braise\b", last_frame.line or "")
+            is_own = last_frame.filename == orders["script"] and not is_pytorchs
             failure = failures.describe(error, "compiled")
             denied = unreadable_behind(error) if orders["is_sandboxed"] else ""
             hooks.events.tell(

@@ -45,6 +45,16 @@ def grow(grammar: Grammar, random: Random, avoided: Collection[Constructs]) -> N
     return tree
 
 
+def with_backend(tree: Node, backend: str) -> Node:
+    for path in [path for path, node in tree.walk() if node.kind == "backend"]:
+        tree = tree.with_node(path, Node("backend", backend))
+    return tree
+
+
+def is_failure(verdict: str) -> bool:
+    return verdict.startswith(("crash", "mismatch"))
+
+
 def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> Node:
     deadline = time.monotonic() + SECONDS_TO_REDUCE
     tried = {grammar.source(tree)}
@@ -62,15 +72,12 @@ def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> 
                     return candidate
         return None
 
-    # The commonest backend is the fastest, and gives way to the default one only at the end.
-    hasty = tree
-    for path, node in tree.walk():
-        if node.kind == "backend":
-            hasty = hasty.with_node(path, Node(node.kind, statistics.mode(grammar.rules[node.kind])))
+    # The commonest backend is the fastest.
+    hasty = with_backend(tree, statistics.mode(grammar.rules.get("backend", [""])))
     if hasty != tree and still_fails(grammar.source(hasty)):
         tree = hasty
     # Lists first, which gain the most.
-    for kinds in (r"\*.*", r"(?!backend).*", "backend"):
+    for kinds in (r"\*.*", r"(?!backend).*"):
         is_gaining = True
         while is_gaining:
             is_gaining, at = False, 0
@@ -112,10 +119,13 @@ def run_round(orders: Message) -> Message:
         grammar = choose_grammar(orders["generator"], random, orders["tests_own_backend"])
         tree = grow(grammar, random, avoided)
         verdict = judge(grammar.source(tree))
-        if not verdict.startswith(("crash", "mismatch")):
+        if not is_failure(verdict):
             verdicts[verdict] += 1
             continue
         tree = reduce(grammar, tree, lambda source: judge(source) == verdict)
+        # What a user would see counts, even if it is another symptom.
+        if (own := with_backend(tree, "")) != tree and is_failure(seen := judge(grammar.source(own))):
+            tree, verdict = own, seen
         suspect = {"source": grammar.source(tree), "constructs": sorted(grammar.constructs(tree)), "symptom": verdict}
         return {"verdicts": verdicts, "suspect": suspect}
     return {"verdicts": verdicts}
