@@ -8,6 +8,7 @@
 #include "graph/ops/catalogue.h"
 #include "oracle/eager/allocator.h"
 #include "oracle/eager/eager.h"
+#include "oracle/eager/ties.h"
 #include "oracle/numerics/unspecified_elements.h"
 
 namespace tensift {
@@ -466,6 +467,9 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   if (copies) copyOperands(call, step, disturbs);
   const std::vector<at::Tensor> copied = uncopied ? tensorsIn(call.stack) : std::vector<at::Tensor>();
   const auto tied = mode == Mode::Perturbed && step.has(kTies) ? std::optional(call) : std::nullopt;
+  const bool isClaimed =
+      variation_.claimed != nullptr && &node == &owner && node.results.back() == variation_.claimed->result;
+  const auto claimedCall = isClaimed ? std::optional(call) : std::nullopt;
   if (undisturbed) {
     invokeDisturbed(call, *undisturbed);
   } else if (mode == Mode::Contiguous && call.facts.isMutable) {
@@ -480,6 +484,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
     return tensorsIn(call.stack);
   }
   if (tied) breakTies(*tied, step, results);
+  if (claimedCall) adoptTiedIndices(*claimedCall, *variation_.claimed, results.back());
 
   for (size_t i = 0; i < results.size(); ++i) {
     at::Tensor& result = results[i];

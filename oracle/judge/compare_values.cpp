@@ -241,6 +241,18 @@ std::optional<Outcome> judgeGrossError(const Slot& slot, const Tensor& eager, co
   return differing(fmt::format("at least {}", count), slot, sample, eager, compiled, reference, tolerance);
 }
 
+// A tie leaves open which of the equal elements is picked, but not that it is one of them.
+std::optional<Outcome> judgeTiedIndices(const Slot& slot, const Tensor& eager, const Tensor& compiled,
+                                        ReferenceRuns& references) {
+  const std::optional<RunResult> run = references.withTiesAsIn(slot, compiled);
+  const Tensor* allowed = run ? tensorIn(*run, slot, eager) : nullptr;
+  const std::vector<Suspect> wrong = allowed != nullptr ? findSuspects(*allowed, compiled, {}) : std::vector<Suspect>();
+  if (wrong.empty()) return std::nullopt;
+  Outcome outcome = differing(std::to_string(wrong.size()), slot, wrong, eager, compiled, nullptr, {});
+  outcome.message += "; that is no tie, since the elements at these indices differ";
+  return outcome;
+}
+
 }  // namespace
 
 Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compiled, ReferenceRuns& references) {
@@ -275,6 +287,7 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   if (open != nullptr && countUnexplained() > 0)
     markWhatUnspecifiedElementsTouch(suspects, slot, *baseline, references);
   if (countUnexplained() == 0) {
+    if (std::optional<Outcome> wrong = judgeTiedIndices(slot, eager, compiled, references)) return *wrong;
     return inconclusive(open != nullptr
                             ? fmt::format("the results differ behind {}, which has no one right answer here", open->op)
                             : kMovesAsFar);

@@ -78,6 +78,22 @@ const Node* ReferenceRuns::unspecifiedOperatorBehind(const Slot& slot) {
   return open == nodes.end() ? nullptr : *open;
 }
 
+std::optional<RunResult> ReferenceRuns::withTiesAsIn(const Slot& slot, const Tensor& compiled) {
+  if (slot.role != Slot::Role::Output || graph_.mutates()) return std::nullopt;
+  const std::vector<const Node*> nodes = nodesBehind(slot);
+  if (nodes.empty()) return std::nullopt;
+  const Node& node = *nodes.back();
+  const unsigned own = traitsOf(node);
+  const unsigned all = traitsBehind(slot);
+  const bool isIndices = node.results.back() == graph_.outputs[slot.index] && findOperator(node.op) != nullptr &&
+                         (node.results.size() > 1 || (own & kIndicesOnly) != 0);
+  if (!isIndices || (own & (kTies | kCountsTies)) != kTies || (all & (kRandom | kReadsStorage)) != 0 ||
+      unspecifiedOperatorBehind(slot) != &node)
+    return std::nullopt;
+  const ClaimedIndices claimed{node.results.back(), compiled, (all & (kRounds | kComposite | kCasts)) != 0};
+  return rerun_(graph_, {.mode = Variation::Mode::Baseline, .claimed = &claimed});
+}
+
 const Node* ReferenceRuns::overlappingWrite() {
   if (graph_.mutates()) baseline();
   return unspecified_.overlappingWrite();

@@ -48,6 +48,8 @@ class ReferenceRuns {
   unsigned traitsBehind(const Slot& slot) const;
   // The first of those operators whose result has elements with no one right value.
   const Node* unspecifiedOperatorBehind(const Slot& slot);
+  // For the indices of an operator with ties: eager's, but the compiler's wherever those pick an equal element.
+  std::optional<RunResult> withTiesAsIn(const Slot& slot, const Tensor& compiled);
   // An operator that writes to memory which overlaps itself or another operand.
   const Node* overlappingWrite();
 

@@ -9,6 +9,14 @@ namespace tensift {
 
 class UnspecifiedElements;
 
+// The indices that a compiler has given for an operator that picks among equal elements.
+struct ClaimedIndices {
+  std::string result;
+  Tensor indices;
+  // Then floats that differ in eager may have tied.
+  bool mayBeRounded = false;
+};
+
 // The ways in which eager can run a program. From those after Plain the judge learns what it may not rely on.
 struct Variation {
   enum class Mode {
@@ -33,6 +41,8 @@ struct Variation {
   const std::vector<uint8_t>* randomState = nullptr;
   // A graph with `backward` is differentiated for the uneven cotangents too.
   bool withUneven = false;
+  // Eager takes each of them that picks an element equal to its own choice.
+  const ClaimedIndices* claimed = nullptr;
 };
 
 // The seed of the perturbed run whose results are those of the float64 run, rounded. Where a formula has an exact

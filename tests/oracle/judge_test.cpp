@@ -210,6 +210,22 @@ TEST(Judge, TakesAnyIndexOfATieButNoOther) {
   EXPECT_EQ(verdictOf("input x f32[3] values=[3, 1, 2]\ny = argmax(x)\nreturn y", setTo({2})), Verdict::Mismatch);
 }
 
+TEST(Judge, ATieExcusesNoIndexOfAnotherElement) {
+  const std::string tied = "input x f32[1,5] values=[0, 2, 1, 2, 1]\n";
+  for (const std::string call : {"v, y = max(x, 1)", "v, y = max(x, -1, true)", "y = argmax(x)", "v, y = topk(x, 1)",
+                                 "y = argmax(x, keepdim=true)", "b = gt(x, 1.5)\nv, y = max(b, 1)"}) {
+    EXPECT_NE(verdictOf(tied + call + "\nreturn y", setTo({3})), Verdict::Mismatch) << call;
+    for (const double index : {0, 2, 5, -2})
+      EXPECT_EQ(verdictOf(tied + call + "\nreturn y", setTo({index})), Verdict::Mismatch) << call << " " << index;
+  }
+  EXPECT_EQ(verdictOf(tied + "v, y = sort(x)\nreturn y", setTo({0, 4, 2, 3, 1})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(tied + "v, y = sort(x)\nreturn y", setTo({0, 4, 3, 2, 1})), Verdict::Mismatch);
+  // Rounding may order these otherwise.
+  EXPECT_EQ(verdictOf("input x bf16[3] values=[1, 1.0078125, 1]\ne = exp(x)\ns = sub(e, x)\ny = argmin(s)\nreturn y",
+                      setTo({1})),
+            Verdict::Inconclusive);
+}
+
 TEST(Judge, LetsAGradientGoToAnyOfEqualInfinitiesButNoOtherElement) {
   const auto verdictWith = [](const std::string& call, const std::vector<double>& gradient) {
     const Graph graph =

@@ -51,6 +51,12 @@ TEST(Triton, EachKindOfKernelIsReachedAndAgreesWithEager) {
   }
 }
 
+TEST(Triton, RandomNumbersAreCompiledByAPyTorchWithoutCuda) {
+  const Outcome outcome = interpret("input x f32[8]\ny = rand_like(x)\nreturn y");
+  EXPECT_EQ(outcome.verdict, Verdict::Inconclusive) << outcome.message;
+  EXPECT_THAT(outcome.ir, HasSubstr("rand"));
+}
+
 TEST(Triton, NumbersAreAsTritonDefinesThem) {
   for (const char* body : {
            "input a i32[6] values=[-7,7,-7,7,0,-8]\ninput b i32[6] values=[2,-2,-2,2,3,2]\nq = floor_divide(a, b)\n"

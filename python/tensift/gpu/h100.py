@@ -75,7 +75,7 @@ def always(answer: object) -> Any:
 
 def lend_device_guard() -> None:
     """Indexing even a fake tensor selects its device, which a build without CUDA cannot. Meta's guard is idle."""
-    cuda, meta = 1, 9
+    cuda, meta = 1, 14
     library = ctypes.CDLL(torch._C.__file__)
     guards = (ctypes.c_void_p * (meta + 1)).in_dll(library, "_ZN3c104impl26device_guard_impl_registryE")
     guards[cuda] = guards[cuda] or guards[meta]
