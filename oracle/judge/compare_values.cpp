@@ -300,10 +300,15 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
   // The layout decides which element gets which of the shared random numbers.
   if (isRandom && references.sharesRandomNumbers()) return outcome;
   const Tensor* contiguous = tensorIn(references.contiguous(), slot, eager);
-  if (contradictsItself(contiguous != nullptr ? contiguous : baseline, tensorIn(references.plain(), slot, eager),
-                        worst)) {
+  const Tensor* plain = tensorIn(references.plain(), slot, eager);
+  if (contradictsItself(contiguous != nullptr ? contiguous : baseline, plain, worst)) {
+    const bool isOtherRelease = plain != nullptr && isSameNumber(plain->number(worst.index), worst.compiled) &&
+                                contiguous != nullptr && contiguous->cells == plain->cells;
     outcome.mismatch->eagerAtFault = true;
-    outcome.message += "; eager is at fault, since LibTorch gives another result on contiguous copies of the operands";
+    outcome.message +=
+        isOtherRelease
+            ? "; eager is at fault, or has changed: tensift's own LibTorch sides with the compiler"
+            : "; eager is at fault, since LibTorch gives another result on contiguous copies of the operands";
   }
   return outcome;
 }

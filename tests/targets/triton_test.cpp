@@ -38,6 +38,9 @@ TEST(Triton, EachKindOfKernelIsReachedAndAgreesWithEager) {
       {"num_xblocks_1",
        "option combo_kernels=true\ninput x f32[5]\ninput z f32[7,2]\na = exp(x)\nb = neg(z)\nreturn a, b"},
       {"make_block_ptr", "option triton.use_block_ptr=true\ninput x f32[40]\ny = neg(x)\nreturn y"},
+      {"make_tensor_descriptor",
+       "option triton.use_tensor_descriptor=true\noption assume_aligned_inputs=true\ninput x f32[5,40]\ny = "
+       "neg(x)\nreturn y"},
       {"to(tl.int64)", "option int64_indexing=true\ninput x f32[5,7]\ny = flip(x, [1])\nreturn y"},
       {"tl.dot",
        "option max_autotune_gemm=true\ninput a f32[20,30]\ninput b f32[30,17]\nm = mm(a, b)\ny = relu(m)\nreturn y"},

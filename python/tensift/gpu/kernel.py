@@ -23,6 +23,8 @@ FREELY_TUNED = ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION")
 SMALL_BLOCKS_IN_EXTENT = 4
 # Of IR. LLVM and ptxas take minutes for some longer kernels, which is no bug.
 MOST_LINES_BUILT = 400
+# A compute capability.
+WITHOUT_DESCRIPTORS = 80
 
 
 def first_blocks(tuner: Any) -> Any:
@@ -102,6 +104,10 @@ def compile_to_ir(tuner: Any, config: Any, builds: bool) -> str:
     texts = []
 
     def take_ir(module: Any, *args: Any) -> Any:
+        if "tt.make_tensor_descriptor" in module.str_nodebug():
+            # For an older device Triton itself turns them into pointers and masks.
+            texts.append(backend.make_ttir(module, *args[:-1], WITHOUT_DESCRIPTORS).str_nodebug())
+            raise StageReached
         texts.append(module.str_nodebug())
         if not builds or texts[0].count("\n") > MOST_LINES_BUILT:
             raise StageReached

@@ -1,0 +1,145 @@
+// Several reductions of one matrix, along its rows, its columns and groups of either, as norms, their gradients and
+// block scaling have them. A scheduler fuses those only if their sizes fit, which random operators seldom achieve.
+
+#include "fuzz/generate/inputs.h"
+#include "fuzz/generate/sequence.h"
+
+namespace tensift {
+namespace {
+
+// Empty once a step has failed.
+using Value = std::string;
+
+const std::vector<Shape> kSizes{{4, 8, 16}, {6, 24, 32}, {9, 12, 64}, {17, 33, 40}, {16, 96, 128}, {35, 70, 256}};
+constexpr int kMostSteps = 30;
+
+Arg listOf(const Shape& numbers) {
+  Arg::List list;
+  for (const int64_t number : numbers) list.push_back({number});
+  return {list};
+}
+
+class Matrices {
+ public:
+  Matrices(ProgramBuilder& builder, Shape shape)
+      : builder_(builder), random_(builder.random()), shape_(std::move(shape)) {
+    values_.push_back(input(shape_));
+    if (random_.chance(0.12)) {
+      const int64_t inner = random_.pick(builder.swarm().extents);
+      keep(call("mm", input({shape_[0], inner}), {{Ref{input({inner, shape_[1]})}}}));
+    }
+  }
+
+  void step() {
+    using Step = Value (Matrices::*)(const Value&);
+    const Step chosen =
+        random_.oneOf({&Matrices::pointwise, &Matrices::pointwise, &Matrices::normalize, &Matrices::alongOneAxis,
+                       &Matrices::alongBothAxes, &Matrices::inGroups, &Matrices::inGroups, &Matrices::inLanes});
+    keep((this->*chosen)(Value(random_.chance(0.8) ? values_.back() : random_.pick(values_))));
+  }
+
+ private:
+  Value pointwise(const Value& x) {
+    if (random_.chance(0.15)) return call("to", x, {{random_.oneOf({DType::F32, DType::F32, DType::BF16})}});
+    if (random_.chance(0.35)) return call(random_.oneOf({"abs", "relu", "tanh", "sigmoid", "neg"}), x);
+    if (random_.chance(0.3)) return call(random_.oneOf({"add", "mul", "sub"}), x, {{random_.oneOf({0.5, 2.0, -3.0})}});
+    return combine(
+        x, random_.chance(0.3) ? random_.pick(values_) : input(random_.oneOf({shape_, {shape_[1]}, {shape_[0], 1}})));
+  }
+
+  Value normalize(const Value& x) {
+    if (random_.chance(0.3)) return call(random_.oneOf({"softmax", "log_softmax"}), x, {{int64_t{1}}});
+    return call(random_.oneOf({"layer_norm", "rms_norm"}), x, {listOf({shape_[1]}), {Ref{input({shape_[1]})}}});
+  }
+
+  Value alongOneAxis(const Value& x) { return combine(x, reduce(x, random_.chance(0.8) ? 1 : 0)); }
+
+  Value alongBothAxes(const Value& x) {
+    const Value columns = reduce(random_.chance(0.5) ? x : pointwise(x), 0);
+    if (random_.chance(0.3)) call("tanh", columns);
+    const Value rows = reduce(x, 1);
+    return random_.chance(0.5) ? combine(x, rows) : "";
+  }
+
+  Value inGroups(const Value& x) {
+    const int64_t axis = random_.chance(0.75) ? 1 : 0;
+    const int64_t size = random_.oneOf({2, 3, 4, 8, 8, 16, 16, 32});
+    if (shape_[axis] % size != 0) return "";
+    Shape grouped = shape_;
+    grouped[axis] /= size;
+    grouped.insert(grouped.begin() + axis + 1, size);
+    const Value groups = call("reshape", x, {listOf(grouped)});
+    Value scales = reduce(groups, axis + 1);
+    if (random_.chance(0.4)) scales = call("sigmoid", scales);
+    return random_.chance(0.7) ? call("reshape", combine(groups, scales), {listOf(shape_)}) : "";
+  }
+
+  // Neighbours or halves of each row meet, as in packing, rotations and gates.
+  Value inLanes(const Value& x) {
+    const int64_t lanes = random_.oneOf({2, 2, 4});
+    if (shape_[1] % lanes != 0) return "";
+    const bool interleaves = random_.chance(0.7);
+    const int64_t width = shape_[1] / lanes;
+    const auto lane = [&](int64_t number) {
+      const int64_t start = number % lanes * (interleaves ? 1 : width);
+      return call("slice", x,
+                  {{int64_t{1}}, {start}, {interleaves ? shape_[1] : start + width}, {interleaves ? lanes : 1}});
+    };
+    const int64_t number = random_.between(0, lanes - 1);
+    const Value first = lane(number);
+    combine(first, lane(number + random_.between(1, lanes - 1)));
+    return "";
+  }
+
+  Value reduce(const Value& x, int64_t axis) {
+    const std::string op = random_.oneOf({"sum", "sum", "sum", "mean", "amax", "amax", "amin", "prod", "max"});
+    return call(op, x, {op == "prod" || op == "max" ? Arg{axis} : listOf({axis}), {true}});
+  }
+
+  Value combine(const Value& x, const Value& y) {
+    return y.empty() ? "" : call(random_.oneOf({"add", "sub", "mul", "mul", "maximum"}), x, {{Ref{y}}});
+  }
+
+  Value call(const std::string& op, const Value& x, const std::vector<Arg>& more = {}) {
+    if (x.empty() || builder_.isFull() || builder_.swarm().filter->excluded.contains(op)) return "";
+    Node node{{}, op, {{"", {Ref{x}}}}};
+    for (const Arg& arg : more) node.args.push_back({"", arg});
+    const ProgramBuilder::Results results = builder_.adopt(std::move(node));
+    return results ? results->front() : "";
+  }
+
+  Value input(const Shape& shape) {
+    return builder_.addInput(sampleInput(random_, builder_.swarm(), {builder_.swarm().dtypes.front(), shape}));
+  }
+
+  void keep(const Value& x) {
+    if (!x.empty() && builder_.typeOf(x).shape == shape_) values_.push_back(x);
+  }
+
+  ProgramBuilder& builder_;
+  Random& random_;
+  const Shape shape_;
+  std::vector<Value> values_;
+};
+
+}  // namespace
+
+std::optional<Graph> reductionsProgram(const Generation& generation) {
+  using enum DType;
+  Random& random = generation.random;
+  SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, BF16, F16});
+  const Shape shape{random.pick(swarm.extents), random.chance(0.6) ? swarm.extents.back() : random.pick(swarm.extents)};
+  Graph settings;
+  settings.backward = isFloat(swarm.dtypes.front()) && !generation.lacksGradients && random.chance(0.2);
+  if (random.chance(0.08)) settings.options.push_back({"dynamic", {true}});
+  swarm.gradients = settings.backward ? 0.9 : 0;
+  swarm.oddLayouts = random.chance(0.12) ? 0.5 : 0;
+  const size_t operators = generation.operators.value_or(random.between(4, 12));
+  ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
+  Matrices matrices(builder, shape);
+  for (int steps = 0; steps < kMostSteps && !builder.isFull(); ++steps) matrices.step();
+  if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
+  return builder.finish({});
+}
+
+}  // namespace tensift
