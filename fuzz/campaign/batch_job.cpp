@@ -93,6 +93,9 @@ class BatchJob : public Job {
         std::swap(candidates[i], candidates[random_.between(i, std::ssize(candidates) - 1)]);
       candidates.resize(runsLeft());
     }
+    for (Candidate& candidate : candidates)
+      std::erase_if(candidate.graph.options,
+                    [&](const NamedArg& one) { return unknownOptions_.contains(one.keyword); });
     // A generator pays for confirming its findings, and not for the backlog.
     target_.takeCpuSeconds();
     screen(candidates);
@@ -228,6 +231,10 @@ class BatchJob : public Job {
     counts[static_cast<size_t>(outcome.verdict)] = 1;
     count(counts);
     credit(candidate.generator, {1, 0});
+    for (const NamedArg& option : candidate.graph.options) {
+      if (outcome.message.find("Unexpected optimization option " + option.keyword + ",") != std::string::npos)
+        unknownOptions_.insert(option.keyword);
+    }
     score([&](TargetProgress& target) {
       if (outcome.verdict == Verdict::Unsupported) ++target.unsupported[reasonOf(outcome)];
       for (const Node& node : candidate.graph.nodes) {
@@ -322,6 +329,8 @@ class BatchJob : public Job {
   DecompositionPrecheck precheck_;
   StageScheduler stages_;
   size_t roundSize_ = std::max(kFirstRound, 2 * plan_.target.kind().operatorsInPack);
+  // Those that this release has refused, since they are of a later or an earlier one.
+  std::unordered_set<std::string> unknownOptions_;
   std::unordered_set<uint32_t> signals_;
   std::unordered_map<uint32_t, uint64_t> focusHits_;
   double packsRun_ = 0;
