@@ -259,6 +259,13 @@ bool Stepper::isUnsafeToWrite(const at::Tensor& tensor) const {
          std::ranges::any_of(overlapping_, [&](const at::Tensor& view) { return view.is_same(tensor); });
 }
 
+// One user may get such a value from memory, and another compute it again and keep it in float32.
+bool Stepper::readsRoundedHalfAgain(const at::Tensor& operand) {
+  const auto found =
+      std::ranges::find_if(roundedHalves_, [&](const auto& one) { return operand.is_alias_of(one.first); });
+  return found != roundedHalves_.end() && isHalf(dtypeOfTensor(operand)) && std::exchange(found->second, true);
+}
+
 void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
   const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
   const bool isLowered = disturbs && autocast_ && isLoweredByAutocast(call);
@@ -267,6 +274,8 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     at::Tensor copy = cloneOf(operand, format);
     const std::optional<DType> cast = disturbs ? lossyDType(call, copy) : std::nullopt;
     if (cast && !holdsFloats(copy)) copy = copy.to(scalarTypeOf(*cast));
+    if (readsRoundedHalfAgain(operand) && !disturbs)
+      changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, host.type.dtype); });
     if (!disturbs || !holdsFloats(copy)) return copy;
     const DType precision =
         isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));
@@ -428,6 +437,8 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
     if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);
+    if (step.has(kRounds | kComposite) && result.has_storage() && isHalf(dtypeOfTensor(result)))
+      roundedHalves_.emplace_back(result, false);
     disturbGradient(result);
     if (variation_.unspecified != nullptr) variation_.unspecified->compare(key, toHost(result));
     // Noise beyond the range of a type may well be cast to the same number in every run.

@@ -56,6 +56,7 @@ class Stepper {
   void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {});
   void scramble(const Step& step, const std::string& key, const at::Tensor& result);
   void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);
+  bool readsRoundedHalfAgain(const at::Tensor& operand);
   bool isUnsafeToWrite(const at::Tensor& tensor) const;
   bool isLoweredByAutocast(BoundCall call) const;
 
@@ -69,6 +70,8 @@ class Stepper {
   // The tensors that overlap themselves, and all views taken from those.
   std::vector<at::Tensor> overlapping_;
   std::vector<at::Tensor> hiddenAliases_;
+  // The results that were rounded to half precision, and whether an operator has read them.
+  std::vector<std::pair<at::Tensor, bool>> roundedHalves_;
 };
 
 }  // namespace tensift

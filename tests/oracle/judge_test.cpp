@@ -210,6 +210,18 @@ TEST(Judge, TakesAnyIndexOfATieButNoOther) {
   EXPECT_EQ(verdictOf("input x f32[3] values=[3, 1, 2]\ny = argmax(x)\nreturn y", setTo({2})), Verdict::Mismatch);
 }
 
+TEST(Judge, LetsEachUserRoundAHalfByItself) {
+  const auto verdictIn = [](const std::string& dtype, const std::string& first, double difference) {
+    return verdictOf(
+        "input x " + dtype + "[2] values=[0, 0.80859375]\na = " + first + "\nm = amax(a)\ny = sub(a, m)\nreturn y",
+        [&](Tensor& y) { y.cells[1] = realCell(difference); });
+  };
+  EXPECT_EQ(verdictIn("bf16", "mul(x, 3.0)", 0x1p-8), Verdict::Ok);
+  EXPECT_EQ(verdictIn("bf16", "mul(x, 3.0)", 0.25), Verdict::Mismatch);
+  EXPECT_EQ(verdictIn("bf16", "flip(x, [0])", 0x1p-8), Verdict::Mismatch);
+  EXPECT_EQ(verdictIn("f32", "mul(x, 3.0)", 0x1p-8), Verdict::Mismatch);
+}
+
 TEST(Judge, ATieExcusesNoIndexOfAnotherElement) {
   const std::string tied = "input x f32[1,5] values=[0, 2, 1, 2, 1]\n";
   for (const std::string call : {"v, y = max(x, 1)", "v, y = max(x, -1, true)", "y = argmax(x)", "v, y = topk(x, 1)",
