@@ -46,13 +46,15 @@ void printJson(const Document& document) { fmt::print("{}\n", dumpJson(document,
 namespace {
 
 // The user's own. What another operator has computed is known by its line.
-std::map<std::string, std::string> namesOfInputs(const Bug& bug) {
+std::map<std::string, std::string> namesOfInputs(const Bug& bug, bool shortensPaths) {
   std::map<std::string, std::string> names;
   for (const Input& input : bug.graph.inputs) {
     const auto found = bug.source.find(input.name);
     if (found == bug.source.end()) continue;
     const SourcePlace& place = found->second;
-    names[input.name] = place.file.empty() ? place.name : fmt::format("from {}:{}", place.file, place.line);
+    names[input.name] = place.file.empty()
+                            ? place.name
+                            : fmt::format("from {}:{}", shortensPaths ? shown(place.file) : place.file, place.line);
   }
   return names;
 }
@@ -66,7 +68,7 @@ void printSource(const Bug& bug) {
     printField(std::exchange(label, ""), fmt::format("{} at {}:{}{}", node.op, shown(place.file), place.line,
                                                      place.name.empty() ? "" : ", in " + place.name));
   }
-  for (const auto& [input, name] : namesOfInputs(bug)) printField("", fmt::format("{} is {}", input, name));
+  for (const auto& [input, name] : namesOfInputs(bug, true)) printField("", fmt::format("{} is {}", input, name));
 }
 
 }  // namespace
@@ -138,7 +140,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   if (bug.source.empty()) return json;
   json["source"] = bug.sourceLines();
   for (const SourcePlace& place : bug.sourceOfOperators()) json["modules"].push_back(place.name);
-  for (const auto& [input, name] : namesOfInputs(bug)) json["input_names"][input] = name;
+  for (const auto& [input, name] : namesOfInputs(bug, false)) json["input_names"][input] = name;
   return json;
 }
 

@@ -6,6 +6,17 @@
 
 namespace tensift {
 
+inline bool holdsFloats(const at::Tensor& tensor) { return tensor.is_floating_point() || tensor.is_complex(); }
+
+// Writes behind autograd's back, so that gradients flow as they would have.
+template <typename Change>
+void changeInPlace(const at::Tensor& tensor, const Change& change) {
+  if (!tensor.has_storage() || overlapsItself(tensor)) return;
+  Tensor host = toHost(tensor);
+  change(host);
+  overwrite(tensor, host);
+}
+
 // Calls one ATen operator after another in the manner of one variation.
 class Stepper {
  public:

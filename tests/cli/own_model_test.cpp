@@ -29,7 +29,8 @@ TEST_F(OwnModel, TriageNamesItsLinesAndProvesAWorkaround) {
   EXPECT_THAT(bug["input_names"].dump(), HasSubstr("gain"));
   EXPECT_EQ(bug["workaround"], "@torch.compiler.disable on Gate.forward in layers.py");
   EXPECT_THAT(readFile(bug["report"]), Not(HasSubstr("Gate")));
-  EXPECT_THAT(tensift("show " + bug["id"].get<std::string>()).out, testing::ContainsRegex("tanh at layers.py:8, in .*\\[1\\]\n"));
+  EXPECT_THAT(tensift("show " + bug["id"].get<std::string>()).out,
+              testing::ContainsRegex("tanh at layers.py:8, in .*\\[1\\]\n"));
 }
 
 TEST_F(OwnModel, FuzzingAroundItFindsABugAtASizeThatItNeverUses) {

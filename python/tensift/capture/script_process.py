@@ -7,7 +7,6 @@ import json
 import multiprocessing.util
 import os
 import re
-import re
 import resource
 import sys
 import tempfile

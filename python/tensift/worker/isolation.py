@@ -28,7 +28,7 @@ def keep_autograd_forkable() -> None:
     """Its first run starts a thread for each device, also a fake tensor's, and then no fork can differentiate."""
     if not torch.cuda.is_available():
         with torch.inference_mode(False), torch.enable_grad():
-            torch.ones(1, device="cpu", requires_grad=True).sum().backward()  # type: ignore[no-untyped-call]
+            torch.ones(1, device="cpu", requires_grad=True).sum().backward()
 
 
 def live_as_child(action: Callable[[], object]) -> NoReturn:
