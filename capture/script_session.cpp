@@ -213,7 +213,7 @@ class Session {
     const auto is = [&](Kind kind) { return outcome.mismatch && outcome.mismatch->kind == kind; };
     return (can.ignoresRejected && outcome.eagerRejects) || (can.ignoresStrides && is(Kind::Strides)) ||
            (can.ignoresAliasing && is(Kind::Aliasing)) || (can.ignoresWrites && is(Kind::Mutation)) ||
-           (can.isDeployed && judgement.isPythonValue);
+           (can.approximates && outcome.isFaint()) || (can.isDeployed && judgement.isPythonValue);
   }
 
   void weigh(const Judgement& judgement, const Caller& caller) {

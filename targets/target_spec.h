@@ -35,6 +35,8 @@ struct Capabilities {
   bool ignoresStrides = false;
   bool ignoresAliasing = false;
   bool ignoresWrites = false;
+  // Its functions bound their absolute error alone, so a small result need have no right digit.
+  bool approximates = false;
   // It starts from torch.export, and not from torch.compile.
   bool isDeployed = false;
 };

@@ -88,6 +88,7 @@ Capabilities capabilities(const TargetSpec& spec) {
           .ignoresStrides = true,
           .ignoresAliasing = true,
           .ignoresWrites = spec.name == "onnx",
+          .approximates = spec.name == "onnx",
           .isDeployed = true};
 }
 

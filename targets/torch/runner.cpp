@@ -6,6 +6,7 @@
 #include "graph/text/text.h"
 #include "oracle/eager/eager.h"
 #include "oracle/judge/judge.h"
+#include "oracle/judge/tolerances.h"
 #include "outcome/json.h"
 #include "support/text.h"
 #include "targets/target_kind.h"
@@ -26,6 +27,14 @@ std::vector<uint32_t> operatorPairs(const Graph& graph) {
     for (const std::string& result : node.results) producer[result] = node.op;
   }
   return pairs;
+}
+
+void forgiveAbsoluteErrors(Tensor& compiled, const Tensor& eager) {
+  if (compiled.type != eager.type || !isFloat(eager.type.dtype)) return;
+  const double atol = defaultTolerance(eager.type.dtype).atol;
+  for (size_t i = 0; i < eager.cells.size(); ++i) {
+    if (std::abs(compiled.number(i) - eager.number(i)) <= atol) compiled.cells[i] = eager.cells[i];
+  }
 }
 
 void append(std::vector<uint32_t>& points, const Json& reply, const char* field) {
@@ -122,6 +131,8 @@ Outcome TorchRunner::judgeLaunches(const Run& run, const RunResult& compiled,
     for (Observation& observation : result.observations) {
       if (can.ignoresStrides) observation.tensor.strides.clear();
       if (can.ignoresAliasing) observation.aliases.reset();
+      if (const Observation* eager = can.approximates ? run.eager->find(observation.slot) : nullptr)
+        forgiveAbsoluteErrors(observation.tensor, eager->tensor);
     }
     return judgeOne(result);
   };

@@ -42,6 +42,13 @@ TEST(Aoti, ShowsABugOfInductorThatExportAloneHasNot) {
   EXPECT_EQ(target.run(graphOf(kFloorDivision)).label(), "mismatch (value)");
 }
 
+TEST(OnnxRuntime, MayApproximateSmallNumbersAndNoOthers) {
+  SupervisedTarget target(specOf("onnx"));
+  const std::string small = "input x f32[3] values=[-10.525, -14.883755, -17.0]\ns = sigmoid(x)\nt = silu(x)\n";
+  EXPECT_EQ(target.run(graphOf(small + "return s, t")).verdict, Verdict::Ok);
+  EXPECT_EQ(target.run(graphOf(kFloorDivision)).label(), "mismatch (value)");
+}
+
 class Onnx : public InFolder {};
 
 TEST_F(Onnx, AScriptThatExportsIsTriagedToItsLineAndStage) {
