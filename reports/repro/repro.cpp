@@ -82,7 +82,7 @@ PythonProgram plainRepro(const Bug& bug) {
   if (!settings.folder.empty()) settings.folder = fromHome(settings.folder);
   PythonProgram program = emitPython(graph, settings, style);
   const bool compiles = compilesInPython(bug) && !comparesLayouts(bug);
-  if (compiles) program.source += "\n\n" + bug.target.kind().definitions(bug.target.name, graph, "");
+  const std::string definitions = compiles ? bug.target.kind().definitions(bug.target.name, graph, "") : "";
   const std::string compiled = compiles ? bug.target.kind().compileInPython(graph, bug.target.settings) : "";
   const bool compares = outcome.mismatch && !outcome.eagerRejects;
   const ReproCheck check = checkFor(outcome);
@@ -97,7 +97,7 @@ PythonProgram plainRepro(const Bug& bug) {
   program.source = renderTemplate(
       "repro_plain.inja",
       {{"summary", summaryOf(bug)},
-       {"program", boost::trim_right_copy(program.source)},
+       {"program", boost::trim_right_copy(program.source) + (definitions.empty() ? "" : "\n\n\n" + definitions + "\n")},
        {"compiled", when(compiles && !style.isFlat, compiled)},
        {"calls", calls},
        {"observed", when(observed != "outputs", observed)},

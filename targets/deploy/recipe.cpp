@@ -90,7 +90,7 @@ def deploy(program):
         kind = str([({0}, x.dtype) if torch.is_tensor(x) else x for x in inputs])
         if kind in built:
             # It raises at sizes that the export has ruled out, which not every runtime checks.
-            built[kind][0].module()(*(x.clone() if torch.is_tensor(x) else x for x in inputs))
+            built[kind][0].module()(*copy.deepcopy(inputs))
         else:
             built[kind] = build(program, inputs)
         return built[kind][1](*inputs)
@@ -136,7 +136,9 @@ std::string deploymentRecipe(std::string_view target, const Graph& graph, std::s
   const auto uses = [&](std::string_view name) { return body.find(name) != std::string::npos; };
   const std::string calls =
       fmt::format(kDeployForCalls, isDynamic ? "x.dim(), x.is_contiguous() or x.stride()" : "x.shape, x.stride()");
-  return fmt::format("{}{}{}{}", uses("io.") ? "import io\n\n\n" : "", uses("in_runtime") ? kInRuntime : "",
+  const std::string imports =
+      std::string(graph.furtherCalls.empty() ? "" : "import copy\n") + (uses("io.") ? "import io\n" : "");
+  return fmt::format("{}{}{}{}", imports.empty() ? "" : imports + "\n\n", uses("in_runtime") ? kInRuntime : "",
                      fmt::format(kBuild, "    " + boost::replace_all_copy(body, "\n", "\n    ")),
                      graph.furtherCalls.empty() ? kDeployOnce : calls);
 }

@@ -26,10 +26,21 @@ TEST(Export, RunsEachWayAndAtOtherSizes) {
   }
 }
 
+TEST(Export, GivesAFurtherCallItsOwnStrides) {
+  // Eager has a kernel for these strides, and none for contiguous float8.
+  const std::string strided = "input a f8e4m3[2,2,15] strides=[60,30,2]\n";
+  const Outcome outcome =
+      SupervisedTarget(specOf("export"))
+          .run(graphOf("input c f8e4m3[]\n" + strided +
+                       "input b f8e4m3[2,15,14]\ny = baddbmm(c, a, b)\nreturn y\ncall\n" + strided));
+  EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
+}
+
 TEST(Export, AnOpenRefusalIsNoBug) {
   SupervisedTarget target(specOf("export"));
   for (const char* body :
        {"input x f32[3]\ny = rand_like(x)\nreturn y",
+        "input x f32[1]\ninput m bool[1] values=[true]\ninput z f32[2]\ns = index(x, [m])\ny = fmod(z, s)\nreturn y",
         "option dynamic=true\ninput x f32[3]\ninput z f32[3]\ny = add(x, z)\nreturn y\ncall\ninput z f32[1]"}) {
     const Outcome outcome = target.run(graphOf(body));
     EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << outcome.message;

@@ -31,7 +31,10 @@ NO_DEVICE = re.compile(
 OWN_FORK = "autograd's threading in combination with fork"
 DEPLOYING = re.compile(r"/torch/(_?export|onnx)/")
 DECLINING_TO_DEPLOY = re.compile(
-    r"not (yet |currently )?(support|implement)|unsupported|Guard failed|Expected input at", re.IGNORECASE
+    r"not (yet |currently )?(support|implement)|unsupported|Guard failed|Expected input at"
+    # A size that depends on values is taken never to broadcast.
+    r"|Attempting to broadcast.*\bu\d+\b",
+    re.IGNORECASE,
 )
 # What an exported program says of sizes that it was not made for.
 RULED_OUT = re.compile(r"^Guard failed: |^Expected input at \*")
