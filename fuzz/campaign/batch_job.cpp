@@ -204,26 +204,29 @@ class BatchJob : public Job {
     return {};
   }
 
-  void runRound(const std::vector<Group>& groups) {
+  // Gives the outcomes of all that it has run. A pack that crashes runs again in parts.
+  std::vector<Outcome> runRound(const std::vector<Group>& groups) {
     const std::vector<PackResult> results = runGroups(groups);
-    std::vector<Group> apart;
+    std::vector<Group> parts;
     for (size_t i = 0; i < results.size(); ++i) {
       learn(groups[i], results[i]);
-      for (size_t m = 0; results[i].outcomes.empty() && m < groups[i].members.size(); ++m)
-        apart.push_back({{groups[i].members[m]}, groups[i].stopAfter});
+      if (!results[i].outcomes.empty()) continue;
+      for (std::vector<Candidate>& members : partsOfCrashedPack(groups[i].members))
+        parts.push_back({std::move(members), groups[i].stopAfter});
     }
-    const std::vector<PackResult> alone = runGroups(apart);
-    for (size_t i = 0; i < alone.size(); ++i) learn(apart[i], alone[i]);
-
-    for (size_t i = 0; i < results.size(); ++i) settle(groups[i], results[i]);
-    for (size_t i = 0; i < alone.size(); ++i) settle(apart[i], alone[i]);
+    const std::vector<Outcome> ofParts = parts.empty() ? std::vector<Outcome>() : runRound(parts);
+    std::vector<Outcome> outcomes = ofParts;
     for (size_t i = 0; i < results.size(); ++i) {
+      settle(groups[i], results[i]);
       const Outcome& joint = results[i].joint;
-      const auto explains = [&](const PackResult& one) { return isSameFailure(one.outcomes.front(), joint); };
-      if (joint.isBug() && std::ranges::none_of(alone, explains))
+      const auto explains = [&](const Outcome& one) { return isSameFailure(one, joint); };
+      if (joint.isBug() && std::ranges::none_of(ofParts, explains))
         submit(groups[i].pack().joined(), joint, groups[i].members.front());
+      outcomes.push_back(joint);
+      std::ranges::copy(results[i].outcomes, std::back_inserter(outcomes));
     }
     setActivity("");
+    return outcomes;
   }
 
   void tally(const Candidate& candidate, const Outcome& outcome) {

@@ -65,4 +65,16 @@ std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candida
   return groups;
 }
 
+std::vector<std::vector<Candidate>> partsOfCrashedPack(const std::vector<Candidate>& members) {
+  // Up to here, halving would save no runs.
+  constexpr size_t kFewMembers = 6;
+  const size_t size = members.size() > kFewMembers ? (members.size() + 1) / 2 : 1;
+  std::vector<std::vector<Candidate>> parts;
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (i % size == 0) parts.emplace_back();
+    parts.back().push_back(members[i]);
+  }
+  return parts;
+}
+
 }  // namespace tensift

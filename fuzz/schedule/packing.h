@@ -15,4 +15,7 @@ std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candida
                                                   const std::function<bool(const Candidate&)>& staysAlone,
                                                   size_t operatorsInPack);
 
+// What to run in its place, to find the members at fault.
+std::vector<std::vector<Candidate>> partsOfCrashedPack(const std::vector<Candidate>& members);
+
 }  // namespace tensift

@@ -130,6 +130,16 @@ TEST(Packing, JoinsOnlyProgramsThatCannotDisturbEachOther) {
   EXPECT_THAT(operatorsOf(groups[0]), ElementsAre("sin", "cos"));
 }
 
+TEST(Packing, ACrashedPackIsHalvedUnlessItIsSmall) {
+  const auto sizesOfParts = [](size_t members) {
+    std::vector<size_t> sizes;
+    for (const auto& part : partsOfCrashedPack(std::vector(members, applying("sin")))) sizes.push_back(part.size());
+    return sizes;
+  };
+  EXPECT_THAT(sizesOfParts(59), ElementsAre(30, 29));
+  EXPECT_THAT(sizesOfParts(3), ElementsAre(1, 1, 1));
+}
+
 TEST(StageScheduler, FollowsTheYieldAndKeepsMostForFullDepth) {
   const auto shareAfterYieldOf = [](std::string_view yielding, std::string_view asked) {
     StageScheduler stages;
