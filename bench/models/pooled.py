@@ -10,4 +10,6 @@ class Pooled(torch.nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         pooled = torch.nn.functional.avg_pool2d(x.unsqueeze(1), 3, stride=2, ceil_mode=True)
-        return torch.add(self.inner(x), pooled.sum(2)[..., -1:])
+        y = self.inner(x)
+        # A layer norm would take away what is added to all features alike, and with it the bug.
+        return torch.addcmul(y, pooled.sum(2)[..., -1:], torch.linspace(-1, 1, y.shape[-1]))
