@@ -49,6 +49,13 @@ bool replays(const Graph& trace, const RunResult& eager) {
          std::ranges::all_of(eager.observations, isMatched);
 }
 
+// A trace has the forward pass alone, and so lacks what a hook or a custom backward does.
+bool hasOtherGradient(const RunResult& replayed, const RunResult& eager, const Slot& slot) {
+  const Observation* twin = replayed.find(slot);
+  return slot.role == Slot::Role::Gradient && twin != nullptr && twin->tensor.type == eager.find(slot)->tensor.type &&
+         weighDifference(eager.find(slot)->tensor, twin->tensor, 0) != Difference::Rounding;
+}
+
 double roundingIn(const RunResult& eager, const RunResult& compiled) {
   double share = 0;
   for (const Observation& got : compiled.observations) {
@@ -134,7 +141,11 @@ class Comparison {
     while (true) {
       Outcome outcome = tensift::judge(graph, want, got, rerun ? rerun : [&](const Graph&, Variation) { return want; });
       if (!doubt.empty() && outcome.verdict == Verdict::Ok) return unmeasured(unjudged(doubt));
-      if (outcome.mismatch && outcome.mismatch->eagerAtFault && !isExact) {
+      const bool blamesEager = outcome.mismatch && outcome.mismatch->eagerAtFault;
+      if (blamesEager && isExact)
+        isExact =
+            !hasOtherGradient(rerun(graph, {.withUneven = want.hasUnevenGradients()}), want, outcome.mismatch->slot);
+      if (blamesEager && !isExact) {
         outcome.mismatch->eagerAtFault = false;
         outcome.message.resize(outcome.message.rfind("; eager is at fault"));
       }

@@ -170,6 +170,19 @@ TEST_P(Bugs, AreFoundAndGetAReproThatFailsUntilTheyAreMended) {
 
 INSTANTIATE_TEST_SUITE_P(Scripts, Bugs, testing::ValuesIn(kBugs), [](const auto& info) { return info.param.name; });
 
+TEST(Scripts, AGradientThatMissesItsHookIsNotBlamedOnEager) {
+  // The backend doubles the gradient, which undoes the hook.
+  const Outcome outcome = capture(R"(
+def f(t):
+    hidden = t * 3
+    hidden.register_hook(lambda gradient: gradient / 2)
+    return torch.cos(hidden)
+torch.compile(f, backend=faulty_backends.wrong_gradient)(x.requires_grad_()).sum().backward())")
+                              .outcome;
+  ASSERT_EQ(outcome.label(), "mismatch (gradient)") << outcome.message;
+  EXPECT_FALSE(outcome.mismatch->eagerAtFault) << outcome.message;
+}
+
 const std::vector<Case> kHarmless{
     {"TrainingLoop", "ok", "agree in 60 calls and the gradients of 30", R"(
 m = nn.Sequential(nn.Linear(3, 8), nn.BatchNorm1d(8), nn.GELU(), nn.Linear(8, 1))
