@@ -6,8 +6,11 @@ add_library(libtorch INTERFACE)
 target_link_libraries(libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 target_include_directories(libtorch SYSTEM INTERFACE ${TORCH_INCLUDE_DIR})
 
-# The Python beside LibTorch is the torch target's default.
-find_program(TENSIFT_PYTHON python HINTS ${TORCH_INCLUDE_DIR}/../bin NO_DEFAULT_PATH REQUIRED)
+# The Python beside LibTorch is the torch target's default. A package gives a path relative to the
+# installed program, which find_program would resolve against the build's folder.
+if(NOT TENSIFT_PYTHON)
+  find_program(TENSIFT_PYTHON python HINTS ${TORCH_INCLUDE_DIR}/../bin NO_DEFAULT_PATH REQUIRED)
+endif()
 cmake_path(NORMAL_PATH TENSIFT_PYTHON)
 file(STRINGS ${TORCH_INCLUDE_DIR}/torch/headeronly/version.h version_lines REGEX "\"[0-9]+\\.[0-9]+\\.[0-9]+")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" TENSIFT_TORCH_VERSION "${version_lines}")
