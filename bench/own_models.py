@@ -1,15 +1,19 @@
 """Triages five models that have a bug in one layer, and fuzzes around the healthy ones. It needs `transformers`."""
 
 import argparse
+import contextlib
+import json
 import os
 import resource
 import signal
 import subprocess
 import sys
 import tempfile
+import termios
 import time
+from typing import Any
 
-from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, tensift, timed_tensift
+from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, tensift
 
 FOLDER = ROOT / "bench" / "models"
 SCRIPT = FOLDER / "planted.py"
@@ -24,12 +28,31 @@ def seconds_to_compile(name: str) -> float:
     return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
+def timed_triage(name: str, workdir: str) -> tuple[Any, float, float]:
+    """With the CPU seconds before the workaround is proved, and in all. Only a terminal is told of each step."""
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 120))
+    command = command_for("triage", SCRIPT, "--jobs", 1, "--workdir", workdir, "--", name, "bug")
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=environment) as process:
+        os.close(terminal)
+        at_proof = []
+        # Reading fails once the terminal has no writer left.
+        with open(screen) as lines, contextlib.suppress(OSError):
+            for line in lines:
+                if "proving a workaround" in line:
+                    at_proof.append(cpu_seconds(process.pid))
+        total = cpu_seconds(process.pid)
+        return json.loads(process.communicate()[0]), min(at_proof, default=total), total
+
+
 def triage(name: str) -> list[object]:
     plain = seconds_to_compile(name)
     with tempfile.TemporaryDirectory() as workdir:
-        bug, seconds = timed_tensift("triage", SCRIPT, "--jobs", 1, "--workdir", workdir, "--", name, "bug")
+        bug, seconds, total = timed_triage(name, workdir)
     is_right = WRONG_LINE in bug.get("source", ()) and bug.get("repro_fails", False)
-    return ["yes" if is_right else bug["verdict"], bug.get("workaround"), f"{seconds:.0f}", f"{seconds / plain:.1f}"]
+    costs = [f"{seconds:.0f}", f"{seconds / plain:.1f}", f"{total / plain:.1f}"]
+    return ["yes" if is_right else bug["verdict"], bug.get("workaround"), *costs]
 
 
 def seconds_to_find(name: str, limit: float) -> str:
@@ -51,9 +74,10 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=["llama", "gpt2", "bert", "qwen2", "gpt_neox"])
     parser.add_argument("--only", choices=["triage", "from"])
     options = parser.parse_args()
-    print_heading("model", "right line", "workaround", "CPU seconds", "times one compile", "CPU seconds for --from")
+    costs = ["CPU seconds", "times one compile", "with the proof"]
+    print_heading("model", "right line", "workaround", *costs, "CPU seconds for --from")
     for name in options.names:
-        triaged = [""] * 4 if options.only == "from" else triage(name)
+        triaged = [""] * 5 if options.only == "from" else triage(name)
         print_row(name, *triaged, "" if options.only == "triage" else seconds_to_find(name, 300))
 
 
