@@ -64,7 +64,9 @@ std::string maskMessage(std::string_view message) {
 }
 
 std::string reasonOf(const Outcome& outcome) {
-  const std::string_view line = firstLine(outcome.message);
+  // Some libraries start with a tag and codes, whose bracket would hide all that follows.
+  static const std::regex tag(R"( \[[A-Za-z]+\]( : \w+)* : )");
+  const std::string line = std::regex_replace(std::string(firstLine(outcome.message)), tag, " ");
   return abbreviate(line.substr(0, line.ends_with(" more") ? line.rfind(" and ") : line.find_first_of("([{")), 80);
 }
 

@@ -41,6 +41,15 @@ TEST(Signature, OnlyWhatHasNoFrameNeedsACulprit) {
   EXPECT_EQ(failureKey(mismatch), "mismatch (gradient)");
 }
 
+TEST(Signature, AReasonKeepsItsWordsAndDropsItsParticulars) {
+  const std::vector<std::pair<std::string, std::string>> reasons{
+      {"it declines [RuntimeError] : 9 : NOT_IMPLEMENTED : No kernel for Erf(13) node",
+       "it declines No kernel for Erf"},
+      {"no lowering for roll(x0, [1])", "no lowering for roll"},
+      {"no lowering for roll and 2 more", "no lowering for roll"}};
+  for (const auto& [message, reason] : reasons) EXPECT_EQ(reasonOf({Verdict::Unsupported, message}), reason);
+}
+
 TEST(Signature, IdsNeverChange) { EXPECT_EQ(bugId("a"), "af63dc4c"); }
 
 TEST(OutcomeJson, SurvivesBytesThatAreNoText) {
