@@ -69,6 +69,18 @@ void addErrorOfLargest(Tensor& result, Random& random) {
   }
 }
 
+// A small result is then as far off as one near 1. It keeps its sign.
+void addAbsoluteError(Tensor& result, Random& random) {
+  const DType dtype = result.type.dtype;
+  if (!isFloat(dtype)) return;
+  const double error = lastPlace(computeType(dtype), 1);
+  for (size_t i = 0; i < result.cells.size(); ++i) {
+    const double value = result.number(i);
+    if (value != 0 && std::abs(value) < 1)
+      result.cells[i] = realCell(roundTo(dtype, std::copysign(value + random.oneOf({-error, error}), value)));
+  }
+}
+
 // The errors of a sum of equal numbers all have one sign, so their mean is further off than that of others.
 double biasOfItsSums(const Tensor& operand) {
   std::vector<Cell> cells = operand.cells;
@@ -210,6 +222,7 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const bool errsByNorm = step.has(kLapack) && result.requires_grad();
     if ((computesOnIntegers || errsByNorm) && step.has(kComposite) && !step.isPointwise)
       addErrorOfLargest(host, random_);
+    if (variation_.approximates && step.has(kComposite) && step.isPointwise) addAbsoluteError(host, random_);
     for (size_t i = 0; i < plain.cells.size(); ++i) {
       const auto isCopiedFrom = [&](const Tensor& operand) {
         return operand.cells.size() == plain.cells.size() && operand.number(i) == plain.number(i);

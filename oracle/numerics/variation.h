@@ -43,6 +43,8 @@ struct Variation {
   bool withUneven = false;
   // Eager takes each of them that picks an element equal to its own choice.
   const ClaimedIndices* claimed = nullptr;
+  // The target's functions bound their absolute error alone, which later operators may magnify.
+  bool approximates = false;
 };
 
 // The seed of the perturbed run whose results are those of the float64 run, rounded. Where a formula has an exact

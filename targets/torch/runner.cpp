@@ -152,7 +152,10 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
   if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
   const RunResult compiled = runSide(run, kCompiledStage).value();
   status_.enter("judge");
-  const Rerun rerun = runEager;
+  const Rerun rerun = [&](const Graph& program, Variation variation) {
+    variation.approximates = python_.spec().can().approximates;
+    return runEager(program, variation);
+  };
   const auto failsWhenSmall = [&] {
     const std::optional<Graph> small = withSmallExtents(graph);
     return small && this->run(*small, overrides).mismatch.has_value();
@@ -170,6 +173,7 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
 void TorchRunner::judgeMembers(Run& run, const Pack& pack, const RunResult& compiled) {
   const Rerun rerun = [&](const Graph& program, Variation variation) {
     status_.enter(kRerunStage);
+    variation.approximates = python_.spec().can().approximates;
     RunResult result = runEager(program, variation);
     status_.enter("judge");
     return result;

@@ -57,7 +57,16 @@ TEST(OnnxRuntime, MayApproximateSmallNumbersAndNoOthers) {
   SupervisedTarget target(specOf("onnx"));
   const std::string small = "input x f32[3] values=[-10.525, -14.883755, -17.0]\ns = sigmoid(x)\nt = silu(x)\n";
   EXPECT_EQ(target.run(graphOf(small + "return s, t")).verdict, Verdict::Ok);
+  const Outcome magnified =
+      target.run(graphOf("input x f32[2] values=[-10.062879, -9.0]\ns = silu(x)\nr = reciprocal(s)\nreturn r"));
+  EXPECT_FALSE(magnified.isBug()) << magnified.message;
   EXPECT_EQ(target.run(graphOf(kFloorDivision)).label(), "mismatch (value)");
+}
+
+TEST(OnnxRuntime, ALimitThatTheExporterStatesIsNoBug) {
+  const Outcome outcome = SupervisedTarget(specOf("onnx"))
+                              .run(graphOf("input x f32[2,2]\ny = scaled_dot_product_attention(x, x, x)\nreturn y"));
+  EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << outcome.message;
 }
 
 class Onnx : public InFolder {};

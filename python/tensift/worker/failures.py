@@ -32,6 +32,7 @@ OWN_FORK = "autograd's threading in combination with fork"
 DEPLOYING = re.compile(r"/torch/(_?export|onnx)/")
 DECLINING_TO_DEPLOY = re.compile(
     r"not (yet |currently )?(support|implement)|unsupported|Guard failed|Expected input at"
+    r"|\bonly (supports?\b|.{1,80} (is|are) supported)"
     # A size that depends on values is taken never to broadcast.
     r"|Attempting to broadcast.*\bu\d+\b",
     re.IGNORECASE,
