@@ -37,6 +37,13 @@ void forgiveAbsoluteErrors(Tensor& compiled, const Tensor& eager) {
   }
 }
 
+Rerun rerunFor(const TargetSpec& spec) {
+  return [approximates = spec.can().approximates](const Graph& program, Variation variation) {
+    variation.approximates = approximates;
+    return runEager(program, variation);
+  };
+}
+
 void append(std::vector<uint32_t>& points, const Json& reply, const char* field) {
   for (const Json& point : reply.value(field, Json())) points.push_back(point);
 }
@@ -152,10 +159,7 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
   if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
   const RunResult compiled = runSide(run, kCompiledStage).value();
   status_.enter("judge");
-  const Rerun rerun = [&](const Graph& program, Variation variation) {
-    variation.approximates = python_.spec().can().approximates;
-    return runEager(program, variation);
-  };
+  const Rerun rerun = rerunFor(python_.spec());
   const auto failsWhenSmall = [&] {
     const std::optional<Graph> small = withSmallExtents(graph);
     return small && this->run(*small, overrides).mismatch.has_value();
@@ -171,10 +175,9 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
 }
 
 void TorchRunner::judgeMembers(Run& run, const Pack& pack, const RunResult& compiled) {
-  const Rerun rerun = [&](const Graph& program, Variation variation) {
+  const Rerun rerun = [&, plain = rerunFor(python_.spec())](const Graph& program, Variation variation) {
     status_.enter(kRerunStage);
-    variation.approximates = python_.spec().can().approximates;
-    RunResult result = runEager(program, variation);
+    RunResult result = plain(program, variation);
     status_.enter("judge");
     return result;
   };
