@@ -64,6 +64,7 @@ class BatchJob : public Job {
         scheduler_(campaign.generators, true, campaign.isGuided, weightsFor(plan_.target, campaign)),
         scripts_(runner_, store_, listener(), baseline()) {
     runner_.measureCoverage(campaign.focus);
+    scheduler_.stagger(plan_.rank);
   }
 
  private:

@@ -20,6 +20,11 @@ GeneratorScheduler::GeneratorScheduler(const std::vector<std::string>& names, bo
   }
 }
 
+void GeneratorScheduler::stagger(size_t job) {
+  if (!entries_.empty())
+    std::ranges::rotate(entries_, entries_.begin() + static_cast<ptrdiff_t>(job % entries_.size()));
+}
+
 size_t GeneratorScheduler::choose() const {
   return std::ranges::min_element(entries_, {}, &Entry::progress)->generator;
 }

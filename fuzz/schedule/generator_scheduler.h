@@ -17,6 +17,8 @@ class GeneratorScheduler {
   GeneratorScheduler(const std::vector<std::string>& names, bool isForBatches, bool isGuided,
                      const std::map<std::string_view, double>& ownWeights = {});
 
+  // So that the jobs of a short campaign do not all spend it on the same first generators.
+  void stagger(size_t job);
   // The number of the one that is furthest behind its share.
   size_t choose() const;
   // The cost may be in any unit.

@@ -80,6 +80,17 @@ TEST(GeneratorScheduler, GivesUpOnGeneratorsThatMakeNothing) {
   EXPECT_THROW(failOften(), InputError);
 }
 
+TEST(GeneratorScheduler, JobsStartWithDifferentGenerators) {
+  std::vector<size_t> firsts;
+  for (size_t job = 0; job < 4; ++job) {
+    GeneratorScheduler scheduler({"random", "sweep", "alias"}, true, true);
+    scheduler.stagger(job);
+    firsts.push_back(scheduler.choose());
+  }
+  EXPECT_THAT(firsts, ElementsAre(generatorNumber("random"), generatorNumber("sweep"), generatorNumber("alias"),
+                                  generatorNumber("random")));
+}
+
 TEST(NoveltyScheduler, PrefersWhatIsUntriedAndBacksOffFromRepeats) {
   NoveltyScheduler novelty;
   EXPECT_THAT(operatorsOf(novelty.choose({applying("sin"), applying("sin"), applying("cos"), applying("cos")}, 2)),
