@@ -84,12 +84,18 @@ target_link_libraries(tensift-worker PRIVATE fuzz)
 # So that a dying worker can name the function that it was in.
 set_target_properties(tensift-worker PROPERTIES ENABLE_EXPORTS ON)
 
+add_library(tensift-preload MODULE worker/preload/main.cpp)
+target_link_libraries(tensift-preload PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(tensift-preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tensift)
+add_dependencies(tensift-worker tensift-preload)
+
 add_executable(tensift cli/main.cpp)
 target_link_libraries(tensift PRIVATE cli)
 add_dependencies(tensift tensift-worker)
 set_property(SOURCE cli/main.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS tensift tensift-worker)
+install(TARGETS tensift-preload DESTINATION lib/tensift)
 install(DIRECTORY python/tensift DESTINATION share/tensift/python FILES_MATCHING PATTERN *.py)
 install(FILES README.md LICENSE DESTINATION share/doc/tensift)
 install(DIRECTORY docs examples DESTINATION share/doc/tensift)

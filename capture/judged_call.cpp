@@ -122,6 +122,7 @@ class Comparison {
       const std::vector<uint8_t> randomState = call_.event.at("random_state");
       const auto rerun = [&](const Graph& graph, Variation variation) {
         variation.randomState = randomState.empty() ? nullptr : &randomState;
+        variation.fusesProducts = call_.event.at("device") != "cpu";
         return runEager(graph, variation);
       };
       Judgement judgement = judgeOn(*trace, rerun, call_.gap.empty());

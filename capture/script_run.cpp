@@ -33,6 +33,8 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
           {"arguments", script.arguments},
           {"folder", folder},
           {"is_sandboxed", python.spec().isSandboxed},
+          // A generated script has no folder, and stays on the CPU.
+          {"may_use_gpu", !script.directory.empty()},
           {"backend", python.spec().settings.backend},
           {"overrides", RunOverrides{}},
           {"seconds", python.spec().timeoutSeconds},
@@ -67,6 +69,7 @@ Json runAsItIs(TorchInterpreter& python, const Json& request) {
   orders.update({{"script", folder / "repro.py"},
                  {"seconds", seconds},
                  {"forgives", false},
+                 {"may_use_gpu", true},
                  {"mode", request.at("compiles") ? "plain" : "eager"}});
   Json ending;
   followScript(python, orders, [&](Json event) {

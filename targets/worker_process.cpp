@@ -25,11 +25,19 @@ Launch workerLaunch(const TargetSpec& spec, const fs::path& scratch) {
                 scratch / kWorkerLog,
                 true};
   const fs::path packages = installPackages(spec);
-  if (const char* path = std::getenv("PYTHONPATH"); !packages.empty())
-    launch.environment["PYTHONPATH"] = (path == nullptr ? "" : std::string(path) + ":") + packages.string();
+  const auto append = [&](const char* variable, const std::string& entry) {
+    const char* entries = std::getenv(variable);
+    launch.environment[variable] = entries == nullptr || *entries == 0 ? entry : fmt::format("{}:{}", entries, entry);
+  };
+  if (!packages.empty()) append("PYTHONPATH", packages);
   if (!spec.isSandboxed) return launch;
   launch.confinement = confinementFor(spec, scratch);
   if (!packages.empty()) launch.confinement->readable.push_back(packages);
+  const fs::path preloads = fs::weakly_canonical(program.parent_path() / "../lib/tensift");
+  launch.confinement->readable.push_back(preloads);
+  // By its name alone, since a path in LD_PRELOAD may hold no space.
+  append("LD_LIBRARY_PATH", preloads);
+  append("LD_PRELOAD", "libtensift-preload.so");
   // Hugging Face's libraries fail on a token file that they may not read, and wait for a network that is not there.
   launch.environment.insert({{"HF_TOKEN_PATH", "/dev/null"}, {"HF_HUB_OFFLINE", "1"}});
   return launch;

@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -39,7 +40,8 @@ constexpr uint64_t kReads = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_RE
 constexpr uint64_t kDeviceNodes = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK;
 
 // A ring could open a socket without the system call, and Landlock learned of truncate late.
-constexpr std::array kDenied{"socket", "io_uring_setup", "truncate", "reboot", "open_by_handle_at"};
+constexpr std::array kDenied{"connect",  "accept", "accept4",          "io_uring_setup",
+                             "truncate", "reboot", "open_by_handle_at"};
 // These succeed and do nothing, since copying a file uses them and Landlock cannot keep them to one folder. The first
 // two would take a process out of the group that we end.
 constexpr std::array kIgnored{"setsid",      "setpgid",      "chmod",        "fchmod",       "fchmodat",  "fchmodat2",
@@ -72,6 +74,13 @@ std::vector<sock_filter> systemCallFilter() {
   check(seccomp_attr_set(rules.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
   for (const char* call : kDenied) answer(call, EACCES);
   for (const char* call : kIgnored) answer(call, 0);
+  // CUDA's driver does not start without a socket of this kind, which carries nothing unless it is connected.
+  answer("socket", EACCES, {{0, SCMP_CMP_NE, AF_UNIX, 0}});
+  constexpr scmp_datum_t kTypeMask = 0xf;
+  for (scmp_datum_t type = 0; type <= kTypeMask; ++type) {
+    if (type != SOCK_SEQPACKET) answer("socket", EACCES, {{1, SCMP_CMP_MASKED_EQ, kTypeMask, type}});
+  }
+  for (const char* call : {"bind", "listen"}) answer(call, 0);
   // Its flags are out of a filter's sight, and callers fall back on openat.
   answer("openat2", ENOSYS);
   // Before Linux 6.2, Landlock lets a file be emptied by opening it for anything but writing.

@@ -208,9 +208,11 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
     if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);
-    if (step.has(kRounds | kComposite) && result.has_storage() && isHalf(dtypeOfTensor(result)))
-      roundedHalves_.emplace_back(result, false);
-    disturbGradient(result);
+    const bool mayStayWide = isHalf(dtypeOfTensor(result)) || (variation_.fusesProducts && step.isPointwise);
+    if (step.has(kRounds | kComposite) && result.has_storage() && mayStayWide) rounded_.emplace_back(result, false);
+    // The gradient of a gather is a scatter.
+    const double places = step.placesOfScatter(result.numel());
+    disturbGradient(result, places > 1 ? std::optional(dtypeOfTensor(result)) : std::nullopt, places);
     if (variation_.unspecified != nullptr) variation_.unspecified->compare(key, toHost(result));
     // Noise beyond the range of a type may well be cast to the same number in every run.
     if (variation_.unspecified != nullptr && step.has(kCasts))

@@ -50,6 +50,7 @@ class Stepper {
     bool keepsInfinity = false;
 
     bool has(unsigned some) const { return (traits & some) != 0; }
+    double placesOfScatter(int64_t terms) const;
   };
 
   bool looksForHazards() const { return variation_.mode == Mode::Cautious || variation_.mode == Mode::Baseline; }
@@ -64,10 +65,10 @@ class Stepper {
   void copyOperands(BoundCall& call, const Step& step, bool disturbs);
   void breakTies(BoundCall call, const Step& step, std::vector<at::Tensor>& results);
   void breakNonFiniteTies(const at::Tensor& operand);
-  void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {});
+  void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {}, double places = 1);
   void scramble(const Step& step, const std::string& key, const at::Tensor& result);
   void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);
-  bool readsRoundedHalfAgain(const at::Tensor& operand);
+  bool maySeeOtherBits(const at::Tensor& operand, const Step& step);
   bool isUnsafeToWrite(const at::Tensor& tensor) const;
   bool isLoweredByAutocast(BoundCall call) const;
 
@@ -81,8 +82,8 @@ class Stepper {
   // The tensors that overlap themselves, and all views taken from those.
   std::vector<at::Tensor> overlapping_;
   std::vector<at::Tensor> hiddenAliases_;
-  // The results that were rounded to half precision, and whether an operator has read them.
-  std::vector<std::pair<at::Tensor, bool>> roundedHalves_;
+  // The results that were rounded and that a user may take unrounded, and whether an operator has read them.
+  std::vector<std::pair<at::Tensor, bool>> rounded_;
 };
 
 }  // namespace tensift

@@ -121,11 +121,22 @@ bool Stepper::isLoweredByAutocast(BoundCall call) const {
   return std::ranges::count(tensorsIn(call.stack), scalarTypeOf(*autocast_), &at::Tensor::scalar_type) > 0;
 }
 
-// One user may get such a value from memory, and another compute it again and keep it in float32.
-bool Stepper::readsRoundedHalfAgain(const at::Tensor& operand) {
-  const auto found =
-      std::ranges::find_if(roundedHalves_, [&](const auto& one) { return operand.is_alias_of(one.first); });
-  return found != roundedHalves_.end() && isHalf(dtypeOfTensor(operand)) && std::exchange(found->second, true);
+// Atomic additions to halves round every partial sum, and those outgrow the terms that meet in one place.
+double Stepper::Step::placesOfScatter(int64_t terms) const {
+  const auto isIndex = [](const at::Tensor& operand) { return at::isIntegralType(operand.scalar_type(), false); };
+  if (isPointwise || std::ranges::none_of(operands, isIndex) || !isHalf(dtypeOfTensor(operands.front()))) return 1;
+  return std::sqrt(std::max<int64_t>(terms / std::max<int64_t>(operands.front().numel(), 1), 1));
+}
+
+// One user may get a half from memory, and another compute it again and keep it in float32. A fused sum does the like
+// to any float.
+bool Stepper::maySeeOtherBits(const at::Tensor& operand, const Step& step) {
+  const auto found = std::ranges::find_if(rounded_, [&](const auto& one) { return operand.is_alias_of(one.first); });
+  if (found == rounded_.end() || !holdsFloats(operand)) return false;
+  const bool isReadAgain = std::exchange(found->second, true);
+  if (isHalf(dtypeOfTensor(operand))) return isReadAgain;
+  const auto isOwner = [&](const char* name) { return step.owner.op.starts_with(name); };
+  return variation_.fusesProducts && std::ranges::any_of(std::array{"add", "sub", "rsub"}, isOwner);
 }
 
 void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
@@ -136,7 +147,7 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     at::Tensor copy = cloneOf(operand, format);
     const std::optional<DType> cast = disturbs ? lossyDType(call, copy) : std::nullopt;
     if (cast && !holdsFloats(copy)) copy = copy.to(scalarTypeOf(*cast));
-    if (readsRoundedHalfAgain(operand) && !disturbs)
+    if (maySeeOtherBits(operand, step) && !disturbs)
       changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, host.type.dtype); });
     if (!disturbs || !holdsFloats(copy)) return copy;
     const DType precision =
@@ -146,7 +157,8 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     // A small step may leave the rounding error of a product as it was, and float64 has digits to spare.
     const double places = precision == DType::F64 ? kPlacesOfFloat64 : subtractsMean ? 2 : 1;
     changeInPlace(copy, [&](Tensor& host) {
-      perturbation_.disturbOperand(host, precision, subtractsMean ? places * biasOfItsSums(host) : places);
+      perturbation_.disturbOperand(
+          host, precision, places * (subtractsMean ? biasOfItsSums(host) : step.placesOfScatter(operand.numel())));
     });
     if (isLowered) disturbGradient(copy, precision);
     if (step.has(kTies) && !isStable(call)) breakNonFiniteTies(copy);
@@ -202,12 +214,12 @@ void Stepper::breakNonFiniteTies(const at::Tensor& operand) {
 }
 
 // The formulas of a backward pass round too.
-void Stepper::disturbGradient(const at::Tensor& tensor, std::optional<DType> precision) {
+void Stepper::disturbGradient(const at::Tensor& tensor, std::optional<DType> precision, double places) {
   if (!tensor.requires_grad()) return;
-  tensor.register_hook([this, precision](const at::Tensor& gradient) {
+  tensor.register_hook([this, precision, places](const at::Tensor& gradient) {
     if (!gradient.defined() || !gradient.has_storage()) return gradient;
     Tensor host = toHost(gradient);
-    if (precision) perturbation_.disturbOperand(host, *precision);
+    if (precision) perturbation_.disturbOperand(host, *precision, places);
     perturbation_.disturbResult(host, kComposite, 1);
     return fromHost(host, host.type.dtype);
   });

@@ -45,6 +45,8 @@ struct Variation {
   const ClaimedIndices* claimed = nullptr;
   // The target's functions bound their absolute error alone, which later operators may magnify.
   bool approximates = false;
+  // Its sums may take in a product unrounded, as a GPU's do.
+  bool fusesProducts = false;
 };
 
 // The seed of the perturbed run whose results are those of the float64 run, rounded. Where a formula has an exact

@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 
@@ -7,7 +6,6 @@ import torch
 
 from tensift.capture.services import import_folders
 from tensift.reduce import repro as script_repro
-from tensift.worker import isolation
 
 COSINE = "lambda t, scale=1: torch.cos(t)"
 
@@ -100,14 +98,3 @@ def test_a_path_in_the_home_folder_names_no_user_and_still_leads_there(tmp_path,
 )
 def test_a_repro_has_the_seeds_that_it_needs(source, seeds):
     assert script_repro.seeds_for(source) == seeds
-
-
-def test_without_a_fork_tensors_and_random_states_are_restored():
-    tensor = torch.ones(4)
-
-    def action():
-        tensor[1:].zero_()
-        return {"drawn": [torch.rand(1).item(), random.random()]}
-
-    assert isolation.with_undo(action, [tensor]) == isolation.with_undo(action, [tensor])
-    assert tensor.tolist() == [1, 1, 1, 1]

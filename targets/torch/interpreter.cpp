@@ -72,6 +72,7 @@ void TorchInterpreter::launch() {
        {"TMPDIR", lasting_},
        {"TENSIFT_PROGRAM_FOLDER", programFolder_},
        {"TORCHINDUCTOR_CACHE_DIR", lasting_ / "warm-up"},
+       {"TRITON_CACHE_DIR", lasting_ / "warm-up" / "triton"},
        {"TORCHINDUCTOR_COMPILE_THREADS", "1"},
        // Or a mere look for a GPU would rule out a fork.
        {"PYTORCH_NVML_BASED_CUDA_CHECK", "1"},

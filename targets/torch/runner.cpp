@@ -38,7 +38,9 @@ void forgiveAbsoluteErrors(Tensor& compiled, const Tensor& eager) {
 }
 
 Rerun rerunFor(const TargetSpec& spec) {
-  return [approximates = spec.can().approximates](const Graph& program, Variation variation) {
+  const bool isOnGpu = spec.settings.device != CompileSettings().device;
+  return [approximates = spec.can().approximates, isOnGpu](const Graph& program, Variation variation) {
+    variation.fusesProducts = isOnGpu;
     variation.approximates = approximates;
     return runEager(program, variation);
   };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tests/capture/scripts.h"
+#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {
@@ -38,6 +39,24 @@ TEST(Capture, SeesEverySpellingOfCompile) {
     EXPECT_EQ(found.outcome.label(), "mismatch (value)") << script << "\n" << found.outcome.message;
     EXPECT_THAT(found.operators, Contains("cos")) << script;
   }
+}
+
+TEST(Capture, ANewInterpreterMayLoadInductorBeforeDynamo) {
+  const std::string source =
+      "import os\nos.environ['TORCHINDUCTOR_FREEZING'] = '0'\nimport torch._inductor.config\n"
+      "torch.compile(lambda t: torch.cos(t))(torch.ones(3))";
+  EXPECT_EQ(runScript(wrongCosines(), {source}).outcome.label(), "mismatch (value)");
+}
+
+TEST(Capture, TheSandboxLetsCudaNameItsThreads) {
+  TargetSpec spec = scriptSpec("eager");
+  spec.isSandboxed = canSandbox();
+  SupervisedTarget target(spec);
+  const std::string source =
+      "import ctypes, os, torch\n"
+      "if ctypes.CDLL(None).fopen(b'/proc/self/task/%d/comm' % os.getpid(), b'wb'):\n"
+      "  torch.compile(lambda t: t + 1)(torch.ones(3))";
+  EXPECT_EQ(runScript(target, {source}).outcome.verdict, Verdict::Ok);
 }
 
 TEST(Capture, EagerAndCompiledStartFromTheSameState) {

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "tests/capture/scripts.h"
 #include "triage/repro_check.h"
 #include "worker/sandbox.h"
@@ -217,6 +219,26 @@ class Tagged(torch.Tensor): pass
 f = torch.compile(lambda t: t + 1)
 f(x.as_subclass(Tagged))
 f(torch.nested.nested_tensor([x[0], x[1, 1:]], layout=torch.jagged)))"},
+    {"StateOfManyKinds", "ok", "3 calls", R"(
+import collections, io, random
+import numpy as np
+class Box:
+    __slots__ = ("count",)
+    total = 0
+box, seen, recent, text, dice, array, steps = Box(), set(), collections.deque(maxlen=2), io.StringIO(), random.Random(1), np.zeros(2), 0
+box.count = 0
+def build():
+    calls = 0
+    def f(t):
+        global steps
+        nonlocal calls
+        steps, calls, box.count, Box.total = steps + 1, calls + 1, box.count + 1, Box.total + 1
+        seen.add(calls), recent.append(calls), text.write("a"), np.add(array, 1, out=array)
+        return t.add_(dice.random() + random.random()) * (steps + calls + box.count + Box.total) + torch.rand(1)
+    return f
+f = torch.compile(build(), backend="eager")
+f(x), f(x), f(x)
+assert (steps, box.count, Box.total, len(seen), text.getvalue(), array[0]) == (3, 3, 3, 3, "aaa", 3))"},
     {"Threads", "ok", "4 calls", R"(
 from concurrent.futures import ThreadPoolExecutor
 list(ThreadPoolExecutor(2).map(torch.compile(lambda t: t + 1), [x] * 4)))"},
@@ -268,6 +290,19 @@ TEST(Scripts, ThatAreHarmlessAreToldWhatWasChecked) {
     const Outcome outcome = capture(harmless.script).outcome;
     EXPECT_EQ(outcome.label(), harmless.label) << harmless.name << ": " << outcome.message;
     EXPECT_THAT(outcome.message, HasSubstr(harmless.message)) << harmless.name;
+  }
+}
+
+TEST(Scripts, ThatHaveStartedCudaGetTheSameVerdictOrNone) {
+  const std::string withCuda = kZero + "torch.cuda.is_initialized = lambda: True\n";
+  const std::set<std::string> irreversible{"ReturnedByAGenerator", "PlaceOfAnIterator", "GradientThroughAWrittenInput",
+                                           "LazyModule"};
+  for (const auto* cases : {&kBugs, &kHarmless}) {
+    for (const Case& one : *cases) {
+      const Outcome outcome = capture(withCuda + one.script + "\n").outcome;
+      EXPECT_EQ(outcome.label(), irreversible.contains(one.name) ? "inconclusive" : one.label)
+          << one.name << ": " << outcome.message;
+    }
   }
 }
 

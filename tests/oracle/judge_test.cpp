@@ -42,6 +42,23 @@ TEST(Judge, AllowsTheExactAnswerOfAComposite) {
   for (const double answer : {0, 1}) EXPECT_FALSE(judgeTampered(graphOf(body), setTo({answer})).isBug());
 }
 
+TEST(Judge, AllowsAFusedMultiplyAddOnlyWhereTheTargetHasThem) {
+  const Graph graph = graphOf("input x f32[1] values=[0.829]\np = mul(x, x)\nd = sub(p, p)\nreturn d");
+  const Rerun onGpu = [](const Graph& program, Variation variation) {
+    variation.fusesProducts = true;
+    return runEager(program, variation);
+  };
+  const auto isBug = [&](double value, const Rerun& rerun) {
+    RunResult compiled = runEager(graph);
+    setTo({value})(compiled.observations.front().tensor);
+    return judge(graph, runEager(graph), compiled, rerun).isBug();
+  };
+  // What an H100 gives.
+  EXPECT_FALSE(isBug(-2.4143219e-08, onGpu));
+  EXPECT_TRUE(isBug(-2.4143219e-08, runEager));
+  EXPECT_TRUE(isBug(1e-4, onGpu));
+}
+
 TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
   const Graph graph = graphOf("input x f32[2] strides=[0] values=[5, 5]\ny = neg(x)\nreturn y");
   const auto giving = [&](double value) {

@@ -68,6 +68,17 @@ TEST_F(Confined, OpensNoSocket) {
   }
 }
 
+TEST_F(Confined, TheSocketThatCudaNeedsReachesNothing) {
+  const std::string create =
+      "def new(): return socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)\n"
+      "name = f'\\0tensift-test-{os.getpid()}'; s = new(); s.bind(name); s.listen()\n";
+  EXPECT_TRUE(succeeds(create));
+  for (const char* attempt : {"new().connect(name)", "assert s.getsockname()"}) {
+    EXPECT_TRUE(succeeds(create + attempt, false)) << attempt;
+    EXPECT_FALSE(succeeds(create + attempt)) << attempt;
+  }
+}
+
 TEST_F(Confined, CannotTakeMostOfTheMemory) {
   // Mapped, and never touched.
   EXPECT_FALSE(

@@ -76,6 +76,25 @@ TEST(Triton, NumbersAreAsTritonDefinesThem) {
   }
 }
 
+TEST(Triton, AtomicSumsOfHalvesRoundAtEveryStep) {
+  for (const char* body : {
+           "input x bf16[40,2]\ninput i i64[40,600] range=[0,2]\ninput s bf16[40,600]\ny = scatter_add(x, 1, i, "
+           "s)\nreturn y",
+           "input x f16[40,2] requires_grad\ninput i i64[40,600] range=[0,2]\ny = gather(x, 1, i)\nreturn y\nbackward",
+       }) {
+    const Outcome outcome = interpret(body);
+    EXPECT_FALSE(outcome.isBug()) << outcome.message << "\n" << body;
+    EXPECT_THAT(outcome.ir, HasSubstr("atomic_add"));
+  }
+}
+
+TEST(Triton, WhatEagerRejectsOnAGpuIsInvalid) {
+  const Outcome outcome = interpret("input x i32[3,3]\ny = matmul(x, x)\nreturn y");
+  EXPECT_EQ(outcome.verdict, Verdict::Invalid);
+  EXPECT_THAT(outcome.message, HasSubstr("CUDA has no kernel of mm for torch.int32"));
+  EXPECT_EQ(interpret("input x u16[3]\ninput z f32[3]\ny = mul(x, z)\nreturn y").verdict, Verdict::Ok);
+}
+
 TEST(Triton, LibdeviceAgreesWithEager) {
   std::string nodes;
   std::string outputs = "return x";

@@ -2,8 +2,7 @@
 
 import contextlib
 import functools
-import importlib.abc
-import importlib.util
+import importlib.machinery
 import os
 import random
 import sys
@@ -31,30 +30,32 @@ OTHER_COMPILERS = {
 }
 
 
-class AfterImport(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, action: Callable[[Any], object]) -> None:
-        self.name, self.action = name, action
+class Imports:
+    """Acts on a module once it is loaded, and no part of PyTorch is only half so: an action may import any."""
 
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != self.name:
-            return None
-        sys.meta_path.remove(self)
-        spec: Any = importlib.util.find_spec(name)
-        execute = spec.loader.exec_module
+    def __init__(self) -> None:
+        self.waiting: dict[str, Callable[[Any], object]] = {}
+        self.depth = 0
+        loader: Any = importlib.machinery.SourceFileLoader
+        plain = loader.exec_module
+        loader.exec_module = lambda each, module: self.execute(functools.partial(plain, each), module)
 
-        def execute_and_act(module: ModuleType) -> None:
-            execute(module)
-            self.action(module)
+    def after(self, name: str, action: Callable[[Any], object]) -> None:
+        self.waiting[name] = action
+        self.act()
 
-        spec.loader.exec_module = execute_and_act
-        return spec
+    def execute(self, plain: Callable[[ModuleType], None], module: ModuleType) -> None:
+        counts = module.__name__ in self.waiting or module.__name__.partition(".")[0] == "torch"
+        self.depth += counts
+        try:
+            plain(module)
+        finally:
+            self.depth -= counts
+        self.act()
 
-
-def after_import(name: str, action: Callable[[Any], object]) -> None:
-    if name in sys.modules:
-        action(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, AfterImport(name, action))
+    def act(self) -> None:
+        while self.depth == 0 and (name := next((name for name in self.waiting if name in sys.modules), None)):
+            self.waiting.pop(name)(sys.modules[name])
 
 
 class Hooks:
@@ -67,12 +68,13 @@ class Hooks:
         self.on_call: Any = None
 
     def install(self) -> None:
+        self.imports = Imports()
         children.follow(self.orders)
         random.seed(0)
-        after_import("numpy.random", lambda module: module.seed(0))
-        after_import("torch", self.prepare)
+        self.imports.after("numpy.random", lambda module: module.seed(0))
+        self.imports.after("torch", self.prepare)
         for module in OTHER_COMPILERS:
-            after_import(module, self.notice)
+            self.imports.after(module, self.notice)
 
     def prepare(self, torch: Any) -> None:
         from . import on_cpu
@@ -97,7 +99,7 @@ class Hooks:
                 torch.compile = current
 
         torch.compile = compile
-        after_import("torch._dynamo", on_dynamo)
+        self.imports.after("torch._dynamo", on_dynamo)
 
     def watch(self) -> None:
         from ..worker import isolation, overrides

@@ -11,6 +11,7 @@ from types import CodeType
 import torch
 
 from .. import gpu
+from ..worker import hidden_gpu
 
 # Each keeps the lines where they are.
 REWRITES = (
@@ -22,7 +23,7 @@ REWRITES = (
 
 
 def has_gpu() -> bool:
-    return not gpu.is_simulated() and torch.cuda.is_available()
+    return not gpu.is_simulated() and (hidden_gpu.is_hidden() or torch.cuda.is_available())
 
 
 def rewrite(source: str, keeps_columns: bool = False) -> str:

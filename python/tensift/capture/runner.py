@@ -17,7 +17,7 @@ import torch
 
 from .. import gpu
 from ..channel import DESCRIPTOR, Message
-from ..worker import internals, isolation
+from ..worker import hidden_gpu, internals, isolation
 
 # What a script's process needs is loaded here once, and not in each of them.
 from . import (
@@ -41,6 +41,10 @@ def users_environment() -> dict[str, str]:
     kept = {name: value for name in WORKERS_OWN if (value := os.environ.get(USERS_PREFIX + name))}
     # An idle thread would spin, on a core that another run needs.
     return {"OMP_WAIT_POLICY": "passive"} | environment | kept
+
+
+def cold_environment() -> dict[str, str]:
+    return users_environment() if gpu.is_simulated() else hidden_gpu.showing(users_environment())
 
 
 def users_threads() -> int:
@@ -107,12 +111,13 @@ class Run:
         }
         (self.folder / ORDERS_FILE).write_text(json.dumps(orders))
         # A fork of this warm interpreter saves the ten seconds of an import and a first compile.
-        if isolation.can_fork():
+        needs_gpu = orders["may_use_gpu"] and on_cpu.has_gpu()
+        if isolation.can_fork() and not needs_gpu:
             self.child = os.fork()
             if self.child == 0:
                 isolation.live_as_child(lambda: run_in_fork(orders))
         else:
-            self.child = os.posix_spawn(sys.executable, script_process.command_for(orders), users_environment())
+            self.child = os.posix_spawn(sys.executable, script_process.command_for(orders), cold_environment())
 
     def next_event(self) -> Message:
         while time.monotonic() < self.deadline:
@@ -190,7 +195,7 @@ def run_fresh(script: str, directory: str, seconds: float) -> Message:
     status = None
     with tempfile.TemporaryFile() as log:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            environment = users_environment()
+            environment = cold_environment()
             status = subprocess.call(command, cwd=directory, env=environment, stdout=log, stderr=log, timeout=seconds)
         log.seek(max(0, log.seek(0, os.SEEK_END) - MAX_OUTPUT))
         return {"status": status, "output": log.read().decode(errors="replace")}

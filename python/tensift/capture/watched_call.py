@@ -10,9 +10,9 @@ from torch.nn.parameter import is_lazy
 
 from ..channel import Message
 from ..worker import failures
-from ..worker.isolation import can_fork, isolated
+from ..worker.isolation import can_fork, in_fork
 from ..worker.tensors import aliases_of, observation
-from . import private, traced_graph
+from . import private, traced_graph, undo
 from .interception import Call
 from .reach import Place
 from .recorder import record
@@ -57,8 +57,7 @@ def roots_of(call: Call) -> list[tuple[Place, Any]]:
 class WatchedCall:
     def __init__(self, call: Call) -> None:
         self.call = call
-        with private.looking_only():
-            self.before = State(roots_of(call))
+        self.before = self.state_now()
         self.living: dict[int, Any] = living_tensors() | {id(x): x for x in self.before.tensors.values()}
         self.recording: Message = {}
         # Tensors that were there before the call, by their names in its graph.
@@ -67,7 +66,14 @@ class WatchedCall:
         self.eager: Message = {}
 
     def isolated(self, action: Callable[[], Message], side: str = "eager") -> Message:
-        return isolated(action, side, (x for x in self.living.values() if isinstance(x, torch.Tensor)))
+        if can_fork():
+            return in_fork(action, side)
+        with undo.restoring(self.state_now, self.living.values()):
+            return action()
+
+    def state_now(self) -> State:
+        with private.looking_only():
+            return State(roots_of(self.call))
 
     def state_after(self, result: Any, drains: bool = False) -> State:
         with private.looking_only():
@@ -213,6 +219,7 @@ class WatchedCall:
         after = self.state_after(result)
         if after.has_iterators and can_fork():
             return self.isolated(lambda: run(self.state_after(result, drains=True)), "compiled")
+        after.hidden += ["the items of an iterator, which the script has yet to take"] * after.has_iterators
         return run(after)
 
     def differences_after_error(self) -> list[Message]:

@@ -22,6 +22,7 @@ from .events import Events
 from .interception import Call, position_in
 from .shaking import Shaking
 from .state import SCALARS, State
+from .undo import IrreversibleError
 from .watched_call import WatchedCall
 
 # Shares of the time limit. After the first only new calls are compared, and the rest lets the script come to its end.
@@ -153,6 +154,12 @@ class Watcher:
         """A fault of ours must neither change what the script does nor pass for a check."""
         try:
             yield
+        except IrreversibleError as error:
+            self.events.abandon_call()
+            self.events.leave_unchecked(f"a call of {call.site.name}{' and all after it' * error.is_done}: {error}")
+            # From here the script could fail for what tensift has done to it.
+            if error.is_done:
+                os._exit(0)
         except Exception as error:
             traceback.print_exception(error)
             self.events.abandon_call()

@@ -8,7 +8,7 @@ import random
 import signal
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import IO, NoReturn
 
 import torch
@@ -89,21 +89,3 @@ def serve_from_forks(channel: Channel, scratch: str) -> None:
         # What was meant for the dead fork gets no second answer.
         if not any("revive" in request for request in channel.requests):
             os._exit(0)
-
-
-def with_undo(action: Callable[[], Message], tensors: Iterable[torch.Tensor]) -> Message:
-    """Restores tensors and random states. What the action does to other Python objects stays."""
-    storages = [x.untyped_storage() for x in tensors if x.layout == torch.strided and not x.is_meta]
-    saved = [torch.UntypedStorage(storage.nbytes()).copy_(storage) for storage in storages]
-    state = random.getstate()
-    try:
-        with torch.random.fork_rng():
-            return action()
-    finally:
-        random.setstate(state)
-        for storage, content in zip(storages, saved, strict=True):
-            storage.resize_(content.nbytes()).copy_(content)
-
-
-def isolated(action: Callable[[], Message], side: str, tensors: Iterable[torch.Tensor]) -> Message:
-    return in_fork(action, side) if can_fork() else with_undo(action, tensors)

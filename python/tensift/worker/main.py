@@ -16,7 +16,8 @@ import torch._dynamo
 
 from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
-from . import failures, internals, isolation, overrides, precheck, setup, vendor
+from ..gpu.missing_kernels import RejectingAsGpu
+from . import failures, hidden_gpu, internals, isolation, overrides, precheck, setup, vendor
 from .coverage import Coverage
 from .kernels import Kernels
 from .setup import SetupError
@@ -110,8 +111,19 @@ def run_side(module: types.ModuleType, request: Message) -> Message:
     if request["side"] != "eager" and hasattr(module, "deploy"):
         with internals.remembering_tables(with_onnx=hasattr(module, "in_runtime")):
             return run_module(module, request)
-    is_simulated = request["side"] != "eager" and gpu.is_simulated()
-    return (run_with_each_block_size if is_simulated else run_module)(module, request)
+    if not gpu.is_simulated():
+        return run_module(module, request)
+    return (run_as_eager_on_gpu if request["side"] == "eager" else run_with_each_block_size)(module, request)
+
+
+def run_as_eager_on_gpu(module: types.ModuleType, request: Message) -> Message:
+    reply = run_module(module, request)
+    if "failure" in reply:
+        return reply
+    with RejectingAsGpu() as mode:  # type: ignore[no-untyped-call]
+        run_module(module, request | {"uneven": False})
+    failure = {"type": "NotImplementedError", "message": mode.rejection, "frame": "", "stage": "eager", "trace": ""}
+    return {"failure": failure} if mode.rejection else reply
 
 
 def run_with_each_block_size(module: types.ModuleType, request: Message) -> Message:
@@ -201,6 +213,8 @@ def start(request: Message, coverage: Coverage) -> Message:
     if request["imports"] or ":" in request["backend"]:
         # Last, or a stray cmd.py would stand in for Python's.
         sys.path += [os.getcwd(), *filter(None, [request["folder"]])]
+    if request["device"] == "cpu":
+        hidden_gpu.hide()
     isolation.keep_autograd_forkable()
     load_plug_ins(request["imports"])
     overrides.find_backend(request["backend"])
@@ -228,6 +242,7 @@ def start(request: Message, coverage: Coverage) -> Message:
         if lacking := internals.lacking_hooks():
             environment["lacks"] = ", ".join(lacking)
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = request["cache"]
+    os.environ["TRITON_CACHE_DIR"] = os.path.join(request["cache"], "triton")
     if not torch.cuda.is_available():
         # A build for CUDA would look for the driver again at every operator.
         os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
