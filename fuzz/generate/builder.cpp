@@ -260,6 +260,16 @@ bool ProgramBuilder::acceptsBackward(const Graph& graph, const std::vector<std::
   }
 }
 
+std::vector<std::string> ProgramBuilder::someResults() {
+  const double share = random_.oneOf({0.0, 0.0, 0.2, 0.5});
+  std::vector<std::string> results;
+  for (const Node& node : graph_.nodes) {
+    if (node.results.size() == 1 && findType(node.results.front()) != nullptr && random_.chance(share))
+      results.push_back(node.results.front());
+  }
+  return results;
+}
+
 Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
   Graph graph = std::move(graph_);
   graph.outputs = std::move(outputs);

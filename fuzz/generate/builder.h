@@ -56,6 +56,8 @@ class ProgramBuilder {
   // Returns `outputs` and every result that nothing uses. A backward pass stays only if eager can do it. The builder is
   // of no further use.
   Graph finish(std::vector<std::string> outputs);
+  // In some programs a few, to return as well. Each then has a buffer and a loop of its own for a scheduler to fuse.
+  std::vector<std::string> someResults();
   // A program on which eager failed an assertion of its own, if one was met.
   const std::optional<Graph>& eagerBug() const { return eagerBug_; }
 

@@ -55,7 +55,7 @@ std::optional<Graph> kernelsProgram(const Generation& generation) {
   ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
   growSequence(builder, kGroups);
   if (builder.nodeCount() < std::min<size_t>(operators, 2)) return std::nullopt;
-  return builder.finish({});
+  return builder.finish(builder.someResults());
 }
 
 }  // namespace tensift

@@ -10,7 +10,8 @@ namespace {
 // Empty once a step has failed.
 using Value = std::string;
 
-const std::vector<Shape> kSizes{{4, 8, 16}, {6, 24, 32}, {9, 12, 64}, {17, 33, 40}, {16, 96, 128}, {35, 70, 256}};
+const std::vector<Shape> kSizes{{4, 8, 16},    {6, 24, 32}, {9, 12, 64},   {17, 33, 40}, {16, 96, 128},
+                                {35, 70, 256}, {8, 16, 16}, {3, 32, 1280}, {2, 4, 4608}};
 constexpr int kMostSteps = 30;
 
 Arg listOf(const Shape& numbers) {
@@ -34,7 +35,8 @@ class Matrices {
     using Step = Value (Matrices::*)(const Value&);
     const Step chosen =
         random_.oneOf({&Matrices::pointwise, &Matrices::pointwise, &Matrices::normalize, &Matrices::alongOneAxis,
-                       &Matrices::alongBothAxes, &Matrices::inGroups, &Matrices::inGroups, &Matrices::inLanes});
+                       &Matrices::alongBothAxes, &Matrices::inGroups, &Matrices::inGroups, &Matrices::inLanes,
+                       &Matrices::moved, &Matrices::moved, &Matrices::written});
     keep((this->*chosen)(Value(random_.chance(0.8) ? values_.back() : random_.pick(values_))));
   }
 
@@ -54,9 +56,51 @@ class Matrices {
 
   Value alongOneAxis(const Value& x) { return combine(x, reduce(x, random_.chance(0.8) ? 1 : 0)); }
 
+  // The shape stays, so the loops on both sides still fit, but an element is no longer where its producer left it.
+  Value moved(const Value& x) {
+    if (x.empty()) return x;
+    const Shape shape = builder_.typeOf(x).shape;
+    const int64_t axis = random_.between(0, std::ssize(shape) - 1);
+    const int64_t cut = random_.oneOf({int64_t{1}, shape[axis] / 2, shape[axis] - 1});
+    const auto part = [&](int64_t start, int64_t end) { return call("slice", x, {{axis}, {start}, {end}}); };
+    switch (random_.below(6)) {
+      case 0: return call("flip", x, {listOf({axis})});
+      case 1: return call("roll", x, {listOf({cut}), listOf({axis})});
+      case 2: return call("reshape", call("transpose", x, {{int64_t{-2}}, {int64_t{-1}}}), {listOf(shape)});
+      case 3: {
+        const int64_t lanes = random_.oneOf({2, 2, 4, 8});
+        if (shape.back() % lanes != 0) return "";
+        const Shape split =
+            random_.oneOf<Shape>({{-1, lanes, shape.back() / lanes}, {-1, shape.back() / lanes, lanes}});
+        const Value swapped = call("transpose", call("reshape", x, {listOf(split)}), {{int64_t{1}}, {int64_t{2}}});
+        return call("reshape", swapped, {listOf(shape)});
+      }
+      case 4: {
+        Shape padding(2 * (shape.size() - axis), 0);
+        padding[padding.size() - 1 - random_.below(2)] = cut;
+        return call("constant_pad_nd", part(cut, shape[axis]), {listOf(padding)});
+      }
+      default: {
+        const Value second = part(cut, shape[axis]);
+        const Value first = call("neg", part(0, cut));
+        return first.empty() || second.empty() ? "" : adopt("cat", {{Arg::List{{Ref{second}}, {Ref{first}}}}, {axis}});
+      }
+    }
+  }
+
+  // As a residual or a running statistic is.
+  Value written(const Value& x) {
+    const Value source = random_.chance(0.5) ? x : reduce(x, random_.between(0, 1));
+    if (source.empty() || builder_.swarm().gradients > 0) return "";
+    const Value destination =
+        builder_.typeOf(source).shape == shape_ ? random_.pick(values_) : input(builder_.typeOf(source).shape);
+    return call(random_.oneOf({"add_", "mul_", "copy_"}), destination, {{Ref{source}}});
+  }
+
   Value alongBothAxes(const Value& x) {
     const Value columns = reduce(random_.chance(0.5) ? x : pointwise(x), 0);
     if (random_.chance(0.3)) call("tanh", columns);
+    if (random_.chance(0.2)) combine(x, columns);
     const Value rows = reduce(x, 1);
     return random_.chance(0.5) ? combine(x, rows) : "";
   }
@@ -68,9 +112,13 @@ class Matrices {
     Shape grouped = shape_;
     grouped[axis] /= size;
     grouped.insert(grouped.begin() + axis + 1, size);
+    const bool isStrided = random_.chance(0.15);
+    if (isStrided) std::swap(grouped[axis], grouped[axis + 1]);
     const Value groups = call("reshape", x, {listOf(grouped)});
-    Value scales = reduce(groups, axis + 1);
+    Value scales = reduce(random_.chance(0.2) ? moved(groups) : groups, isStrided ? axis : axis + 1);
     if (random_.chance(0.4)) scales = call("sigmoid", scales);
+    if (random_.chance(0.25)) scales = moved(scales);
+    if (random_.chance(0.15) && !scales.empty()) scales = combine(scales, input(builder_.typeOf(scales).shape));
     return random_.chance(0.7) ? call("reshape", combine(groups, scales), {listOf(shape_)}) : "";
   }
 
@@ -92,18 +140,24 @@ class Matrices {
   }
 
   Value reduce(const Value& x, int64_t axis) {
-    const std::string op = random_.oneOf({"sum", "sum", "sum", "mean", "amax", "amax", "amin", "prod", "max"});
-    return call(op, x, {op == "prod" || op == "max" ? Arg{axis} : listOf({axis}), {true}});
+    const std::string op = random_.oneOf(
+        {"sum", "sum", "sum", "sum", "mean", "amax", "amax", "amax", "amin", "prod", "max", "argmax", "logsumexp"});
+    return call(op, x, {op == "prod" || op == "max" || op == "argmax" ? Arg{axis} : listOf({axis}), {true}});
   }
 
   Value combine(const Value& x, const Value& y) {
     return y.empty() ? "" : call(random_.oneOf({"add", "sub", "mul", "mul", "maximum"}), x, {{Ref{y}}});
   }
 
-  Value call(const std::string& op, const Value& x, const std::vector<Arg>& more = {}) {
-    if (x.empty() || builder_.isFull() || builder_.swarm().filter->excluded.contains(op)) return "";
-    Node node{{}, op, {{"", {Ref{x}}}}};
-    for (const Arg& arg : more) node.args.push_back({"", arg});
+  Value call(const std::string& op, const Value& x, std::vector<Arg> more = {}) {
+    more.insert(more.begin(), {Ref{x}});
+    return x.empty() ? "" : adopt(op, more);
+  }
+
+  Value adopt(const std::string& op, const std::vector<Arg>& args) {
+    if (builder_.isFull() || builder_.swarm().filter->excluded.contains(op)) return "";
+    Node node{{}, op, {}};
+    for (const Arg& arg : args) node.args.push_back({"", arg});
     const ProgramBuilder::Results results = builder_.adopt(std::move(node));
     return results ? results->front() : "";
   }
@@ -134,12 +188,12 @@ std::optional<Graph> reductionsProgram(const Generation& generation) {
   if (random.chance(0.08)) settings.options.push_back({"dynamic", {true}});
   swarm.gradients = settings.backward ? 0.9 : 0;
   swarm.oddLayouts = random.chance(0.12) ? 0.5 : 0;
-  const size_t operators = generation.operators.value_or(random.between(4, 12));
+  const size_t operators = generation.operators.value_or(random.between(4, 14));
   ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
   Matrices matrices(builder, shape);
   for (int steps = 0; steps < kMostSteps && !builder.isFull(); ++steps) matrices.step();
   if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
-  return builder.finish({});
+  return builder.finish(builder.someResults());
 }
 
 }  // namespace tensift
