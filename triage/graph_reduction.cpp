@@ -43,6 +43,11 @@ class GraphReduction {
   }
 
   int run() {
+    // To look for the stage of a hang, or to check it again, would take as long as all the rest.
+    if (bug_.outcome.verdict == Verdict::Timeout) {
+      reduce(extent_, false);
+      return runs_;
+    }
     // A crash ends a run early. To learn the stage of a wrong result takes whole runs, so it waits for a short graph.
     const bool isMismatch = bug_.outcome.mismatch.has_value();
     useOverrides(isMismatch ? RunOverrides() : cheapestOverrides(*targets_.front(), bug_));
@@ -110,7 +115,7 @@ class GraphReduction {
       return wrongElementOf(known == failing_.end() ? original : known->second);
     };
     const bool buildsKernels = overrides_.stopAfter.empty() && bug_.target.can().buildsKernels && !original.isDeath() &&
-                               original.stage() != kEagerStage && original.verdict != Verdict::Timeout;
+                               original.stage() != kEagerStage;
     const bool batches = mayBatch && buildsKernels && targets_.size() == 1 && bug_.tries() == 1 &&
                          bug_.target.settings.device == CompileSettings().device;
     subject.width = batches ? kCandidatesInBatch : targets_.size();

@@ -47,6 +47,11 @@ SourceMap sourceAfterRenaming(const Bug& bug, const Graph& renamed) {
   return source;
 }
 
+// Each try of one takes the whole time limit, three times over.
+bool isHang(const Outcome& outcome) { return outcome.verdict == Verdict::Timeout; }
+
+bool isMinor(const Outcome& outcome) { return outcome.rank() > 0 || isHang(outcome); }
+
 }  // namespace
 
 void saveBisection(Store& store, const Bug& bug) {
@@ -84,7 +89,7 @@ bool Triage::postpone(const PendingFinding& finding) {
   if (!manner_.postpones) return false;
   const bool mayRepeat =
       isLikelyRepeat(store_, {.target = target_.spec(), .graph = finding.graph, .outcome = finding.outcome});
-  if (!mayRepeat && finding.outcome.rank() == 0) return false;
+  if (!mayRepeat && !isMinor(finding.outcome)) return false;
   minor_.emplace(finding.graph.nodes.size(), std::pair(finding, generator_));
   return true;
 }
@@ -105,12 +110,12 @@ bool Triage::workOnBacklog(bool withMinor) {
     if (auto bug = store_.findBySignature(signature); bug && bug->mark.status.empty()) bugs.push_back(std::move(*bug));
   }
   // Until it is minimal, a bug may only have been met at an edge.
-  const auto isMinor = [](const Bug& one) {
-    return one.outcome.rank() > 0 || (one.reduced && rankingOf(one).priority == Priority::Low);
+  const auto canWait = [](const Bug& one) {
+    return isMinor(one.outcome) || (one.reduced && rankingOf(one).priority == Priority::Low);
   };
-  if (!withMinor) std::erase_if(bugs, isMinor);
+  if (!withMinor) std::erase_if(bugs, canWait);
   // The two kinds of minor work take turns.
-  if (withMinor && std::ranges::all_of(bugs, isMinor) && (bugs.empty() || ++minorSteps_ % 2 == 0) && confirmMinor())
+  if (withMinor && std::ranges::all_of(bugs, canWait) && (bugs.empty() || ++minorSteps_ % 2 == 0) && confirmMinor())
     return true;
   if (bugs.empty()) return false;
   Bug bug = *std::ranges::min_element(bugs, {}, [](const Bug& one) {
@@ -125,7 +130,7 @@ bool Triage::workOnBacklog(bool withMinor) {
 
 // Where it has stopped failing, the bug stays as it is.
 void Triage::goOnWith(Bug bug) {
-  if (!repeats(bug)) return;
+  if (!isHang(bug.outcome) && !repeats(bug)) return;
   if (bug.reduced) {
     explain(bug);
   } else {
@@ -235,8 +240,7 @@ bool Triage::repeats(const Bug& bug) {
 
 bool Triage::confirm(Bug& bug) {
   listener_.onActivity("confirming a " + bug.outcome.label());
-  // A hang has been tried twice already, and each try takes its whole limit.
-  int tries = bug.outcome.verdict == Verdict::Timeout ? 1 : kTriesOfAFlakyBug;
+  int tries = isHang(bug.outcome) ? 1 : kTriesOfAFlakyBug;
   int failures = 0;
   for (int attempt = 0; attempt < tries; ++attempt) failures += repeats(bug) ? 1 : 0;
   if (failures == 0) {
@@ -271,21 +275,22 @@ bool Triage::shrink(Bug& bug) {
   announce();
   const auto start = std::chrono::steady_clock::now();
   int runs = 0;
+  bool pauses = false;
   Patience patience = manner_.isCaptured ? Patience(bug.target.timeoutSeconds) : Patience();
   if (!bug.script) {
     const size_t fitting = bug.target.can().runsBatches && bug.graph.nodes.size() > kLargeGraph
                                ? std::min(usableCores(), kMaxUsefulJobs)
                                : 1;
-    // Each try of a hang takes its whole limit.
-    const Extent extent = bug.outcome.verdict == Verdict::Timeout ? Extent::Operators : Extent::All;
-    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, patience,
-                       {onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)},
-                       extent);
+    ReductionHooks hooks{onGain, std::bind_front(&Triage::queue, this), std::bind_front(&Triage::isRegression, this)};
+    // One gain at a time, or a single hang could take all of a campaign.
+    if (manner_.postpones && isHang(bug.outcome)) hooks.isEnough = [&] { return pauses = true; };
+    runs = reduceGraph(target_, bug, manner_.jobs > 0 ? manner_.jobs : fitting, patience, hooks,
+                       isHang(bug.outcome) ? Extent::Operators : Extent::All);
   } else if (bug.target.isSandboxed) {
     runs = reduceScript(target_, bug, manner_.jobs, patience, onGain);
   }
   listener_.onReduced({runs, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
-  if (!manner_.isCaptured || bug.script) return !patience.hasRunOut();
+  if (!manner_.isCaptured || bug.script) return !pauses && !patience.hasRunOut();
   Bug renamed = bug;
   renumber(renamed.graph);
   renamed.source = sourceAfterRenaming(bug, renamed.graph);
@@ -318,7 +323,7 @@ Bug Triage::reduce(Bug bug) {
     store_.countHit(bug.signature);
   }
   Bug stored = store_.findBySignature(bug.signature).value();
-  if (!twin || !twin->reduced) listener_.onNewBug(stored);
+  if ((!twin || !twin->reduced) && (isMinimal || !manner_.postpones)) listener_.onNewBug(stored);
   if (stored.bisection.stage.empty() && stored.target.options() == target_.spec().options() &&
       stored.target.isSandboxed == target_.spec().isSandboxed) {
     if (manner_.postpones) {
@@ -332,6 +337,7 @@ Bug Triage::reduce(Bug bug) {
 }
 
 void Triage::explain(Bug& bug) {
+  if (manner_.postpones && isHang(bug.outcome)) return;
   listener_.onActivity("running the repro in a fresh interpreter");
   bug.repro = chooseRepro(target_, bug, std::exchange(forms_, {}));
   keep(bug);

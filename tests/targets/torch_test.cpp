@@ -5,6 +5,7 @@
 #include "support/text.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
+#include "triage/triage.h"
 
 namespace tensift {
 namespace {
@@ -82,6 +83,28 @@ TEST(TorchRunner, RunsEveryFeatureOfTheFormatOnInductor) {
   const Environment environment = target.environment();
   EXPECT_THAT(environment.at("torch"), testing::StartsWith(target.spec().release));
   EXPECT_NE(environment.at("vector_isa"), "none");
+}
+
+TEST(TorchRunner, AHangTakesACampaignOnlyOneStepAtATime) {
+  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  TargetSpec spec = torchSpec("faulty_backends:hangs");
+  spec.timeoutSeconds = 1;
+  SupervisedTarget target(spec);
+  const ScratchFolder folder;
+  Store store{Workdir(folder.path())};
+  Triage triage(store, target, {}, {.postpones = true});
+  const Graph graph = graphOf("input x f32[2]\na = neg(x)\nb = cos(a)\nc = exp(b)\nd = abs(c)\nreturn d");
+  const Outcome hang =
+      failedWith(Verdict::Timeout, {"Timeout", "no answer within 1 s", "", std::string(kCompiledStage)});
+  EXPECT_EQ(triage.submit(graph, hang, "random"), TriageResult::Postponed);
+  EXPECT_FALSE(triage.workOnBacklog(false));
+  ASSERT_TRUE(triage.workOnBacklog());
+  ASSERT_EQ(store.bugs().at(0).graph.nodes.size(), 4);
+  EXPECT_FALSE(triage.workOnBacklog(false));
+  ASSERT_TRUE(triage.workOnBacklog());
+  EXPECT_LT(store.bugs().at(0).graph.nodes.size(), 4);
+  EXPECT_FALSE(store.bugs().at(0).reduced);
 }
 
 TEST(TorchRunner, GoesOnAfterADeathAndAfterAHang) {
