@@ -5,6 +5,11 @@
 namespace tensift {
 namespace {
 
+// A GPU has no such kernels for integers.
+ProgramBuilder::Results growFromFloats(ProgramBuilder& builder, const Operator& op, const std::string& value) {
+  return isFloat(builder.typeOf(value).dtype) ? growFrom(builder, op, value) : std::nullopt;
+}
+
 constexpr auto kGroups = std::to_array<OperatorGroup>({
     // These become divisions and remainders of a loop's index, whose ranges the compiler reasons about.
     {"permute transpose reshape reshape flatten slice slice unfold diagonal expand repeat repeat_interleave roll flip "
@@ -12,9 +17,10 @@ constexpr auto kGroups = std::to_array<OperatorGroup>({
      5},
     // These become masked loads.
     {"cat cat stack constant_pad_nd constant_pad_nd pad reflection_pad1d replication_pad2d tril triu slice_scatter "
-     "select_scatter diag_embed diff avg_pool1d avg_pool2d max_pool1d max_pool2d_with_indices adaptive_avg_pool2d "
-     "adaptive_max_pool2d",
-     4.5},
+     "select_scatter diag_embed diff",
+     3.2},
+    {"avg_pool1d avg_pool2d max_pool1d max_pool2d_with_indices adaptive_avg_pool2d adaptive_max_pool2d", 1.3,
+     ProgramBuilder::Form::Functional, growFromFloats},
     {"sum sum mean amax amin max min argmax argmin any all prod var var_mean logsumexp softmax log_softmax layer_norm "
      "rms_norm group_norm cumsum cumsum cumprod cummax logcumsumexp sort topk count_nonzero linalg_vector_norm",
      5},
@@ -25,7 +31,7 @@ constexpr auto kGroups = std::to_array<OperatorGroup>({
      "sign round bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_right_shift logical_and relu exp",
      6},
     {"arange arange full ones_like eye linspace", 1},
-    {"mm bmm addmm matmul linear", 0.8},
+    {"mm bmm addmm matmul linear", 0.8, ProgramBuilder::Form::Functional, growFromFloats},
     {"add mul copy masked_fill index_put _foreach_add _foreach_mul", 0.6, ProgramBuilder::Form::InPlace},
 });
 

@@ -37,6 +37,9 @@ TEST(Triton, EachKindOfKernelIsReachedAndAgreesWithEager) {
        "[1])\nreturn a, b"},
       {"num_xblocks_1",
        "option combo_kernels=true\ninput x f32[5]\ninput z f32[7,2]\na = exp(x)\nb = neg(z)\nreturn a, b"},
+      {"_body_1",
+       "option combo_kernels=true\noption combo_kernel_per_subkernel_blocks=true\ninput x f32[5]\ninput z f32[7,2]\na "
+       "= exp(x)\nb = neg(z)\nreturn a, b"},
       {"make_block_ptr", "option triton.use_block_ptr=true\ninput x f32[40]\ny = neg(x)\nreturn y"},
       {"make_tensor_descriptor",
        "option triton.use_tensor_descriptor=true\noption assume_aligned_inputs=true\ninput x f32[5,40]\ny = "

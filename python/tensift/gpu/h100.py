@@ -52,6 +52,7 @@ ANSWERS = {
 PRIVATE_ANSWERS = {
     "torch._subclasses.fake_tensor:init_gpu_context": None,
     "torch._inductor.runtime.triton_helpers:set_driver_to_gpu": None,
+    "torch.accelerator:get_memory_info": (PROPERTIES.total_memory,) * 2,
     "torch._inductor.utils:get_gpu_dram_gbps": 3350,
     "torch._inductor.utils:get_device_tflops": 60,
     "torch._inductor.utils:get_gpu_shared_memory": PROPERTIES.shared_memory_per_block_optin,

@@ -38,13 +38,14 @@ Region = Callable[..., list[Array]]
 
 
 class Interpreter:
-    def __init__(self, kernel: Operation) -> None:
+    def __init__(self, kernel: Operation, *callees: Operation) -> None:
         self._kernel = kernel
         self._values: dict[str, Array] = {}
         self._memory = Memory()
         self._grid: Sequence[int] = ()
         self._program: Sequence[int] = ()
         self._steps = 0
+        self._callees = {each.symbol(): self._region(each.regions[0], each.operands) for each in callees}
         self._body = self._region(kernel.regions[0], kernel.operands)
 
     def launch(self, grid: Sequence[int], arguments: dict[str, Any]) -> None:
@@ -102,6 +103,13 @@ class Interpreter:
             raise UnsupportedError(f"the interpreter lacks {op.name}")
         regions = [self._region(blocks, variables_of(op)) for blocks in op.regions]
         return functools.partial(method, op, *regions) if op.name != "scf.if" else functools.partial(method, regions)
+
+    def _tt_call(self, op: Operation, *arguments: Array) -> list[Array]:
+        # Each function names its values from the start again.
+        own = dict(self._values)
+        results = self._callees[op.symbol()](*arguments)
+        self._values.update(own)
+        return results
 
     def _tt_get_program_id(self, op: Operation) -> Array:
         return np.int32(self._program["xyz".index(op.keyword())])

@@ -15,7 +15,7 @@ from ..worker.internals import StageReached, find_hook
 from . import h100
 from .errors import DeviceAssertionError, OutOfBoundsError, UnsupportedError
 from .interpreter import Interpreter
-from .ttir import read_kernel
+from .ttir import read_functions
 
 # Autotuning may choose any power of two for the blocks of these.
 FREELY_TUNED = ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION")
@@ -39,7 +39,7 @@ def small_blocks(tuner: Any) -> Any:
     config = copy.deepcopy(tuner.configs[0])
     meta = tuner.inductor_meta | tuner.triton_meta
     is_bound = any(meta[key] for key in meta if key.endswith(("min_xblock", "min_rblock", "min_block_sizes", "matmul")))
-    if is_bound or tuner.heuristic_type.name not in FREELY_TUNED:
+    if is_bound or not tuner.size_hints or tuner.heuristic_type.name not in FREELY_TUNED:
         return config
     for axis, extent in tuner.size_hints.items():
         if (name := f"{axis.upper()}BLOCK") in config.kwargs:
@@ -71,7 +71,8 @@ class Launches:
         def sizes(choose: Callable[[Any], Any]) -> list[Any]:
             return [choose(kernel.tuner).kwargs for kernel in self.kernels]
 
-        return [name for name, choose in BLOCK_CHOICES.items() if sizes(choose) != sizes(first_blocks)]
+        with blaming_the_stand_in():
+            return [name for name, choose in BLOCK_CHOICES.items() if sizes(choose) != sizes(first_blocks)]
 
     def begin(self, built_one_in: int) -> None:
         self.built_one_in, self.blocks = built_one_in, ""
@@ -162,5 +163,5 @@ class Kernel:
             text = compile_to_ir(self.tuner, config, builds)
             built.update([key] * builds)
             with blaming_the_stand_in():
-                interpreters[key] = Interpreter(read_kernel(text))
+                interpreters[key] = Interpreter(*read_functions(text))
         return interpreters[key]

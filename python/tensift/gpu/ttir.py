@@ -41,6 +41,10 @@ class Operation:
         found = re.search(rf'\b{name} = (?:array<\w+: ([^>]*)>|"([^"]*)"|([\w-]+))', self.text)
         return "" if found is None else found[found.lastindex or 0]
 
+    def symbol(self) -> str:
+        """The function that it defines or calls."""
+        return self.text.partition("@")[2].partition("(")[0]
+
     def keyword(self) -> str:
         """The first word, such as a comparison's `slt`."""
         return self.text.split()[0].rstrip(",")
@@ -82,7 +86,8 @@ def read_operation(line: str, lines: Iterator[str]) -> Operation:
     return operation
 
 
-def read_kernel(text: str) -> Operation:
-    """Its one public function, into which Triton has inlined the others."""
+def read_functions(text: str) -> list[Operation]:
+    """The kernel comes first. Triton has inlined the others, but for the parts of a combo kernel."""
     lines = (line.strip() for line in text.splitlines())
-    return read_operation(next(line for line in lines if line.startswith("tt.func public")), lines)
+    functions = [read_operation(line, lines) for line in lines if line.startswith("tt.func")]
+    return sorted(functions, key=lambda function: function.keyword() != "public")

@@ -16,6 +16,7 @@ import torch._dynamo
 
 from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
+from ..gpu.errors import UnsupportedError
 from ..gpu.missing_kernels import RejectingAsGpu
 from . import failures, hidden_gpu, internals, isolation, overrides, precheck, setup, vendor
 from .coverage import Coverage
@@ -132,9 +133,12 @@ def run_with_each_block_size(module: types.ModuleType, request: Message) -> Mess
     only_interprets = request["overrides"]["stop_after"] == "interpreter"
     launches.begin(0 if only_interprets else KERNELS_FOR_ONE_BUILT if request.get("batched") else 1)
     reply: Message = run_module(module, request) | {"kernels": launches.text(), "other_launches": {}}
-    for blocks in () if "failure" in reply else launches.other_blocks():
-        launches.blocks = blocks
-        reply["other_launches"][blocks] = run_module(module, request)
+    try:
+        for blocks in () if "failure" in reply else launches.other_blocks():
+            launches.blocks = blocks
+            reply["other_launches"][blocks] = run_module(module, request)
+    except UnsupportedError as error:
+        reply = {"failure": failures.describe(error, request["side"])}
     launches.begin(1)
     return reply
 
