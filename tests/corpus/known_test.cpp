@@ -19,8 +19,11 @@ Bug sighting(const KnownBug& known, const std::string& release) {
     if (symptom == fmt::format("mismatch ({})", kKindNames[kind])) outcome.mismatch->kind = static_cast<Kind>(kind);
   }
   if (boost::smatch parts;
-      boost::regex_match(symptom, parts, boost::regex(R"(crash (\w+) (in (\S+:\w+)|during (\w+))(?:: (.*))?)")))
-    outcome = failedWith(Verdict::Crash, {parts[1], parts[5], parts[3], parts[4]});
+      boost::regex_match(symptom, parts, boost::regex(R"(crash (\w+) (in (\S+:[\w<>]+)|during (\w+))(?:: (.*))?)"))) {
+    // A long message may have been cut inside a bracket.
+    const std::string message = boost::regex_replace(parts[5].str(), boost::regex(R"(\(\.\.\.$)"), "\\(\\) and more");
+    outcome = failedWith(Verdict::Crash, {parts[1], message, parts[3], parts[4]});
+  }
   return {.signature = known.name,
           .target = {.name = known.target.empty() ? "torch" : known.target},
           .environment = {{"torch", release + "+cpu"}},
