@@ -238,12 +238,23 @@ bool Triage::repeats(const Bug& bug) {
   return false;
 }
 
+// Until here a large program has had only a few of the judge's reruns. A script's verdict has had them all.
+bool Triage::standsUpToAllReruns(const Bug& bug) {
+  if (bug.script || manner_.isCaptured || !bug.outcome.mismatch) return true;
+  for (int attempt = 0; attempt < kTriesForARate; ++attempt) {
+    if (target_.run(bug.graph).isBug()) return true;
+    // Then it is the judge that has changed its mind, and the bug does not just come and go.
+    if (attempt > 0 && runBug(target_, bug).isBug()) break;
+  }
+  return false;
+}
+
 bool Triage::confirm(Bug& bug) {
   listener_.onActivity("confirming a " + bug.outcome.label());
   int tries = isHang(bug.outcome) ? 1 : kTriesOfAFlakyBug;
   int failures = 0;
   for (int attempt = 0; attempt < tries; ++attempt) failures += repeats(bug) ? 1 : 0;
-  if (failures == 0) {
+  if (failures == 0 || !standsUpToAllReruns(bug)) {
     listener_.onUnrepeatable();
     return false;
   }

@@ -87,6 +87,7 @@ class Triage {
   bool confirmMinor();
   bool isRegression(const Graph& graph, const Outcome& outcome);
   std::optional<Bug> finish(Bug bug);
+  bool standsUpToAllReruns(const Bug& bug);
   bool confirm(Bug& bug);
   void lookForReturn(const Bug& bug);
   void goOnWith(Bug bug);

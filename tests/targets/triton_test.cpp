@@ -3,6 +3,7 @@
 #include "fuzz/generate/shape_patterns.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
+#include "triage/triage.h"
 
 namespace tensift {
 namespace {
@@ -89,6 +90,19 @@ TEST(Triton, AtomicSumsOfHalvesRoundAtEveryStep) {
     EXPECT_FALSE(outcome.isBug()) << outcome.message << "\n" << body;
     EXPECT_THAT(outcome.ir, HasSubstr("atomic_add"));
   }
+}
+
+TEST(Triton, NoiseThatOnlyAllRerunsExplainIsNotStored) {
+  const Graph graph = graphOf(
+      "input x0 bf16[70,256] seed=458 requires_grad\nv0 = softmax(x0, 1)\nv1 = log_softmax(v0, 1)\n"
+      "v2 = reshape(v1, [70, 64, 4])\nv3 = slice(v2, 0, 35, 70)\nv4 = slice(v2, 0, 0, 35)\nv5 = neg(v4)\n"
+      "v6 = mul(v1, v0)\nreturn v1, v2, v3, v4, v6, v5\nbackward");
+  const Outcome hasty = triton().run(graph, {.limitsReruns = true});
+  if (!hasty.isBug()) GTEST_SKIP() << "this processor rounds otherwise";
+  const ScratchFolder folder;
+  Store store{Workdir(folder.path())};
+  EXPECT_FALSE(Triage(store, triton(), {}).minimizeAndStore(graph, hasty));
+  EXPECT_THAT(store.bugs(), IsEmpty());
 }
 
 TEST(Triton, WhatEagerRejectsOnAGpuIsInvalid) {
