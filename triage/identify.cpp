@@ -43,7 +43,10 @@ bool isLikelyRepeat(const Store& store, const Bug& finding) {
 
 std::optional<Bug> findRepeated(SupervisedTarget& target, const Store& store, Bug& finding, ReductionHooks hooks) {
   std::optional<Bug> stored = store.findByIdentity(identityOf(finding));
-  if (stored || !isWorthReducing(finding) || !isSameFailure(runBug(target, finding), finding.outcome)) return stored;
+  if (stored || !isWorthReducing(finding)) return stored;
+  // With all of the judge's reruns, which cost less than reducing noise does.
+  const Outcome again = finding.outcome.mismatch ? target.run(finding.graph) : runBug(target, finding);
+  if (!isSameFailure(again, finding.outcome)) return stored;
   std::set<std::string> identities;
   std::set<std::vector<std::string>> programs;
   for (const Bug& bug : store.bugs(Store::Detail::Light)) {

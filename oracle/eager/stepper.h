@@ -84,6 +84,8 @@ class Stepper {
   std::vector<at::Tensor> hiddenAliases_;
   // The results that were rounded and that a user may take unrounded, and whether an operator has read them.
   std::vector<std::pair<at::Tensor, bool>> rounded_;
+  // The operands with a gradient so far, kept alive so that no address comes again.
+  std::map<const c10::TensorImpl*, at::Tensor> used_;
 };
 
 }  // namespace tensift

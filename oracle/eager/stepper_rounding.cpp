@@ -149,6 +149,10 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     if (cast && !holdsFloats(copy)) copy = copy.to(scalarTypeOf(*cast));
     if (maySeeOtherBits(operand, step) && !disturbs)
       changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, host.type.dtype); });
+    // The gradients of its uses may be added in any order, and large ones that cancel then leave their rounding.
+    if (variation_.mode == Mode::Perturbed && operand.requires_grad() &&
+        !used_.try_emplace(operand.unsafeGetTensorImpl(), operand).second)
+      disturbGradient(copy);
     if (!disturbs || !holdsFloats(copy)) return copy;
     const DType precision =
         isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));

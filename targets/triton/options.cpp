@@ -47,6 +47,9 @@ const std::vector<Choice> kChoices{
     {0.05, {{"coordinate_descent_tuning", "true"}}},
     {0.04, {{"triton.codegen_upcast_to_fp32", "false"}}},
     {0.03, {{"triton.dense_indexing", "true"}}},
+    {0.06, {{"numerics", "'strict', 'strict_pointwise', 'strict_reduction'"}}},
+    {0.03, {{"strict_signed_zero", "true"}}},
+    {0.03, {{"triton.enable_pdl", "true"}}},
     {0.03, {{"deterministic", "true"}}},
 };
 

@@ -59,6 +59,21 @@ TEST(Judge, AllowsAFusedMultiplyAddOnlyWhereTheTargetHasThem) {
   EXPECT_TRUE(isBug(1e-4, onGpu));
 }
 
+TEST(Judge, AllowsTheGradientsOfSeveralUsesToBeAddedInAnyOrder) {
+  const Graph graph = graphOf(
+      "input x f32[1] requires_grad\nd = sub(x, x)\ny = mul(d, 3000.1)\nz = mul(x, 0.6)\nreturn y, z\nbackward");
+  const auto isBug = [&](double gradient) {
+    RunResult compiled = runEager(graph);
+    for (Observation& one : compiled.observations) {
+      if (one.slot.role == Slot::Role::Gradient) setTo({gradient})(one.tensor);
+    }
+    return judge(graph, runEager(graph), compiled, runEager).isBug();
+  };
+  EXPECT_FALSE(isBug(0.6));
+  EXPECT_FALSE(isBug(0.60009765625));
+  EXPECT_TRUE(isBug(0.66));
+}
+
 TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
   const Graph graph = graphOf("input x f32[2] strides=[0] values=[5, 5]\ny = neg(x)\nreturn y");
   const auto giving = [&](double value) {

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from . import libdevice
+from .errors import UnsupportedError
 from .libdevice import Function
 from .numbers import HELD_AS, Array, bitcast, literal, rounded, signed, truncated, unsigned
-from .ttir import Operation
+from .ttir import STRING, Operation
 
 
 def on(view: Function, function: Any) -> Function:
@@ -74,6 +75,12 @@ ELEMENTWISE: dict[str, Function] = {
     **{f"math.{name}": function for name, function in libdevice.FUNCTIONS.items()},
 }
 
+# The PTX that Inductor writes for ordinary operators.
+INSTRUCTIONS: dict[str, Function] = {
+    "fma.rn.f32 $0, $1, $2, $3;": lambda a, b, c: a.astype(np.float64) * b + c,
+    "rcp.approx.ftz.f32 $0, $1;": np.reciprocal,
+}
+
 
 def constant(operation: Operation) -> Function:
     text = re.sub(r"^dense<(.*)>$", r"\1", operation.keyword())
@@ -127,6 +134,13 @@ def dot(operation: Operation) -> Function:
     return rounding(operation, lambda a, b, total: a.astype(wide) @ b.astype(wide) + total)
 
 
+def assembly(operation: Operation) -> Function:
+    code = STRING.findall(operation.text)[0].strip('"')
+    if code not in INSTRUCTIONS:
+        raise UnsupportedError("the interpreter lacks this inline assembly")
+    return rounding(operation, INSTRUCTIONS[code])
+
+
 def shaping(function: Any, attribute: str = "") -> Callable[[Operation], Function]:
     """`function` gets the operands, and then the attribute, or else the shape of the result."""
 
@@ -155,6 +169,7 @@ MAKERS: dict[str, Callable[[Operation], Function]] = {
     "tt.fp_to_fp": to_other_float,
     "tt.clampf": clamp,
     "tt.dot": dot,
+    "tt.elementwise_inline_asm": assembly,
     "tt.extern_elementwise": lambda op: rounding(op, libdevice.function_for(op.attribute("symbol"))),
     "tt.make_range": lambda op: lambda: np.arange(int(op.attribute("start")), int(op.attribute("end")), dtype=np.int32),
     "tt.splat": shaping(np.broadcast_to),

@@ -30,8 +30,16 @@ ATOMICS: dict[str, Function] = {
     "exch": lambda _, new: new,
 }
 TERMINATORS = ("scf.yield", "scf.condition", "tt.return", "tt.reduce.return", "tt.scan.return", "cf.br", "cf.cond_br")
-# They only order the threads of one program, or tell the compiler something.
-WITHOUT_EFFECT = ("gpu.barrier", "ttg.barrier", "ttg.local_barrier", "llvm.intr.assume", "tt.print")
+# They only order threads or kernels, or tell the compiler something.
+WITHOUT_EFFECT = (
+    "tt.grid_dependency_wait",
+    "tt.grid_dependency_launch_dependents",
+    "gpu.barrier",
+    "ttg.barrier",
+    "ttg.local_barrier",
+    "llvm.intr.assume",
+    "tt.print",
+)
 BRANCH = re.compile(r"(\^\w+)(?:\(([^:]*):)?")
 
 Region = Callable[..., list[Array]]
