@@ -70,8 +70,7 @@ class Matrices {
       case 3: {
         const int64_t lanes = random_.oneOf({2, 2, 4, 8});
         if (shape.back() % lanes != 0) return "";
-        const Shape split =
-            random_.oneOf<Shape>({{-1, lanes, shape.back() / lanes}, {-1, shape.back() / lanes, lanes}});
+        const auto split = random_.oneOf<Shape>({{-1, lanes, shape.back() / lanes}, {-1, shape.back() / lanes, lanes}});
         const Value swapped = call("transpose", call("reshape", x, {listOf(split)}), {{int64_t{1}}, {int64_t{2}}});
         return call("reshape", swapped, {listOf(shape)});
       }
