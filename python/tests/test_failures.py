@@ -25,3 +25,8 @@ def test_a_long_message_keeps_its_first_line_and_first_error():
         assert lines[0] == "It failed"
         assert next(line for line in lines if "error" in line) == "a.cpp:1:2: error: the cause"
         assert len("\n".join(lines)) <= MAX_TEXT
+
+
+def test_a_limit_that_the_compiler_calls_not_yet_implemented_is_a_refusal():
+    assert describe(NotImplementedError("NYI: the embedding dimension must be at least 16"), "compiled")["declined"]
+    assert not describe(NotImplementedError("unexpected group: (144, 1) != (8, 1)"), "compiled")["declined"]
