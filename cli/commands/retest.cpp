@@ -21,7 +21,10 @@ std::vector<Bug> bugsToRetest(const Store& store, const Options& options) {
   const bool namesTarget = !targetArguments(options).empty();
   std::vector<Bug> bugs = store.bugs();
   std::erase_if(bugs, [&](const Bug& bug) {
-    return (namesTarget && bug.target.name != target) || bug.mark.status == kIgnored || bug.mark.status == kDuplicate;
+    // What the interpreter has shown is confirmed on a device.
+    const bool awaitsDevice = options.target.empty() && !options.device.empty() && bug.target.can().simulatesGpu;
+    return (namesTarget && bug.target.name != target && !awaitsDevice) || bug.mark.status == kIgnored ||
+           bug.mark.status == kDuplicate;
   });
   return bugs;
 }

@@ -20,7 +20,7 @@ const std::vector<Choice> kChoices{
     {0.3, {{"unroll_reductions_threshold", "2"}}},
     {0.5, {{"triton.mix_order_reduction_non_strict_mode", "true"}}},
     {0.2, {{"realize_opcount_threshold", "0, 1, 3"}, {"realize_reads_threshold", "0, 1"}}},
-    {0.15, {{"padding_stride_threshold", "1, 8"}, {"pad_outputs", "true, false"}}},
+    {0.15, {{"padding_stride_threshold", "1, 8"}}},
     {0.15, {{"score_fusion_memory_threshold", "1"}}},
     {0.1, {{"triton.mix_order_reduction_split_size", "2, 4, 16"}}},
     {0.12, {{kInt64IndexingOption, "true"}}},

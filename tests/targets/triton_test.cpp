@@ -158,6 +158,7 @@ TEST_F(TritonCommands, AScriptForCudaIsTriedOnBothAndGetsAReportForCuda) {
   const std::string report = readFile(bug["report"]);
   for (const char* words : {"seen without a GPU", "set_default_device(\"cuda\")", "tl_math.exp", "--target triton"})
     EXPECT_THAT(report, HasSubstr(words));
+  EXPECT_EQ(tensift("retest --device cpu --json").json().at(0)["id"], bug["id"]);
 }
 
 }  // namespace
