@@ -200,7 +200,7 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
     if (options.without.empty()) merged.without = own.without;
     if (options.torch.empty() && options.python.empty())
       (own.release.empty() ? merged.python = own.python : merged.torch = own.release);
-    if (options.backend.empty()) merged.backend = own.backend();
+    if (options.backend.empty() && !own.kind().backends.empty()) merged.backend = own.backend();
     if (options.device.empty()) merged.device = own.settings.device;
     if (options.imports.empty()) merged.imports = own.settings.imports;
     merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);

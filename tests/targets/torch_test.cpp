@@ -85,6 +85,22 @@ TEST(TorchRunner, RunsEveryFeatureOfTheFormatOnInductor) {
   EXPECT_NE(environment.at("vector_isa"), "none");
 }
 
+TEST(TorchRunner, NoiseThatOnlyAllRerunsExplainIsNotStored) {
+  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
+  SupervisedTarget target(torchSpec("faulty_backends:wrong_value"));
+  // The backend's error is a last place of the products, which a few reruns leave unmoved in some elements.
+  const Graph graph = graphOf(
+      "input x f32[60000] range=[0,1]\na = cos(x)\nb = cos(x)\np = mul(a, 1e5)\nq = mul(b, 1e5)\nd = sub(p, q)\nreturn "
+      "d");
+  const Outcome hasty = target.run(graph, {.limitsReruns = true});
+  ASSERT_TRUE(hasty.isBug());
+  const ScratchFolder folder;
+  Store store{Workdir(folder.path())};
+  EXPECT_FALSE(Triage(store, target, {}).minimizeAndStore(graph, hasty));
+  EXPECT_THAT(store.bugs(), IsEmpty());
+}
+
 TEST(TorchRunner, AHangTakesACampaignOnlyOneStepAtATime) {
   setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
   setenv("PYTHONDONTWRITEBYTECODE", "1", 1);

@@ -3,7 +3,6 @@
 #include "fuzz/generate/shape_patterns.h"
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
-#include "triage/triage.h"
 
 namespace tensift {
 namespace {
@@ -92,19 +91,6 @@ TEST(Triton, AtomicSumsOfHalvesRoundAtEveryStep) {
   }
 }
 
-TEST(Triton, NoiseThatOnlyAllRerunsExplainIsNotStored) {
-  const Graph graph = graphOf(
-      "input x0 bf16[70,256] seed=458 requires_grad\nv0 = softmax(x0, 1)\nv1 = log_softmax(v0, 1)\n"
-      "v2 = reshape(v1, [70, 64, 4])\nv3 = slice(v2, 0, 35, 70)\nv4 = slice(v2, 0, 0, 35)\nv5 = neg(v4)\n"
-      "v6 = mul(v1, v0)\nreturn v1, v2, v3, v4, v6, v5\nbackward");
-  const Outcome hasty = triton().run(graph, {.limitsReruns = true});
-  if (!hasty.isBug()) GTEST_SKIP() << "this processor rounds otherwise";
-  const ScratchFolder folder;
-  Store store{Workdir(folder.path())};
-  EXPECT_FALSE(Triage(store, triton(), {}).minimizeAndStore(graph, hasty));
-  EXPECT_THAT(store.bugs(), IsEmpty());
-}
-
 TEST(Triton, WhatEagerRejectsOnAGpuIsInvalid) {
   const Outcome outcome = interpret("input x i32[3,3]\ny = matmul(x, x)\nreturn y");
   EXPECT_EQ(outcome.verdict, Verdict::Invalid);
@@ -158,7 +144,8 @@ TEST_F(TritonCommands, AScriptForCudaIsTriedOnBothAndGetsAReportForCuda) {
   const std::string report = readFile(bug["report"]);
   for (const char* words : {"seen without a GPU", "set_default_device(\"cuda\")", "tl_math.exp", "--target triton"})
     EXPECT_THAT(report, HasSubstr(words));
-  EXPECT_EQ(tensift("retest --device cpu --json").json().at(0)["id"], bug["id"]);
+  EXPECT_EQ(tensift("retest --json").json().at(0)["status"], "still-there");
+  EXPECT_EQ(tensift("retest --device cpu --import faulty_triton --json").json().at(0)["id"], bug["id"]);
 }
 
 }  // namespace
