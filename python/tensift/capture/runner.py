@@ -110,8 +110,8 @@ class Run:
             "defaults": private.default_settings(),
         }
         (self.folder / ORDERS_FILE).write_text(json.dumps(orders))
-        # A fork of this warm interpreter saves the ten seconds of an import and a first compile.
         needs_gpu = orders["may_use_gpu"] and on_cpu.has_gpu()
+        # A fork of this warm interpreter saves the ten seconds of an import and a first compile.
         if isolation.can_fork() and not needs_gpu:
             self.child = os.fork()
             if self.child == 0:

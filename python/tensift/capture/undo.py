@@ -47,11 +47,11 @@ def of_memory(tensors: Iterable[Any]) -> Iterator[Undo]:
     return (functools.partial(undo, x, bytes_of(x).to("cpu", copy=True)) for x in storages.values())
 
 
-def of_attribute(owner: Any, name: str, plain: Any = object) -> Undo:
+def of_attribute(owner: Any, name: str) -> Undo:
     try:
-        return functools.partial(plain.__setattr__, owner, name, plain.__getattribute__(owner, name))
+        return functools.partial(object.__setattr__, owner, name, object.__getattribute__(owner, name))
     except (AttributeError, ValueError):
-        return functools.partial(plain.__delattr__, owner, name)
+        return functools.partial(object.__delattr__, owner, name)
 
 
 def of_dict(mapping: dict[Any, Any]) -> Undo:
