@@ -5,6 +5,7 @@ import gc
 import importlib
 import os
 import platform
+import re
 import sys
 import types
 import warnings
@@ -217,7 +218,9 @@ def start(request: Message, coverage: Coverage) -> Message:
     if request["imports"] or ":" in request["backend"]:
         # Last, or a stray cmd.py would stand in for Python's.
         sys.path += [os.getcwd(), *filter(None, [request["folder"]])]
-    if request["device"] == "cpu":
+    # Another's backend or plug-in may take the CPU's tensors to a GPU.
+    is_stock = not request["imports"] and re.fullmatch(r"inductor|eager|aot_\w+", request["backend"])
+    if request["device"] == "cpu" and is_stock:
         hidden_gpu.hide()
     isolation.keep_autograd_forkable()
     load_plug_ins(request["imports"])
