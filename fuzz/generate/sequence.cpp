@@ -1,6 +1,7 @@
 #include "fuzz/generate/sequence.h"
 
 #include <algorithm>
+#include "fuzz/generate/function_calls.h"
 #include "fuzz/generate/inputs.h"
 #include "fuzz/generate/shape_patterns.h"
 
@@ -26,6 +27,8 @@ std::string pickPrimary(ProgramBuilder& builder) {
 }
 
 bool growOne(ProgramBuilder& builder, const OperatorGroup& group) {
+  if (builder.random().chance(builder.swarm().functionCalls))
+    return growFunctionCall(builder, pickPrimary(builder)).has_value();
   const std::vector<std::string_view> names = splitAt(group.names, ' ');
   const Operator& op = *findOperator(builder.random().pick(names));
   if (builder.swarm().filter->excluded.contains(op.name)) return false;
@@ -38,6 +41,12 @@ bool growOne(ProgramBuilder& builder, const OperatorGroup& group) {
 }
 
 }  // namespace
+
+std::vector<std::span<const Operator>> rowsNamed(std::string_view names) {
+  std::vector<std::span<const Operator>> rows;
+  for (const std::string_view name : splitAt(names, ' ')) rows.emplace_back(findOperator(name), 1);
+  return rows;
+}
 
 SwarmConfig sequenceSwarm(const Generation& generation, std::span<const Shape> sizes,
                           std::initializer_list<DType> dtypes) {
@@ -55,11 +64,9 @@ SwarmConfig sequenceSwarm(const Generation& generation, std::span<const Shape> s
 }
 
 SwarmConfig swarmAround(const Graph& graph, const Generation& generation) {
-  SwarmConfig swarm{.families = {}, .reuse = 0.8, .filter = &generation.filter, .isOrdinary = true};
-  std::vector<std::string_view> names = splitAt(kEveryday, ' ');
-  for (const Node& node : graph.nodes) names.insert(names.end(), 2, node.op);
-  for (const std::string_view name : names) {
-    if (const Operator* op = findOperator(name)) swarm.families.emplace_back(op, 1);
+  SwarmConfig swarm{.families = rowsNamed(kEveryday), .reuse = 0.8, .filter = &generation.filter, .isOrdinary = true};
+  for (const Node& node : graph.nodes) {
+    if (const Operator* op = findOperator(node.op)) swarm.families.insert(swarm.families.end(), 2, {op, 1});
   }
   for (const Input& input : graph.inputs) {
     std::ranges::copy_if(input.type.shape, std::back_inserter(swarm.extents), [](int64_t size) { return size > 1; });
@@ -97,6 +104,14 @@ void growSequence(ProgramBuilder& builder, std::span<const OperatorGroup> groups
   for (int failures = 0; !builder.isFull() && failures < kFailuresInARow;) {
     const size_t group = std::ranges::upper_bound(bounds, random.unit() * bounds.back()) - bounds.begin();
     failures = growOne(builder, groups[group]) ? 0 : failures + 1;
+  }
+}
+
+void dropResultsOfWrites(Graph& graph, Random& random) {
+  for (const Node& node : graph.nodes) {
+    const bool mayGo =
+        node.mutates() && std::ranges::count(graph.outputs, node.results.front()) < std::ssize(graph.outputs);
+    if (mayGo && random.chance(0.8)) std::erase(graph.outputs, node.results.front());
   }
 }
 

@@ -21,6 +21,9 @@ struct OperatorGroup {
   ProgramBuilder::Results (*grow)(ProgramBuilder&, const Operator&, const std::string& value) = nullptr;
 };
 
+// For `SwarmConfig::families`, from names as a group has them.
+std::vector<std::span<const Operator>> rowsNamed(std::string_view names);
+
 // An ordinary one, with a few sizes from one of the lists and one of the dtypes.
 SwarmConfig sequenceSwarm(const Generation& generation, std::span<const Shape> sizes,
                           std::initializer_list<DType> dtypes);
@@ -35,5 +38,8 @@ ProgramBuilder::Results growFrom(ProgramBuilder& builder, const Operator& op, co
 // Starts from inputs of one shape, and adds operators until the builder is full or none fits. Each mostly continues
 // from a recent value. Every program weighs the groups in a way of its own.
 void growSequence(ProgramBuilder& builder, std::span<const OperatorGroup> groups);
+
+// Of most. A write is made for its effect, and a compiler may reuse only what is not returned.
+void dropResultsOfWrites(Graph& graph, Random& random);
 
 }  // namespace tensift

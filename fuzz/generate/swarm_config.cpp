@@ -160,11 +160,17 @@ SwarmConfig sampleSwarm(Random& random, const Graph& graph, const GeneratorFilte
 }
 
 SwarmConfig functionSwarm(const SwarmConfig& outer) {
-  SwarmConfig swarm{.families = {}, .dtypes = outer.dtypes, .isLarge = outer.isLarge, .filter = outer.filter};
+  SwarmConfig swarm{.families = {},
+                    .dtypes = outer.dtypes,
+                    .isLarge = outer.isLarge,
+                    .filter = outer.filter,
+                    .extents = outer.extents,
+                    .isOrdinary = outer.isOrdinary,
+                    .isExact = outer.isExact};
   for (const FamilyShare& share : kShares) {
     if (share.suitsFunctions) swarm.families.insert(swarm.families.end(), share.weight, rowsOf(share));
   }
-  if (outer.filter->namesOperators) swarm.families = outer.families;
+  if (outer.filter->namesOperators || outer.isOrdinary) swarm.families = outer.families;
   return swarm;
 }
 

@@ -43,18 +43,16 @@ std::optional<Graph> aliasProgram(const Generation& generation) {
   swarm.oddLayouts = random.chance(0.15) ? 0.5 : 0;
   swarm.readSizes = random.chance(0.1) ? 0.6 : 0;
   Graph settings;
+  // What is saved for a backward pass must not see a later write.
+  settings.backward = isFloat(swarm.dtypes.front()) && !generation.lacksGradients && random.chance(0.2);
+  swarm.gradients = settings.backward ? 0.6 : 0;
   if (random.chance(0.06)) settings.options.push_back({"dynamic", {true}});
   const size_t operators = generation.operators.value_or(random.between(5, random.oneOf({12, 20, 30})));
   ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
   growSequence(builder, std::span(kGroups).first(kGroups.size() - (random.chance(0.05) ? 0 : 1)));
   if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
   Graph graph = builder.finish({builder.random().pick(builder.operands()).name});
-  // A write is mostly made for its effect, and a compiler may reuse only what is not returned.
-  for (const Node& node : graph.nodes) {
-    const bool mayGo =
-        node.mutates() && std::ranges::count(graph.outputs, node.results.front()) < std::ssize(graph.outputs);
-    if (mayGo && random.chance(0.8)) std::erase(graph.outputs, node.results.front());
-  }
+  dropResultsOfWrites(graph, random);
   return graph;
 }
 

@@ -87,6 +87,31 @@ TEST(AliasGenerator, ReachesForeachWritesAndSizesThatAreRead) {
     EXPECT_NE(all.find(feature), std::string::npos) << feature;
 }
 
+TEST(AliasGenerator, SomeProgramsWriteBeforeABackwardPass) {
+  const auto writesAndLearns = [](const Graph& graph) { return graph.backward && graph.mutates(); };
+  EXPECT_GT(std::ranges::count_if(programsOf("alias"), writesAndLearns), 4);
+}
+
+TEST(CallsGenerator, MakesValidProgramsWithEachKindOfCallOnStaticAndSymbolicSizes) {
+  std::set<std::pair<std::string, bool>> seen;
+  for (const Graph& graph : programsOf("calls")) {
+    const std::string text = printGraph(graph);
+    EXPECT_FALSE(runEager(graph).failure) << text;
+    EXPECT_EQ(edgeCaseIn(graph), "") << text;
+    for (const Node& node : graph.nodes) {
+      if (node.callees().empty()) continue;
+      const bool hasOutVariant = graph.findFunction(node.callees().front())->hasOutVariant;
+      seen.emplace(!node.isCustom() ? "cond"
+                   : node.mutates() ? "write"
+                   : hasOutVariant  ? "out"
+                                    : "plain",
+                   !graph.options.empty());
+    }
+  }
+  EXPECT_EQ(seen.size(), 4 * 2);
+  EXPECT_THAT(programsOf("calls", makeFilter({}, {"cond", "custom"}, {}, {})), IsEmpty());
+}
+
 TEST(Sequences, AreMostlyCompiledWholeInTree) {
   for (const char* generator : {"alias", "fusion"}) {
     std::vector<Graph> programs = programsOf(generator);
