@@ -34,6 +34,7 @@ ScriptRounds::Result ScriptRounds::run(const Orders& orders) {
                                        {"seconds", orders.seconds},
                                        {"avoided", avoided_},
                                        {"backend", spec.settings.backend},
+                                       {"device", spec.settings.device},
                                        {"tests_own_backend", !spec.can().buildsKernels}});
   if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);
   const Json& reply = std::get<Json>(answer);

@@ -28,6 +28,14 @@ def test_a_sample_runs_and_repeats(generator):
         assert source == campaign.sample(generator, seed)
 
 
+def test_training_on_a_device_chooses_it_before_any_tensor_is_made_and_goes_through_the_whole_compiler():
+    grammar = campaign.choose_grammar("training", Random(0), tests_own_backend=False, device="cuda:1")
+    for seed in range(20):
+        source = grammar.source(grammar.sample("Script", Random(seed), campaign.DEPTH))
+        assert source.index("torch.set_default_device('cuda:1')") < source.index("model = Net()")
+        assert "backend=" not in source
+
+
 def test_a_script_gets_only_the_definitions_that_it_needs():
     table = definitions("a = 1\nclass B:\n    c = a\n@deco\ndef d():\n    pass\n#+\nd.e = 2")
     assert needed(table, "B().d") == {"a": "a = 1", "B": "class B:\n    c = a"}

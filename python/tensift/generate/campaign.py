@@ -90,9 +90,11 @@ def reduce(grammar: Grammar, tree: Node, still_fails: Callable[[str], bool]) -> 
     return tree
 
 
-def choose_grammar(generator: str, random: Random, tests_own_backend: bool) -> Grammar:
+def choose_grammar(generator: str, random: Random, tests_own_backend: bool, device: str = "cpu") -> Grammar:
     grammars, weights = zip(*GRAMMARS[generator], strict=True)
     grammar: Grammar = random.choices(grammars, weights)[0]
+    if grammar is training.GRAMMAR and device != "cpu":
+        grammar = training.on_device(device)
     return replace(grammar, rules={**grammar.rules, "backend": [""]}) if tests_own_backend else grammar
 
 
@@ -116,7 +118,7 @@ def run_round(orders: Message) -> Message:
         return screen(source, orders["backend"])
 
     while verdicts.total() < orders["scripts"] and time.monotonic() < deadline:
-        grammar = choose_grammar(orders["generator"], random, orders["tests_own_backend"])
+        grammar = choose_grammar(orders["generator"], random, orders["tests_own_backend"], orders["device"])
         tree = grow(grammar, random, avoided)
         verdict = judge(grammar.source(tree))
         if not is_failure(verdict):

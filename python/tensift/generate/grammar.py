@@ -155,22 +155,30 @@ def needed(table: Mapping[str, str], text: str) -> dict[str, str]:
 IMPORTS = definitions("""
     import collections
     import contextlib
+    import contextvars
     import copy
     import dataclasses
     import enum
     import functools
     import heapq
+    import inspect
     import itertools
     import math
     import multiprocessing
     import operator
     import random
     import types
+    import weakref
+    import numpy as np
     import torch
     import torch.nn.functional as F
     from torch import nn
+    from torch.autograd import forward_ad
+    from torch.utils import _pytree as pytree
     from torch.nn.attention.flex_attention import flex_attention
     from torch._higher_order_ops.scan import scan
+    from torch._higher_order_ops.associative_scan import associative_scan
+    from torch._higher_order_ops.map import map as map_rows
     from torch.utils.checkpoint import checkpoint
     from torch.utils.checkpoint import create_selective_checkpoint_contexts
 """)

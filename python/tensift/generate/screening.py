@@ -110,7 +110,7 @@ def is_ordinary(seen: Snapshot) -> bool:
     return all(x.numel() == 0 or x.double().abs().max() < LARGEST for x in seen.tensors.values())
 
 
-def agree(want: Snapshot, got: State) -> bool:
+def agree(want: Snapshot, got: State, has_halves: bool) -> bool:
     """Where tensors agree they become eager's, so that rounding does not add up over the steps."""
     if want.tensors.keys() != got.tensors.keys():
         return False
@@ -125,7 +125,7 @@ def agree(want: Snapshot, got: State) -> bool:
             return False
         if torch.equal(given, wanted):
             continue
-        scale = max(wanted.double().abs().max().item(), LEAST_SCALE) * (8 if wanted.element_size() == 2 else 1)
+        scale = max(wanted.double().abs().max().item(), LEAST_SCALE) * (8 if has_halves else 1)
         if not (given.double() - wanted.double()).abs().max() <= TOLERANCE * scale:
             return False
         with contextlib.suppress(RuntimeError):
@@ -160,7 +160,8 @@ def screen(source: str, backend: str) -> str:
     compile_with = functools.partial(torch.compile, backend=overrides.find_backend(backend))
     try:
         with cpu_limit(SECONDS_FOR_COMPILER), caches_for(source), own_module(source) as scope:
-            if not all(map(agree, wanted, states_of(source, scope, compile_with))):
+            agrees = functools.partial(agree, has_halves="autocast" in source or "float16" in source)
+            if not all(map(agrees, wanted, states_of(source, scope, compile_with))):
                 return "mismatch"
     except OutOfTime:
         return "inconclusive"

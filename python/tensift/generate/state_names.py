@@ -161,6 +161,55 @@ GLOBALS = definitions("""
     def note(log, k):
         log.append(k)
         return len(log)
+    def interrupted(log, k):
+        log.append(k)
+        torch._dynamo.graph_break()
+        return len(log)
+    setting = contextvars.ContextVar('setting', default=1)
+    class AtLeast:
+        def __init__(self, least):
+            self.least = least
+        def __get__(self, owner, kind):
+            return self.least if owner is None else owner.stored
+        def __set__(self, owner, k):
+            owner.stored = max(k, self.least)
+    class Checked:
+        n = AtLeast(2)
+        def __init__(self):
+            self.n = 1
+    class Doubling(Base):
+        def step(self, k):
+            return 2 * super().step(k)
+    class Derived(Box, Doubling):
+        @classmethod
+        def bump(cls):
+            return super().bump() + 10
+    class Interning(type):
+        def __call__(cls, n):
+            return cls.made.setdefault(n % 2, super().__call__(n))
+    class Single(metaclass=Interning):
+        made = {}
+        def __init__(self, n):
+            self.n = n
+    @dataclasses.dataclass(slots=True)
+    class Options:
+        height: int
+        width: int = dataclasses.field(default=2, kw_only=True)
+        area: int = dataclasses.field(init=False)
+        def __post_init__(self):
+            self.area = self.height * self.width
+    class Span(tuple):
+        def __new__(cls, start, length):
+            return super().__new__(cls, (start, start + length))
+    class Access(enum.Flag):
+        READ = 1
+        WRITE = 2
+    @functools.singledispatch
+    def described(k):
+        return k + 1
+    #+
+    described.register(list, len)
+    target = Box(4)
     class Cell(nn.Module):
         def __init__(self):
             super().__init__()
@@ -211,6 +260,12 @@ ARGUMENTS = definitions("""
     dice = random.Random(0)
     mode = Mode.ON
     cell = Cell()
+    grid = np.array([4, -1, 2])
+    payload = bytearray([1, 2, 3])
+    wrapped = collections.UserDict(a=1, b=2)
+    checked = Checked()
+    pointer = weakref.ref(target)
+    source = torch.Generator().manual_seed(0)
 """)
 
 # The function returns those that it has.
@@ -226,4 +281,6 @@ LOCALS = definitions("""
     u = {1, 3}
     t = torch.ones(3)
     own = Box(2)
+    row = np.arange(3)
+    raw = bytearray([3, 0])
 """)

@@ -22,12 +22,14 @@ NAMES = {
     ],
     "float": ["0.5", "rate", "r", "SCALE", "-2.0", "0.0"],
     "list": ["xs", "items", "ys", "alike", "box.items", "LOG", "record.items", "stack", "own.items", "Base.registry"],
-    "dict": ["d", "table", "ordered", "groups", "tally", "lookup", "CONFIG", "box.table"],
+    "dict": ["d", "table", "ordered", "groups", "tally", "lookup", "CONFIG", "box.table", "wrapped"],
     "key": ["'a'", "'c'", "'b'", "word"],
     "deque": ["q", "window"],
     "set": ["u", "seen"],
+    "array": ["grid", "row"],
+    "bytes": ["raw", "payload"],
     "tensor": ["x", "y", "t", "box.t", "tensors[0]", "tensors[-1]", "cell.mean"],
-    "object": ["own", "box", "record", "space", "slotted"],
+    "object": ["own", "box", "record", "space", "slotted", "checked"],
     "bool": ["True", "flag"],
     "variable": ["i", "j"],
     "operator": ["+", "-", "*", "//", "%", "&", "|", "^"],
@@ -134,6 +136,37 @@ EXPRESSIONS = {
         len(range($Int, $Int * 3, 2))
         range(9)[$Int]
         slice($Int, None, -1).indices(4)[0]
+        int($Array.sum())
+        int($Array[$Int])
+        int($Array.argmax())
+        int(np.prod($Tensor.shape))
+        $bytes[$Int]
+        $bytes.find($Int % 4)
+        int.from_bytes($bytes[:2], 'little')
+        int($Text, 16)
+        ord($Text[0])
+        $Text.find('b', $Int)
+        operator.length_hint($Iterator)
+        pointer().n
+        setting.get()
+        checked.n
+        Checked.n
+        Derived($Int).step($Int)
+        super(Box, box).step($Int)
+        Derived.bump()
+        Single($Int).n
+        Options($Int, width=$Int).area
+        sum(Span($Int, $Int))
+        (Access.READ | Access($Int % 4)).value
+        described($Int)
+        described($List)
+        len(inspect.signature(scaled).parameters)
+        interrupted($list, $Int)
+        torch.Size([2, $Int % 4]).numel()
+        len($Tensor.shape + ($Int,))
+        int($Tensor.max(0).indices)
+        len(frozenset($Iterable) | {$Int})
+        hash(($Int, 2)) % 5
     """,
     "Float": """
         $float
@@ -155,6 +188,11 @@ EXPRESSIONS = {
         dice.random()
         random.random()
         random.uniform(0, $Int)
+        float($Array.mean())
+        (complex($Float, $Int) * 1j).real
+        float(np.sqrt(abs($Float)))
+        math.log2(abs($Int) + 1)
+        torch.finfo($Tensor.dtype).eps
     """,
     "Text": """
         $key
@@ -171,6 +209,12 @@ EXPRESSIONS = {
         type($Dict).__name__
         type($Float).__name__
         ($Text * $Int)
+        $bytes.hex()
+        $Text.replace('a', $Text).upper()
+        '-'.join($Text.partition('b'))
+        str(Failure($Int))
+        repr($Dict)
+        f'{mode} {pair} {$deque}'
     """,
     "Bool": """
         $bool
@@ -214,6 +258,16 @@ EXPRESSIONS = {
         cell.training
         (cell.cache is None)
         (mode is Mode.ON)
+        ($array is $Array)
+        bool(($Array > $Int).any())
+        issubclass(type($object), (Base, Record))
+        isinstance($Iterable, collections.abc.Sequence)
+        ($dict.keys() >= {$key})
+        ($dict.items() == $Dict.items())
+        (Span($Int, 2) < pair)
+        torch.equal($Tensor, $Tensor)
+        ($Tensor.data_ptr() == $Tensor.data_ptr())
+        $Tensor.is_leaf
     """,
     "List": """
         $list
@@ -243,6 +297,14 @@ EXPRESSIONS = {
         heapq.nsmallest(2, $Iterable)
         $Tensor.long().tolist()
         list($Tensor.shape)
+        $Array.tolist()
+        list($bytes)
+        pytree.tree_leaves($Tree)
+        pytree.tree_leaves(pytree.tree_map_only(int, tick, $Tree))
+        [len(path) for path, _ in pytree.tree_flatten_with_path($Tree)[0]]
+        [note($list, k) for k in $List[:2]]
+        [int(k) for k in $Tensor]
+        [a + b for a, b in itertools.combinations($List[:3], 2)]
     """,
     "Iterable": """
         $List
@@ -304,6 +366,8 @@ EXPRESSIONS = {
         dict(tally.most_common(1))
         (tally - collections.Counter($Dict))
         pair._asdict()
+        {k: note($list, v) for k, v in $Dict.items()}
+        pytree.tree_map(abs, $dict)
     """,
     "Set": """
         $set
@@ -314,6 +378,31 @@ EXPRESSIONS = {
         $Set.symmetric_difference($Iterable)
         $Set.intersection($Iterable)
         {k % 2 for k in $Iterable}
+    """,
+    "Array": """
+        $array
+        np.array([$Int, $Int, 3])
+        $Tensor.detach().long().numpy()
+        ($Array $operator $Int)
+        ($Array $operator $Array)
+        $Array[::-1]
+        $Array[:]
+        $Array.copy()
+        $Array.cumsum()
+        $Array.clip(0, $Int)
+        $Array.astype(np.int32)
+        np.asarray($Array)
+        np.where($Array > $Int, $Array, $Int)
+        np.roll($Array, $Int)
+        np.sort($Array)
+        np.concatenate([$Array, $Array])[1:4]
+        np.full_like($Array, $Float)
+    """,
+    "Tree": """
+        {'b': $Int, 'a': $list}
+        [$dict, ($Int, None)]
+        (pair, $deque)
+        collections.OrderedDict(z=$List, y=$Int)
     """,
     "Tensor": """
         $tensor
@@ -342,6 +431,15 @@ EXPRESSIONS = {
         sum(tensors)
         cell($Tensor)
         copy.deepcopy($Tensor)
+        torch.from_numpy($Array.copy())
+        torch.as_tensor($array)
+        $Tensor.new_tensor($Float).expand(3)
+        $Tensor[[$Int, 0, 1]]
+        $Tensor.sort(descending=$Bool).values
+        $Tensor.type_as($Tensor)
+        torch.stack([*$Tensor][::-1])
+        torch.randn(3, generator=source)
+        max($Tensor[0], $Tensor[1]).expand(3)
     """,
 }
 
@@ -449,6 +547,26 @@ STATEMENTS = """
     cell.layers.append(nn.Tanh())
     cell.weight.data.add_($Float)
     torch.set_grad_enabled($Bool)
+    row = $Array
+    $array[$Int] = $Int
+    $array += $Array
+    $array[1:] = $array[:-1]
+    np.add($Array, $Int, out=$array)
+    $array.sort()
+    $bytes.append($Int % 9)
+    $bytes[:1] = $bytes
+    $bytes.extend(abs(k) for k in $Iterable)
+    setting.set($Int)
+    pointer().n = $Int
+    source.manual_seed($Int)
+    (cell(x) * $Tensor).sum().backward()
+    cell.zero_grad()
+    interrupted($list, $Int)
+    token = setting.set($Int) ¶ $Statement ¶ setting.reset(token)
+    class Local(Base): ¶ >shared = 5 ¶ $Statement ¶ j = Local().step($Int) + Local.bump()
+    try: ¶ >raise Failure($Int) from KeyError($Int) ¶ except Failure as error: ¶ >$Statement ¶ >j = error.__cause__.args[0]
+    try: ¶ >j = note($list, $Int) ¶ >$Statement ¶ except LookupError: ¶ >j = -6
+    with torch.device('cpu'): ¶ >$Statement
     if $Bool: ¶ >$Statement ¶ else: ¶ >$Statement
     if $Bool: ¶ >return $Int
     for k in itertools.islice($Iterable, 5): ¶ >j += k ¶ >$Statement
@@ -603,6 +721,17 @@ CHANGES = """
     torch.set_grad_enabled(False)
     torch.set_autocast_enabled('cpu', True)
     torch.set_default_dtype(torch.float64)
+    grid[0] += 2
+    grid = grid.astype(np.int32)
+    grid = np.arange(6)[::2]
+    n = np.int64(3)
+    rate = np.float64(2.5)
+    payload.append(4)
+    setting.set(6)
+    pointer().n += 1
+    vars(Checked)['n'].least = 5
+    source.manual_seed(5)
+    torch._dynamo.maybe_mark_dynamic(x, 0)
 """
 
 RULES = (

@@ -1,6 +1,8 @@
 """The generator `training`: a module, and some steps of training it or of frozen inference."""
 
+import functools
 import textwrap
+from dataclasses import replace
 
 from .grammar import Grammar, lines, needed, with_definitions
 from .training_names import GLOBALS, MEMBERS
@@ -81,6 +83,27 @@ TENSORS = """
     scan(lambda carry, row: (carry.tanh() + row, carry * self.gain), torch.zeros_like(x[0]), $Tensor)[1]
     flex_attention($Tensor.detach(), x.detach(), x.detach(), score_mod=lambda score, b, h, q, k: score + (q - k) / 4)
     torch.sparse.mm(self.links, $Tensor.reshape(-1, W).T).T.reshape(x.shape)
+    associative_scan(lambda a, b: a + b, $Tensor, 1, combine_mode='generic')
+    map_rows(lambda row, gain: (row * gain).sin(), $Tensor, self.gain)
+    ($tensor @ torch.func.jacfwd(lambda w: (w * $tensor.mean()).softmax(0))(self.gain))
+    ($tensor @ torch.func.hessian(lambda w: (w * $tensor.mean()).logsumexp(0))(self.gain))
+    torch.func.grad_and_value(lambda x: ($Tensor.sin().sum(), x * 2), has_aux=True)($tensor)[1][1]
+    torch.vmap(torch.vmap(Softsign.apply, 1, 1), 0, 0)($Tensor)
+    torch.vmap(Rowwise.apply, 1, 1)($Tensor)
+    torch.func.functionalize(lambda x: x.clone().mT.mul_(2).mT)($Tensor)
+    region($Module, $Tensor)
+    region($Module, region($Module, $Tensor))
+    (region($Module, $tensor) - region(torch.sin, $Tensor))
+    Unwrap.apply(Wrap.apply($Tensor).sin())
+    Unwrap.apply((Wrap.apply($Tensor) * Wrap.apply($tensor)).mT).mT
+    Unwrap.apply(self.wrapped(Wrap.apply($Tensor)))
+    $Tensor.as_subclass(Loud).add($tensor).as_subclass(torch.Tensor)
+    torch.nested.as_nested_tensor(list($Tensor.flatten(1, 2)), layout=torch.jagged).sin().values().view_as(x)
+    ($Tensor @ torch.linalg.inv(self.matrix / 8 + torch.eye(W)))
+    functools.reduce(lambda x, layer: layer(x), self.stack[::-1], $Tensor)
+    self.experts['first' if self.training else 'second']($Tensor)
+    self.lstm($Tensor.flatten(0, 1))[0].reshape(x.shape)
+    torch.view_as_real(torch.view_as_complex($Tensor.reshape(-1, 2).contiguous()) * 1j).reshape(x.shape)
 """
 
 LAYERS = """
@@ -117,6 +140,19 @@ LAYERS = """
     if x.size(0) > 2: ¶ >x = $Tensor
     for _ in range(2): ¶ >x = $Tensor
     torch._dynamo.graph_break()
+    with torch.no_grad(): ¶ >x.mul_(0.9)
+    x = x * 1 ¶ x.transpose_(1, 2).mul_(2).transpose_(1, 2)
+    x = x * 1 ¶ rows = (self.ids > self.count).nonzero()[:, 0] ¶ x[:, :, rows] = $Tensor[:, :, rows]
+    with torch.autocast('cpu'): ¶ >x = $Module($Tensor).float()
+    with torch.autocast('cpu'): ¶ >skip = $Module(x).float() ¶ >with torch.autocast('cpu', enabled=False): ¶ >>x = $Tensor
+    with torch.autograd.graph.saved_tensors_hooks(torch.neg, torch.neg): ¶ >x = $Tensor
+    with forward_ad.dual_level(): ¶ >x = forward_ad.make_dual(x.clone(), x.cos()) ¶ >x = forward_ad.unpack_dual($Tensor).tangent
+    with Halving(): ¶ >x = $Tensor.add(1)
+    with nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH): ¶ >x = F.scaled_dot_product_attention(x, $Tensor, x)
+    x = x.detach().requires_grad_() ¶ x = torch.autograd.grad($Tensor.sin().sum(), x, create_graph=$bool)[0]
+    x = $Tensor * self.scale ¶ x.retain_grad() ¶ self.last = x
+    x = x * nn.Parameter(self.average + 1)
+    with torch.no_grad(): ¶ >torch._foreach_lerp_([self.average, self.count], [self.gain, self.scale], 0.5)
 """
 
 STEPS = """
@@ -135,6 +171,15 @@ STEPS = """
     next(model.parameters()).requires_grad_(False) ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
     with torch.no_grad(): ¶ >result = compiled(batch)
     with torch.inference_mode(): ¶ >result = compiled(batch)
+    result = compiled(batch) ¶ result = torch.autograd.grad(weighted(result[0]), next(model.parameters()))
+    result = compiled(batch) ¶ weighted(result[0]).backward(inputs=list(model.parameters())[-1:])
+    result = compiled(batch) ¶ result[0].backward(batch.detach().mT.contiguous().mT)
+    result = compiled(batch) ¶ result[0].sum().backward()
+    result = compiled(Wrapper(batch.detach())) ¶ weighted(Unwrap.apply(result[0])).backward()
+    torch._dynamo.maybe_mark_dynamic(batch, 0) ¶ result = compiled(batch) ¶ weighted(result[0]).backward()
+    model.load_state_dict({k: v * 2 for k, v in model.state_dict().items()}, assign=$bool) ¶ result = compiled(batch)
+    with torch.autograd.graph.saved_tensors_hooks(torch.neg, torch.neg): ¶ >result = compiled(batch) ¶ weighted(result[0]).backward()
+    with torch.autocast('cpu'): ¶ >result = compiled(batch) ¶ weighted(result[0]).backward()
 """
 
 RULES = {
@@ -196,6 +241,10 @@ RULES = {
         pass
         torch._functorch.config.activation_memory_budget = 0.0
         torch._functorch.config.activation_memory_budget = 0.4
+        torch._functorch.config.activation_memory_budget = 0.7 ¶ torch._functorch.config.activation_memory_budget_solver = $solver
+        torch._functorch.config.aggressive_recomputation = True
+        torch._dynamo.config.capture_dynamic_output_shape_ops = True
+        torch._dynamo.config.trace_autograd_ops = True
         torch._dynamo.config.compiled_autograd = True
         torch._dynamo.config.capture_scalar_outputs = True
         model.eval()
@@ -225,21 +274,26 @@ RULES = {
             "hooked",
             "prehooked",
             "clipped",
+            "accumulating",
+            "rescaled",
+            "orthogonal",
         ]
     ],
     "tensor": ["x", "skip", "x"],
     "weight": ["self.gain", "self.scale", "self.channels", "self.average"],
     "activation": ["sin", "relu", "tanh", "sigmoid", "abs", "square"],
     "dim": ["-1", "1", "2"],
+    "bool": ["False", "True"],
+    "solver": ["'dp'", "'greedy'", "'dp_knapsack_sliding_hirschberg'"],
     "how": ["", ", foreach=True", ", fused=True"],
     "sizes": ["2, 4, 4", "4, 6, 8", "4, 4, 4", "16, 2, 18", "6, 8, 16"],
     # Most of what training adds happens before Inductor, which takes ten times as long.
-    "backend": ["", *[", backend='aot_eager'"] * 4, *[", backend='aot_eager_decomp_partition'"] * 2],
+    "backend": ["", *[", backend='aot_eager'"] * 4, *[", backend='aot_eager_decomp_partition'"] * 3],
 }
 DRAWS = ("dropout(", "dropout2d(", "randn_like(")
 
 
-def complete(text: str) -> str:
+def complete(text: str, device: str = "cpu") -> str:
     forward = text.partition("def forward")[2].partition("torch.manual_seed")[0]
     members = textwrap.indent("\n".join(needed(MEMBERS, forward).values()), " " * 8)
     text = text.replace("...", f"def __init__(self):\n        super().__init__()\n{members}" if members else "", 1)
@@ -249,6 +303,10 @@ def complete(text: str) -> str:
     kept = [line for line in text.replace("dynamic=None, ", "").splitlines() if not line.startswith(unused)]
     if any(draw in forward for draw in DRAWS):
         kept.insert(0, "torch._inductor.config.fallback_random = True")
+    if device != "cpu":
+        kept.insert(0, f"torch.set_default_device({device!r})")
+        # By default cuDNN computes float32 with ten bits, in some kernels and not in others.
+        kept[:0] = ["torch.backends.cudnn.allow_tf32 = False"] * ("Conv" in members)
     return with_definitions(GLOBALS, "\n".join(kept).replace(", dynamic=None", "").replace("dynamic=None", ""))
 
 
@@ -256,7 +314,12 @@ GRAMMAR = Grammar(
     RULES,
     complete,
     {"Layer": (2, 4), "Step": (1, 3), "Inference": (1, 2), "Round": (2, 3)},
-    {"Script": 0.7, "Tensor": 0.15, "Outputs": 0.5, "Setting": 0.65, "Options": 0.9, "Optimizer": 0.2, "Layer": 0.35},
+    {"Script": 0.7, "Tensor": 0.15, "Outputs": 0.5, "Setting": 0.5, "Options": 0.9, "Optimizer": 0.2, "Layer": 0.35},
     "probed = model(batch)[0]\nprobed.requires_grad and probed.sum().backward()\n",
     [*RULES["Tensor"][:4], *RULES["Layer"][:4], *RULES["Step"][:3]],
 )
+
+
+def on_device(device: str) -> Grammar:
+    """The device's own kernels are what such a campaign is for, so every script goes through the whole compiler."""
+    return replace(GRAMMAR, rules={**RULES, "backend": [""]}, complete=functools.partial(complete, device=device))

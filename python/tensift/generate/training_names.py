@@ -110,6 +110,60 @@ GLOBALS = definitions("""
     def accumulate(total: torch.Tensor, t: torch.Tensor) -> None:
         total.add_(t.mean())
     keep_products = functools.partial(create_selective_checkpoint_contexts, [torch.ops.aten.mm.default, torch.ops.aten.addmm.default, torch.ops.aten.convolution.default])
+    class Rowwise(torch.autograd.Function):
+        @staticmethod
+        def forward(t):
+            return t.flip(0)
+        @staticmethod
+        def setup_context(ctx, inputs, output):
+            pass
+        @staticmethod
+        def backward(ctx, grad):
+            return grad.flip(0) * 2
+        @staticmethod
+        def vmap(info, dims, t):
+            return Rowwise.apply(t.movedim(dims[0], 1)), 1
+    @torch.compiler.nested_compile_region
+    def region(layer, t):
+        return layer(t).tanh() + t
+    class Wrapper(torch.Tensor):
+        @staticmethod
+        def __new__(cls, inner):
+            return torch.Tensor._make_wrapper_subclass(cls, inner.shape, inner.stride(), inner.storage_offset(), dtype=inner.dtype, device=inner.device)
+        def __init__(self, inner):
+            self.inner = inner
+        def __tensor_flatten__(self):
+            return ['inner'], None
+        @staticmethod
+        def __tensor_unflatten__(parts, *_):
+            return Wrapper(parts['inner'])
+        @classmethod
+        def __torch_dispatch__(cls, op, kinds, args, kwargs=None):
+            plain, named = pytree.tree_map_only(Wrapper, lambda t: t.inner, (args, kwargs or {}))
+            wrapped = pytree.tree_map_only(torch.Tensor, Wrapper, op(*plain, **named))
+            return torch.utils._python_dispatch.return_and_correct_aliasing(op, args, named, wrapped)
+    class Wrap(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, t):
+            return Wrapper(t.clone())
+        @staticmethod
+        def backward(ctx, grad):
+            return grad.inner.clone()
+    class Unwrap(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, t):
+            return t.inner.clone()
+        @staticmethod
+        def backward(ctx, grad):
+            return Wrapper(grad.clone())
+    class Loud(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, kinds, args=(), kwargs=None):
+            return super().__torch_function__(torch.sub if function is torch.Tensor.add else function, kinds, args, kwargs)
+    class Halving(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, kinds, args=(), kwargs=None):
+            out = function(*args, **kwargs or {})
+            return out / 2 if function in (torch.Tensor.add, F.linear) else out
     def weighted(t):
         return (t * torch.linspace(-1, 2, t.numel()).view(t.shape)).sum() / 8
 """)
@@ -147,6 +201,19 @@ MEMBERS = definitions("""
     self.clipped = nn.Linear(W, W)
     #+
     self.clipped.weight.register_hook(lambda grad: grad.tanh())
+    self.accumulating = nn.Linear(W, W)
+    #+
+    self.accumulating.bias.register_post_accumulate_grad_hook(lambda bias: setattr(bias, 'grad', bias.grad * 2))
+    self.rescaled = nn.Linear(W, W)
+    #+
+    self.rescaled.register_forward_pre_hook(lambda module, args, kwargs: ((args[0] * 2,), kwargs), with_kwargs=True)
+    self.orthogonal = nn.utils.parametrizations.orthogonal(nn.Linear(W, W), orthogonal_map='cayley')
+    self.wrapped = nn.Linear(W, W, bias=False)
+    #+
+    self.wrapped.weight = nn.Parameter(Wrapper(torch.randn(W, W) / 3), requires_grad=False)
+    self.stack = nn.Sequential(nn.Linear(W, W), nn.GELU(), nn.LayerNorm(W))
+    self.experts = nn.ModuleDict({'first': nn.Linear(W, W), 'second': nn.SiLU()})
+    self.lstm = nn.LSTM(W, W, batch_first=True)
     self.embedding = nn.Embedding(5, W, padding_idx=0)
     self.bounded = nn.Embedding(5, W, max_norm=1.0, scale_grad_by_freq=True)
     self.bag = nn.EmbeddingBag(5, W)
