@@ -19,9 +19,19 @@ bool isBeyondPrecheck(const Node& node) {
 
 }  // namespace
 
+// The 1st, the 8th, the 64th: one that the real compiler has cleared may yet be right for other arguments.
+bool DecompositionPrecheck::isDue(const std::string& suspicion) {
+  const uint64_t count = ++suspicions_[suspicion];
+  return std::has_single_bit(count) && std::countr_zero(count) % 3 == 0;
+}
+
 void DecompositionPrecheck::weigh(Candidate& candidate, const PackResult& result) {
   const Graph& graph = candidate.graph;
-  if (std::ranges::any_of(graph.nodes, isBeyondPrecheck)) return;
+  // Other operators are prechecked by the thousand. These get no test at all unless they are chosen.
+  if (std::ranges::any_of(graph.nodes, isBeyondPrecheck)) {
+    candidate.isSuspect = isDue(fmt::format("{} {}", graph.nodes.size(), graph.nodes.back().op));
+    return;
+  }
   candidate.isLowered = !result.lowered.empty();
   if (!candidate.features.empty())
     candidate.features.insert(candidate.features.end(), result.lowered.begin(), result.lowered.end());
@@ -30,9 +40,7 @@ void DecompositionPrecheck::weigh(Candidate& candidate, const PackResult& result
   if (!outcome.isBug() || (outcome.mismatch && outcome.mismatch->kind == Kind::Strides)) return;
   const int category =
       graph.inputs.empty() || outcome.eagerRejects ? -1 : static_cast<int>(info(graph.inputs[0].type.dtype).category);
-  const uint64_t count = ++suspicions_[fmt::format("{} {} {}", graph.nodes[0].op, category, failureKey(outcome))];
-  // The 1st, the 8th, the 64th: one that the real compiler has cleared may yet be right for other arguments.
-  candidate.isSuspect = std::has_single_bit(count) && std::countr_zero(count) % 3 == 0;
+  candidate.isSuspect = isDue(fmt::format("{} {} {}", graph.nodes[0].op, category, failureKey(outcome)));
   candidate.isLikelyToFail = true;
   candidate.mayCrash = outcome.failure.has_value();
 }

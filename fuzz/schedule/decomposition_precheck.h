@@ -14,6 +14,8 @@ class DecompositionPrecheck {
   void weigh(Candidate& candidate, const PackResult& result);
 
  private:
+  bool isDue(const std::string& suspicion);
+
   std::map<std::string, uint64_t> suspicions_;
 };
 

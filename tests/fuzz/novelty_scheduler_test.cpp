@@ -126,7 +126,9 @@ TEST(DecompositionPrecheck, DoesNotClearWhatItCannotSee) {
   Candidate sparse = applying("to_sparse");
   for (Candidate* candidate : {&dense, &sparse}) DecompositionPrecheck().weigh(*candidate, {{{Verdict::Ok}}});
   EXPECT_FALSE(dense.isLowered);
+  EXPECT_FALSE(dense.isSuspect);
   EXPECT_TRUE(sparse.isLowered);
+  EXPECT_TRUE(sparse.isSuspect);
 }
 
 TEST(Packing, JoinsOnlyProgramsThatCannotDisturbEachOther) {
