@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, tensift
 
@@ -17,10 +18,11 @@ REFERENCE_BUGS = {
 POLL_SECONDS = 5
 
 
-def seconds_to_find(release: str, signatures: set[str], seed: int, limit: float) -> dict[str, float]:
+def seconds_to_find(release: str, signatures: set[str], seed: int, limit: float, out: Path | None) -> dict[str, float]:
     """A crash's signature names its assertion, whatever chain of operators leads there."""
     found: dict[str, float] = {}
-    with tempfile.TemporaryDirectory() as workdir:
+    with tempfile.TemporaryDirectory() as scratch:
+        workdir = (out or Path(scratch)) / f"{release}-{seed}"
         campaign = ["--target", "torch", "--torch", release, "--no-seeds", "--jobs", 1, "--seed", seed]
         command = command_for("fuzz", *campaign, "--workdir", workdir)
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -38,6 +40,7 @@ def main() -> None:
     parser.add_argument("releases", nargs="*", default=list(REFERENCE_BUGS))
     parser.add_argument("--limit", type=float, default=600, help="CPU seconds for one campaign")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--out", type=Path, help="keep the work folders here")
     options = parser.parse_args()
     print_heading("bug", "release", "median", "CPU seconds by seed")
     for release in options.releases:
@@ -45,7 +48,10 @@ def main() -> None:
             name: tensift("run", ROOT / "examples" / f"{name}.graph", "--torch", release)["signature"]
             for name in REFERENCE_BUGS[release]
         }
-        runs = [seconds_to_find(release, set(signatures.values()), seed, options.limit) for seed in options.seeds]
+        runs = [
+            seconds_to_find(release, set(signatures.values()), seed, options.limit, options.out)
+            for seed in options.seeds
+        ]
         for name, signature in signatures.items():
             times = [run.get(signature, math.inf) for run in runs]
             print_row(name, release, f"{statistics.median(times):.0f}", ", ".join(f"{one:.0f}" for one in times))
