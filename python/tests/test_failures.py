@@ -1,6 +1,6 @@
 from traceback import FrameSummary
 
-from torch._dynamo.exc import Unsupported
+from torch._dynamo.exc import UncapturedHigherOrderOpError, Unsupported
 
 from tensift.worker.failures import MAX_TEXT, describe, innermost_frame, shortened
 from tensift.worker.internals import PACKAGE
@@ -30,3 +30,20 @@ def test_a_long_message_keeps_its_first_line_and_first_error():
 def test_a_limit_that_the_compiler_calls_not_yet_implemented_is_a_refusal():
     assert describe(NotImplementedError("NYI: the embedding dimension must be at least 16"), "compiled")["declined"]
     assert not describe(NotImplementedError("unexpected group: (144, 1) != (8, 1)"), "compiled")["declined"]
+
+
+def test_a_graph_break_inside_a_higher_order_operator_is_a_refusal_and_another_error_there_is_not():
+    for inner, is_declined in [
+        (Unsupported("Module-level backwards hooks require compiled autograd"), True),
+        (Unsupported("RuntimeError when making fake tensor call"), False),
+        (KeyError("s0"), False),
+    ]:
+        error = UncapturedHigherOrderOpError("It has to be captured completely")
+        error.__cause__ = inner
+        assert describe(error, "compiled")["declined"] == is_declined
+
+
+def test_a_limit_that_the_compiler_states_in_a_plain_error_is_a_refusal():
+    stated = RuntimeError("During the backward, we encountered a tensor subclass where we guessed its\nmetadata")
+    assert describe(stated, "compiled")["declined"]
+    assert not describe(RuntimeError("a tensor subclass has no storage"), "compiled")["declined"]

@@ -128,15 +128,15 @@ GLOBALS = definitions("""
         return layer(t).tanh() + t
     class Wrapper(torch.Tensor):
         @staticmethod
-        def __new__(cls, inner):
-            return torch.Tensor._make_wrapper_subclass(cls, inner.shape, inner.stride(), inner.storage_offset(), dtype=inner.dtype, device=inner.device)
-        def __init__(self, inner):
+        def __new__(cls, inner, size=None, strides=None):
+            return torch.Tensor._make_wrapper_subclass(cls, size or inner.shape, strides or inner.stride(), inner.storage_offset(), dtype=inner.dtype, device=inner.device)
+        def __init__(self, inner, *_):
             self.inner = inner
         def __tensor_flatten__(self):
             return ['inner'], None
         @staticmethod
-        def __tensor_unflatten__(parts, *_):
-            return Wrapper(parts['inner'])
+        def __tensor_unflatten__(parts, _, size, strides):
+            return Wrapper(parts['inner'], size, strides)
         @classmethod
         def __torch_dispatch__(cls, op, kinds, args, kwargs=None):
             plain, named = pytree.tree_map_only(Wrapper, lambda t: t.inner, (args, kwargs or {}))

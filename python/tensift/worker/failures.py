@@ -39,8 +39,8 @@ DECLINING_TO_DEPLOY = re.compile(
 )
 # What an exported program says of sizes that it was not made for.
 RULED_OUT = re.compile(r"^Guard failed: |^Expected input at \*")
-# What cond and its kin say of a body that they do not take.
-HIGHER_ORDER_LIMIT = "might be aliasing the input or the output"
+# Limits that the compiler states in a plain error: on the body of cond and its kin, and on the gradient of a subclass.
+STATED_LIMIT = re.compile(r"might be aliasing the input or the output|a tensor subclass where we guessed its")
 COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 
@@ -76,7 +76,7 @@ def trace_of(error: BaseException) -> str:
 def says_unsupported(error: BaseException) -> bool:
     """Any other "not supported" may come from an operator that only the compiler chose to call."""
     speaks_for_compiler = isinstance(error, NotImplementedError) or COMPILER.search(str(error).split("\n")[0])
-    return bool(speaks_for_compiler and DECLINING.search(str(error))) or HIGHER_ORDER_LIMIT in str(error)
+    return bool((speaks_for_compiler and DECLINING.search(str(error))) or STATED_LIMIT.search(str(error)))
 
 
 def is_limit_of_stand_in(error: BaseException, frames: list[traceback.FrameSummary]) -> bool:

@@ -300,6 +300,9 @@ def is_open_refusal(error: BaseException) -> bool:
     # Some releases raise the failure of a meta kernel as if it were a graph break.
     if "when making fake tensor call" in str(error).partition("\n")[0]:
         return False
+    # A graph break inside a higher-order operator, where it cannot fall back on eager.
+    if type(error).__name__ == "UncapturedHigherOrderOpError" and (inner := error.__cause__ or error.__context__):
+        return is_open_refusal(inner)
     return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ in REFUSALS
 
 
