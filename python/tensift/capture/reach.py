@@ -3,6 +3,7 @@
 import argparse
 import collections
 import contextlib
+import enum
 import functools
 import os
 import re
@@ -127,6 +128,11 @@ def of_attributes(place: Place, attributes: Mapping[Any, Any], with_private: boo
             yield step, attributes[name]
 
 
+def is_data_of(kind: type, name: str) -> bool:
+    """Under names like `_this_`, an enumeration caches the flags that anyone has combined."""
+    return not is_bookkeeping(name) and not (issubclass(kind, enum.Enum) and name[0] == name[-1] == "_")
+
+
 def of_class(place: Place, kind: type) -> Parts:
     if not is_users_module(kind.__module__):
         return
@@ -137,7 +143,7 @@ def of_class(place: Place, kind: type) -> Parts:
         elif isinstance(member, property):
             yield place.then(f".{name}.fget"), member.fget
             yield place.then(f".{name}.fset"), member.fset
-        elif name not in TRACING_PROTOCOL and (isinstance(member, types.FunctionType) or not is_bookkeeping(name)):
+        elif name not in TRACING_PROTOCOL and (isinstance(member, types.FunctionType) or is_data_of(kind, name)):
             yield place.then(f".{name}"), member
     yield place.then(".__bases__"), kind.__bases__
 
