@@ -238,7 +238,10 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const bool errsByNorm = step.has(kLapack) && result.requires_grad();
     if ((computesOnIntegers || errsByNorm) && step.has(kComposite) && !step.isPointwise)
       addErrorOfLargest(host, random_);
-    if (variation_.approximates && step.has(kComposite) && step.isPointwise) addAbsoluteError(host, random_);
+    // It may be computed as a - b * floor(a / b), which cancels.
+    const bool isRemainder = step.has(kWraps) && !step.has(kPole);
+    if (isRemainder || (variation_.approximates && step.has(kComposite) && step.isPointwise))
+      addAbsoluteError(host, random_);
     for (size_t i = 0; i < plain.cells.size(); ++i) {
       const auto isCopiedFrom = [&](const Tensor& operand) {
         return operand.cells.size() == plain.cells.size() && operand.number(i) == plain.number(i);

@@ -59,6 +59,13 @@ TEST(Judge, AllowsAFusedMultiplyAddOnlyWhereTheTargetHasThem) {
   EXPECT_TRUE(isBug(1e-4, onGpu));
 }
 
+TEST(Judge, AllowsARemainderToCancelButNotToWrapAround) {
+  const std::string body =
+      "input a f32[1] values=[1.122]\ninput b f32[] values=[-0.022]\nr = remainder(a, b)\nreturn r";
+  EXPECT_EQ(verdictOf(body, setTo({0})), Verdict::Ok);
+  EXPECT_EQ(verdictOf(body, setTo({-0.022})), Verdict::Mismatch);
+}
+
 TEST(Judge, AllowsTheGradientsOfSeveralUsesToBeAddedInAnyOrder) {
   const Graph graph = graphOf(
       "input x f32[1] requires_grad\nd = sub(x, x)\ny = mul(d, 3000.1)\nz = mul(x, 0.6)\nreturn y, z\nbackward");
