@@ -59,11 +59,11 @@ TEST(Judge, AllowsAFusedMultiplyAddOnlyWhereTheTargetHasThem) {
   EXPECT_TRUE(isBug(1e-4, onGpu));
 }
 
-TEST(Judge, AllowsARemainderToCancelButNotToWrapAround) {
+TEST(Judge, AllowsARemainderToCancelButNotToMissAnExactZero) {
   const std::string body =
       "input a f32[1] values=[1.122]\ninput b f32[] values=[-0.022]\nr = remainder(a, b)\nreturn r";
   EXPECT_EQ(verdictOf(body, setTo({0})), Verdict::Ok);
-  EXPECT_EQ(verdictOf(body, setTo({-0.022})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf("input a f32[1] values=[1.5]\nr = remainder(a, 0.5)\nreturn r", setTo({0.5})), Verdict::Mismatch);
 }
 
 TEST(Judge, AllowsTheGradientsOfSeveralUsesToBeAddedInAnyOrder) {
