@@ -25,6 +25,9 @@ std::string folderOf(const std::string& module) {
 // A vendor's backend gets its graphs from Dynamo and AOTAutograd, and is after bugs of its own.
 GeneratorWeights generatorWeights(const TargetSpec& spec) {
   const std::string& backend = spec.settings.backend;
+  // Its own tests leave Inductor few wrong chains of everyday operators. A plug-in's passes may have any.
+  if (backend == CompileSettings().backend && spec.settings.imports.empty())
+    return {{"sweep", 48}, {"alias", 30}, {"chains", 9}};
   if (backend == CompileSettings().backend || backend == "eager" || backend.starts_with("aot_")) return {};
   return {{"chains", 90}, {"fusion", 18}, {"sweep", 12}, {"alias", 2}, {"training", 2}, {"state", 0}, {"mutants", 2}};
 }
