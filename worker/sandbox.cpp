@@ -88,10 +88,11 @@ std::vector<sock_filter> systemCallFilter() {
     for (const scmp_datum_t mode : {O_RDONLY, O_ACCMODE})
       answer(call, EACCES, {{flags, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE, O_TRUNC | mode}});
   }
-  std::vector<sock_filter> filter(BPF_MAXINSNS);
-  size_t bytes = filter.size() * sizeof(sock_filter);
+  // Given more room than the program needs, libseccomp 2.6.0 fills it from beyond the program's end.
+  size_t bytes = 0;
+  check(seccomp_export_bpf_mem(rules.get(), nullptr, &bytes));
+  std::vector<sock_filter> filter(bytes / sizeof(sock_filter));
   check(seccomp_export_bpf_mem(rules.get(), filter.data(), &bytes));
-  filter.resize(bytes / sizeof(sock_filter));
   return filter;
 }
 
