@@ -125,18 +125,21 @@ class BatchJob : public Job {
   }
 
   void fuzzScripts(size_t generator) {
-    const ScriptRounds::Result result =
-        scripts_.run({{campaign_.seed, campaign_.options, generatorName(generator)},
-                      random_.bits(),
-                      std::min(kScriptsInRound, runsLeft()),
-                      isRepeatable() ? 1e9 : std::min(kSecondsOfScripts, secondsLeft())});
-    const uint64_t scripts = std::reduce(result.verdicts.begin(), result.verdicts.end());
-    const double seconds = runner_.takeCpuSeconds() + result.cpuSeconds;
+    const Provenance provenance{campaign_.seed, campaign_.options, generatorName(generator)};
+    ScriptRounds::Result result = scripts_.screen({provenance, random_.bits(), std::min(kScriptsInRound, runsLeft()),
+                                                   isRepeatable() ? 1e9 : std::min(kSecondsOfScripts, secondsLeft())});
+    GeneratorTally spent{std::reduce(result.verdicts.begin(), result.verdicts.end()), runner_.takeCpuSeconds()};
     count(result.verdicts);
-    credit(generator, {scripts, seconds});
-    const double yield = (noteCoverage(result.coverage) ? kYieldOfCoverage : 0) +
-                         (result.newBug ? yieldOf(rankingOf(*result.newBug).priority) : 0);
-    scheduler_.note(generator, isRepeatable() ? static_cast<double>(scripts) : seconds, yield);
+    credit(generator, spent);
+    double yield = noteCoverage(result.coverage) ? kYieldOfCoverage : 0;
+    if (result.suspect) {
+      countOne(scripts_.settle(result, provenance));
+      const GeneratorTally ofTriage{1, result.cpuSeconds};
+      credit(generator, ofTriage);
+      spent += ofTriage;
+      yield += result.newBug ? yieldOf(rankingOf(*result.newBug).priority) : 0;
+    }
+    scheduler_.note(generator, isRepeatable() ? static_cast<double>(spent.programs) : spent.cpuSeconds, yield);
     setActivity("");
   }
 
@@ -230,10 +233,14 @@ class BatchJob : public Job {
     return outcomes;
   }
 
-  void tally(const Candidate& candidate, const Outcome& outcome) {
+  void countOne(Verdict verdict) {
     VerdictCounts counts{};
-    counts[static_cast<size_t>(outcome.verdict)] = 1;
+    counts[static_cast<size_t>(verdict)] = 1;
     count(counts);
+  }
+
+  void tally(const Candidate& candidate, const Outcome& outcome) {
+    countOne(outcome.verdict);
     credit(candidate.generator, {1, 0});
     for (const NamedArg& option : candidate.graph.options) {
       if (outcome.message.find("Unexpected optimization option " + option.keyword + ",") != std::string::npos)

@@ -22,7 +22,7 @@ ScriptRounds::ScriptRounds(SupervisedTarget& runner, Store& store, TriageListene
   if (baseline) baseline_.emplace(inSandbox(std::move(*baseline)));
 }
 
-ScriptRounds::Result ScriptRounds::run(const Orders& orders) {
+ScriptRounds::Result ScriptRounds::screen(const Orders& orders) {
   const TargetSpec& spec = runner_.spec();
   for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
     if (bug.script && bug.target.compiler() == spec.compiler()) avoided_.insert(bug.script->constructs);
@@ -44,15 +44,15 @@ ScriptRounds::Result ScriptRounds::run(const Orders& orders) {
   for (size_t v = 0; v < kVerdictNames.size(); ++v)
     result.verdicts.at(v) = reply.at("verdicts").value(kVerdictNames[v], uint64_t{0});
   if (!reply.contains("suspect")) return result;
-  const Script script{.source = reply["suspect"].at("source"), .constructs = reply["suspect"].at("constructs")};
-  // A reduction may end at what is known.
-  const bool isKnown = !avoided_.insert(script.constructs).second && !script.constructs.empty();
-  const Verdict screened = reply["suspect"].at("symptom") == "mismatch" ? Verdict::Mismatch : Verdict::Crash;
-  ++result.verdicts.at(static_cast<size_t>(isKnown ? screened : triage(script, orders.provenance, result)));
+  result.suspect = {.source = reply["suspect"].at("source"), .constructs = reply["suspect"].at("constructs")};
+  if (reply["suspect"].at("symptom") == "mismatch") result.symptom = Verdict::Mismatch;
   return result;
 }
 
-Verdict ScriptRounds::triage(const Script& script, const Provenance& provenance, Result& result) {
+Verdict ScriptRounds::settle(Result& result, const Provenance& provenance) {
+  const Script& script = result.suspect.value();
+  // A reduction may end at what is known.
+  if (!avoided_.insert(script.constructs).second && !script.constructs.empty()) return result.symptom;
   if (baseline_ && runScript(*baseline_, script).outcome.verdict != Verdict::Ok) {
     listener_.onNoRegression();
     return Verdict::Inconclusive;

@@ -20,15 +20,18 @@ class ScriptRounds {
   struct Result {
     VerdictCounts verdicts{};
     PackResult coverage{};
+    std::optional<Script> suspect{};
+    Verdict symptom = Verdict::Crash;
     std::optional<Bug> newBug{};
     // Of triage. The runner counts its own.
     double cpuSeconds = 0;
   };
-  Result run(const Orders& orders);
+  // Ends at the first suspect, which is not among the verdicts.
+  Result screen(const Orders& orders);
+  // Gives the verdict on the suspect. This can outlast the campaign.
+  Verdict settle(Result& result, const Provenance& provenance);
 
  private:
-  Verdict triage(const Script& script, const Provenance& provenance, Result& result);
-
   SupervisedTarget& runner_;
   Store& store_;
   TriageListener listener_;

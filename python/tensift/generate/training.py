@@ -304,6 +304,7 @@ def complete(text: str, device: str = "cpu") -> str:
     if any(draw in forward for draw in DRAWS):
         kept.insert(0, "torch._inductor.config.fallback_random = True")
     if device != "cpu":
+        kept = [line.replace("autocast('cpu'", f"autocast({device.partition(':')[0]!r}") for line in kept]
         kept.insert(0, f"torch.set_default_device({device!r})")
         # By default cuDNN computes float32 with ten bits, in some kernels and not in others.
         kept[:0] = ["torch.backends.cudnn.allow_tf32 = False"] * ("Conv" in members)
