@@ -4,6 +4,7 @@
 
 #include "fuzz/generate/inputs.h"
 #include "graph/ir/edit.h"
+#include "support/error.h"
 
 namespace tensift {
 namespace {
@@ -45,15 +46,27 @@ void breakIntegers(Graph& graph, Random& random) {
   }
 }
 
+bool isRejected(const Graph& graph) {
+  try {
+    return runEager(graph).failure.has_value();
+  } catch (const InputError&) {
+    // Its result is one that tensift cannot hold.
+    return false;
+  }
+}
+
 }  // namespace
 
-void injectInvalidArgument(Graph& graph, Random& random) {
+void injectInvalidArgument(Graph& graph, Random& random, const TrialHook& onTrial) {
   // These promise that their caller has checked.
   const auto trustsCaller = [](const Node& node) { return node.op.starts_with("_unsafe") || !node.callees().empty(); };
   if (graph.inputs.empty() || std::ranges::any_of(graph.nodes, trustsCaller)) return;
-  graph.furtherCalls.clear();
-  graph.backward = false;
-  random.oneOf({breakArgument, breakArgument, breakDTypes, breakDTypes, breakSize, breakIntegers})(graph, random);
+  Graph broken = graph;
+  broken.furtherCalls.clear();
+  broken.backward = false;
+  random.oneOf({breakArgument, breakArgument, breakDTypes, breakDTypes, breakSize, breakIntegers})(broken, random);
+  onTrial(broken);
+  if (isRejected(broken)) graph = std::move(broken);
 }
 
 }  // namespace tensift

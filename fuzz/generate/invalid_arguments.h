@@ -1,14 +1,13 @@
 #pragma once
 
-#include "graph/ir/graph.h"
-#include "support/random.h"
+#include "fuzz/generate/builder.h"
 
 namespace tensift {
 
 inline constexpr double kInvalidRate = 0.03;
 
-// Makes one mistake of the kind that users make, and repairs nothing: a wrong argument, dtype, size or index. Eager
-// rejects most such programs, and the rest reach corners that the roles never propose.
-void injectInvalidArgument(Graph& graph, Random& random);
+// Makes one mistake of the kind that users make, and repairs nothing: a wrong argument, dtype, size or index. It is
+// taken back if eager lets it pass, since a kernel that has not checked its arguments defines no result.
+void injectInvalidArgument(Graph& graph, Random& random, const TrialHook& onTrial);
 
 }  // namespace tensift

@@ -64,7 +64,7 @@ Graph sampleProgram(Random& random, size_t operators, const TrialHook& onTrial, 
   if (random.chance(0.25)) outputs.push_back(random.pick(builder.operands()).name);
   Graph graph = builder.finish(std::move(outputs));
   if (random.chance(0.8)) shareRandomNumbers(graph);
-  if (random.chance(kInvalidRate)) injectInvalidArgument(graph, random);
+  if (random.chance(kInvalidRate)) injectInvalidArgument(graph, random, onTrial);
   return graph;
 }
 

@@ -62,7 +62,7 @@ std::optional<Graph> sweepProgram(const Generation& generation) {
   if (!(op == nullptr ? growCall() : growOnNewInput(builder, *op))) return std::nullopt;
   Graph graph = builder.finish({});
   shareRandomNumbers(graph);
-  if (random.chance(kInvalidRate)) injectInvalidArgument(graph, random);
+  if (random.chance(kInvalidRate)) injectInvalidArgument(graph, random, generation.onTrial);
   return graph;
 }
 

@@ -252,7 +252,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
   const std::vector<at::Tensor> copied = uncopied ? tensorsIn(call.stack) : std::vector<at::Tensor>();
   const auto tied = mode == Mode::Perturbed && step.has(kTies) ? std::optional(call) : std::nullopt;
   const bool isClaimed =
-      variation_.claimed != nullptr && &node == &owner && node.results.back() == variation_.claimed->result;
+      variation_.claimed != nullptr && owner.callees().empty() && node.results.back() == variation_.claimed->result;
   const auto claimedCall = isClaimed ? std::optional(call) : std::nullopt;
   if (undisturbed) {
     invokeDisturbed(call, *undisturbed);

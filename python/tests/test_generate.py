@@ -45,11 +45,11 @@ def test_a_script_gets_only_the_definitions_that_it_needs():
 def test_a_reduction_leaves_the_one_construct_that_matters_and_it_is_then_avoided():
     grammar = state.GRAMMAR
     trees = (campaign.grow(grammar, Random(seed), ()) for seed in range(200))
-    tree = next(tree for tree in trees if ".extend(" in grammar.source(tree))
-    small = campaign.reduce(grammar, tree, lambda source: ".extend(" in source and screening.runs_in_eager(source))
-    assert grammar.constructs(small) == {"_.extend(_)"}
+    tree = next(tree for tree in trees if ".insert(" in grammar.source(tree))
+    small = campaign.reduce(grammar, tree, lambda source: ".insert(" in source and screening.runs_in_eager(source))
+    assert grammar.constructs(small) == {"_.insert(_, _)"}
     avoided = [grammar.constructs(small)]
-    assert not any(".extend(" in grammar.source(campaign.grow(grammar, Random(seed), avoided)) for seed in range(60))
+    assert not any(".insert(" in grammar.source(campaign.grow(grammar, Random(seed), avoided)) for seed in range(60))
 
 
 def off_by_one(module, inputs):

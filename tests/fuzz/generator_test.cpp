@@ -1,6 +1,7 @@
 
 #include <set>
 
+#include "fuzz/generate/invalid_arguments.h"
 #include "fuzz/generators/random.h"
 #include "tests/helpers.h"
 
@@ -86,6 +87,21 @@ TEST(Generator, TheSeedDecidesTheProgram) {
     EXPECT_EQ(printGraph(generateProgram(random, 8, ignore)), samples()[seed].text);
     EXPECT_NE(samples()[seed].text, samples()[seed + 1].text);
   }
+}
+
+TEST(InvalidArguments, StayOnlyWhereEagerRejectsThem) {
+  // Eager takes any number for the reduction.
+  const Graph valid = graphOf("input x f32[2,3]\ninput t i64[2] range=[0,3]\ny = nll_loss(x, t, none, 1)\nreturn y");
+  Random random(1);
+  int changed = 0;
+  for (int tries = 0; tries < 100; ++tries) {
+    Graph graph = valid;
+    injectInvalidArgument(graph, random, [](const Graph&) {});
+    if (printGraph(graph) == printGraph(valid)) continue;
+    ++changed;
+    EXPECT_TRUE(runEager(graph).failure) << printGraph(graph);
+  }
+  EXPECT_GT(changed, 10);
 }
 
 }  // namespace

@@ -271,6 +271,7 @@ TEST(Judge, ATieExcusesNoIndexOfAnotherElement) {
   }
   EXPECT_EQ(verdictOf(tied + "v, y = sort(x)\nreturn y", setTo({0, 4, 2, 3, 1})), Verdict::Inconclusive);
   EXPECT_EQ(verdictOf(tied + "v, y = sort(x)\nreturn y", setTo({0, 4, 3, 2, 1})), Verdict::Mismatch);
+  EXPECT_EQ(verdictOf(tied + "input n = 1\nv, y = max(x, n)\nreturn y", setTo({3})), Verdict::Inconclusive);
   // Rounding may order these otherwise.
   EXPECT_EQ(verdictOf("input x bf16[3] values=[1, 1.0078125, 1]\ne = exp(x)\ns = sub(e, x)\ny = argmin(s)\nreturn y",
                       setTo({1})),
