@@ -23,7 +23,7 @@ STAGE_BY_FOLDER = {
 }
 # Errors of every cause pass through these. The last has the checks that generated code makes for any operator.
 CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/", "_inductor/runtime/runtime_utils.py")
-DECLINING = re.compile(r"not (yet |currently )?(support|handle)|is banned|\bNYI\b", re.IGNORECASE)
+DECLINING = re.compile(r"not (yet |currently )?(support|handle)|currently unsupported|is banned|\bNYI\b", re.IGNORECASE)
 NO_DEVICE = re.compile(
     r"NVIDIA driver|(compiled|linked) with(out)? (support for )?cuda|'CUDA' backend|No CUDA|ATen_cuda", re.IGNORECASE
 )
