@@ -167,10 +167,13 @@ SwarmConfig functionSwarm(const SwarmConfig& outer) {
                     .extents = outer.extents,
                     .isOrdinary = outer.isOrdinary,
                     .isExact = outer.isExact};
+  if (outer.filter->namesOperators || outer.isOrdinary) {
+    swarm.families = outer.families;
+    return swarm;
+  }
   for (const FamilyShare& share : kShares) {
     if (share.suitsFunctions) swarm.families.insert(swarm.families.end(), share.weight, rowsOf(share));
   }
-  if (outer.filter->namesOperators || outer.isOrdinary) swarm.families = outer.families;
   return swarm;
 }
 

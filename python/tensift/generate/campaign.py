@@ -1,5 +1,6 @@
 """Makes scripts, screens them, and cuts each suspect back to what its failure needs."""
 
+import functools
 import re
 import statistics
 import time
@@ -94,7 +95,9 @@ def choose_grammar(generator: str, random: Random, tests_own_backend: bool, devi
     grammars, weights = zip(*GRAMMARS[generator], strict=True)
     grammar: Grammar = random.choices(grammars, weights)[0]
     if grammar is training.GRAMMAR and device != "cpu":
-        grammar = training.on_device(device)
+        grammar = replace(grammar, complete=functools.partial(training.complete, device=device))
+        # The device's own kernels are what such a campaign is for.
+        tests_own_backend = True
     return replace(grammar, rules={**grammar.rules, "backend": [""]}) if tests_own_backend else grammar
 
 

@@ -1,8 +1,6 @@
 """The generator `training`: a module, and some steps of training it or of frozen inference."""
 
-import functools
 import textwrap
-from dataclasses import replace
 
 from .grammar import Grammar, lines, needed, with_definitions
 from .training_names import GLOBALS, MEMBERS
@@ -319,8 +317,3 @@ GRAMMAR = Grammar(
     "probed = model(batch)[0]\nprobed.requires_grad and probed.sum().backward()\n",
     [*RULES["Tensor"][:4], *RULES["Layer"][:4], *RULES["Step"][:3]],
 )
-
-
-def on_device(device: str) -> Grammar:
-    """The device's own kernels are what such a campaign is for, so every script goes through the whole compiler."""
-    return replace(GRAMMAR, rules={**RULES, "backend": [""]}, complete=functools.partial(complete, device=device))
