@@ -23,8 +23,9 @@ void check(Options options) {
   const std::string release = version.substr(0, version.find('+'));
   fmt::print("| bug | on {} | its file |\n|---|---|---|\n", release);
   for (const KnownBug& known : knownBugs()) {
-    const Outcome outcome =
-        known.script ? runScript(targetOf(known), *known.script).outcome : targetOf(known).run(known.graph);
+    const Outcome outcome = known.program.script() != nullptr
+                                ? runScript(targetOf(known), *known.program.script()).outcome
+                                : targetOf(known).run(known.program.graph());
     const std::string symptom = symptomOf(outcome);
     const bool isListed = std::ranges::count(outcome.isBug() ? known.affected : known.unaffected, release) > 0;
     const bool isRecognised = !outcome.isBug() || std::ranges::count(known.symptoms, symptom) > 0;

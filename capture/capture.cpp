@@ -51,15 +51,16 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
 namespace {
 
 Json scriptRequest(const SupervisedTarget& target, const Script& script, const RunOverrides& overrides,
-                   GraphsWanted wanted, const Trial& trial) {
+                   GraphsWanted wanted, const ScriptLimits& limits) {
   return {{"do", "script"},
           {"script", script},
           {"overrides", overrides},
           {"seconds", target.spec().timeoutSeconds},
-          {"cpu_seconds", trial.cpuSeconds},
-          {"seeks", trial.seeks ? Json(*trial.seeks) : Json()},
-          {"counts_errors", trial.countsErrors},
+          {"cpu_seconds", limits.cpuSeconds},
+          {"seeks", limits.seeks ? Json(*limits.seeks) : Json()},
+          {"counts_errors", limits.countsErrors},
           {"traces", true},
+          {"notes_files", limits.notesFiles},
           {"graphs", wanted != GraphsWanted::None},
           {"all_calls", wanted == GraphsWanted::OfAllCalls},
           {"weights", wanted == GraphsWanted::WithWeights}};
@@ -84,6 +85,7 @@ Capture captureFor(SupervisedTarget& target, Json request) {
   capture.call = reply.at("call");
   capture.settings = {capture.call.at("backend"), capture.call.at("device")};
   capture.errorsInEager = reply.value("errors_in_eager", 0);
+  capture.files = reply.value("files", capture.files);
   capture.gap = reply.at("gap");
   capture.undoings = capture.call.at("undoings");
   capture.options = capture.call.at("options");
@@ -94,27 +96,28 @@ Capture captureFor(SupervisedTarget& target, Json request) {
 }  // namespace
 
 Capture runScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, GraphsWanted wanted,
-                  const Trial& trial) {
-  Json request = scriptRequest(target, script, overrides, wanted, trial);
+                  const ScriptLimits& limits) {
+  Json request = scriptRequest(target, script, overrides, wanted, limits);
   Capture capture = captureFor(target, request);
-  const bool seeksAnother = trial.seeks && trial.seeks->verdict != Verdict::Timeout;
+  const bool seeksAnother = limits.seeks && limits.seeks->verdict != Verdict::Timeout;
   if (capture.outcome.verdict != Verdict::Timeout || seeksAnother) return capture;
   request["seconds"] = 2 * target.spec().timeoutSeconds;
   return captureFor(target, request);
 }
 
-void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, const Trial& trial) {
-  target.start(scriptRequest(target, script, overrides, GraphsWanted::None, trial));
+void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides,
+                 const ScriptLimits& limits) {
+  target.start(scriptRequest(target, script, overrides, GraphsWanted::None, limits));
 }
 
-ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner) {
+ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproSetting setting) {
   const fs::path folder = target.inbox();
   writeFile(folder / "repro.py", program.source);
   for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
   const auto answer = target.request({{"do", "repro"},
                                       {"folder", folder},
-                                      {"is_fresh", manner == ReproManner::Fresh},
-                                      {"compiles", manner != ReproManner::WarmWithoutCompiler}});
+                                      {"is_fresh", setting == ReproSetting::Fresh},
+                                      {"compiles", setting != ReproSetting::WarmWithoutCompiler}});
   if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);
   const Json& reply = std::get<Json>(answer);
   return {reply.at("status").is_null() ? std::nullopt : std::optional<int>(reply["status"]), reply.at("output")};

@@ -41,6 +41,8 @@ struct Capture {
   std::vector<std::string> undoings{};
   // The names of the `options` that it gives torch.compile.
   std::vector<std::string> options{};
+  // If they were noted: the user's files that it has read, but for modules.
+  std::vector<std::string> files{};
   double cpuSeconds = 0;
   // If they were counted: the statements that raise with compilation off.
   int errorsInEager = 0;
@@ -53,18 +55,20 @@ struct Capture {
 enum class GraphsWanted { None, WithoutWeights, WithWeights, OfAllCalls };
 
 // For a candidate of a reduction, or a step of a bisection.
-struct Trial {
+struct ScriptLimits {
   // Only what can show this failure is done.
   std::optional<Outcome> seeks{};
   // For each of the script's processes, and not for the C++ compiler's. Zero is no limit.
   int cpuSeconds = 0;
   bool countsErrors = false;
+  bool notesFiles = false;
 };
 
 Capture runScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides = {},
-                  GraphsWanted wanted = GraphsWanted::None, const Trial& trial = {});
+                  GraphsWanted wanted = GraphsWanted::None, const ScriptLimits& limits = {});
 // Sets the worker going. The next request must be `runScript` with the same arguments, and no graphs wanted.
-void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, const Trial& trial);
+void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides,
+                 const ScriptLimits& limits);
 
 struct ReproRun {
   // Nothing if it had to be stopped.
@@ -72,9 +76,9 @@ struct ReproRun {
   std::string output;
 };
 
-enum class ReproManner { Fresh, Warm, WarmWithoutCompiler };
+enum class ReproSetting { Fresh, Warm, WarmWithoutCompiler };
 
 // Runs a program in an empty folder, as a person would. A fork of a warm interpreter tells nearly as much, and sooner.
-ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproManner manner);
+ReproRun runRepro(SupervisedTarget& target, const PythonProgram& program, ReproSetting setting);
 
 }  // namespace tensift

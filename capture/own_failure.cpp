@@ -4,6 +4,7 @@
 
 #include "capture/script_run.h"
 #include "oracle/judge/tolerances.h"
+#include "outcome/refusals.h"
 
 namespace tensift {
 namespace {
@@ -26,7 +27,7 @@ std::string subjectOf(const OwnFailure& own) {
 
 Outcome accusationOf(const OwnFailure& own) {
   const Failure& failure = own.failure;
-  if (failure.declined) return {Verdict::Unsupported, "the compiler declines " + headline(failure)};
+  if (std::optional<Outcome> refusal = judgeRefusal(failure)) return *refusal;
   const bool isCheck = own.isRaisedByScript || (failure.type == "AssertionError" && failure.stage == kCompiledStage);
   Outcome outcome = failedWith(Verdict::Crash, failure);
   if (isCheck) {

@@ -41,6 +41,7 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
           {"cpu_seconds", 0},
           {"forgives", true},
           {"traces", true},
+          {"notes_files", false},
           {"shaken_runs", 0},
           {"mode", "compare"},
           {"rounding", 0},

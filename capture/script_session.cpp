@@ -36,6 +36,7 @@ class Session {
       : python_(python), status_(status), request_(request), orders_(ordersFor(python, request.at("script"))) {
     for (const char* field : {"overrides", "seconds", "cpu_seconds", "traces"}) orders_[field] = request.at(field);
     orders_["shaken_runs"] = shakenRuns;
+    orders_["notes_files"] = request.at("notes_files");
     if (!request.at("seeks").is_null()) sought_ = request["seeks"].get<Outcome>();
   }
 
@@ -83,6 +84,7 @@ class Session {
     if (kind == "compiled") finish(event);
     if (kind == "abandoned") abandon(event);
     if (kind == "backward") awaitedGradients_.insert(event.at("call").get<std::string>());
+    if (kind == "read") reply_["files"].push_back(event.at("file"));
     if (kind == "unchecked") unchecked_.push_back(event.at("what"));
     if (kind == "other_compiler") otherCompilers_.insert(event.at("name").get<std::string>());
     if (kind == "error" && isFirstRun()) noteError(event);

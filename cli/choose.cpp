@@ -205,11 +205,11 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
     if (options.imports.empty()) merged.imports = own.settings.imports;
     merged.timeoutSeconds = options.timeoutSeconds.value_or(own.timeoutSeconds);
   }
-  if (bug.script) checkRunsScripts(merged.target);
+  if (bug.program.script() != nullptr) checkRunsScripts(merged.target);
   TargetSpec spec = chooseTargets(merged, false).front();
   if (spec.settings.folder.empty() && spec.compiler() == own.compiler()) spec.settings.folder = own.settings.folder;
   spec.isSandboxed = own.isSandboxed && spec.can().runsInPython && choosesSandbox(options);
-  if (bug.script) allowFoldersOf(*bug.script, spec);
+  if (bug.program.script() != nullptr) allowFoldersOf(*bug.program.script(), spec);
   return spec;
 }
 

@@ -9,9 +9,7 @@
 #include <ranges>
 
 #include "cli/options.h"
-#include "graph/text/text.h"
 #include "store/bug_status.h"
-#include "store/known_match.h"
 #include "store/priority.h"
 #include "targets/torch/release.h"
 
@@ -19,6 +17,7 @@ namespace tensift {
 namespace {
 
 constexpr size_t kOperatorsInTable = 44;
+constexpr size_t kCasesShown = 8;
 
 // Relative where that is shorter, which is what a person wants to read and type.
 std::string shown(const fs::path& path) {
@@ -48,7 +47,7 @@ namespace {
 // The user's own. What another operator has computed is known by its line.
 std::map<std::string, std::string> namesOfInputs(const Bug& bug, bool shortensPaths) {
   std::map<std::string, std::string> names;
-  for (const Input& input : bug.graph.inputs) {
+  for (const Input& input : bug.program.graph().inputs) {
     const auto found = bug.source.find(input.name);
     if (found == bug.source.end()) continue;
     const SourcePlace& place = found->second;
@@ -61,7 +60,7 @@ std::map<std::string, std::string> namesOfInputs(const Bug& bug, bool shortensPa
 
 void printSource(const Bug& bug) {
   std::string_view label = "source";
-  for (const Node& node : bug.graph.nodes) {
+  for (const Node& node : bug.program.graph().nodes) {
     const auto found = bug.source.find(node.results.front());
     if (found == bug.source.end()) continue;
     const SourcePlace& place = found->second;
@@ -81,7 +80,7 @@ Document findingJson(const Outcome& outcome, const std::string& signature, const
   return json;
 }
 
-Document rankingJson(const Bug& bug) {
+Document rankingJson(const Finding& bug) {
   if (!bug.outcome.isBug()) return Document::object();
   const Ranking ranking = rankingOf(bug);
   return {{"priority", nameOf(ranking.priority)}, {"priority_reason", ranking.reason}};
@@ -103,10 +102,10 @@ Document bisectionJson(const Bisection& bisection) {
 }
 
 Document bugJson(const Bug& bug, const Workdir& workdir) {
-  const BugFiles files = workdir.bug(bug.id());
-  Document json{{"id", bug.id()}};
+  const BugFiles files = workdir.bug(bug.id);
+  Document json{{"id", bug.id}};
   json.update(findingJson(bug.outcome, bug.signature, bug.target));
-  const KnownBug* known = findKnown(bug);
+  const KnownBug* known = bug.known;
   json["known"] = known != nullptr;
   if (known != nullptr) json["known_as"] = known->name;
   if (known != nullptr && !known->report.empty()) json["public_report"] = known->report;
@@ -122,7 +121,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   json.update({{"hits", bug.hits},
                {"repeat_rate", bug.repeatRate},
                {"ops_before", bug.opsBefore},
-               {"ops_after", bug.operators().size()},
+               {"ops_after", bug.program.operators().size()},
                {"minimized", bug.reduced},
                {"environment", bug.environment},
                {"first_seen", bug.firstSeen},
@@ -132,7 +131,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
                {"report", files.report}});
   if (bug.target.can().runsInPython)
     json.update({{"python", bug.target.python}, {"backend", bug.target.settings.backend}});
-  if (bug.script) json.erase("graph");
+  if (bug.program.script() != nullptr) json.erase("graph");
   if (bug.repro.fails) json["repro_fails"] = *bug.repro.fails;
   if (!json.contains("stage") && !bug.bisection.stage.empty()) json["stage"] = bug.bisection.stage;
   json.update(bisectionJson(bug.bisection));
@@ -185,12 +184,14 @@ void printBugTable(std::vector<Bug> bugs, const Workdir& workdir) {
   for (const Bug& bug : bugs) {
     const std::string culprit = bug.outcome.stage() == kEagerStage ? std::string(kEagerStage) : bug.target.compiler();
     const BugStatus status = statusOf(bug);
-    rows.push_back({bug.id(), std::string(nameOf(rankingOf(bug).priority)), culprit,
-                    bug.outcome.label() + (status == BugStatus::New ? "" : fmt::format(", {}", nameOf(status))),
-                    std::to_string(bug.hits), fmt::format("{}{}", bug.operators().size(), bug.reduced ? "" : "*"),
-                    abbreviate(fmt::to_string(fmt::join(bug.operators(), bug.script ? "; " : " ")), kOperatorsInTable) +
-                        (bug.sameCause.empty() ? "" : fmt::format(" (+{})", bug.sameCause.size())),
-                    abbreviate(printable(bug.outcome.message), 120)});
+    rows.push_back(
+        {bug.id, std::string(nameOf(rankingOf(bug).priority)), culprit,
+         bug.outcome.label() + (status == BugStatus::New ? "" : fmt::format(", {}", nameOf(status))),
+         std::to_string(bug.hits), fmt::format("{}{}", bug.program.operators().size(), bug.reduced ? "" : "*"),
+         abbreviate(fmt::to_string(fmt::join(bug.program.operators(), bug.program.script() != nullptr ? "; " : " ")),
+                    kOperatorsInTable) +
+             (bug.sameCause.empty() ? "" : fmt::format(" (+{})", bug.sameCause.size())),
+         abbreviate(printable(bug.outcome.message), 120)});
   }
   printTable(rows);
   if (folded > 0) fmt::print("and {} of low priority: {}\n", folded, commandLine("list --priority low", workdir));
@@ -198,7 +199,7 @@ void printBugTable(std::vector<Bug> bugs, const Workdir& workdir) {
     fmt::print("* not fully minimized yet; the next campaign on that target goes on with it\n");
   }
   if (std::ranges::any_of(bugs, [](const Bug& bug) { return !bug.sameCause.empty(); }))
-    fmt::print("(+N) so many other minimal programs have the same cause; show names them\n");
+    fmt::print("(+N) so many other programs have the same cause; show names them\n");
 }
 
 std::string spelledStatus(const Bug& bug) {
@@ -227,17 +228,18 @@ void printNotes(const std::vector<std::string>& notes) {
 }
 
 void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::string>& notes) {
-  const BugFiles files = workdir.bug(bug.id());
+  const BugFiles files = workdir.bug(bug.id);
   const auto version = bug.environment.find("torch");
-  fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id(), bug.outcome.label(), bug.target.compiler(),
+  fmt::print("{}: {} on {}{}\n{}\n\n{}\n", bug.id, bug.outcome.label(), bug.target.compiler(),
              version == bug.environment.end() ? "" : " " + version->second, printable(bug.outcome.message),
-             plainText(bug.script ? bug.script->source : printGraph(bug.graph)));
+             plainText(bug.program.text()));
   const Ranking ranking = rankingOf(bug);
   printField("priority", fmt::format("{}: {}", nameOf(ranking.priority), ranking.reason));
   printField("signature", bug.signature);
   if (statusOf(bug) != BugStatus::Known) printField("standing", spelledStatus(bug));
-  printField("same cause", fmt::to_string(fmt::join(bug.sameCause, " ")));
-  if (const KnownBug* known = findKnown(bug)) {
+  printField("same cause", fmt::format("{}{}", fmt::join(bug.sameCause | std::views::take(kCasesShown), " "),
+                                       bug.sameCause.size() > kCasesShown ? " ... (--json has all)" : ""));
+  if (const KnownBug* known = bug.known) {
     printField("known", fmt::format("{} ({})", known->title, known->name));
     printField("reported", known->report);
   }
@@ -246,14 +248,14 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   if (!bug.scriptWorkaround.empty()) bisection.workaround.clear();
   printBisection(bisection, false);
   if (!bug.scriptWorkaround.empty()) printField("workaround", bug.scriptWorkaround + " (proved on your script)");
-  printField("operators", fmt::format("{}, from {}{}", bug.operators().size(), bug.opsBefore,
+  printField("operators", fmt::format("{}, from {}{}", bug.program.operators().size(), bug.opsBefore,
                                       bug.reduced ? "" : " (not fully minimized yet)"));
   printField("seen", fmt::format("{}, first at {}; repeats in {:.0f}% of tries", countOf(bug.hits, "time"),
                                  bug.firstSeen, 100 * bug.repeatRate));
   if (bug.provenance)
     printField("found by", fmt::format("fuzz --seed {}{}", bug.provenance->seed, bug.provenance->options));
   if (bug.provenance) printField("generator", bug.provenance->generator);
-  if (!bug.script) printField("graph", shown(files.graph));
+  if (bug.program.script() == nullptr) printField("graph", shown(files.graph));
   printField("repro", shown(files.repro) +
                           (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
   printField("report", shown(files.report));
@@ -266,10 +268,11 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   const std::string python = bug.target.can().runsInPython        ? bug.target.python
                              : bug.outcome.stage() == kEagerStage ? pythonForRelease(bundledRelease())
                                                                   : "python3";
-  const std::string again = bug.script ? "triage " + shown(files.repro) : "run " + shown(files.graph);
+  const std::string again =
+      bug.program.script() != nullptr ? "triage " + shown(files.repro) : "run " + shown(files.graph);
   printNextSteps({{fmt::format("{} {}", shellQuote(python), shown(files.repro)), ""},
                   {commandLine(fmt::format("{} {}", again, bug.target.options())), ""},
-                  {commandLine("report " + bug.id(), workdir), ""}});
+                  {commandLine("report " + bug.id, workdir), ""}});
 }
 
 std::string commandLine(const std::string& arguments) {

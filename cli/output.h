@@ -18,7 +18,7 @@ void printJson(const Document& document);
 // The signature is empty unless the outcome is a bug.
 Document findingJson(const Outcome& outcome, const std::string& signature, const TargetSpec& target);
 // Empty unless its outcome is a bug.
-Document rankingJson(const Bug& bug);
+Document rankingJson(const Finding& bug);
 Document bisectionJson(const Bisection& bisection);
 Document bugJson(const Bug& bug, const Workdir& workdir);
 Document bugsJson(const std::vector<Bug>& bugs, const Workdir& workdir);

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "triage/bisect.h"
+#include "triage/retest.h"
 
 namespace tensift {
 
@@ -15,7 +15,7 @@ TriageListener TriageProgress::listener() {
           .onReduced = [this](const ReductionCost& cost) { cost_ = cost_.value_or(cost); }};
 }
 
-std::vector<Variant> TriageProgress::tryReleases(const Bug& bug, const std::vector<std::string>& releases) {
+std::vector<Variant> TriageProgress::tryReleases(const Finding& bug, const std::vector<std::string>& releases) {
   return tensift::tryReleases(bug, releases,
                               [this](const std::string& release) { status_->announce("trying PyTorch " + release); });
 }

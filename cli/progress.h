@@ -11,7 +11,7 @@ class TriageProgress {
  public:
   TriageListener listener();
   void show(const std::string& activity) { status_->show({activity}); }
-  std::vector<Variant> tryReleases(const Bug& bug, const std::vector<std::string>& releases);
+  std::vector<Variant> tryReleases(const Finding& bug, const std::vector<std::string>& releases);
   // Before anything goes to stdout.
   void finish() { status_.reset(); }
 

@@ -34,12 +34,18 @@ const std::vector<KnownBug>& knownBugs() {
     std::vector<KnownBug> bugs;
     for (const auto& [path, text] : embeddedFiles()) {
       if (!path.starts_with("corpus/known/")) continue;
-      const bool isScript = path.ends_with(".py");
-      bugs.push_back({fs::path(path).stem(), valueOf(text, "title"), valuesOf(text, "symptom"),
-                      wordsOf(text, "affected"), wordsOf(text, "unaffected"), valueOf(text, "report"),
-                      isScript ? Graph() : parseGraph(text), valueOf(text, "vague") == "yes",
-                      valueOf(text, "bystander"), valueOf(text, "target")});
-      if (isScript) bugs.back().script = {.source = std::string(text), .constructs = valuesOf(text, "construct")};
+      const Script script{
+          .source = std::string(text), .constructs = valuesOf(text, "construct"), .uses = wordsOf(text, "uses")};
+      bugs.push_back({.name = fs::path(path).stem(),
+                      .title = valueOf(text, "title"),
+                      .symptoms = valuesOf(text, "symptom"),
+                      .affected = wordsOf(text, "affected"),
+                      .unaffected = wordsOf(text, "unaffected"),
+                      .report = valueOf(text, "report"),
+                      .program = path.ends_with(".py") ? Program(script) : Program(parseGraph(text)),
+                      .cure = valueOf(text, "cure"),
+                      .bystanders = wordsOf(text, "bystander"),
+                      .target = valueOf(text, "target")});
     }
     return bugs;
   }();

@@ -2,8 +2,7 @@
 
 #include <string>
 #include <vector>
-#include "graph/ir/graph.h"
-#include "graph/ir/script.h"
+#include "graph/ir/program.h"
 
 namespace tensift {
 
@@ -19,15 +18,12 @@ struct KnownBug {
   std::vector<std::string> unaffected{};
   // The address of a public report, if one was found.
   std::string report{};
-  Graph graph{};
-  // Its error says so little that other crashes have the same signature.
-  bool isVague = false;
-  // An operator of the graph that any pointwise one can replace.
-  std::string bystander{};
+  Program program{};
+  // As bisecting finds them.
+  std::string cure{};
+  std::vector<std::string> bystanders{};
   // The only one that shows it. Empty for `torch`, most of whose bugs other targets have too.
   std::string target{};
-  // In place of the graph.
-  std::optional<Script> script{};
 };
 
 const std::vector<KnownBug>& knownBugs();

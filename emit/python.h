@@ -51,7 +51,6 @@ std::string lossOf(const Graph& graph, size_t output, const std::string& tensor,
 
 std::string inputFunctionName(size_t call);
 
-inline constexpr std::string_view kDynamoPrefix = "dynamo.";
 // Triton kernels index as they do beyond 2^31 elements. Inductor has no setting for that.
 inline constexpr std::string_view kInt64IndexingOption = "int64_indexing";
 

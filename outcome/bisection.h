@@ -27,8 +27,10 @@ struct Bisection {
   std::vector<Variant> ablation{};
   // The oldest first.
   std::vector<Variant> releases{};
-  // The operators that another pointwise one can replace. Nothing if that was not tried.
-  std::optional<std::vector<std::string>> bystanders{};
+  // The step without which the bug is gone, as RunOverrides names it.
+  std::string cure{};
+  // The operators that unrelated pointwise ones can replace.
+  std::vector<std::string> bystanders{};
 
   // As it is typed.
   std::string spelledWorkaround() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "graph/text/text.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -76,21 +77,20 @@ void from_json(const Json& json, Tensor& tensor) {
 }
 
 void to_json(Json& json, const Failure& failure) {
-  json = {{"type", failure.type},        {"message", failure.message},          {"frame", failure.frame},
-          {"stage", failure.stage},      {"process_died", failure.processDied}, {"trace", failure.trace},
-          {"declined", failure.declined}};
+  json = {{"type", failure.type},   {"message", failure.message},          {"frame", failure.frame},
+          {"stage", failure.stage}, {"process_died", failure.processDied}, {"trace", failure.trace}};
   if (failure.isUneven) json["uneven"] = true;
 }
 
 void from_json(const Json& json, Failure& failure) {
-  failure = {json.at("type"),
-             plainText(json.at("message")),
-             json.at("frame"),
-             json.at("stage"),
-             plainText(json.at("trace")),
-             json.value("process_died", false),
-             json.value("declined", false),
-             json.value("uneven", false)};
+  failure = {.type = json.at("type"),
+             .message = plainText(json.at("message")),
+             .frame = json.at("frame"),
+             .stage = json.at("stage"),
+             .trace = plainText(json.at("trace")),
+             .processDied = json.value("process_died", false),
+             .isUneven = json.value("uneven", false),
+             .traits = json.value("traits", std::vector<std::string>())};
 }
 
 void to_json(Json& json, const Outcome& outcome) {
@@ -99,6 +99,7 @@ void to_json(Json& json, const Outcome& outcome) {
   if (!outcome.steps.empty()) json["steps"] = outcome.steps;
   if (outcome.blame) json["blame"] = {{"pass", outcome.blame->pass}, {"rewrite", outcome.blame->rewrite}};
   if (outcome.isScriptsOwn) json["scripts_own"] = true;
+  if (!outcome.refusal.empty()) json["refusal"] = outcome.refusal;
   if (!outcome.ir.empty()) json["ir"] = outcome.ir;
   if (const auto& mismatch = outcome.mismatch) {
     json["mismatch"] = {
@@ -118,6 +119,7 @@ void from_json(const Json& json, Outcome& outcome) {
   outcome.steps = json.value("steps", std::vector<std::string>());
   if (json.contains("blame")) outcome.blame = {json["blame"].at("pass"), json["blame"].at("rewrite")};
   outcome.ir = json.value("ir", "");
+  outcome.refusal = json.value("refusal", "");
   outcome.isScriptsOwn = json.value("scripts_own", false);
   if (json.contains("failure")) outcome.failure = json["failure"].get<Failure>();
   if (json.contains("mismatch")) {
@@ -152,17 +154,15 @@ void from_json(const Json& json, Variant& variant) {
 }
 
 void to_json(Json& json, const Bisection& bisection) {
-  json = {{"stage", bisection.stage},
-          {"culprit", bisection.culprit},
-          {"workaround", bisection.workaround},
-          {"ablation", bisection.ablation},
-          {"releases", bisection.releases}};
-  if (bisection.bystanders) json["bystanders"] = *bisection.bystanders;
+  json = {{"stage", bisection.stage},          {"culprit", bisection.culprit},   {"workaround", bisection.workaround},
+          {"ablation", bisection.ablation},    {"releases", bisection.releases}, {"cure", bisection.cure},
+          {"bystanders", bisection.bystanders}};
 }
 
 void from_json(const Json& json, Bisection& bisection) {
   bisection = {json.at("stage"), json.at("culprit"), json.at("workaround"), json.at("ablation"), json.at("releases")};
-  if (json.contains("bystanders")) bisection.bystanders = json["bystanders"].get<std::vector<std::string>>();
+  bisection.cure = json.value("cure", "");
+  bisection.bystanders = json.value("bystanders", std::vector<std::string>());
 }
 
 void to_json(Json& json, const RunOverrides& overrides) {
@@ -185,12 +185,26 @@ void to_json(Json& json, const Script& script) {
           {"origin", script.origin},
           {"directory", script.directory},
           {"arguments", script.arguments}};
-  if (!script.constructs.empty()) json["constructs"] = script.constructs;
+  json.update({{"constructs", script.constructs},
+               {"operators", script.operators},
+               {"uses", script.uses},
+               {"data", script.data}});
 }
 
 void from_json(const Json& json, Script& script) {
-  script = {json.at("source"), json.at("origin"), json.at("directory"), json.at("arguments"),
-            json.value("constructs", std::vector<std::string>())};
+  script = {json.at("source"), json.at("origin"), json.at("directory"), json.at("arguments")};
+  script.constructs = json.value("constructs", script.constructs);
+  script.operators = json.value("operators", script.operators);
+  script.uses = json.value("uses", script.uses);
+  script.data = json.value("data", script.data);
+}
+
+void to_json(Json& json, const Program& program) {
+  json = program.script() != nullptr ? Json(*program.script()) : Json(program.text());
+}
+
+void from_json(const Json& json, Program& program) {
+  program = json.is_object() ? Program(json.get<Script>()) : Program(parseStoredGraph(json.get<std::string>()));
 }
 
 void to_json(Json& json, const SourcePlace& place) {

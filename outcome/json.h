@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/ir/script.h"
+#include "graph/ir/program.h"
 #include "graph/ir/source_map.h"
 #include "outcome/bisection.h"
 #include "outcome/outcome.h"
@@ -27,6 +27,8 @@ void to_json(Json& json, const SourcePlace& place);
 void from_json(const Json& json, SourcePlace& place);
 void to_json(Json& json, const Script& script);
 void from_json(const Json& json, Script& script);
+void to_json(Json& json, const Program& program);
+void from_json(const Json& json, Program& program);
 void to_json(Json& json, const Trace& trace);
 void from_json(const Json& json, Trace& trace);
 void from_json(const Json& json, RunResult& result);

@@ -78,6 +78,8 @@ struct Outcome {
   std::string ir{};
   // No comparison has shown it: a script fails by itself, and passes with compilation off.
   bool isScriptsOwn = false;
+  // If it is the compiler that has declined the program, in the open: the name of the rule which says so.
+  std::string refusal{};
 
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;

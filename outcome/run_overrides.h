@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tensift {
 
@@ -19,9 +20,9 @@ inline constexpr std::string_view kInterpreterStage = "interpreter";
 struct RunOverrides {
   // One of those above, or for builtin the last back end to run, without LLVM's own passes.
   std::string stopAfter{};
-  // A step to leave out: one of an outcome's `steps`, or a pass of builtin.
-  std::string without{};
-  // A JSON object of keywords for torch.compile, which win over the program's own.
+  // Steps to leave out: of an outcome's `steps`, or passes of builtin.
+  std::vector<std::string> without{};
+  // Keywords for torch.compile as a call in Python has them, which win over the program's own.
   std::string keywords{};
   // In a fork of the interpreter, so that a death costs no new one and a damaged heap goes with its program.
   bool forks = false;
@@ -30,8 +31,6 @@ struct RunOverrides {
   bool dumpsIr = false;
   // For a script, a Python statement that runs before each call of a compiled function.
   std::string setup{};
-
-  bool changesCompiler() const { return !(stopAfter + without + keywords + setup).empty(); }
 };
 
 }  // namespace tensift

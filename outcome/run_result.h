@@ -19,11 +19,13 @@ struct Failure {
   // The traceback, or the last words of a dead process.
   std::string trace{};
   bool processDied = false;
-  // The compiler said in the open that it does not support the program.
-  bool declined = false;
   // It came only with the uneven cotangents.
   bool isUneven = false;
+  // What outcome/refusals.h needs to know of an exception beside its type and text.
+  std::vector<std::string> traits{};
 };
+
+inline constexpr std::string_view kDeclinedByBuiltin = "declined by builtin";
 
 // Which of a program's results.
 struct Slot {

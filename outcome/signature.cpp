@@ -13,11 +13,11 @@ namespace {
 // Replaces what stands in each outermost pair of brackets; an unclosed one runs to the end.
 std::string emptyBrackets(std::string_view text) {
   std::string result;
-  int stopAfter = 0;
+  int depth = 0;
   for (const char c : text) {
-    if (std::string_view(")]}").find(c) != std::string_view::npos && stopAfter > 0) --stopAfter;
-    if (stopAfter == 0) result += c;
-    if (std::string_view("([{").find(c) != std::string_view::npos) ++stopAfter;
+    if (std::string_view(")]}").find(c) != std::string_view::npos && depth > 0) --depth;
+    if (depth == 0) result += c;
+    if (std::string_view("([{").find(c) != std::string_view::npos) ++depth;
   }
   return result;
 }
@@ -64,6 +64,7 @@ std::string maskMessage(std::string_view message) {
 }
 
 std::string reasonOf(const Outcome& outcome) {
+  if (!outcome.refusal.empty()) return outcome.refusal;
   // Some libraries start with a tag and codes, whose bracket would hide all that follows.
   static const std::regex tag(R"( \[[A-Za-z]+\]( : \w+)* : )");
   const std::string line = std::regex_replace(std::string(firstLine(outcome.message)), tag, " ");
@@ -74,18 +75,31 @@ std::string failureKey(const Outcome& outcome) {
   return outcome.blame ? blameKey(*outcome.blame) : symptomKey(outcome);
 }
 
+bool damagesHeap(const Outcome& outcome) {
+  return outcome.stage() == kCompiledStage &&
+         (outcome.failure->type == "SIGSEGV" || outcome.failure->type == "SIGABRT");
+}
+
 bool isSameFailure(const Outcome& a, const Outcome& b) {
-  const auto damagesHeap = [](const Outcome& outcome) {
-    return outcome.stage() == kCompiledStage &&
-           (outcome.failure->type == "SIGSEGV" || outcome.failure->type == "SIGABRT");
-  };
   // What an earlier release has stored has no blame.
   const auto key = a.blame && b.blame ? failureKey : symptomKey;
   return key(a) == key(b) || (damagesHeap(a) && damagesHeap(b));
 }
 
-bool needsCulprit(const Outcome& outcome) {
+bool dependsOnValues(const Outcome& outcome) {
   return outcome.isBug() && !outcome.blame && (!outcome.failure || outcome.failure->frame.empty());
+}
+
+bool namesItsCause(const Outcome& outcome) {
+  // These run or check what others have made, so errors of many causes are raised in them.
+  constexpr auto kRelays = std::to_array<std::string_view>(
+      {"torch/_inductor/cpp_builder.py", "torch/_inductor/sizevars.py", "torch/autograd/graph.py",
+       "torch/_dynamo/utils.py", "torch/_subclasses/fake_tensor.py", "torch/fx/interpreter.py",
+       "torch/fx/experimental/", "torch/_refs/", "torch/_prims", "torch/_meta_registrations.py",
+       "torch/_functorch/_aot_autograd/runtime_wrappers.py:__torch_dispatch__", "torch/_export/serde/",
+       "torch/onnx/_internal/exporter/_onnx_program.py:initialize", "onnx_ir/", "triton/"});
+  const auto isIn = [&](std::string_view relay) { return outcome.failure->frame.starts_with(relay); };
+  return outcome.blame || (outcome.failure && !outcome.failure->frame.empty() && std::ranges::none_of(kRelays, isIn));
 }
 
 std::string bugId(std::string_view signature) { return fmt::format("{:08x}", stableHash(signature) >> 32U); }

@@ -10,7 +10,9 @@
 namespace tensift {
 namespace {
 
-std::string operatorsOf(const Bug& bug) { return abbreviate(fmt::to_string(fmt::join(bug.operators(), " ")), 60); }
+std::string operatorsOf(const Bug& bug) {
+  return abbreviate(fmt::to_string(fmt::join(bug.program.operators(), " ")), 60);
+}
 
 }  // namespace
 
@@ -19,7 +21,7 @@ std::string junitReport(std::string_view suite, const std::vector<JunitCase>& ca
   for (const auto& [bug, result, reason] : cases) {
     const bool hasFailed = result == JunitCase::Result::Failed;
     rows.push_back({{"target", bug.target.name},
-                    {"name", fmt::format("{} {} {}", bug.id(), bug.outcome.label(), operatorsOf(bug))},
+                    {"name", fmt::format("{} {} {}", bug.id, bug.outcome.label(), operatorsOf(bug))},
                     {"failed", hasFailed},
                     {"skipped", result == JunitCase::Result::Skipped},
                     {"message", withoutPrivatePaths(printable(fmt::format("{}: {}", reason, bug.outcome.message)))},
@@ -38,11 +40,11 @@ fs::path writePytest(const std::vector<Bug>& bugs, const fs::path& folder) {
   Json tests = Json::array();
   for (const Bug& bug : bugs) {
     const PythonProgram repro = reproScript(bug);
-    writeFile(folder / bug.id() / "repro.py", repro.source);
-    for (const auto& [name, content] : repro.dataFiles) writeFile(folder / bug.id() / name, content);
+    writeFile(folder / bug.id / "repro.py", repro.source);
+    for (const auto& [name, content] : repro.dataFiles) writeFile(folder / bug.id / name, content);
     std::string name = operatorsOf(bug);
     std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    tests.push_back({{"id", bug.id()}, {"name", name}, {"verdict", bug.outcome.label()}});
+    tests.push_back({{"id", bug.id}, {"name", name}, {"verdict", bug.outcome.label()}});
   }
   const fs::path file = folder / "test_tensift.py";
   writeFile(file, renderTemplate("pytest.inja", {{"tests", tests}}));

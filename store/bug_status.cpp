@@ -1,6 +1,5 @@
 #include "store/bug_status.h"
 
-#include "store/known_match.h"
 #include "support/release.h"
 #include "targets/target_kind.h"
 
@@ -34,11 +33,11 @@ bool isReportedAgain(const Bug& bug, const std::string& release) {
   return bug.mark.status == kReported && std::ranges::any_of(bug.retests, showsReturn);
 }
 
-}  // namespace
-
 bool wasFixedBy(const Bug& bug, const std::string& release) {
   return std::ranges::any_of(bug.retests, [&](const Retest& retest) { return showsFix(bug, retest, release); });
 }
+
+}  // namespace
 
 BugStatus statusOf(const Bug& bug) {
   if (bug.mark.status == kIgnored) return BugStatus::Ignored;
@@ -48,7 +47,11 @@ BugStatus statusOf(const Bug& bug) {
     if (latest->status == kStillThere && !isReportedAgain(bug, latest->release)) return BugStatus::CameBack;
   }
   if (bug.mark.status == kReported) return BugStatus::Reported;
-  return findKnown(bug) == nullptr ? BugStatus::New : BugStatus::Known;
+  return bug.known == nullptr ? BugStatus::New : BugStatus::Known;
+}
+
+bool isFixedIn(const Bug& bug, const std::string& release) {
+  return statusOf(bug) == BugStatus::Fixed && wasFixedBy(bug, release);
 }
 
 std::string releaseIn(const Environment& environment, const TargetSpec& target) {

@@ -14,8 +14,8 @@ inline std::string_view nameOf(BugStatus status) { return kStandingNames[static_
 BugStatus statusOf(const Bug& bug);
 inline bool isNews(const Bug& bug) { return statusOf(bug) <= BugStatus::New; }
 
-// Whether a retest found it gone from a release no older than its own, and no newer than this one.
-bool wasFixedBy(const Bug& bug, const std::string& release);
+// Whether it is fixed, and a retest has shown that for a release no newer than this one.
+bool isFixedIn(const Bug& bug, const std::string& release);
 
 // "2.14.1", without the build's suffix. For builtin, that of LibTorch.
 std::string releaseIn(const Environment& environment, const TargetSpec& target);

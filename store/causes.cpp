@@ -4,127 +4,215 @@
 
 #include <ranges>
 
+#include "graph/ir/edit.h"
 #include "graph/ops/catalogue.h"
 #include "store/bug_status.h"
 #include "store/identity.h"
-#include "store/known_match.h"
-#include "store/priority.h"
 #include "targets/target_kind.h"
 
 namespace tensift {
 namespace {
+
+using Words = std::set<std::string>;
+
+constexpr std::string_view kAnyOperator = "bystander";
+
+Words among(Words words, std::initializer_list<std::string_view> wanted) {
+  std::erase_if(words, [&](const std::string& word) { return std::ranges::count(wanted, word) == 0; });
+  return words;
+}
+
+Words edgeValuesOf(const Graph& graph) { return among(conditionsOf(graph), {"empty", "nonfinite"}); }
+
+// The compiler whose bug it is, which for an early stage need not be the one that has met it.
+std::string ownerOf(const Finding& finding) {
+  TargetSpec owner = finding.target;
+  const std::string stage = finding.bisection.stage.empty() ? finding.outcome.stage() : finding.bisection.stage;
+  if (stage == kEagerStage) return stage + owner.settings.device;
+  const bool isEarly =
+      !dependsOnValues(finding.outcome) ||
+      !among({stage}, {"export", "saving", "dynamo", "aot_autograd", "decomposition", "inductor_pass"}).empty();
+  if (isEarly && !owner.kind().sharesStagesWith.empty()) owner.name = owner.kind().sharesStagesWith;
+  return owner.compiler();
+}
+
+std::string roleOf(const Node& node) { return !computes(node) ? "view" : node.mutates() ? "write" : operatorOf(node); }
+
+std::string callOf(const Node& node) {
+  return fmt::format("{}/{}{}", operatorOf(node), node.args.size(), flagsOf(node));
+}
+
+// Of several in a row that are alike, one is enough.
+std::vector<std::string> outlineOf(const std::vector<Node>& nodes, std::string (*describe)(const Node&)) {
+  std::vector<std::string> outline;
+  std::ranges::transform(nodes, std::back_inserter(outline), describe);
+  outline.erase(std::ranges::unique(outline).begin(), outline.end());
+  return outline;
+}
+
+// The narrower float in which a result must have been computed: it is right to about that dtype's digits, and unlike
+// eager's it has no more than the product of two such numbers has.
+std::optional<DType> precisionOf(const Outcome& outcome) {
+  constexpr double kLastPlaces = 4;
+  constexpr int kBitsOfRoundNumber = 3;
+  if (!outcome.mismatch || !outcome.mismatch->evidence) return std::nullopt;
+  const auto [eager, compiled, exact] = *outcome.mismatch->evidence;
+  const auto fits = [](double value, int bits) {
+    int exponent = 0;
+    return std::fmod(std::ldexp(std::frexp(value, &exponent), bits), 1) == 0;
+  };
+  for (const DType dtype : {DType::BF16, DType::F32}) {
+    const int bits = 2 * info(dtype).precision;
+    const double error = std::abs(compiled - exact) / lastPlace(dtype, std::max(1.0, std::abs(compiled)));
+    if (fits(compiled, bits) && !fits(eager, bits) && !fits(compiled, kBitsOfRoundNumber) && error <= kLastPlaces)
+      return dtype;
+  }
+  return std::nullopt;
+}
+
+void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
+  const Outcome& outcome = finding.outcome;
+  const std::string& cure = finding.bisection.cure;
+  const std::vector<Node> nodes = allNodesOf(graph);
+  const Words conditions = conditionsOf(graph);
+  const auto is = [&](Kind kind) { return outcome.mismatch && outcome.mismatch->kind == kind; };
+  // A wrong value and a wrong gradient are two bugs, unless a narrow cure says otherwise.
+  const auto add = [&](const auto&... parts) {
+    evidence.insert(fmt::to_string(std::tuple(is(Kind::Gradient), parts...)));
+  };
+  std::vector<Node> essential = nodes;
+  std::erase_if(essential, [](const Node& node) { return !computes(node) || operatorOf(node) == kAnyOperator; });
+  Words operators;
+  Words flags;
+  for (const Node& node : essential) {
+    operators.insert(operatorOf(node));
+    flags.merge(flagsOf(node));
+  }
+  add(outlineOf(nodes, callOf), conditions);
+  // Eager runs each operator by itself, so the others only make its operands.
+  if (outcome.stage() == kEagerStage && !essential.empty()) add("eager", operatorOf(essential.back()));
+  // Layouts and aliases are kept track of for all views and writes alike, whatever the values.
+  if (is(Kind::Aliasing)) add(finding.bisection.stage, outlineOf(nodes, roleOf));
+  if (is(Kind::Strides)) add(finding.bisection.stage, outlineOf(essential, roleOf));
+  if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout) {
+    add("error", outlineOf(essential, roleOf));
+    // Few kernels have these dtypes, and one gap shows in many operators.
+    if (const Words rare = among(conditions, {"float8", "complex"}); !rare.empty()) add("dtype", rare);
+  }
+  if (hasNarrowCure(finding)) evidence.insert(fmt::format("{} {} {}", cure, flags, edgeValuesOf(graph)));
+  if (cure.starts_with("pass ")) add(cure, operators);
+}
+
+// Two findings of one compiler that fail alike have one cause if they share any of it.
+Words evidenceOf(const Finding& finding) {
+  if (namesItsCause(finding.outcome)) return {"the failure"};
+  Words evidence;
+  if (const Script* script = finding.program.script()) {
+    evidence.insert(script->source);
+    if (!script->uses.empty()) evidence.insert(fmt::format("{} {}", symptomOf(finding.outcome), script->uses));
+    return evidence;
+  }
+  if (const std::optional<DType> dtype = precisionOf(finding.outcome)) evidence.emplace(info(*dtype).name);
+  addEvidence(finding, finding.program.graph(), evidence);
+  if (const std::vector<std::string>& bystanders = finding.bisection.bystanders; !bystanders.empty())
+    addEvidence(finding, withStandIn(finding.program.graph(), bystanders, std::string(kAnyOperator)), evidence);
+  return evidence;
+}
+
+bool hasConstructsOf(const Program& program, const Program& part) {
+  const auto constructsOf = [](const Script* script) {
+    return script == nullptr ? Words() : Words(script->constructs.begin(), script->constructs.end());
+  };
+  const Words wanted = constructsOf(part.script());
+  return !wanted.empty() && std::ranges::includes(constructsOf(program.script()), wanted);
+}
+
+bool sharesEvidence(const Finding& a, const Words& ofA, const Finding& b) {
+  if (hasNarrowCure(a) && hasNarrowCure(b) && a.bisection.cure != b.bisection.cure && !namesItsCause(a.outcome))
+    return false;
+  return hasConstructsOf(a.program, b.program) ||
+         std::ranges::any_of(evidenceOf(b), [&](const std::string& one) { return ofA.contains(one); });
+}
+
+}  // namespace
 
 bool computes(const Node& node) {
   const Operator* row = findOperator(node.op);
   return row == nullptr || row->family != "view";
 }
 
-// Leaving a lowering out also keeps its operator from being fused, which cures any bug of a sequence.
-bool hasOwnCulprit(const Bug& bug) {
-  const Bisection& found = bug.bisection;
-  if (!bug.outcome.mismatch || !bug.target.can().namesCulprits || found.culprit.empty()) return false;
-  if (found.stage == "lowering") return !bug.script && std::ranges::count_if(bug.graph.nodes, computes) <= 1;
-  return found.stage == "decomposition" || found.stage == "inductor_pass";
+Graph withStandIn(Graph graph, const std::vector<std::string>& operators, const std::string& standIn) {
+  for (Node& node : graph.nodes) {
+    if (std::ranges::count(operators, operatorOf(node)) == 0 || node.operands().empty()) continue;
+    node = {node.results, standIn + (node.mutates() ? "_" : ""), {{"", {Ref{node.operands().front()}}}}};
+  }
+  removeUnusedDeclarations(graph);
+  return graph;
 }
 
-// The target whose bug it is, which for an early stage need not be the one that has met it.
-TargetSpec ownerOf(const Bug& bug) {
-  TargetSpec owner = bug.target;
-  const std::string_view other = owner.kind().sharesStagesWith;
-  const std::string& stage = bug.bisection.stage.empty() ? bug.outcome.stage() : bug.bisection.stage;
-  const bool isEarly = stage == "export" || stage == "saving" || stage == "dynamo" || stage == "aot_autograd" ||
-                       stage == "decomposition" || stage == "inductor_pass" || !needsCulprit(bug.outcome);
-  if (!other.empty() && isEarly) owner.name = other;
-  return owner;
+bool hasNarrowCure(const Finding& finding) {
+  constexpr std::string_view kLowering = "lowering ";
+  const std::string& cure = finding.bisection.cure;
+  if (!cure.starts_with(kLowering)) return cure.starts_with("decomposition ") || cure.starts_with("pattern ");
+  // Leaving a lowering out also keeps its operator from being fused, which cures any bug of a sequence.
+  auto nodes = finding.program.graph().nodes | std::views::filter(computes);
+  return std::ranges::distance(nodes) == 1 && cure.substr(kLowering.size()).starts_with(operatorOf(nodes.front()));
 }
 
-// Any of them in common makes two bugs one entry.
-std::vector<std::string> causesOf(const Bug& bug, const KnownBug* known) {
-  std::vector<std::string> causes;
-  Bug bare{.target = ownerOf(bug), .graph = bug.graph, .outcome = bug.outcome, .script = bug.script};
-  const std::string compiler = bare.target.compiler();
-  if (known != nullptr) causes.push_back(fmt::format("known {}", known->name));
-  if (hasOwnCulprit(bug)) {
-    causes.push_back(
-        fmt::format("{} {} {} {}", compiler, bug.outcome.rank(), bug.bisection.stage, bug.bisection.culprit));
-  }
-  // Functionalization gives the result of a write the strides of the out-of-place operator, whichever that is.
-  const bool isOfStrides = bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::Strides;
-  if (isOfStrides && bug.bisection.stage == "aot_autograd" && bug.graph.mutates())
-    causes.push_back(compiler + " strides behind a write");
-  // AOTAutograd rebuilds aliases after the call, and the message is that of whichever view then does not fit.
-  if (bug.outcome.failure && bug.bisection.stage == "aot_autograd" && bug.graph.mutates() &&
-      bug.outcome.failure->frame.starts_with("torch/_functorch/"))
-    causes.push_back(fmt::format("{} a write breaks {}", compiler, bug.outcome.failure->frame));
-  // Inductor's buffers are values, so it may give each view of one a buffer of its own.
-  const bool isOfAliasing = bug.outcome.mismatch && bug.outcome.mismatch->kind == Kind::Aliasing;
-  if (isOfAliasing && bug.bisection.stage == "lowering" && bug.graph.outputs.size() > 1)
-    causes.push_back(compiler + " aliasing among lowered results");
-  if (bug.outcome.stage() == kEagerStage) {
-    // Eager runs each operator by itself, so the others only make its operands.
-    const auto last = std::ranges::find_if(bug.graph.nodes | std::views::reverse, computes).base();
-    bare.graph = {};
-    if (last != bug.graph.nodes.begin()) bare.graph.nodes = {*std::prev(last)};
-    bare.target.name = kEagerStage;
-  }
-  const std::vector<std::string> bystanders = bug.bisection.bystanders.value_or(std::vector<std::string>());
-  for (Node& node : bare.graph.nodes) {
-    if (std::ranges::count(bystanders, node.op) > 0) node = {{}, "*", {}};
-  }
-  causes.push_back(identityOf(bare));
-  return causes;
+bool contains(const Program& program, const Finding& minimal) {
+  if (minimal.program.script() != nullptr) return hasConstructsOf(program, minimal.program);
+  const auto isThere = [&](const Node& wanted) {
+    return std::ranges::count(minimal.bisection.bystanders, operatorOf(wanted)) > 0 ||
+           std::ranges::any_of(program.graph().nodes, [&](const Node& node) {
+             return operatorOf(node) == operatorOf(wanted) && flagsOf(node) == flagsOf(wanted);
+           });
+  };
+  return program.script() == nullptr && std::ranges::all_of(minimal.program.graph().nodes, isThere) &&
+         std::ranges::includes(edgeValuesOf(program.graph()), edgeValuesOf(minimal.program.graph()));
 }
 
-// What the user has marked, what has come back, and what an earlier release has listed stays an entry.
-bool mayBeListedUnderAnother(const Bug& bug) {
-  return bug.bisection.bystanders && (statusOf(bug) == BugStatus::New || statusOf(bug) == BugStatus::Known);
+bool haveOneCause(const Finding& a, const Finding& b) {
+  const bool isOneCompiler = a.target.compiler() == b.target.compiler() || ownerOf(a) == ownerOf(b);
+  if (!isOneCompiler || indexOf(a.outcome) != indexOf(b.outcome)) return false;
+  if (!sharesEvidence(a, evidenceOf(a), b) && !hasConstructsOf(b.program, a.program)) return false;
+  // Whoever has listed two known bugs has read them both.
+  const KnownBug* known = findKnown(a);
+  return known == nullptr || findKnown(b) == nullptr || findKnown(b) == known;
 }
 
-// A wrong value must not hide behind a wrong aliasing of the same cause that was met earlier.
-void putGravestFirst(Bug& entry, const std::map<std::string, Bug*>& byId) {
-  if (entry.sameCause.empty() || statusOf(entry) != BugStatus::New || !mayBeListedUnderAnother(entry)) return;
-  std::vector<Bug*> group{&entry};
-  for (const std::string& id : entry.sameCause) group.push_back(byId.at(id));
-  Bug* gravest = *std::ranges::min_element(group, {}, [](const Bug* bug) { return rankingOf(*bug).priority; });
-  for (Bug* bug : group) {
-    bug->sameCause.clear();
-    bug->listedUnder = bug == gravest ? "" : gravest->id();
+std::vector<const KnownBug*> knownBugsLike(const Finding& finding) {
+  const std::string release = releaseIn(finding.environment, finding.target);
+  const std::string symptom = symptomOf(finding.outcome);
+  const bool hasCommonOnes = finding.target.can().hasKnownBugs;
+  std::vector<const KnownBug*> found;
+  if (finding.isUnlikeKnown) return found;
+  for (const KnownBug& known : knownBugs()) {
+    if ((known.target.empty() ? hasCommonOnes : known.target == finding.target.name) &&
+        std::ranges::count(known.symptoms, symptom) > 0 && std::ranges::count(known.unaffected, release) == 0)
+      found.push_back(&known);
   }
-  for (const Bug* bug : group) {
-    if (bug != gravest) gravest->sameCause.push_back(bug->id());
-  }
+  return found;
 }
 
-}  // namespace
+Finding asFinding(const KnownBug& known, const Finding& like) {
+  Outcome outcome = like.outcome;
+  if (outcome.mismatch) outcome.mismatch->evidence.reset();
+  return {.target = like.target,
+          .environment = like.environment,
+          .program = known.program,
+          .outcome = outcome,
+          .reduced = true,
+          .bisection = {.stage = like.bisection.stage, .cure = known.cure, .bystanders = known.bystanders}};
+}
 
-void groupByCause(std::vector<Bug>& bugs) {
-  std::vector<std::pair<Bug*, const KnownBug*>> order;
-  for (Bug& bug : bugs) {
-    const BugStatus status = statusOf(bug);
-    // A fixed one says nothing about a bug that is still there.
-    if (bug.reduced && status != BugStatus::Fixed && status != BugStatus::Duplicate)
-      order.emplace_back(&bug, findKnown(bug));
+const KnownBug* findKnown(const Finding& finding) {
+  const Words evidence = evidenceOf(finding);
+  const KnownBug* best = nullptr;
+  for (const KnownBug* known : knownBugsLike(finding)) {
+    if (!sharesEvidence(finding, evidence, asFinding(*known, finding))) continue;
+    if (best == nullptr || known->program.operators() == finding.program.operators()) best = known;
   }
-  std::ranges::sort(order, {}, [](const auto& one) {
-    return std::tuple(one.second == nullptr, one.first->foundAt, std::string_view(one.first->signature));
-  });
-  std::map<std::string, Bug*> entries;
-  for (const auto& [bug, known] : order) {
-    const std::vector<std::string> causes = causesOf(*bug, known);
-    // Two known bugs are two entries, whatever they share.
-    const auto last = known != nullptr ? causes.begin() + 1 : causes.end();
-    const auto shared = std::find_if(causes.begin(), last, [&](const auto& cause) { return entries.contains(cause); });
-    Bug* entry = bug;
-    if (shared != last && mayBeListedUnderAnother(*bug)) {
-      entry = entries[*shared];
-      bug->listedUnder = entry->id();
-      entry->sameCause.push_back(bug->id());
-    }
-    for (const std::string& cause : causes) entries.try_emplace(cause, entry);
-  }
-  std::map<std::string, Bug*> byId;
-  for (const auto& [bug, known] : order) byId[bug->id()] = bug;
-  for (const auto& [bug, known] : order) putGravestFirst(*bug, byId);
+  return best;
 }
 
 }  // namespace tensift

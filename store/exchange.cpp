@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "store/earlier_formats.h"
 #include "store/programs.h"
 #include "store/record.h"
 #include "support/error.h"
@@ -11,7 +12,7 @@
 namespace tensift {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 constexpr std::string_view kOrigins = "origins";
 constexpr std::string_view kRecords = "records";
 
@@ -31,6 +32,11 @@ Json recordIn(const fs::path& file) {
   return record;
 }
 
+std::vector<Case> casesIn(const Json& record) {
+  if (record.contains("bug")) return casesOfBugRecord(record["bug"]);
+  return record.contains("case") ? std::vector{record["case"].get<Case>()} : std::vector<Case>();
+}
+
 }  // namespace
 
 bool Exchange::isAt(const fs::path& folder) { return fs::is_directory(folder / kOrigins); }
@@ -43,8 +49,8 @@ void Exchange::publish(const Store& store, bool withAll) {
     const fs::path& name = *names.insert(fmt::format("{}-{:016x}.json", kind, stableHash(text))).first;
     if (!fs::exists(own / kRecords / name)) writeFile(own / kRecords / name, text);
   };
-  for (const Bug& bug : store.bugs()) {
-    if (withAll || bug.hitsByOrigin.contains(store.origin())) put("bug", bug);
+  for (const Case& one : store.cases()) {
+    if (withAll || one.hitsByOrigin.contains(store.origin())) put("case", one);
   }
   for (const CampaignRecord& campaign : store.campaigns()) {
     if (campaign.origin == store.origin()) put("campaign", campaign);
@@ -62,8 +68,8 @@ void Exchange::publish(const Store& store, bool withAll) {
   }
 }
 
-std::vector<Store::Absorbed> Exchange::fetch(Store& store, bool takesAll) {
-  std::vector<Bug> bugs;
+std::vector<Absorbed> Exchange::fetch(Store& store, bool takesAll) {
+  std::vector<Case> cases;
   std::error_code ignored;
   for (const fs::directory_entry& origin : fs::directory_iterator(root_ / kOrigins, ignored)) {
     const bool isOwn = origin.path().filename() == store.origin();
@@ -74,7 +80,9 @@ std::vector<Store::Absorbed> Exchange::fetch(Store& store, bool takesAll) {
       try {
         const Json record = recordIn(file);
         if (record.contains("campaign")) store.save(record["campaign"].get<CampaignRecord>());
-        if (record.contains("bug") && (takesAll || isOwn || record["bug"].at("reduced"))) bugs.push_back(record["bug"]);
+        for (Case& one : casesIn(record)) {
+          if (takesAll || isOwn || one.next == Step::Done) cases.push_back(std::move(one));
+        }
       } catch (const std::exception& error) {
         throw InputError(fmt::format("cannot take in {}: {}", file.string(), error.what()));
       }
@@ -87,7 +95,7 @@ std::vector<Store::Absorbed> Exchange::fetch(Store& store, bool takesAll) {
     }
   }
   hasFetched_ = true;
-  return store.absorb(bugs);
+  return absorb(store, std::move(cases));
 }
 
 }  // namespace tensift

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "store/store.h"
+#include "store/merge.h"
 
 namespace tensift {
 
@@ -14,11 +14,11 @@ class Exchange {
 
   static bool isAt(const fs::path& folder);
 
-  // Makes the store's own part of the folder hold what it has found itself, or with `withAll` all its bugs.
+  // Makes the store's own part of the folder hold what it has found itself, or with `withAll` all its cases.
   void publish(const Store& store, bool withAll = false);
-  // What is new since the last call; gives the bugs in it. A bug that another campaign is still minimizing
-  // is left to that one, unless `takesAll`.
-  std::vector<Store::Absorbed> fetch(Store& store, bool takesAll);
+  // Takes in what is new since the last call. A case that another campaign is still working on is left to that one,
+  // unless `takesAll`.
+  std::vector<Absorbed> fetch(Store& store, bool takesAll);
 
  private:
   fs::path root_;

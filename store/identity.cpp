@@ -12,12 +12,6 @@ namespace {
 
 constexpr size_t kOperatorsSpelledOut = 8;
 
-template <typename Visit>
-void forEachNode(const Graph& graph, const Visit& visit) {
-  std::ranges::for_each(graph.nodes, visit);
-  for (const Function& function : graph.functions) std::ranges::for_each(function.nodes, visit);
-}
-
 std::string_view classOf(DType dtype) {
   constexpr auto kByCategory = std::to_array<std::string_view>({"bool", "int", "", "complex"});
   if (isHalf(dtype)) return "half";
@@ -40,30 +34,49 @@ void addConditions(const Input& input, std::set<std::string>& conditions) {
   if (!input.dynamicDims.empty()) conditions.emplace("dynamic");
 }
 
-std::string programOf(const Bug& bug) {
-  if (bug.script && !bug.script->constructs.empty()) return fmt::to_string(fmt::join(bug.script->constructs, " | "));
-  // Bugs in Python itself share their few operators, so only the same text is the same bug.
-  if (bug.script) {
-    return "script " + bugId(bug.script->source) +
-           (bug.scriptOperators.empty() ? "" : " with " + bug.scriptOperators.back());
+std::string outlineOf(const Script& script) {
+  if (!script.constructs.empty()) return fmt::to_string(fmt::join(script.constructs, " | "));
+  return "script " + bugId(script.source) + (script.operators.empty() ? "" : " with " + script.operators.back());
+}
+
+std::string outlineOf(const Graph& graph) {
+  std::vector<std::string> operators;
+  std::set<std::string> conditions = conditionsOf(graph);
+  for (const Node& node : allNodesOf(graph)) {
+    operators.push_back(operatorOf(node));
+    conditions.merge(flagsOf(node));
   }
-  const std::vector<std::string> operators = operatorsOf(bug.graph);
   std::string text = fmt::to_string(fmt::join(operators | std::views::take(kOperatorsSpelledOut), ", "));
   if (operators.size() > kOperatorsSpelledOut) text += ", ... " + bugId(fmt::to_string(operators));
   if (operators.empty()) text = "no operator";
-  const std::set<std::string> conditions = conditionsOf(bug.graph);
   return conditions.empty() ? text : fmt::format("{} [{}]", text, fmt::join(conditions, ", "));
 }
 
 }  // namespace
 
-std::vector<std::string> operatorsOf(const Graph& graph) {
-  std::vector<std::string> names;
-  forEachNode(graph, [&](const Node& node) {
-    std::string& name = names.emplace_back(node.baseName());
-    if (name.ends_with('_') && !name.ends_with("__")) name.pop_back();
-  });
-  return names;
+std::string operatorOf(const Node& node) {
+  std::string name(node.baseName());
+  if (name.ends_with('_') && !name.ends_with("__")) name.pop_back();
+  return name;
+}
+
+std::set<std::string> flagsOf(const Node& node) {
+  std::set<std::string> flags;
+  for (size_t i = 0; i < node.args.size(); ++i) {
+    const auto& [keyword, arg] = node.args[i];
+    const std::string name = keyword.empty() ? fmt::format("argument {}", i + 1) : keyword;
+    if (const auto* word = arg.as<std::string>()) flags.insert(abbreviate(printable(*word), 24));
+    if (arg.is<bool>() && *arg.as<bool>()) flags.insert(name);
+    // Minimizing drops a last `false` that is the default anyway, but any other may only fill a place.
+    if (arg.is<bool>() && !*arg.as<bool>() && i + 1 == node.args.size()) flags.insert("not " + name);
+  }
+  return flags;
+}
+
+std::vector<Node> allNodesOf(const Graph& graph) {
+  std::vector<Node> nodes = graph.nodes;
+  for (const Function& function : graph.functions) std::ranges::copy(function.nodes, std::back_inserter(nodes));
+  return nodes;
 }
 
 std::set<std::string> conditionsOf(const Graph& graph) {
@@ -71,11 +84,6 @@ std::set<std::string> conditionsOf(const Graph& graph) {
   for (size_t call = 0; call < graph.callCount(); ++call) {
     for (const Input& input : call == 0 ? graph.inputs : graph.furtherCalls[call - 1]) addConditions(input, conditions);
   }
-  forEachNode(graph, [&](const Node& node) {
-    for (const NamedArg& named : node.args) {
-      if (const auto* word = named.arg.as<std::string>()) conditions.insert(abbreviate(printable(*word), 24));
-    }
-  });
   for (const NamedArg& option : graph.options) conditions.insert(option.keyword);
   for (const Setting& setting : allSettings()) {
     if (setting.tellsBugsApart && setting.isSet(graph)) conditions.emplace(setting.name);
@@ -92,10 +100,20 @@ std::string symptomOf(const Outcome& outcome) {
   return failureKey(plain);
 }
 
-std::string identityOf(const Bug& bug) {
-  const std::string compiler = bug.outcome.stage() == kEagerStage ? bug.target.name : bug.target.compiler();
-  return fmt::format("{} {}{}", compiler, symptomOf(bug.outcome),
-                     needsCulprit(bug.outcome) ? " at " + programOf(bug) : "");
+std::string indexOf(const Outcome& outcome) {
+  Outcome plain{outcome.verdict, "", outcome.failure, outcome.mismatch};
+  plain.blame = outcome.blame;
+  if (plain.mismatch && plain.mismatch->kind == Kind::Gradient) plain.mismatch->kind = Kind::Value;
+  if (damagesHeap(plain)) plain.failure = {.type = "SIGSEGV", .message = "", .stage = std::string(kCompiledStage)};
+  return symptomOf(plain);
+}
+
+std::string signatureOf(const Finding& finding) {
+  const auto& [target, outcome, program] = std::tie(finding.target, finding.outcome, finding.program);
+  const std::string head =
+      fmt::format("{} {}", outcome.stage() == kEagerStage ? target.name : target.compiler(), symptomOf(outcome));
+  if (namesItsCause(outcome)) return head;
+  return head + " at " + (program.script() != nullptr ? outlineOf(*program.script()) : outlineOf(program.graph()));
 }
 
 }  // namespace tensift

@@ -1,21 +1,28 @@
 #pragma once
 
-#include "store/bug.h"
+#include "store/case.h"
 
-// When two findings are one bug; docs/campaigns.md has the rules.
+// What a finding is called, and what it is looked up by.
 namespace tensift {
 
-// By base name, an in-place form as its plain twin, and with those inside functions.
-std::vector<std::string> operatorsOf(const Graph& graph);
+// By base name, and an in-place form as its plain twin.
+std::string operatorOf(const Node& node);
 
-// What is out of the ordinary in a program: "int", "empty", "nonfinite", "floor". A minimal one needs all of it.
+// The arguments that choose among an operator's ways of working: "floor", "argument 3".
+std::set<std::string> flagsOf(const Node& node);
+
+// What is out of the ordinary in inputs and settings: "int", "empty", "nonfinite". A minimal program needs all of it.
 std::set<std::string> conditionsOf(const Graph& graph);
+
+// With those inside functions.
+std::vector<Node> allNodesOf(const Graph& graph);
 
 // How it fails, with no word of the program.
 std::string symptomOf(const Outcome& outcome);
 
-// The signature that a bug with this compiler, outcome and program gets. An entry keeps the one that it was stored
-// under, since its id comes from that.
-std::string identityOf(const Bug& bug);
+// Equal for any two failures that can have one cause.
+std::string indexOf(const Outcome& outcome);
+
+std::string signatureOf(const Finding& finding);
 
 }  // namespace tensift

@@ -33,11 +33,11 @@ std::pair<Priority, std::string_view> harmOf(const Outcome& outcome) {
 
 }  // namespace
 
-Ranking rankingOf(const Bug& bug) {
+Ranking rankingOf(const Finding& bug) {
   const auto [priority, words] = harmOf(bug.outcome);
   const std::string harm(words);
   if (priority == Priority::Low) return {priority, harm};
-  if (const std::string edge = edgeCaseIn(bug.graph); !edge.empty())
+  if (const std::string edge = edgeCaseIn(bug.program.graph()); !edge.empty())
     return {Priority::Low, harm + (bug.reduced ? " that needs " : " seen with ") + edge};
   if (isRegression(bug.bisection))
     return {Priority::High, harm + " on ordinary inputs, new in " + bug.bisection.firstBad()};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/bug.h"
+#include "store/case.h"
 
 namespace tensift {
 
@@ -16,6 +16,6 @@ struct Ranking {
 };
 
 // As PyTorch's maintainers would rank it: by its harm, and by how ordinary its inputs are. A script's are a user's own.
-Ranking rankingOf(const Bug& bug);
+Ranking rankingOf(const Finding& bug);
 
 }  // namespace tensift

@@ -8,6 +8,7 @@
 #include <array>
 #include <fstream>
 
+#include "store/earlier_formats.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -57,6 +58,17 @@ CREATE TABLE campaigns (
   id     TEXT PRIMARY KEY,
   record TEXT NOT NULL  -- JSON
 );
+)",
+                                 R"(
+CREATE TABLE cases (
+  id      TEXT PRIMARY KEY,
+  symptom TEXT NOT NULL,  -- this column and the next two are only an index into the record
+  step    INTEGER NOT NULL,
+  same_as TEXT NOT NULL,
+  record  TEXT NOT NULL   -- JSON
+);
+CREATE INDEX cases_by_symptom ON cases (symptom);
+CREATE INDEX cases_by_step ON cases (step, same_as);
 )"};
 
 int number(SQLite::Database& database, const char* query) { return database.execAndGet(query).getInt(); }
@@ -91,11 +103,13 @@ void deriveOrigin(SQLite::Database& database) {
 
 void migrate(SQLite::Database& database) {
   constexpr size_t kFirstWithOrigin = 3;
+  constexpr size_t kFirstWithCases = 4;
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
   // Read again under the lock: another process may have been first.
   const size_t version = number(database, "PRAGMA user_version");
   for (size_t step = version; step < kMigrations.size(); ++step) database.exec(kMigrations[step]);
   if (version < kFirstWithOrigin) deriveOrigin(database);
+  if (version < kFirstWithCases) convertBugTables(database);
   database.exec(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kMigrations.size()));
   transaction.commit();
@@ -146,10 +160,14 @@ std::unique_ptr<SQLite::Database> openDatabase(const Workdir& workdir, Access ac
     if (access != Access::Look || !isCurrent(*database)) refuseDamaged(*database, path);
     // A write-ahead log is unsafe on a shared file system. It stays for as long as an earlier release has it open.
     if (access == Access::Write) database->tryExec("PRAGMA journal_mode = DELETE");
+    // So that a commit outlasts a loss of power: its journal is then gone from the folder for good.
+    database->exec("PRAGMA synchronous = EXTRA");
     if (!isCurrent(*database) && isReadOnly) database = copyInMemory(*database);
     if (!isCurrent(*database)) migrate(*database);
     return database;
-  } catch (const SQLite::Exception& failure) {
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& failure) {
     throw InputError(fmt::format("cannot open the store {}: {}", path.string(), failure.what()));
   }
 }

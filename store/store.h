@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -14,7 +15,7 @@ namespace tensift {
 // The SQLite database of a work folder. Each thread opens its own.
 class Store {
  public:
-  // Light leaves out traces, values, the repro and the collected environment. Such a bug must not be saved.
+  // Light leaves out traces, values, the repro and the collected environment. Such a case must not be saved.
   enum class Detail { Light, Full };
 
   // Creates what is missing. Refuses a file that is damaged, foreign or from a newer release, and leaves it untouched.
@@ -28,51 +29,46 @@ class Store {
   const std::string& origin() const { return origin_; }
   void setOrigin(const std::string& origin);
 
+  // Also those that are not listed yet.
+  std::vector<Case> cases(Detail detail = Detail::Full) const;
   // By status and priority. Then wrong results and crashes come before the lower classes, and a compiler's before
   // eager's.
   std::vector<Bug> bugs(Detail detail = Detail::Full) const;
   // Without those that are listed under another.
   std::vector<Bug> entries(Detail detail = Detail::Light) const;
-  int64_t bugCount() const;
-  std::optional<Bug> findBySignature(const std::string& signature) const;
-  std::optional<Bug> findByIdentity(const std::string& identity, const std::string& butSignature = "") const;
-  // That of the bug with this identity, or else one that no bug has. `provisional` is that of the asker's own entry.
-  std::string signatureFor(const std::string& identity, const std::string& provisional = "") const;
-  // Takes any unambiguous start of an id, or of a former one. Throws InputError.
+  // Those that may have the cause of this failure: light, and the oldest first.
+  std::vector<Bug> bugsLike(const Outcome& outcome) const;
+  // By its id, or else a former one.
+  std::optional<Case> find(const std::string& id) const;
+  // Takes any unambiguous start of either. Throws InputError.
   Bug findById(const std::string& id) const;
+  int64_t bugCount() const;
+  // Of the cases that wait to be confirmed or attributed.
+  int64_t pendingCount() const;
 
-  // Adds the bug, or replaces the one with its signature, but for what the store keeps.
-  void save(const Bug& bug);
-  // False if no bug has that signature.
-  bool countHit(const std::string& signature, int64_t hits = 1);
-  // Removes one bug, and gives another its id, hits, mark and retests.
-  void merge(const std::string& fromSignature, const std::string& intoSignature);
-  void mark(const std::string& signature, std::string_view status, const std::string& reference);
-  void addRetest(const std::string& signature, const Retest& retest);
-  struct Absorbed {
-    // The bug as it is here now.
-    Bug bug;
-    bool hasChanged = false;
-  };
-  // Takes in the bugs of another store, and answers for each.
-  std::vector<Absorbed> absorb(const std::vector<Bug>& bugs);
+  // As a case with one hit and an id of its own.
+  Case add(Finding finding);
+  void put(const Case& one);
+  void remove(const std::string& id);
+  // Of a case as it is stored now, since others count hits and set marks meanwhile. Nothing happens if it is gone.
+  void change(const std::string& id, const std::function<void(Case&)>& edit);
+  // Its finding, its signature, its next step and its cause.
+  void saveProgress(const Case& one);
+  void countHits(const std::string& id, int64_t hits);
+  // The old id leads to the new one.
+  void rename(const std::string& id, const std::string& newId);
+  // Removes a case, and gives another its hits and history.
+  void fold(const std::string& id, const std::string& into);
+  // No other writer comes in between. Calls may nest.
+  void atomically(const std::function<void()>& work);
 
   // Of two records of one campaign, the later is kept.
   void save(const CampaignRecord& campaign);
   // The oldest first.
   std::vector<CampaignRecord> campaigns() const;
 
-  void absorbPending(const Store& other);
-  PendingFinding addPending(const TargetSpec& target, const Graph& graph, const Outcome& outcome);
-  void removePending(int64_t row);
-  std::vector<PendingFinding> pending(const TargetSpec& target) const;
-  int64_t pendingCount() const;
-
  private:
-  std::vector<Bug> select(const std::string& condition, const std::string& parameter,
-                          Detail detail = Detail::Full) const;
-  std::string freeSignature(const std::string& wanted, const std::string& identity) const;
-  void writeWithHistory(const Bug& bug);
+  std::vector<Case> select(const std::string& condition, const std::string& parameter, Detail detail) const;
 
   Workdir workdir_;
   std::unique_ptr<SQLite::Database> database_;

@@ -23,8 +23,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, hash, values)
 struct Pack {
   // They have the same settings. One with fewer calls than another repeats its first.
   std::vector<Graph> members;
-  // As for RunOverrides, or kScreenDepth.
+  // Both as for RunOverrides. The first may also be kPrecheckStage.
   std::string stopAfter{};
+  std::vector<std::string> without{};
 
   Graph joined() const;
   // Of what the joined graph gave, under the member's own numbering.

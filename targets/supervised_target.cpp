@@ -43,6 +43,8 @@ fs::path SupervisedTarget::inbox() {
   return folder;
 }
 
+void SupervisedTarget::stop() { worker_.reset(); }
+
 void SupervisedTarget::retire() {
   std::unique_ptr<WorkerProcess> worker = std::move(worker_);
   if (std::exchange(isRunStarted_, false) || !worker) return;

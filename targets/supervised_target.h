@@ -56,6 +56,8 @@ class SupervisedTarget {
 
   // Makes the next request start a fresh worker.
   void retire();
+  // Ends the worker.
+  void stop();
   const TargetSpec& spec() const { return spec_; }
   // Of its workers, since the last call. What one has used since then is lost if it is replaced.
   double takeCpuSeconds();

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <span>
-#include "outcome/bisection.h"
-#include "outcome/run_overrides.h"
+#include "graph/ir/program.h"
+#include "targets/ladder.h"
 #include "targets/target_spec.h"
 
 namespace tensift {
 
-class Bisector;
 class Random;
 
 using GeneratorWeights = std::map<std::string_view, double>;
@@ -21,6 +20,15 @@ struct TargetOptions {
   std::vector<std::string> imports;
   std::vector<std::string> faults;
   std::vector<std::string> without;
+};
+
+// What a ladder is asked for.
+struct LadderSubject {
+  const TargetSpec& target;
+  const Environment& environment;
+  const Program& program;
+  // A script chooses its own.
+  std::string backend;
 };
 
 // All that the rest of tensift knows about a compiler under test. Only the name and the title have no default.
@@ -52,10 +60,8 @@ struct TargetKind {
   // Throws InputError.
   void (*configure)(const TargetOptions&, TargetSpec&) = [](const TargetOptions&, TargetSpec&) {};
   Capabilities (*capabilities)(const TargetSpec&) = [](const TargetSpec&) { return Capabilities{}; };
-  // The first stage at fault and a workaround. Without it, the stage is the one that raised the error.
-  Bisection (*bisect)(Bisector&) = nullptr;
-  // The least that the compiler must do for the bug to show, for a reduction to run with.
-  RunOverrides (*cheapestOverrides)(Bisector&) = [](Bisector&) { return RunOverrides{}; };
+  // Without it, a bug's stage is the one that raised its error, and reductions run the whole compiler.
+  Ladder (*ladder)(const LadderSubject&) = [](const LadderSubject&) { return Ladder{}; };
   // Fits a generated program to it. Programs that get equal random numbers should get equal settings, to be packed.
   void (*aim)(Graph&, Random&) = [](Graph&, Random&) {};
   // Takes from any program what does not apply to it. Gives the reason if it cannot run even so.

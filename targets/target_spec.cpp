@@ -44,6 +44,12 @@ fs::path TargetSpec::lastingCache() const {
   return cacheFolder() / "inductor" / fmt::format("{:016x}", stableHash(python + (can().simulatesGpu ? name : "")));
 }
 
+TargetSpec withPythonOf(const TargetSpec& other, TargetSpec spec) {
+  spec.python = other.python;
+  spec.release = other.release;
+  return spec;
+}
+
 void to_json(Json& json, const TargetSpec& spec) {
   json = {{"name", spec.name},
           {"faults", spec.faults},
@@ -53,7 +59,6 @@ void to_json(Json& json, const TargetSpec& spec) {
           {"device", spec.settings.device},
           {"timeout", spec.timeoutSeconds},
           {"sandboxed", spec.isSandboxed}};
-  // Left out where they say nothing, since stored findings are looked up by this text.
   if (!spec.builtinBackend.empty()) json["builtin_backend"] = spec.builtinBackend;
   if (!spec.without.empty()) json["without"] = spec.without;
   if (!spec.settings.imports.empty()) json["imports"] = spec.settings.imports;

@@ -22,8 +22,6 @@ struct Capabilities {
   bool takesInductorOptions = false;
   // It can stop after the stages of outcome/run_overrides.h, and after kPrecheckStage.
   bool stopsEarly = false;
-  // Two bugs with one culprit have one cause.
-  bool namesCulprits = false;
   // Those of corpus/known/ are its own.
   bool hasKnownBugs = false;
   // It compiles the forward pass alone.
@@ -79,6 +77,9 @@ struct TargetSpec {
   // What its compiler has learned about the machine, and its precompiled header.
   fs::path lastingCache() const;
 };
+
+// The same target in the PyTorch of `other`.
+TargetSpec withPythonOf(const TargetSpec& other, TargetSpec spec);
 
 void to_json(nlohmann::json& json, const TargetSpec& spec);
 void from_json(const nlohmann::json& json, TargetSpec& spec);

@@ -49,6 +49,13 @@ Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults,
   return builtinRunner({.faults = faults}, status)->run(graph, {std::string(stopAfter)});
 }
 
+Case finishedCase(const std::string& signature, Finding finding) {
+  static int64_t count = 0;
+  Case one{std::move(finding), bugId(signature), signature, Step::Done};
+  one.foundAt = ++count;
+  return one;
+}
+
 Finished InFolder::shell(const std::string& command) const {
   const std::string script = fmt::format(
       "cd {} && export PATH={}:\"$PATH\" PYTHONPATH={} PYTHONDONTWRITEBYTECODE=1 && {{ {}\n}} >.out 2>.err </dev/null",

@@ -9,6 +9,7 @@
 #include "fuzz/generate/builder.h"
 #include "graph/text/text.h"
 #include "outcome/outcome.h"
+#include "store/case.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "targets/builtin/backends.h"
@@ -38,6 +39,9 @@ Graph sampleProgram(Random& random, size_t operators);
 // On the builtin target, in this process.
 Outcome runOnBuiltin(const Graph& graph, const std::vector<std::string>& faults = {},
                      std::string_view stopAfter = kInterpreterBackend);
+
+// As triage leaves it, under the id of that signature.
+Case finishedCase(const std::string& signature, Finding finding);
 
 struct Finished {
   int status;

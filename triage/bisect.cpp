@@ -1,119 +1,196 @@
 #include "triage/bisect.h"
 
-#include "capture/capture.h"
-#include "compiler/context.h"
-#include "emit/python.h"
-#include "graph/ops/catalogue.h"
-#include "support/release.h"
-#include "targets/bisector.h"
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "store/causes.h"
+#include "store/identity.h"
 #include "targets/target_kind.h"
-#include "targets/torch/release.h"
 
 namespace tensift {
 namespace {
 
-Bisector bisectorOf(SupervisedTarget& target, const Bug& bug, int tries) {
-  const auto runOnce = [&](const Graph& graph, const RunOverrides& overrides) {
-    if (&graph == &bug.graph) return runBug(target, bug, overrides);
-    return runBug(target, {.target = bug.target, .graph = graph, .outcome = bug.outcome, .script = bug.script},
-                  overrides);
-  };
-  const auto watchScript = [&] {
-    const Capture capture = runScript(target, *bug.script, {}, GraphsWanted::None, {bug.outcome});
-    return ScriptSettings{capture.settings.backend, capture.options, capture.undoings};
-  };
-  return Bisector({target, bug.graph, bug.script ? &*bug.script : nullptr, bug.outcome, tries, runOnce, watchScript});
+using enum Intervention::Kind;
+
+constexpr size_t kMaxStepsWithKernels = 12;
+
+// Each try of one takes the whole time limit.
+bool isHang(const Experiment& experiment) { return experiment.finding.outcome.verdict == Verdict::Timeout; }
+
+// Only running a script tells its backend and settings.
+Capture settingsOf(Experiment& experiment) {
+  const Program& program = experiment.finding.program;
+  Capture own{.outcome = {}, .settings = experiment.executor.spec().settings};
+  for (const NamedArg& option : program.graph().options) own.options.push_back(option.keyword);
+  return program.script() != nullptr ? experiment.runWith({}) : own;
 }
 
-// With two unlike stand-ins, since a rewrite may hold for a few related operators.
-std::vector<std::string> bystandersIn(SupervisedTarget& target, const Bug& bug) {
+Ladder ladderOf(Experiment& experiment) {
+  const TargetSpec& target = experiment.executor.spec();
+  if (experiment.finding.outcome.stage() == kEagerStage) return {};
+  return target.kind().ladder(
+      {target, experiment.executor.environment(), experiment.finding.program, settingsOf(experiment).settings.backend});
+}
+
+bool canShow(const Ladder::Stage& stage, const Outcome& outcome) { return outcome.failure || !stage.showsErrorsOnly; }
+
+const Ladder::Remedy* firstCure(Experiment& experiment, const std::vector<Ladder::Remedy>& remedies,
+                                const Interventions& context = {}) {
+  const auto found =
+      std::ranges::find_if(remedies, [&](const auto& one) { return experiment.isCuredBy(context + one.change); });
+  return found == remedies.end() ? nullptr : &*found;
+}
+
+class Search {
+ public:
+  explicit Search(Experiment& experiment)
+      : experiment_(experiment), outcome_(experiment.finding.outcome), ladder_(ladderOf(experiment)) {}
+
+  Bisection run() {
+    const auto stage = std::ranges::find_if(ladder_.stages, std::bind_front(&Search::isAtFault, this));
+    if (stage != ladder_.stages.end()) {
+      std::tie(found_.stage, found_.workaround) = std::tie(stage->name, stage->workaround);
+      findCulprit(*stage, {stage->ending}, SIZE_MAX);
+    }
+    const auto late = std::ranges::find_if(ladder_.stages, &Ladder::Stage::actsLate);
+    if (!isHang(experiment_) && outcome_.stage() != kEagerStage) findRemedy(stage >= late);
+    for (const Ladder::Stage& earlier : ladder_.stages | std::views::filter(&Ladder::Stage::actsLate)) {
+      const bool isOpen = found_.culprit.empty() && (found_.stage.empty() || found_.stage == earlier.name);
+      if (isOpen && outcome_.mismatch) findCulprit(earlier, {}, kMaxStepsWithKernels);
+    }
+    if (found_.stage.empty()) found_.stage = ladder_.lastStage.empty() ? outcome_.stage() : ladder_.lastStage;
+    if (found_.stage.empty()) found_.stage = kCompiledStage;
+    if (outcome_.blame) found_.culprit = outcome_.blame->rewrite;
+    ablate();
+    found_.bystanders = bystandersOf(experiment_);
+    return found_;
+  }
+
+ private:
+  void note(const Intervention& change, const Interventions& context) {
+    const Verdict verdict = experiment_.runWith(context + change).outcome.verdict;
+    found_.ablation.push_back({change.spelled(), verdict, experiment_.failsWith(context + change)});
+  }
+
+  bool isAtFault(const Ladder::Stage& stage) {
+    if (stage.name.empty() || !canShow(stage, outcome_)) return false;
+    if (ladder_.ablation.empty()) note(stage.ending, {});
+    return experiment_.failsWith({stage.ending});
+  }
+
+  void findCulprit(const Ladder::Stage& stage, const Interventions& context, size_t limit) {
+    for (const std::string& family : stage.steps) {
+      const std::vector<std::string>& steps = experiment_.runWith({stage.ending}).outcome.steps;
+      std::vector<Ladder::Remedy> skips;
+      for (const std::string& step : steps) {
+        if (step.starts_with(family + " ") && skips.size() < limit) skips.push_back({{Skip, step}});
+      }
+      const Ladder::Remedy* cure = firstCure(experiment_, skips, context);
+      if (cure == nullptr) continue;
+      // A coarse step is told of after its parts. Where one of those is skipped, a sibling may do the same harm.
+      auto step = std::ranges::find(steps, cure->change.name);
+      if (family != stage.steps.front() && step != steps.begin() && step[-1].starts_with(stage.steps.front())) --step;
+      found_.stage = stage.name;
+      found_.cure = cure->change.name;
+      found_.culprit = step->substr(step->find(' ') + 1);
+      return;
+    }
+  }
+
+  // The best workaround takes back what the program itself has asked for.
+  void findRemedy(bool isLate) {
+    const Capture own = settingsOf(experiment_);
+    std::vector<Ladder::Remedy> remedies;
+    for (const std::string& option : own.options) {
+      const std::string value = option == kSharedRandomOption ? "" : experiment_.executor.defaultOf(option);
+      const auto listed = std::ranges::find(ladder_.remedies, option, [](const auto& one) { return one.change.name; });
+      if (!value.empty())
+        remedies.push_back({{Option, option, value}, listed == ladder_.remedies.end() ? "" : listed->stage});
+    }
+    for (const std::string& undoing : own.undoings) remedies.push_back({{Statement, undoing}});
+    if (isLate) std::ranges::copy(ladder_.remedies, std::back_inserter(remedies));
+    const Ladder::Remedy* cure = firstCure(experiment_, remedies);
+    if (cure == nullptr) return;
+    found_.workaround = cure->change.spelled();
+    if (found_.stage.empty() && outcome_.mismatch) found_.stage = cure->stage;
+    const std::string setting = cure->change.name.substr(0, cure->change.name.find(' '));
+    if (setting.ends_with("_cache")) found_ = {"cache", setting.substr(setting.rfind('.') + 1), found_.workaround};
+  }
+
+  void ablate() {
+    const bool isInProcess = !experiment_.executor.spec().can().runsInPython;
+    // There each try of these costs a worker.
+    if (ladder_.ablation.empty() || (isInProcess && (outcome_.isDeath() || isHang(experiment_)))) return;
+    found_.ablation.push_back({"as in the repro", outcome_.verdict, true});
+    std::string anyCure = ladder_.lastResort;
+    for (const Intervention& change : ladder_.ablation) {
+      if (isHang(experiment_) && change.name != "backend") continue;
+      note(change, isInProcess ? cheapestInterventions(experiment_) : Interventions());
+      const bool isFirst = anyCure == ladder_.lastResort || change == Intervention{Skip, found_.stage};
+      if (isFirst && experiment_.isCure(found_.ablation.back().verdict)) anyCure = change.spelled();
+    }
+    if (found_.workaround.empty()) found_.workaround = anyCure;
+  }
+
+  Experiment& experiment_;
+  const Outcome& outcome_;
+  const Ladder ladder_;
+  Bisection found_;
+};
+
+}  // namespace
+
+const Interventions& cheapestInterventions(Experiment& experiment) {
+  if (experiment.cheapest) return *experiment.cheapest;
+  const Interventions others = experiment.otherCures();
+  std::vector<Ladder::Stage> stages = isHang(experiment) ? Ladder().stages : ladderOf(experiment).stages;
+  std::erase_if(stages, [&](const Ladder::Stage& stage) { return !canShow(stage, experiment.finding.outcome); });
+  const auto hides = [&](const Ladder::Stage& stage) { return !experiment.failsWith(others + stage.ending); };
+  const auto first = std::ranges::partition_point(stages, hides);
+  return experiment.cheapest.emplace(first == stages.end() ? others : others + first->ending);
+}
+
+std::vector<std::string> bystandersOf(Experiment& experiment) {
   constexpr size_t kMaxOperators = 6;
-  const std::vector<Node>& nodes = bug.graph.nodes;
+  const Outcome& outcome = experiment.finding.outcome;
+  const Graph& graph = experiment.finding.program.graph();
   std::vector<std::string> names;
-  if (!bug.outcome.mismatch || !needsCulprit(bug.outcome) || nodes.size() < 2 || nodes.size() > kMaxOperators)
-    return names;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const Operator* row = findOperator(nodes[i].op);
-    if (row == nullptr || !row->isPointwise() || nodes[i].results.size() != 1 || nodes[i].operands().size() != 1)
+  if (namesItsCause(outcome) || isHang(experiment) || graph.nodes.size() > kMaxOperators) return names;
+  for (const Node& node : graph.nodes) {
+    if (!computes(node) || !node.callees().empty() || node.results.size() != 1 || node.operands().empty() ||
+        std::ranges::count(names, operatorOf(node)) > 0)
       continue;
-    const auto failsWith = [&](std::string op) {
-      Bug other = bug;
-      op += nodes[i].mutates() ? "_" : "";
-      other.graph.nodes[i] = {nodes[i].results, op, {{"", {Ref{nodes[i].operands().front()}}}}};
-      return op == nodes[i].op || isSameFailure(runUntilItFails(target, other), bug.outcome);
+    names.push_back(operatorOf(node));
+    // With two unlike stand-ins, since a rewrite may hold for a few related operators.
+    const auto failsWith = [&](const char* standIn) {
+      const Trial trial = experiment.trialOf(withStandIn(graph, names, standIn), cheapestInterventions(experiment));
+      const Outcome& other = experiment.run(trial).outcome;
+      return isSameFailure(other, outcome) && other.isAsPlainAs(outcome);
     };
-    if (failsWith("neg") && failsWith("cos")) names.push_back(nodes[i].op);
+    if (!failsWith("neg") || !failsWith("cos")) names.pop_back();
   }
   return names;
 }
 
-}  // namespace
+Bisection bisect(Experiment& experiment) { return Search(experiment).run(); }
 
-Outcome runBug(SupervisedTarget& target, const Bug& bug, RunOverrides overrides) {
-  overrides.forks = bug.outcome.isDeath();
-  overrides.limitsReruns = true;
-  try {
-    if (!bug.script) return target.run(bug.graph, overrides);
-    const Trial trial{overrides.changesCompiler() ? std::optional(bug.outcome) : std::nullopt};
-    return runScript(target, *bug.script, overrides, GraphsWanted::None, trial).outcome;
-  } catch (const InputError& error) {
-    return {Verdict::Invalid, error.what()};
+std::string workaroundFor(Executor& executor, const Script& script, const Finding& minimal) {
+  const auto cures = [&](const Intervention& change) {
+    return executor.runOne({script, {change}}).outcome.verdict == Verdict::Ok;
+  };
+  constexpr std::string_view kOptions = "options=";
+  const std::string& found = minimal.bisection.workaround;
+  if (found.starts_with(kOptions) && cures({Keyword, "options", found.substr(kOptions.size())})) return found;
+  std::set<std::string> tried{""};
+  for (const SourcePlace& place : minimal.sourceOfOperators()) {
+    if (!tried.insert(place.function).second ||
+        !cures({Statement, fmt::format("leave_to_eager({})", pythonString(place.function))}))
+      continue;
+    return fmt::format("@torch.compiler.disable on {} in {}", place.function.substr(place.function.find(':') + 1),
+                       fs::path(place.file).filename().string());
   }
-}
-
-Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const RunOverrides& overrides) {
-  Outcome outcome;
-  for (int attempt = 0; attempt < bug.tries() && !outcome.isBug(); ++attempt) outcome = runBug(target, bug, overrides);
-  return outcome;
-}
-
-bool isSameAcrossReleases(const Outcome& outcome, const Outcome& earlier) {
-  const bool isKin = outcome.failure && earlier.failure && outcome.isBug() &&
-                     outcome.failure->type == earlier.failure->type && outcome.stage() == earlier.stage();
-  return isKin || isSameFailure(outcome, earlier);
-}
-
-RunOverrides cheapestOverrides(SupervisedTarget& target, const Bug& bug) {
-  Bisector bisector = bisectorOf(target, bug, 1);
-  return target.spec().kind().cheapestOverrides(bisector);
-}
-
-Bisection bisect(SupervisedTarget& target, const Bug& bug) {
-  Bisector bisector = bisectorOf(target, bug, bug.tries());
-  const auto climb = bug.outcome.stage() == kEagerStage ? nullptr : target.spec().kind().bisect;
-  Bisection found = climb == nullptr ? Bisection{bug.outcome.stage()} : climb(bisector);
-  if (found.stage.empty()) found.stage = kCompiledStage;
-  found.bystanders = bystandersIn(target, bug);
-  return found;
-}
-
-TargetSpec onRelease(TargetSpec spec, const std::string& release) {
-  spec.release = release;
-  spec.python = pythonForRelease(release);
-  return spec;
-}
-
-std::vector<Variant> inOrder(std::vector<std::string> releases) {
-  std::ranges::transform(releases, releases.begin(), fullRelease);
-  std::ranges::stable_sort(releases, isOlderRelease);
-  std::vector<Variant> variants;
-  variants.reserve(releases.size());
-  for (std::string& release : releases) variants.push_back({std::move(release)});
-  return variants;
-}
-
-std::vector<Variant> tryReleases(const Bug& bug, const std::vector<std::string>& releases,
-                                 const std::function<void(const std::string&)>& announce) {
-  std::vector<Variant> variants = inOrder(releases);
-  for (Variant& variant : variants) {
-    announce(variant.name);
-    SupervisedTarget target(onRelease(bug.target, variant.name));
-    target.environment();
-    const Outcome outcome = runUntilItFails(target, bug);
-    variant.verdict = outcome.verdict;
-    variant.failsAlike = isSameAcrossReleases(outcome, bug.outcome);
-  }
-  return variants;
+  return "";
 }
 
 }  // namespace tensift

@@ -1,34 +1,21 @@
 #pragma once
 
-#include <functional>
+#include "triage/experiment.h"
 
-#include "store/bug.h"
-#include "targets/supervised_target.h"
-
+// The search over a target's interventions.
 namespace tensift {
 
-// Runs the bug's graph or script. What the target refuses is `invalid`.
-Outcome runBug(SupervisedTarget& target, const Bug& bug, RunOverrides overrides = {});
+// The least that the compiler must do for the failure to show.
+const Interventions& cheapestInterventions(Experiment& experiment);
 
-// A flaky one gets several tries.
-Outcome runUntilItFails(SupervisedTarget& target, const Bug& bug, const RunOverrides& overrides = {});
-
-// Between releases a function moves or a message is reworded, and the bug stays.
-bool isSameAcrossReleases(const Outcome& outcome, const Outcome& earlier);
-
-// The least that the compiler must do for the bug to show.
-RunOverrides cheapestOverrides(SupervisedTarget& target, const Bug& bug);
+// The operators that two unrelated ones can replace, with the failure as plain as before.
+std::vector<std::string> bystandersOf(Experiment& experiment);
 
 // All but the releases.
-Bisection bisect(SupervisedTarget& target, const Bug& bug);
+Bisection bisect(Experiment& experiment);
 
-// Installs it if it is missing.
-TargetSpec onRelease(TargetSpec spec, const std::string& release);
-
-// The oldest first, each yet without a verdict.
-std::vector<Variant> inOrder(std::vector<std::string> releases);
-
-std::vector<Variant> tryReleases(const Bug& bug, const std::vector<std::string>& releases,
-                                 const std::function<void(const std::string&)>& announce);
+// The narrowest change with which a user's own script shows no bug: the option that cures its minimal graph, or one
+// function left to eager. Empty if there is none.
+std::string workaroundFor(Executor& executor, const Script& script, const Finding& minimal);
 
 }  // namespace tensift

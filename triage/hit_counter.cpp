@@ -1,23 +1,30 @@
 #include "triage/hit_counter.h"
 
+#include "store/identity.h"
+#include "store/priority.h"
+
 namespace tensift {
 
-bool HitCounter::count(const std::string& identity) {
-  if (!entries_.contains(identity)) {
-    const std::optional<Bug> stored = store_.findByIdentity(identity);
-    // Its signature may yet change.
-    if (!stored || !stored->reduced) return stored && store_.countHit(stored->signature);
-    entries_[identity] = {stored->signature};
-  }
-  ++entries_[identity].unwritten;
+std::string HitCounter::keyOf(const Finding& finding) {
+  return signatureOf(finding) + std::string(nameOf(rankingOf(finding).priority));
+}
+
+bool HitCounter::count(const std::string& key) {
+  Tally& tally = tallies_[key];
+  if (std::has_single_bit(++tally.seen) || tally.id.empty()) return false;
+  ++tally.unwritten;
   if (std::chrono::steady_clock::now() - lastFlush_ > std::chrono::seconds(1)) flush();
   return true;
 }
 
+void HitCounter::assign(const std::string& key, const std::string& id) { tallies_[key].id = id; }
+
 void HitCounter::flush() {
-  for (auto& [identity, entry] : entries_) {
-    if (entry.unwritten > 0) store_.countHit(entry.signature, std::exchange(entry.unwritten, 0));
-  }
+  store_.atomically([&] {
+    for (auto& [key, tally] : tallies_) {
+      if (tally.unwritten > 0) store_.countHits(tally.id, std::exchange(tally.unwritten, 0));
+    }
+  });
   lastFlush_ = std::chrono::steady_clock::now();
 }
 

@@ -20,42 +20,42 @@ bool showsTheBug(const ReproRun& run, const Outcome& outcome) {
   return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;
 }
 
-bool fails(SupervisedTarget& target, const Bug& bug, ReproManner manner) {
+bool fails(SupervisedTarget& target, const Finding& bug, ReproSetting setting) {
   for (int attempt = 0; attempt < (bug.outcome.isDeath() ? kTriesOfAFlakyBug : bug.tries()); ++attempt) {
-    if (showsTheBug(runRepro(target, reproScript(bug), manner), bug.outcome)) return true;
+    if (showsTheBug(runRepro(target, reproScript(bug), setting), bug.outcome)) return true;
   }
   return false;
 }
 
-Capture failingRun(SupervisedTarget& target, const Bug& bug, const RunOverrides& overrides) {
+Capture failingRun(SupervisedTarget& target, const Finding& bug, const RunOverrides& overrides) {
   Capture capture;
   for (int attempt = 0; attempt < bug.tries() && !capture.outcome.isBug(); ++attempt)
-    capture = runScript(target, *bug.script, overrides, GraphsWanted::None, {bug.outcome});
+    capture = runScript(target, *bug.program.script(), overrides, GraphsWanted::None, {bug.outcome});
   return capture;
 }
 
 // So that it fails on a machine with other cores too.
-std::vector<std::string> threadsFor(SupervisedTarget& target, const Bug& bug, const Capture& capture) {
+std::vector<std::string> threadsFor(SupervisedTarget& target, const Finding& bug, const Capture& capture) {
   const int threads = capture.call.at("threads");
   const bool mayMatter = threads > 1 && bug.outcome.verdict != Verdict::Timeout &&
-                         bug.script->source.find("set_num_threads") == std::string::npos;
+                         bug.program.script()->source.find("set_num_threads") == std::string::npos;
   if (!mayMatter || failingRun(target, bug, {.setup = "torch.set_num_threads(1)"}).outcome.isBug()) return {};
   return {fmt::format("torch.set_num_threads({})", threads)};
 }
 
-Repro chooseForScript(SupervisedTarget& target, Bug bug) {
+Repro chooseForScript(SupervisedTarget& target, Finding bug) {
   const Capture capture = failingRun(target, bug, {});
   if (!capture.outcome.isBug()) return {.fails = false};
   bug.outcome = capture.outcome;
   const std::string& backend = target.spec().settings.backend;
-  Json arguments{{"script", *bug.script},
+  Json arguments{{"script", *bug.program.script()},
                  {"call", capture.call},
                  {"backend", backend},
                  {"setup", threadsFor(target, bug, capture)}};
   if (target.spec().can().simulatesGpu) arguments["setup"].push_back("torch.set_default_device(\"cuda\")");
-  arguments["import_folders"] =
-      target.callPython("capture.services.import_folders",
-                        {{"source", bug.script->source}, {"origin", bug.script->origin}, {"backend", backend}});
+  arguments["import_folders"] = target.callPython(
+      "capture.services.import_folders",
+      {{"source", bug.program.script()->source}, {"origin", bug.program.script()->origin}, {"backend", backend}});
   const auto write = [&](const ReproCheck& check) -> std::vector<std::string> {
     arguments["check"] = check;
     return callPythonTool("reduce.repro.repros", arguments);
@@ -67,49 +67,50 @@ Repro chooseForScript(SupervisedTarget& target, Bug bug) {
   if (std::ranges::count(sources, unchecked) == 0) sources.push_back(unchecked);
   for (const std::string& source : sources) {
     bug.repro.source = source;
-    if (sources.size() > 1 && !fails(target, bug, ReproManner::Warm)) continue;
+    if (sources.size() > 1 && !fails(target, bug, ReproSetting::Warm)) continue;
     // A check may call the function twice, and fail on one that keeps state with no compiler at all. A
     // higher-order operator never runs without one.
     const bool isSound =
         bug.outcome.stage() == kEagerStage || capture.call.at("is_higher_order") ||
-        !showsTheBug(runRepro(target, reproScript(bug), ReproManner::WarmWithoutCompiler), bug.outcome);
-    if (isSound && fails(target, bug, ReproManner::Fresh)) return {.source = source, .fails = true};
+        !showsTheBug(runRepro(target, reproScript(bug), ReproSetting::WarmWithoutCompiler), bug.outcome);
+    if (isSound && fails(target, bug, ReproSetting::Fresh)) return {.source = source, .fails = true};
   }
   return {.source = unchecked, .fails = false};
 }
 
-Repro chooseForGraph(SupervisedTarget& target, Bug bug) {
+Repro chooseForGraph(SupervisedTarget& target, Finding bug) {
   // Any other repro calls tensift or needs no compiler, and that of a hang would wait for minutes.
   if (!bug.target.can().runsInPython || bug.outcome.verdict == Verdict::Timeout) return {};
-  const bool isRejected = target.trace(bug.graph, false).failure.has_value();
+  const bool isRejected = target.trace(bug.program.graph(), false).failure.has_value();
   if (bug.outcome.mismatch && bug.outcome.mismatch->eagerAtFault) {
     bug.repro = {.fails = true, .comparesLayouts = true};
-    if (fails(target, bug, ReproManner::Fresh)) return bug.repro;
+    if (fails(target, bug, ReproSetting::Fresh)) return bug.repro;
   }
   std::set<std::string> tried;
   for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
     bug.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .allowsRejection = isRejected, .fails = true};
     if (!tried.insert(reproScript(bug).source).second) continue;
     // Drawn inputs often miss the bug, which a warm interpreter tells sooner.
-    const bool isLikely = !drawsInputs || !bug.outcome.mismatch || fails(target, bug, ReproManner::Warm);
-    if (isLikely && fails(target, bug, ReproManner::Fresh)) return bug.repro;
+    const bool isLikely = !drawsInputs || !bug.outcome.mismatch || fails(target, bug, ReproSetting::Warm);
+    if (isLikely && fails(target, bug, ReproSetting::Fresh)) return bug.repro;
   }
   return {.fails = false};
 }
 
-Repro chooseFor(SupervisedTarget& target, const Bug& bug) {
-  return bug.script ? chooseForScript(target, bug) : chooseForGraph(target, bug);
+Repro chooseFor(SupervisedTarget& target, const Finding& bug) {
+  return bug.program.script() != nullptr ? chooseForScript(target, bug) : chooseForGraph(target, bug);
 }
 
 }  // namespace
 
-Repro chooseRepro(SupervisedTarget& target, const Bug& bug, const std::vector<Bug>& earlierForms) {
+Repro chooseRepro(SupervisedTarget& target, const Finding& bug, const std::vector<Finding>& earlierForms) {
   Repro own = chooseFor(target, bug);
   if (own.fails != false) return own;
   // The last of them is the bug itself. Each try costs an interpreter, so the steps back grow.
   for (size_t index = earlierForms.size() - std::min<size_t>(earlierForms.size(), 1), step = 1; index > 0; step *= 3) {
     index -= std::min(step, index);
-    Bug larger = earlierForms[index];
+    Finding larger = earlierForms[index];
+    larger.environment = bug.environment;
     larger.repro = chooseFor(target, larger);
     const PythonProgram program = reproScript(larger);
     if (larger.repro.fails != true || !program.dataFiles.empty()) continue;

@@ -4,7 +4,7 @@
 
 #include "targets/target_kind.h"
 #include "triage/bisect.h"
-#include "triage/script_workaround.h"
+#include "triage/retest.h"
 #include "worker/python_tools.h"
 #include "worker/sandbox.h"
 
@@ -13,169 +13,127 @@ namespace {
 
 constexpr double kLeastSecondsForAStage = 120;
 
-class ScriptTriage {
- public:
-  ScriptTriage(SupervisedTarget& target, Script script, const ScriptOrders& orders, const TriageListener& listener)
-      : target_(target), script_(std::move(script)), orders_(orders), listener_(listener) {}
-
-  ScriptFinding judge() {
-    listener_.onActivity("running the script");
-    capture_ = captureOf(script_);
-    std::vector<std::string> notes = capture_.notes;
-    if (capture_.outcome.verdict == Verdict::Inconclusive && capture_.drawsRandomNumbers) shareRandomNumbers(notes);
-    return {capture_.outcome, {}, notes};
-  }
-
-  ScriptFinding run(const std::function<Store&()>& store) {
-    ScriptFinding finding = judge();
-    if (!capture_.outcome.isBug()) return finding;
-    listener_.onFailure(capture_.outcome);
-    finding.bug = asGraph(store());
-    if (!finding.bug) finding.bug = asScript(store(), finding.notes);
-    if (!finding.bug) {
-      finding.outcome = {Verdict::Inconclusive, "further runs did not repeat " + capture_.outcome.message};
-      return finding;
-    }
-    addWorkaround(store(), *finding.bug);
-    if (!finding.bug->reduced) finding.notes.emplace_back("minimizing ran out of time; --timeout gives it longer");
-    // The store may have kept a smaller program of the same bug, which came from elsewhere.
-    finding.bug->opsBefore = std::ssize(capture_.operators);
-    finding.outcome = finding.bug->outcome;
-    return finding;
-  }
-
- private:
-  Capture captureOf(const Script& script) {
-    return runScript(target_, script, {},
-                     orders_.keepsWeights ? GraphsWanted::WithWeights : GraphsWanted::WithoutWeights);
-  }
-
-  // Dropout would otherwise excuse all that lies behind it.
-  void shareRandomNumbers(std::vector<std::string>& notes) {
-    listener_.onActivity("running the script with eager's random numbers");
-    script_.source = callPythonTool("reduce.repro.sharing_random_numbers", {{"source", script_.source}});
-    capture_ = captureOf(script_);
-    notes.emplace_back(
-        "the function draws random numbers, so it was compared with fallback_random=True, which gives both sides the "
-        "same ones");
-  }
-
-  // The script ran in a process of its own, so its worker is as good as fresh.
-  SupervisedTarget& targetFor(const TargetSpec& spec) {
-    if (Json(spec) == Json(target_.spec())) return target_;
-    return other_.emplace(spec);
-  }
-
-  // A script that exports names that target as its backend.
-  std::string targetOfCall() const {
-    if (TargetSpec{capture_.settings.backend}.can().isDeployed) return capture_.settings.backend;
-    return target_.spec().can().isDeployed ? std::string(torchKind().name) : target_.spec().name;
-  }
-
-  void addWorkaround(Store& store, Bug& bug) {
-    if (bug.source.empty() || bug.target.can().isDeployed || bug.outcome.stage() == kEagerStage ||
-        bug.outcome.verdict == Verdict::Timeout)
-      return;
-    listener_.onActivity("proving a workaround on the script");
-    bug.scriptWorkaround = proveWorkaround(target_, script_, bug);
-    if (!bug.scriptWorkaround.empty()) store.save(bug);
-  }
-
-  std::string whyRefused(const Outcome& outcome) const {
-    if (!capture_.gap.empty()) return capture_.gap;
-    if (outcome.isBug() || (outcome.verdict != Verdict::Ok && !capture_.outcome.eagerRejects))
-      return fmt::format("as a graph they give {}: {}", outcome.label(), outcome.message);
-    return "as a graph they show no bug, so it needs the script's Python, settings, threads or caches";
-  }
-
-  std::optional<Bug> asGraph(Store& store) {
-    refusal_ = capture_.gap.empty() ? "the function calls no operator" : capture_.gap;
-    if (capture_.graphs.empty()) return std::nullopt;
-    refusal_ = "its backend is a function of the script's";
-    if (capture_.settings.backend.empty()) return std::nullopt;
-    TargetSpec spec = target_.spec();
-    spec.name = targetOfCall();
-    if (!spec.can().isDeployed) spec.settings.backend = capture_.settings.backend;
-    spec.settings.device = capture_.settings.device;
-    // A short limit was meant for a script that never ends, and not for the judge.
-    if (capture_.outcome.verdict != Verdict::Timeout)
-      spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
-    SupervisedTarget& target = targetFor(spec);
-    listener_.onActivity("turning the failing call into a graph");
-    for (const Graph& graph : capture_.graphs) {
-      const Outcome outcome = runBug(target, {.target = spec, .graph = graph, .outcome = capture_.outcome});
-      refusal_ = whyRefused(outcome);
-      if (!isSameFailure(outcome, capture_.outcome) || outcome.eagerRejects != capture_.outcome.eagerRejects) continue;
-      if (!outcome.isAsPlainAs(capture_.outcome)) continue;
-      const Bug script{.target = spec, .outcome = capture_.outcome, .script = script_};
-      Triage triage(store, target, listener_,
-                    {.jobs = orders_.jobs,
-                     .isCaptured = true,
-                     .provenance = orders_.provenance,
-                     .script = script,
-                     .source = orders_.provenance ? SourceMap() : capture_.source});
-      if (std::optional<Bug> bug = triage.minimizeAndStore(graph, outcome)) return bug;
-    }
-    return std::nullopt;
-  }
-
-  void takeInSiblings(SupervisedTarget& target) {
-    const Json source =
-        callPythonTool("reduce.siblings.inlined", {{"source", script_.source}, {"origin", script_.origin}});
-    if (source.is_null()) return;
-    Script whole = script_;
-    whole.source = source;
-    const Outcome outcome = runScript(target, whole, {}, GraphsWanted::None, {capture_.outcome}).outcome;
-    if (isSameFailure(outcome, capture_.outcome)) script_ = std::move(whole);
-  }
-
-  std::optional<Bug> asScript(Store& store, std::vector<std::string>& notes) {
-    notes.push_back("the repro is the script itself, and not its operators: " + refusal_);
-    TargetSpec spec = target_.spec();
-    spec.name = targetOfCall();
-    spec.isSandboxed = canSandbox();
-    SupervisedTarget* target = &targetFor(spec);
-    if (target != &target_ && !isSameFailure(runScript(*target, script_).outcome, capture_.outcome)) target = &target_;
-    if (target->spec().isSandboxed) takeInSiblings(*target);
-    if (!target->spec().isSandboxed) {
-      notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
-    }
-    return Triage(store, *target, listener_,
-                  {.jobs = orders_.jobs, .isCaptured = true, .provenance = orders_.provenance})
-        .minimizeAndStore(script_, capture_.outcome, capture_.operators);
-  }
-
-  SupervisedTarget& target_;
-  std::optional<SupervisedTarget> other_;
-  Script script_;
-  const ScriptOrders& orders_;
-  const TriageListener& listener_;
-  Capture capture_;
-  // Why no graph stands for the script.
-  std::string refusal_;
-};
+std::string whyNoGraph(const Capture& script, const Outcome& asGraph) {
+  if (!script.gap.empty()) return script.gap;
+  if (asGraph.isBug() || (asGraph.verdict != Verdict::Ok && !script.outcome.eagerRejects))
+    return fmt::format("as a graph they give {}: {}", asGraph.label(), asGraph.message);
+  return "as a graph they show no bug, so it needs the script's Python, settings, threads or caches";
+}
 
 }  // namespace
 
-ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
-                           const std::function<Store&()>& store, const TriageListener& listener) {
-  return ScriptTriage(target, script, orders, listener).run(store);
+ScriptJudge::ScriptJudge(Workers& workers, TargetSpec target, Script script, bool keepsWeights,
+                         const TriageListener& listener)
+    : workers_(workers), target_(std::move(target)), script_(std::move(script)), listener_(listener) {
+  const auto run = [&] {
+    return runScript(workers.of(target_).target(), script_, {},
+                     keepsWeights ? GraphsWanted::WithWeights : GraphsWanted::WithoutWeights);
+  };
+  listener.onActivity("running the script");
+  capture_ = run();
+  notes = capture_.notes;
+  // Dropout would otherwise excuse all that lies behind it.
+  if (capture_.outcome.verdict != Verdict::Inconclusive || !capture_.drawsRandomNumbers) return;
+  listener.onActivity("running the script with eager's random numbers");
+  script_.source = callPythonTool("reduce.repro.sharing_random_numbers", {{"source", script_.source}});
+  capture_ = run();
+  notes.emplace_back(
+      "the function draws random numbers, so it was compared with fallback_random=True, which gives both sides the "
+      "same ones");
 }
 
-ScriptFinding judgeScript(SupervisedTarget& target, const Script& script, const TriageListener& listener) {
-  const ScriptOrders orders;
-  return ScriptTriage(target, script, orders, listener).judge();
+// A script that exports names that target as its backend.
+TargetSpec ScriptJudge::targetOfCall() const {
+  TargetSpec spec = target_;
+  if (spec.can().isDeployed) spec.name = torchKind().name;
+  if (TargetSpec{capture_.settings.backend}.can().isDeployed) spec.name = capture_.settings.backend;
+  return spec;
 }
 
-ScriptFinding triageOnReleases(const TargetSpec& spec, const Script& script, const ScriptOrders& orders,
-                               const std::function<Store&()>& store, const TriageListener& listener,
-                               std::vector<Variant>& releases) {
+Finding ScriptJudge::asScript() const {
+  Script script = script_;
+  script.operators = capture_.operators;
+  return {.target = targetOfCall(), .program = script, .outcome = capture_.outcome};
+}
+
+Finding ScriptJudge::inSandbox() {
+  Finding finding = asScript();
+  finding.target.isSandboxed = canSandbox();
+  const auto failsAlike = [&](const Script& script) {
+    return isSameFailure(workers_.of(finding.target).runOne({script, {}, {outcome()}}).outcome, outcome());
+  };
+  if (Json(finding.target) != Json(target_) && !failsAlike(script_)) finding.target = target_;
+  if (!finding.target.isSandboxed) {
+    notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
+    return finding;
+  }
+  const Json inlined =
+      callPythonTool("reduce.siblings.inlined", {{"source", script_.source}, {"origin", script_.origin}});
+  if (inlined.is_null()) return finding;
+  Script whole = *finding.program.script();
+  whole.source = inlined;
+  if (failsAlike(whole)) finding.program = whole;
+  return finding;
+}
+
+bool ScriptJudge::offer(const std::function<bool(Finding)>& takes) {
+  std::string reason = capture_.gap.empty() ? "the function calls no operator" : capture_.gap;
+  if (!capture_.graphs.empty()) reason = "its backend is a function of the script's";
+  TargetSpec spec = targetOfCall();
+  if (!spec.can().isDeployed) spec.settings.backend = capture_.settings.backend;
+  spec.settings.device = capture_.settings.device;
+  // A short limit was meant for a script that never ends, and not for the judge.
+  if (outcome().verdict != Verdict::Timeout)
+    spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
+  for (const Graph& graph : capture_.settings.backend.empty() ? std::vector<Graph>() : capture_.graphs) {
+    listener_.onActivity("turning the failing call into a graph");
+    const Outcome asGraph = workers_.of(spec).runOne({graph, {}, {outcome()}, true}).outcome;
+    reason = whyNoGraph(capture_, asGraph);
+    if (isSameFailure(asGraph, outcome()) && asGraph.eagerRejects == outcome().eagerRejects &&
+        asGraph.isAsPlainAs(outcome()) &&
+        takes({.target = spec, .program = graph, .outcome = asGraph, .source = capture_.source}))
+      return true;
+  }
+  notes.push_back("the repro is the script itself, and not its operators: " + reason);
+  return takes(inSandbox());
+}
+
+ScriptFinding ScriptTriage::judge(const TargetSpec& target, const Script& script) const {
+  const ScriptJudge judged(workers, target, script, false, listener);
+  return {judged.outcome(), {}, judged.notes};
+}
+
+ScriptFinding ScriptTriage::run(const TargetSpec& target, const Script& script) const {
+  ScriptJudge judged(workers, target, script, keepsWeights, listener);
+  if (!judged.outcome().isBug()) return {judged.outcome(), {}, judged.notes};
+  listener.onFailure(judged.outcome());
+  const Finding whole = judged.asScript();
+  std::optional<Bug> bug;
+  const auto takes = [&](Finding finding) {
+    bug = Triage(store(), workers.executors(), listener).finish(std::move(finding), whole);
+    return bug.has_value();
+  };
+  if (!judged.offer(takes))
+    return {{Verdict::Inconclusive, "further runs did not repeat " + judged.outcome().message}, {}, judged.notes};
+  const Outcome& outcome = bug->outcome;
+  if (!bug->source.empty() && !bug->target.can().isDeployed && outcome.stage() != kEagerStage &&
+      outcome.verdict != Verdict::Timeout) {
+    listener.onActivity("proving a workaround on the script");
+    bug->scriptWorkaround = workaroundFor(workers.of(target), *whole.program.script(), *bug);
+    store().change(bug->id, [&](Case& stored) { stored.scriptWorkaround = bug->scriptWorkaround; });
+  }
+  if (!bug->reduced) judged.notes.emplace_back("minimizing ran out of time; --timeout gives it longer");
+  bug->opsBefore = std::ssize(whole.program.script()->operators);
+  return {outcome, bug, judged.notes};
+}
+
+ScriptFinding ScriptTriage::runOnReleases(const TargetSpec& target, const Script& script,
+                                          std::vector<Variant>& releases) const {
   ScriptFinding first;
   for (Variant& release : releases) {
     listener.onActivity("trying PyTorch " + release.name);
-    SupervisedTarget target(onRelease(spec, release.name));
-    ScriptTriage triage(target, script, orders, listener);
-    const ScriptFinding finding = first.bug ? triage.judge() : triage.run(store);
+    const TargetSpec spec = onRelease(target, release.name);
+    const ScriptFinding finding = first.bug ? judge(spec, script) : run(spec, script);
     if (finding.bug) first = finding;
     release.verdict = finding.outcome.verdict;
     release.failsAlike = first.bug && isSameAcrossReleases(finding.outcome, first.outcome);

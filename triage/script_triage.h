@@ -1,9 +1,32 @@
 #pragma once
 
-#include "capture/capture.h"
 #include "triage/triage.h"
+#include "triage/workers.h"
 
 namespace tensift {
+
+// Runs a script, and turns a bug that it shows into findings.
+class ScriptJudge {
+ public:
+  ScriptJudge(Workers& workers, TargetSpec target, Script script, bool keepsWeights, const TriageListener& listener);
+
+  const Outcome& outcome() const { return capture_.outcome; }
+  // For a bug: offers each graph that fails alike, and then the script, until one is taken. Gives whether any was.
+  bool offer(const std::function<bool(Finding)>& takes);
+  Finding asScript() const;
+
+  std::vector<std::string> notes;
+
+ private:
+  TargetSpec targetOfCall() const;
+  Finding inSandbox();
+
+  Workers& workers_;
+  TargetSpec target_;
+  Script script_;
+  const TriageListener& listener_;
+  Capture capture_;
+};
 
 struct ScriptFinding {
   Outcome outcome;
@@ -12,27 +35,19 @@ struct ScriptFinding {
   std::vector<std::string> notes{};
 };
 
-struct ScriptOrders {
+// What a command triages scripts with.
+struct ScriptTriage {
+  Workers& workers;
+  // Called only if there is a bug.
+  std::function<Store&()> store;
+  TriageListener listener;
   bool keepsWeights = false;
-  // Zero leaves it to the size of the program.
-  size_t jobs = 0;
-  // For a script that a generator has written.
-  std::optional<Provenance> provenance{};
+
+  ScriptFinding judge(const TargetSpec& target, const Script& script) const;
+  ScriptFinding run(const TargetSpec& target, const Script& script) const;
+  // Fills in the verdict of each release, and triages the script on the first that shows a bug. Gives that finding.
+  ScriptFinding runOnReleases(const TargetSpec& target, const Script& script, std::vector<Variant>& releases) const;
 };
-
-// Runs the script, and takes what it shows through triage: as a graph if one fails alike, and else as it is. `store`
-// is asked for only if there is a bug.
-ScriptFinding triageScript(SupervisedTarget& target, const Script& script, const ScriptOrders& orders,
-                           const std::function<Store&()>& store, const TriageListener& listener);
-
-// Only the verdict.
-ScriptFinding judgeScript(SupervisedTarget& target, const Script& script, const TriageListener& listener);
-
-// Fills in the verdict of each release, and triages the script on the first that shows a bug. Gives that finding, if
-// any.
-ScriptFinding triageOnReleases(const TargetSpec& spec, const Script& script, const ScriptOrders& orders,
-                               const std::function<Store&()>& store, const TriageListener& listener,
-                               std::vector<Variant>& releases);
 
 // Whether the error in a reporter's text is this one. Nothing if the text has none.
 std::optional<bool> isReportedFailure(const Reading& reading, const Outcome& outcome);

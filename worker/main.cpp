@@ -79,7 +79,7 @@ class Server {
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, runner(), status_, channel_);
     if (task == "python") return python().call(request.at("function").get<std::string>(), request.at("arguments"));
     if (task == "script") return watchScript(python(), status_, request);
-    if (task == "scripts") return screenScripts(request);
+    if (task == "scripts") return askGenerator(request);
     if (task == "repro") return runAsItIs(python(), request);
     if (task == "tables") {
       Json tables = python().callOrThrow({{"tables", true}});
@@ -106,17 +106,13 @@ class Server {
     return {};
   }
 
-  // A script that ends the interpreter is a suspect as it stands.
-  Json screenScripts(Json orders) {
+  // Null if the script has ended the interpreter.
+  Json askGenerator(const Json& request) {
     python().warmUp();
-    const fs::path latest = python().newProgramFolder() / "latest.py";
-    orders["latest"] = latest;
-    if (std::optional<Json> reply = python().ask(orders)) return *reply;
+    python().newProgramFolder();
+    if (std::optional<Json> reply = python().ask(request)) return *reply;
     python().takeDeath();
-    Json reply{{"verdicts", Json::object()}};
-    if (fs::exists(latest))
-      reply["suspect"] = {{"source", readFile(latest)}, {"constructs", Json::array()}, {"symptom", "crash"}};
-    return reply;
+    return nullptr;
   }
 
   // In Python it is the interpreter that a program leaves its marks on.

@@ -8,7 +8,7 @@
 #include "cli/commands/stored.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "triage/identify.h"
+#include "triage/workers.h"
 
 namespace tensift {
 namespace {
@@ -17,14 +17,15 @@ bool isGraphFile(const std::string& path) {
   return path.ends_with(".graph") || (fs::is_regular_file(path) && readFile(path).starts_with("tensift-graph"));
 }
 
-void bisectAndPrint(const Options& options, SupervisedTarget& target, Bug& bug,
+void bisectAndPrint(const Options& options, Executor& executor, Finding& bug,
                     const std::function<Document()>& conclude) {
   if (!options.versions.empty() && !bug.target.can().runsInPython)
     throw InputError(fmt::format("--versions is for the {} target, not {}", pythonTarget(), bug.target.name));
   TriageProgress progress;
   progress.show("bisecting");
   const std::vector<Variant> known = bug.bisection.releases;
-  bug.bisection = bug.outcome.isBug() ? bisect(target, bug) : Bisection{};
+  Experiment experiment(executor, bug);
+  bug.bisection = bug.outcome.isBug() ? bisect(experiment) : Bisection{};
   bug.bisection.releases = options.versions.empty() ? known : progress.tryReleases(bug, options.versions);
   progress.finish();
   Document json = conclude();
@@ -42,19 +43,21 @@ void bisectFile(const Options& options) {
   const bool isGraph = isGraphFile(options.operand);
   Options chosen = options;
   if (!options.versions.empty() && options.target.empty()) chosen.target = pythonTarget();
-  SupervisedTarget target(isGraph ? chooseTargets(chosen, false).front() : chooseScriptTarget(options));
-  Bug bug{.target = target.spec()};
+  WorkerExecutor executor(isGraph ? chooseTargets(chosen, false).front() : chooseScriptTarget(options), 1);
+  SupervisedTarget& target = executor.target();
+  Finding bug{.target = target.spec()};
   if (isGraph) {
-    bug.graph = loadGraph(options.operand, target);
-    bug.outcome = target.run(bug.graph);
+    bug.program = loadGraph(options.operand, target);
+    bug.outcome = target.run(bug.program.graph());
   } else {
-    bug.script = readScript(target, options.operand, options.scriptArguments).script;
-    const Capture capture = runScript(target, *bug.script);
+    Script script = readScript(target, options.operand, options.scriptArguments).script;
+    const Capture capture = runScript(target, script);
+    script.operators = capture.operators;
+    bug.program = script;
     bug.outcome = capture.outcome;
-    bug.scriptOperators = capture.operators;
   }
-  if (bug.outcome.isBug() && options.json) bug.signature = identify(target, bug);
-  bisectAndPrint(options, target, bug, [&] { return findingJson(bug.outcome, bug.signature, bug.target); });
+  const std::string signature = bug.outcome.isBug() && options.json ? identify(executor, bug) : "";
+  bisectAndPrint(options, executor, bug, [&] { return findingJson(bug.outcome, signature, bug.target); });
 }
 
 void bisectStored(const Options& options) {
@@ -66,20 +69,19 @@ void bisectStored(const Options& options) {
   const Bug stored = store.findById(options.operand);
   Bug bug = stored;
   bug.target = chooseTargetOf(stored, options);
-  SupervisedTarget target(bug.target);
-  bug.environment = target.environment();
-  const Outcome outcome = runBug(target, bug);
+  WorkerExecutor executor(bug.target, 1);
+  bug.environment = executor.environment();
+  const Outcome outcome = executor.runOne({bug.program}).outcome;
   const bool isAsStored = bug.target.options() == stored.target.options() &&
                           (isSameFailure(outcome, stored.outcome) || stored.repeatRate < 1);
   if (!isAsStored) {
     bug.outcome = outcome;
     bug.bisection = {};
   }
-  bisectAndPrint(options, target, bug, [&] {
+  bisectAndPrint(options, executor, bug, [&] {
     if (!isAsStored)
       return findingJson(outcome, isSameFailure(outcome, stored.outcome) ? bug.signature : "", bug.target);
-    saveBisection(store, bug);
-    return bugJson(bug, workdir);
+    return bugJson(saveBisection(store, bug), workdir);
   });
 }
 

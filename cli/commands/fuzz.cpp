@@ -69,6 +69,11 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
   for (const auto& [name, yield] : generatorYields({progress.record}, bugs))
     json["generators"][name] = {
         {"programs", yield.tally.programs}, {"cpu_seconds", yield.tally.cpuSeconds}, {"bugs", yield.bugs}};
+  json["activities"] = {{"fuzzing", 0.0}};
+  for (const auto& [target, tally] : progress.record.targets) {
+    for (const auto& [activity, seconds] : tally.seconds)
+      json["activities"][activity] = json["activities"].value(activity, 0.0) + seconds;
+  }
   if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
   json.update({{"seconds", progress.seconds},
                {"cpu_seconds", cpu},
@@ -111,7 +116,8 @@ void printTargets(const Progress& progress) {
     if (target.alsoInBaseline > 0)
       fmt::print("Left out, since the baseline fails too: {}.\n", countOf(target.alsoInBaseline, "finding"));
     if (target.unrepeatable == 0) continue;
-    fmt::print("{} on {} did not repeat in a fresh worker.\n", countOf(target.unrepeatable, "finding"), target.name);
+    fmt::print("{} on {} did not repeat at once in a fresh worker.\n", countOf(target.unrepeatable, "finding"),
+               target.name);
   }
 }
 
@@ -139,8 +145,8 @@ void printSummary(const Progress& progress, const Options& options, const Store&
   } else {
     fmt::print("\n{} in {} ({} new):\n", countOf(bugs.size(), "bug"), workdir.root().string(), newBugs);
     printBugTable(bugs, workdir);
-    steps.emplace_back(commandLine("show " + bugs.front().id(), workdir), "its graph, repro and error");
-    steps.emplace_back(commandLine("report " + bugs.front().id(), workdir), "Markdown to read and file");
+    steps.emplace_back(commandLine("show " + bugs.front().id, workdir), "its graph, repro and error");
+    steps.emplace_back(commandLine("report " + bugs.front().id, workdir), "Markdown to read and file");
     steps.emplace_back(commandLine("serve", workdir), "all of it in a browser");
   }
   if (const int64_t pending = store.pendingCount(); pending > 0) {
@@ -222,9 +228,9 @@ CampaignPlan planOf(const Options& options) {
 std::string announcementOf(const Bug& bug) {
   const BugStatus status = statusOf(bug);
   const std::string_view kind = status == BugStatus::New ? "New" : status == BugStatus::CameBack ? "Returned" : "Known";
-  return fmt::format("{} bug {} on {}, {} priority, in {}: {}: {}", kind, bug.id(), bug.target.name,
-                     nameOf(rankingOf(bug).priority), countOf(bug.operators().size(), "operator"), bug.outcome.label(),
-                     abbreviate(printable(bug.outcome.message), 160));
+  return fmt::format("{} bug {} on {}, {} priority, in {}: {}: {}", kind, bug.id, bug.target.name,
+                     nameOf(rankingOf(bug).priority), countOf(bug.program.operators().size(), "operator"),
+                     bug.outcome.label(), abbreviate(printable(bug.outcome.message), 160));
 }
 
 Progress watchCampaign(const CampaignPlan& plan, Store& store) {
@@ -237,11 +243,11 @@ Progress watchCampaign(const CampaignPlan& plan, Store& store) {
   });
 }
 
-// The signatures of the bugs that are news, with the reason.
+// The ids of the bugs that are news, with the reason.
 std::set<std::pair<std::string, BugStatus>> newsIn(const Store& store) {
   std::set<std::pair<std::string, BugStatus>> news;
   for (const Bug& bug : store.bugs(Store::Detail::Light)) {
-    if (isNews(bug)) news.emplace(bug.signature, statusOf(bug));
+    if (isNews(bug)) news.emplace(bug.id, statusOf(bug));
   }
   return news;
 }
@@ -253,7 +259,7 @@ void writeJunit(const fs::path& file, const Store& store, const std::set<std::pa
   std::vector<JunitCase> cases;
   for (const Bug& bug : bugs) {
     const BugStatus status = statusOf(bug);
-    if (news.contains({bug.signature, status})) {
+    if (news.contains({bug.id, status})) {
       cases.push_back({bug, Failed, nameOf(status)});
     } else {
       cases.push_back(

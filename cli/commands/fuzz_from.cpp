@@ -62,7 +62,7 @@ std::string statementOn(const Options& options, const CampaignPlan& plan, const 
     const std::vector<std::string> lines = bug.sourceLines();
     const std::set<std::string> distinct(lines.begin(), lines.end());
     if (!lines.empty())
-      broken += fmt::format("  {}  {} at {}\n", bug.id(), bug.outcome.label(), fmt::join(distinct, ", "));
+      broken += fmt::format("  {}  {} at {}\n", bug.id, bug.outcome.label(), fmt::join(distinct, ", "));
   }
   const std::string since = plan.baseline ? fmt::format(" that works on {}", options.baseline) : "";
   if (!broken.empty()) return fmt::format("{}What broke{}:\n{}", text, since, plainText(broken));

@@ -20,23 +20,23 @@ void checkSource(const Workdir& source) {
   }
 }
 
-std::vector<Store::Absorbed> takeInStore(Store& store, const Workdir& source) {
+std::vector<Absorbed> takeInStore(Store& store, const Workdir& source) {
   if (!hasStore(source) || fs::equivalent(source.store(), store.workdir().store())) return {};
   const Store other(source, Access::Source);
   for (const CampaignRecord& campaign : other.campaigns()) store.save(campaign);
-  store.absorbPending(other);
   for (const std::string_view target : targetNames()) {
     for (const fs::path& file : finishedFilesIn(source.corpus(target)))
       copyProgram(file, store.workdir().corpus(target));
   }
-  const std::vector<Bug> bugs = other.bugs();
-  std::vector<Store::Absorbed> absorbed = store.absorb(bugs);
-  for (size_t i = 0; i < bugs.size(); ++i)
-    copyUsersWork(source.bug(bugs[i].id()).folder, bugs[i], store.workdir().bug(absorbed[i].bug.id()).folder);
+  std::vector<Absorbed> absorbed = absorb(store, other.cases());
+  for (const Absorbed& one : absorbed) {
+    const fs::path folder = source.bug(one.givenId).folder;
+    if (fs::exists(folder)) copyUsersWork(folder, other.findById(one.givenId), store.workdir().bug(one.id).folder);
+  }
   return absorbed;
 }
 
-std::vector<Store::Absorbed> takeInTasks(Store& store, const Workdir& source) {
+std::vector<Absorbed> takeInTasks(Store& store, const Workdir& source) {
   return Exchange(Exchange::isAt(source.root()) ? source.root() : source.exchange()).fetch(store, true);
 }
 
@@ -47,24 +47,23 @@ int mergeCommand(const Options& options) {
   std::ranges::for_each(sources, checkSource);
   Store store = openForWriting(Workdir(options.workdir));
   const Workdir& workdir = store.workdir();
-  const int64_t before = store.bugCount();
+  const int64_t before = std::ssize(store.entries());
   std::set<std::string> changed;
   for (const Workdir& source : sources) {
     for (const auto takeIn : {takeInStore, takeInTasks}) {
-      for (const auto& [bug, hasChanged] : takeIn(store, source)) {
-        // Also of those that have not changed, since a merge may have been interrupted before it came to their files.
-        writeBugFiles(workdir, bug);
-        if (hasChanged) changed.insert(bug.signature);
-      }
+      // Also of those that have not changed, since a merge may have been interrupted before it came to their files.
+      changed.merge(writeFilesOf(store, takeIn(store, source)));
     }
   }
   for (const std::string_view target : targetNames())
     trimCorpus(workdir.corpus(target), options.corpusCap.value_or(SIZE_MAX));
 
-  const int64_t added = store.bugCount() - before;
-  const int64_t updated = std::ssize(changed) - added;
+  const std::vector<Bug> entries = store.entries();
+  const int64_t added = std::ssize(entries) - before;
+  const int64_t updated =
+      std::ranges::count_if(entries, [&](const Bug& bug) { return changed.contains(bug.id); }) - added;
   if (options.json) {
-    printJson({{"added", added}, {"updated", updated}, {"bugs", bugsJson(store.entries(), workdir)}});
+    printJson({{"added", added}, {"updated", updated}, {"bugs", bugsJson(entries, workdir)}});
   } else {
     fmt::print("{} in {}: {} added, {} updated.\n", countOf(before + added, "bug"), workdir.root().string(), added,
                updated);

@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "support/text.h"
 #include "triage/triage.h"
+#include "triage/workers.h"
 
 namespace tensift {
 namespace {
@@ -24,7 +25,8 @@ int printNoBug(const Options& options, const Outcome& outcome, const TargetSpec&
 }  // namespace
 
 int minimizeCommand(const Options& options) {
-  SupervisedTarget target(chooseTargets(options, false).front());
+  Workers workers(options.jobs.value_or(0));
+  SupervisedTarget& target = workers.of(chooseTargets(options, false).front()).target();
   const Graph graph = loadGraph(options.operand, target);
   const Outcome outcome = target.run(graph);
   if (!outcome.isBug()) return printNoBug(options, outcome, target.spec());
@@ -32,15 +34,15 @@ int minimizeCommand(const Options& options) {
   Store store = openForWriting(Workdir(options.workdir));
   TriageProgress progress;
   progress.listener().onFailure(outcome);
-  std::optional<Bug> bug =
-      Triage(store, target, progress.listener(), {options.jobs.value_or(0)}).minimizeAndStore(graph, outcome);
+  Triage triage(store, workers.executors(), progress.listener());
+  const std::optional<Bug> bug = triage.finish({.target = target.spec(), .program = graph, .outcome = outcome});
+  while (triage.advance()) {
+  }
   progress.finish();
   if (!bug) {
     const Outcome unrepeatable{Verdict::Inconclusive, "a fresh worker did not repeat " + outcome.message};
     return printNoBug(options, unrepeatable, target.spec());
   }
-  // The store may have kept a smaller graph of the same bug, which came from another program.
-  bug->opsBefore = std::ssize(graph.nodes);
   if (options.json) {
     printJson(bugJson(*bug, store.workdir()));
   } else {

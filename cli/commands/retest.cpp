@@ -10,6 +10,7 @@
 #include "reports/nightly.h"
 #include "store/bug_status.h"
 #include "support/error.h"
+#include "triage/workers.h"
 
 namespace tensift {
 namespace {
@@ -19,12 +20,11 @@ std::vector<Bug> bugsToRetest(const Store& store, const Options& options) {
   if (!options.operand.empty()) return {store.findById(options.operand)};
   const std::string target = chooseTargets(options, false).front().name;
   const bool namesTarget = !targetArguments(options).empty();
-  std::vector<Bug> bugs = store.bugs();
+  std::vector<Bug> bugs = store.entries(Store::Detail::Full);
   std::erase_if(bugs, [&](const Bug& bug) {
     // What the interpreter has shown is confirmed on a device.
     const bool awaitsDevice = options.target.empty() && !options.device.empty() && bug.target.can().simulatesGpu;
-    return (namesTarget && bug.target.name != target && !awaitsDevice) || bug.mark.status == kIgnored ||
-           bug.mark.status == kDuplicate;
+    return (namesTarget && bug.target.name != target && !awaitsDevice) || bug.mark.dismisses();
   });
   return bugs;
 }
@@ -41,10 +41,10 @@ std::vector<Retested> retestAll(Store& store, const std::vector<Bug>& bugs, cons
   std::vector<Retested> results(bugs.size());
   size_t done = 0;
   for (const auto& [key, group] : groups) {
-    SupervisedTarget target(group.first);
+    WorkerExecutor executor(group.first, 1);
     for (const size_t i : group.second) {
       status.show({fmt::format("retesting {} of {}", ++done, bugs.size())});
-      results[i] = retest(store, target, bugs[i]);
+      results[i] = retest(store, executor, bugs[i]);
     }
   }
   return results;
@@ -64,10 +64,11 @@ void printResults(const std::vector<Retested>& results) {
   for (const Retested& result : results) {
     const std::string status = isBack(result) ? "CAME BACK" : result.retest.status;
     ++counts[status];
-    rows.push_back({result.bug.id(),
-                    result.bug.target.can().runsInPython ? result.retest.release : result.bug.target.name, status,
-                    abbreviate(fmt::to_string(fmt::join(result.bug.operators(), " ")), 44),
-                    abbreviate(printable(fmt::format("{}: {}", result.outcome.label(), result.outcome.message)), 120)});
+    const std::string which = result.caseId == result.bug.id ? "" : fmt::format("its case {}: ", result.caseId);
+    rows.push_back(
+        {result.bug.id, result.bug.target.can().runsInPython ? result.retest.release : result.bug.target.name, status,
+         abbreviate(fmt::to_string(fmt::join(result.bug.program.operators(), " ")), 44),
+         abbreviate(printable(fmt::format("{}{}: {}", which, result.outcome.label(), result.outcome.message)), 120)});
   }
   if (results.empty()) return fmt::print("There is no bug to retest on that target.\n");
   printTable(rows);
@@ -84,7 +85,8 @@ Document resultsJson(const std::vector<Retested>& results, const Workdir& workdi
   for (const Retested& result : results) {
     Document json = bugJson(result.bug, workdir);
     json.update({{"status", result.retest.status}, {"release", result.retest.release}, {"came_back", isBack(result)}});
-    json["now"] = {{"verdict", nameOf(result.outcome.verdict)}, {"message", result.outcome.message}};
+    json["now"] = {
+        {"verdict", nameOf(result.outcome.verdict)}, {"message", result.outcome.message}, {"case", result.caseId}};
     array.push_back(std::move(json));
   }
   return array;

@@ -4,19 +4,20 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "support/text.h"
-#include "triage/identify.h"
+#include "triage/triage.h"
+#include "triage/workers.h"
 
 namespace tensift {
 
 int runCommand(const Options& options) {
-  SupervisedTarget target(chooseTargets(options, false).front());
+  WorkerExecutor executor(chooseTargets(options, false).front(), 1);
+  SupervisedTarget& target = executor.target();
   const Graph graph = loadGraph(options.operand, target);
   const Outcome outcome = target.run(graph, {.dumpsIr = options.dumpsIr});
   if (options.json) {
-    const std::string signature =
-        outcome.isBug() ? identify(target, {.target = target.spec(), .graph = graph, .outcome = outcome}) : "";
-    Document json = findingJson(outcome, signature, target.spec());
-    json.update(rankingJson({.target = target.spec(), .graph = graph, .outcome = outcome}));
+    const Finding finding{.target = target.spec(), .program = graph, .outcome = outcome};
+    Document json = findingJson(outcome, outcome.isBug() ? identify(executor, finding) : "", target.spec());
+    json.update(rankingJson(finding));
     if (options.dumpsIr) json["ir"] = outcome.ir;
     printJson(json);
   } else {

@@ -14,6 +14,7 @@
 #include "reports/repro/repro.h"
 #include "store/bug_status.h"
 #include "store/priority.h"
+#include "support/clock.h"
 #include "support/error.h"
 #include "targets/target_kind.h"
 
@@ -26,11 +27,12 @@ bool isMissing(const fs::path& file) { return !fs::exists(file) || fs::is_empty(
 Bug storedBug(const Workdir& workdir, const std::string& id) {
   const Store store(withStore(workdir));
   Bug bug = store.findById(id);
-  const BugFiles files = workdir.bug(bug.id());
-  const bool lacksFiles = (!bug.script && isMissing(files.graph)) || isMissing(files.repro) || isMissing(files.report);
+  const BugFiles files = workdir.bug(bug.id);
+  const bool lacksFiles =
+      (bug.program.script() == nullptr && isMissing(files.graph)) || isMissing(files.repro) || isMissing(files.report);
   if (lacksFiles && canWrite(workdir.root())) {
     adoptBugFolders(store);
-    writeBugFiles(workdir, bug);
+    writeBugFiles(store, bug.id);
   }
   return bug;
 }
@@ -54,7 +56,7 @@ std::vector<Bug> entriesChosen(std::vector<Bug> bugs, const Options& options) {
     return !isChosen(bug.target, options) || !hasGenerator || !hasPriority;
   });
   std::set<std::string> ids;
-  for (const Bug& bug : bugs) ids.insert(bug.id());
+  for (const Bug& bug : bugs) ids.insert(bug.id);
   std::erase_if(bugs, [&](const Bug& bug) { return ids.contains(bug.listedUnder); });
   return bugs;
 }
@@ -62,7 +64,8 @@ std::vector<Bug> entriesChosen(std::vector<Bug> bugs, const Options& options) {
 std::vector<Bug> bugsToTest(const Store& store, const std::string& id) {
   if (!id.empty()) return {store.findById(id)};
   std::vector<Bug> bugs = store.bugs();
-  std::erase_if(bugs, [](const Bug& bug) { return bug.mark.status == kIgnored || bug.mark.status == kDuplicate; });
+  std::erase_if(bugs,
+                [](const Bug& bug) { return bug.mark.dismisses() || (!bug.reduced && !bug.listedUnder.empty()); });
   return bugs;
 }
 
@@ -82,9 +85,9 @@ void writeFolders(const Options& options) {
 
 // The one at the end of a chain of duplicates.
 Bug originalOf(const Store& store, const Bug& bug, const std::string& id) {
-  std::set<std::string> seen{bug.id()};
+  std::set<std::string> seen{bug.id};
   for (Bug other = store.findById(id);; other = store.findById(other.mark.reference)) {
-    if (!seen.insert(other.id()).second) throw InputError(fmt::format("{} would be a duplicate of itself", other.id()));
+    if (!seen.insert(other.id).second) throw InputError(fmt::format("{} would be a duplicate of itself", other.id));
     if (other.mark.status != kDuplicate) return other;
   }
 }
@@ -108,6 +111,11 @@ Store openForWriting(const Workdir& workdir) {
   Store store(workdir, Access::Write);
   adoptBugFolders(store);
   return store;
+}
+
+Bug saveBisection(Store& store, const Bug& bug) {
+  store.change(bug.id, [&](Case& stored) { stored.bisection = bug.bisection; });
+  return writeBugFiles(store, bug.id);
 }
 
 int listCommand(const Options& options) {
@@ -170,13 +178,13 @@ int markCommand(const Options& options) {
   std::vector<std::pair<Bug, std::string>> marks;
   for (const std::string& id : options.operands) {
     const Bug bug = store.findById(id);
-    marks.emplace_back(bug, status == kDuplicate ? originalOf(store, bug, reference).id() : reference);
+    marks.emplace_back(bug, status == kDuplicate ? originalOf(store, bug, reference).id : reference);
   }
   std::vector<Bug> bugs;
   for (const auto& [bug, referred] : marks) {
-    store.mark(bug.signature, status, referred);
-    bugs.push_back(store.findById(bug.id()));
-    if (!options.json) fmt::print("{}: {}\n", bug.id(), spelledStatus(bugs.back()));
+    store.change(bug.id, [&](Case& stored) { stored.mark = {microsecondsNow(), std::string(status), referred}; });
+    bugs.push_back(storedBug(workdir, bug.id));
+    if (!options.json) fmt::print("{}: {}\n", bug.id, spelledStatus(bugs.back()));
   }
   if (options.json) printJson(bugs.size() == 1 ? bugJson(bugs.front(), workdir) : bugsJson(bugs, workdir));
   return kDone;

@@ -7,7 +7,7 @@
 #include "cli/progress.h"
 #include "support/text.h"
 #include "targets/target_kind.h"
-#include "triage/bisect.h"
+#include "triage/retest.h"
 #include "triage/script_triage.h"
 
 namespace tensift {
@@ -35,29 +35,21 @@ std::vector<std::string> comparisonWithReport(const Reading& reading, const Outc
   return notes;
 }
 
-struct Means {
-  const ScriptOrders& orders;
-  std::function<Store&()> store;
-  TriageProgress& progress;
-};
-
 // Its bug may be in the code that a GPU runs, which the CPU's compiler does not write.
-void tryOnSimulatedGpu(TargetSpec spec, const Script& script, const Means& means, ScriptFinding& finding,
+void tryOnSimulatedGpu(TargetSpec spec, const Script& script, const ScriptTriage& triage, ScriptFinding& finding,
                        std::map<std::string, std::string>& verdicts) {
   const std::string first = spec.name;
   const auto simulates = [](const TargetKind& kind) { return TargetSpec{std::string(kind.name)}.can().simulatesGpu; };
   spec.name = std::ranges::find_if(targetKinds(), simulates)->name;
-  SupervisedTarget target(spec);
   try {
-    target.environment();
+    triage.workers.of(spec).environment();
   } catch (const SetupError& error) {
     finding.notes.push_back(fmt::format("it was not tried on {}: {}", spec.name, firstLine(error.what())));
     return;
   }
   // What is only a minor difference on the CPU is not what the report is about.
   const bool isSettled = finding.bug && finding.outcome.rank() == 0;
-  ScriptFinding other = isSettled ? judgeScript(target, script, means.progress.listener())
-                                  : triageScript(target, script, means.orders, means.store, means.progress.listener());
+  ScriptFinding other = isSettled ? triage.judge(spec, script) : triage.run(spec, script);
   verdicts[spec.name] = nameOf(other.outcome.verdict);
   const std::string both = fmt::format("with C++ kernels ({}) it is {}; with Triton's on an interpreter ({}) it is {}",
                                        first, finding.outcome.label(), spec.name, other.outcome.label());
@@ -84,19 +76,21 @@ void printFindingJson(const ScriptFinding& finding, const Reading& reading, cons
 }  // namespace
 
 int triageCommand(const Options& options) {
-  SupervisedTarget target(chooseScriptTarget(options));
+  Workers workers(options.jobs.value_or(0));
+  SupervisedTarget& target = workers.of(chooseScriptTarget(options)).target();
   const Reading reading = readScript(target, options.operand, options.scriptArguments);
   const Workdir workdir(options.workdir);
   std::optional<Store> store;
   TriageProgress progress;
   progress.show("starting PyTorch");
-  const std::string version = target.environment().at("torch");
-  const ScriptOrders orders{options.keepsWeights, options.jobs.value_or(0)};
+  const Environment environment = target.environment();
+  const std::string& version = environment.at("torch");
   const auto openStore = [&]() -> Store& { return store ? *store : store.emplace(openForWriting(workdir)); };
-  ScriptFinding finding = triageScript(target, reading.script, orders, openStore, progress.listener());
+  const ScriptTriage triage{workers, openStore, progress.listener(), options.keepsWeights};
+  ScriptFinding finding = triage.run(target.spec(), reading.script);
   std::map<std::string, std::string> verdicts{{target.spec().name, std::string(nameOf(finding.outcome.verdict))}};
   if (reading.forGpu && options.target.empty() && options.backend.empty())
-    tryOnSimulatedGpu(target.spec(), *reading.forGpu, {orders, openStore, progress}, finding, verdicts);
+    tryOnSimulatedGpu(target.spec(), *reading.forGpu, triage, finding, verdicts);
   // Where the script itself was run on each release.
   Bisection tried;
   if (finding.bug && !options.versions.empty()) {
@@ -104,8 +98,7 @@ int triageCommand(const Options& options) {
     saveBisection(*store, *finding.bug);
   } else if (!options.versions.empty()) {
     tried.releases = inOrder(options.versions);
-    ScriptFinding other =
-        triageOnReleases(target.spec(), reading.script, orders, openStore, progress.listener(), tried.releases);
+    ScriptFinding other = triage.runOnReleases(target.spec(), reading.script, tried.releases);
     if (other.bug) {
       other.notes.push_back(fmt::format("on PyTorch {} the script is {}", version, finding.outcome.label()));
       other.bug->bisection.releases = std::exchange(tried.releases, {});
@@ -119,12 +112,11 @@ int triageCommand(const Options& options) {
   std::ranges::copy(
       comparisonWithReport(reading, finding.outcome, finding.bug ? finding.bug->environment.at("torch") : version),
       std::back_inserter(finding.notes));
-  if (const Environment environment = target.environment();
-      environment.contains("vector_isa") && environment.at("vector_isa") == "none")
+  if (environment.contains("vector_isa") && environment.at("vector_isa") == "none")
     finding.notes.emplace_back(
         "this PyTorch finds no vector instructions, so a bug of vector code cannot show; see 'tensift doctor'");
-  if (const size_t queued = finding.bug ? store->pending(finding.bug->target).size() : 0; queued > 0) {
-    finding.notes.push_back(fmt::format("minimizing met {}, which the next campaign on this target will take up",
+  if (const int64_t queued = finding.bug ? store->pendingCount() : 0; queued > 0) {
+    finding.notes.push_back(fmt::format("the work folder holds {} for the next campaign on its target to take up",
                                         countOf(queued, "other failure")));
   }
   if (options.json) {

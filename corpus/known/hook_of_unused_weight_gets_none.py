@@ -1,7 +1,6 @@
 # title: the hook of a weight whose result is unused is called, with None
 # symptom: crash AttributeError in torch/autograd/graph.py:_engine_run_backward: * object has no attribute *
 # affected: 2.16.0
-# vague: yes
 # construct: self.clipped
 import torch
 from torch import nn

@@ -16,6 +16,9 @@
 #include "fuzz/schedule/stage_scheduler.h"
 #include "graph/ops/catalogue.h"
 #include "graph/text/text.h"
+#include "store/bug_status.h"
+#include "store/causes.h"
+#include "store/priority.h"
 #include "targets/target_kind.h"
 
 namespace tensift {
@@ -33,6 +36,10 @@ constexpr double kYieldOfCoverage = 0.1;
 constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
 constexpr size_t kPrecheckedAtOnce = 200;
 constexpr size_t kPartsKeptOfPack = 3;
+
+// With them, the repeats of stored bugs do not come, and what lies behind those does. The other rounds find further
+// bugs in the steps that the cures skip.
+constexpr double kShareWithCures = 0.5;
 
 constexpr double kSecondsOfScripts = 15;
 constexpr uint64_t kScriptsInRound = 200;
@@ -62,7 +69,7 @@ class BatchJob : public Job {
         runner_(plan_.target),
         source_(campaign, plan_.target, store_, random_.bits()),
         scheduler_(campaign.generators, true, campaign.isGuided, weightsFor(plan_.target, campaign)),
-        scripts_(runner_, store_, listener(), baseline()) {
+        scripts_(runner_, workers_, store_, listener()) {
     runner_.measureCoverage(campaign.focus);
     scheduler_.stagger(plan_.rank);
   }
@@ -71,9 +78,10 @@ class BatchJob : public Job {
   struct Group {
     std::vector<Candidate> members;
     std::string stopAfter;
+    std::vector<std::string> without{};
 
     Pack pack() const {
-      Pack pack{{}, stopAfter};
+      Pack pack{{}, stopAfter, without};
       for (const Candidate& member : members) pack.members.push_back(member.graph);
       return pack;
     }
@@ -97,8 +105,6 @@ class BatchJob : public Job {
     for (Candidate& candidate : candidates)
       std::erase_if(candidate.graph.options,
                     [&](const NamedArg& one) { return unknownOptions_.contains(one.keyword); });
-    // A generator pays for confirming its findings, and not for the backlog.
-    target_.takeCpuSeconds();
     screen(candidates);
     // With a focus, it has to be known which program has reached it.
     const auto staysAlone = [&](const Candidate& candidate) {
@@ -107,40 +113,67 @@ class BatchJob : public Job {
              source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
+    const std::vector<std::string> cures = random_.chance(kShareWithCures) ? storedCures() : std::vector<std::string>();
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
       const bool skipsKernels = isFree && !random_.chance(generators()[generator].kernelShare);
-      groups.push_back({std::move(members), skipsKernels ? std::string(kPassesStage)
-                                            : isFree     ? stages_.choose(random_)
-                                                         : ""});
+      groups.push_back({std::move(members),
+                        skipsKernels ? std::string(kPassesStage)
+                        : isFree     ? stages_.choose(random_)
+                                     : "",
+                        cures});
     }
     runRound(groups);
-    const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds() + target_.takeCpuSeconds();
+    const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
     credit(generator, {0, seconds});
     if (hasFailed) return scheduler_.noteFailure(generator);
     scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));
     roundSize_ = std::min(roundSize_ * 3 / 2, kFullRound);
   }
 
-  void fuzzScripts(size_t generator) {
-    const Provenance provenance{campaign_.seed, campaign_.options, generatorName(generator)};
-    ScriptRounds::Result result = scripts_.screen({provenance, random_.bits(), std::min(kScriptsInRound, runsLeft()),
-                                                   isRepeatable() ? 1e9 : std::min(kSecondsOfScripts, secondsLeft())});
-    GeneratorTally spent{std::reduce(result.verdicts.begin(), result.verdicts.end()), runner_.takeCpuSeconds()};
-    count(result.verdicts);
-    credit(generator, spent);
-    double yield = noteCoverage(result.coverage) ? kYieldOfCoverage : 0;
-    if (result.suspect) {
-      countOne(scripts_.settle(result, provenance));
-      const GeneratorTally ofTriage{1, result.cpuSeconds};
-      credit(generator, ofTriage);
-      spent += ofTriage;
-      yield += result.newBug ? yieldOf(rankingOf(*result.newBug).priority) : 0;
+  std::vector<std::string> storedCures() const {
+    std::set<std::string> cures;
+    for (const Bug& bug : store_.entries()) {
+      const bool isOpen = bug.target.compiler() == plan_.target.compiler() && statusOf(bug) != BugStatus::Fixed;
+      if (isOpen && hasNarrowCure(bug)) cures.insert(bug.bisection.cure);
     }
-    scheduler_.note(generator, isRepeatable() ? static_cast<double>(spent.programs) : spent.cpuSeconds, yield);
-    setActivity("");
+    return {cures.begin(), cures.end()};
+  }
+
+  // A new bug is known only once triage has come to it.
+  Triage::OnNewBug crediting(size_t generator, const std::optional<std::string>& stage) {
+    return [this, generator, stage](const Bug& bug) {
+      scheduler_.note(generator, 0, yieldOf(rankingOf(bug).priority));
+      if (stage) stages_.note(*stage, GeneratorScheduler::kYieldOfBug);
+    };
+  }
+
+  void fuzzScripts(size_t generator) {
+    const Clock::time_point start = Clock::now();
+    const auto hasTime = [&] {
+      return isRepeatable() ||
+             (secondsLeft() > 0 && std::chrono::duration<double>(Clock::now() - start).count() < kSecondsOfScripts);
+    };
+    const auto submit = [&](Finding finding) {
+      finding.provenance = findingOf({}, {}, generator).provenance;
+      finding.source.clear();
+      triage_.submit(std::move(finding), crediting(generator, std::nullopt));
+    };
+    workers_.takeCpuSeconds();
+    scripts_.begin();
+    GeneratorTally spent;
+    bool isNew = false;
+    for (; spent.programs < kScriptsInRound && runsLeft() > 0 && (spent.programs == 0 || hasTime()); ++spent.programs) {
+      countOne(scripts_.tryOne(generatorName(generator), random_, submit));
+      credit(generator, {1, 0});
+      isNew |= noteCoverage(scripts_.takeCoverage());
+    }
+    spent.cpuSeconds = runner_.takeCpuSeconds() + workers_.takeCpuSeconds();
+    credit(generator, {0, spent.cpuSeconds});
+    scheduler_.note(generator, isRepeatable() ? static_cast<double>(spent.programs) : spent.cpuSeconds,
+                    isNew ? kYieldOfCoverage : 0);
   }
 
   // Leaves those that pass the target's cheap stage.
@@ -156,7 +189,7 @@ class BatchJob : public Job {
         candidates.push_back(candidate);
       } else {
         tally(candidate, outcome);
-        settle(candidate, outcome);
+        submit(groups[i], candidate, outcome);
       }
     }
   }
@@ -166,7 +199,9 @@ class BatchJob : public Job {
     setActivity("starting");
     runner_.environment();
     runner_.takeCpuSeconds();
-    triage_.startBaseline();
+    if (const std::optional<TargetSpec>& baseline = campaign_.baseline)
+      workers_.of(withPythonOf(*baseline, plan_.target)).environment();
+    setActivity("");
     if (campaign_.filter.options.empty()) return;
     Graph trial = parseGraph("tensift-graph 1\ninput x f32[2]\nreturn x");
     campaign_.filter.setOptionsOf(trial);
@@ -204,7 +239,7 @@ class BatchJob : public Job {
     roundSize_ = std::max(roundSize_ / 4, kFirstRound / 2);
     const Candidate culprit{parseGraph(runner_.lastProgram()), groups.front().members.front().generator};
     tally(culprit, std::get<1>(answer));
-    settle(culprit, std::get<1>(answer));
+    submit({{culprit}, "", groups.front().without}, culprit, std::get<1>(answer));
     return {};
   }
 
@@ -216,16 +251,19 @@ class BatchJob : public Job {
       learn(groups[i], results[i]);
       if (!results[i].outcomes.empty()) continue;
       for (std::vector<Candidate>& members : partsOfCrashedPack(groups[i].members))
-        parts.push_back({std::move(members), groups[i].stopAfter});
+        parts.push_back({std::move(members), groups[i].stopAfter, groups[i].without});
     }
     const std::vector<Outcome> ofParts = parts.empty() ? std::vector<Outcome>() : runRound(parts);
     std::vector<Outcome> outcomes = ofParts;
     for (size_t i = 0; i < results.size(); ++i) {
-      settle(groups[i], results[i]);
+      for (size_t m = 0; m < results[i].outcomes.size(); ++m)
+        submit(groups[i], groups[i].members[m], results[i].outcomes[m]);
       const Outcome& joint = results[i].joint;
       const auto explains = [&](const Outcome& one) { return isSameFailure(one, joint); };
-      if (joint.isBug() && std::ranges::none_of(ofParts, explains))
-        submit(groups[i].pack().joined(), joint, groups[i].members.front());
+      if (joint.isBug() && std::ranges::none_of(ofParts, explains)) {
+        const Candidate whole{groups[i].pack().joined(), groups[i].members.front().generator};
+        submit({{whole}, groups[i].stopAfter, groups[i].without}, whole, joint);
+      }
       outcomes.push_back(joint);
       std::ranges::copy(results[i].outcomes, std::back_inserter(outcomes));
     }
@@ -307,30 +345,16 @@ class BatchJob : public Job {
     return rarest;
   }
 
-  void settle(const Group& group, const PackResult& result) {
-    for (size_t i = 0; i < result.outcomes.size(); ++i) {
-      TriageResult triaged = settle(group.members[i], result.outcomes[i]);
-      // It may need its neighbours, with which it was fused.
-      if (triaged == TriageResult::Unrepeatable && group.members.size() > 1)
-        triaged = submit(group.pack().joined(), result.outcomes[i], group.members[i]);
-      if (triaged == TriageResult::New) stages_.note(group.stopAfter, GeneratorScheduler::kYieldOfBug);
-    }
+  void submit(const Group& group, const Candidate& member, const Outcome& outcome) {
+    if (!outcome.isBug()) return;
+    source_.novelty().noteRepeat(member);
+    Finding finding = findingOf(member.graph, outcome, member.generator);
+    finding.without = group.without;
+    if (group.members.size() > 1) finding.pack = group.pack().joined();
+    triage_.submit(std::move(finding), crediting(member.generator, group.stopAfter));
   }
 
-  TriageResult settle(const Candidate& candidate, const Outcome& outcome) {
-    if (!outcome.isBug()) return TriageResult::Nothing;
-    const TriageResult result = submit(candidate.graph, outcome, candidate);
-    if (result != TriageResult::New) source_.novelty().noteRepeat(candidate);
-    return result;
-  }
-
-  TriageResult submit(const Graph& graph, const Outcome& outcome, const Candidate& origin) {
-    const TriageResult result = triage_.submit(graph, outcome, generatorName(origin.generator));
-    if (result == TriageResult::New) yield_ += yieldOf(triage_.latestPriority());
-    return result;
-  }
-
-  // Its interpreter is patched for batches and measures coverage. That of `target_`, which confirms, is neither.
+  // Its interpreter is patched for batches and measures coverage. Those of `workers_`, which confirm, are neither.
   SupervisedTarget runner_;
   CandidateSource source_;
   GeneratorScheduler scheduler_;

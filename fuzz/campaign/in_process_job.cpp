@@ -71,9 +71,10 @@ class InProcessJob : public Job {
 
   // Whether it is a new bug.
   bool submit(const std::string& text, const Outcome& outcome, size_t generator) {
-    const TriageResult result = triage_.submit(parseGraph(text), outcome, generatorName(generator));
-    setActivity("");
-    return result == TriageResult::New;
+    const auto isNew = std::make_shared<bool>(false);
+    triage_.submit(findingOf(parseGraph(text), outcome, generator), [isNew](const Bug&) { *isNew = true; });
+    workOnBacklog();
+    return *isNew;
   }
 
   void buryWorker(std::unique_ptr<WorkerProcess> worker, const Outcome& ending) {

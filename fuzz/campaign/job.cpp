@@ -8,37 +8,34 @@ namespace {
 
 // A set-up that has worked may fail this often in a row, as when someone kills a worker while it starts.
 constexpr int kMaxFailedStarts = 3;
-// A campaign's first bugs are finished at once. After that, minimizing and bisecting get this share of the time.
-constexpr double kBacklogCreditSeconds = 90;
-constexpr double kBacklogShare = 0.2;
-// Likely repeats and bugs of low priority are worked on only while that much is not used up.
-constexpr double kMinorPart = 0.5;
-constexpr int kBacklogStepsPerRound = 2;
+// Triage gets this share of a slow target's time. Since most bugs come early, it may take that of the coming minutes
+// ahead, and in any case enough for a campaign's first bugs.
+constexpr double kTriageShare = 0.23;
+constexpr double kSecondsTakenAhead = 600;
+constexpr double kLeastTriageSeconds = 90;
+// Where findings come faster than that share can take them, further ones would only lengthen the queue.
+constexpr size_t kLongestBacklog = 40;
+constexpr int kTriageStepsPerRound = 16;
 
 }  // namespace
-
-// The same target in the baseline's PyTorch.
-std::optional<TargetSpec> Job::baseline() const {
-  if (!campaign_.baseline) return std::nullopt;
-  TargetSpec spec = plan_.target;
-  spec.python = campaign_.baseline->python;
-  spec.release = campaign_.baseline->release;
-  return spec;
-}
 
 Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board, Clock::time_point start)
     : campaign_(campaign),
       plan_(std::move(plan)),
       board_(board),
       store_(workdir),
-      target_(plan_.target),
-      triage_(store_, target_, listener(),
-              {.postpones = plan_.target.can().runsBatches,
-               .baseline = baseline(),
-               .provenance = Provenance{campaign.seed, campaign.options},
-               .source = campaign.model ? campaign.model->source : SourceMap()}),
+      triage_(store_, workers_.executors(), listener(),
+              {.sharesTime = plan_.target.can().runsBatches, .baseline = campaign.baseline}),
       random_(plan_.seed),
       start_(start) {}
+
+Finding Job::findingOf(Program program, const Outcome& outcome, size_t generator) const {
+  return {.target = plan_.target,
+          .program = std::move(program),
+          .outcome = outcome,
+          .provenance = Provenance{campaign_.seed, campaign_.options, generatorName(generator)},
+          .source = campaign_.model ? campaign_.model->source : SourceMap()};
+}
 
 void Job::run() {
   try {
@@ -51,7 +48,7 @@ void Job::run() {
 }
 
 void Job::work() {
-  if (plan_.resumes) triage_.resume();
+  if (plan_.resumes) triage_.resume(plan_.target);
   for (int failedStarts = 0; secondsLeft() > 0 && runsLeft() > 0;) {
     const uint64_t before = executed_;
     try {
@@ -62,25 +59,21 @@ void Job::work() {
       if (executed_ == 0 || failedStarts > kMaxFailedStarts) throw;
     }
   }
-  while (secondsLeft() > 0 && triage_.workOnBacklog()) {
+  while (secondsLeft() > 0 && triage_.advance()) {
   }
 }
 
-bool Job::mayWorkOnBacklog(int stepsSinceFuzzing, double part) const {
+bool Job::mayWorkOnBacklog(int stepsSinceFuzzing) const {
+  if (!plan_.target.can().runsBatches || triage_.backlog() > kLongestBacklog) return true;
   // What is minimized gets mutated.
-  if (isRepeatable()) return stepsSinceFuzzing < kBacklogStepsPerRound;
-  const std::chrono::duration<double> elapsed = Clock::now() - start_;
-  return spentOnBacklog_.count() < part * (kBacklogCreditSeconds + (kBacklogShare * elapsed.count()));
+  if (isRepeatable()) return stepsSinceFuzzing < kTriageStepsPerRound;
+  const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
+  const double horizon = elapsed + std::min(kSecondsTakenAhead, secondsLeft());
+  return spentBesideFuzzing_.count() < std::max(kLeastTriageSeconds, kTriageShare * horizon);
 }
 
 void Job::workOnBacklog() {
-  bool isBusy = true;
-  for (int steps = 0; isBusy && mayWorkOnBacklog(steps, 1); ++steps) {
-    const Clock::time_point before = Clock::now();
-    isBusy = triage_.workOnBacklog(mayWorkOnBacklog(steps, kMinorPart));
-    spentOnBacklog_ += Clock::now() - before;
-  }
-  setActivity("");
+  for (int steps = 0; mayWorkOnBacklog(steps) && triage_.advance(); ++steps) setActivity("");
 }
 
 double Job::secondsLeft() const {
@@ -93,8 +86,8 @@ void Job::count(const VerdictCounts& counts) {
   executed_ += total;
   score([&](TargetProgress& target) {
     std::ranges::transform(target.verdicts, counts, target.verdicts.begin(), std::plus<>());
-    target.activities.erase(plan_.rank);
   });
+  setActivity("");
 }
 
 void Job::credit(size_t generator, const GeneratorTally& tally) {
@@ -103,6 +96,9 @@ void Job::credit(size_t generator, const GeneratorTally& tally) {
 }
 
 void Job::setActivity(const std::string& activity) {
+  const Clock::time_point now = Clock::now();
+  if (busySince_) spentBesideFuzzing_ += now - *busySince_;
+  busySince_ = activity.empty() ? std::nullopt : std::optional(now);
   score([&](TargetProgress& target) {
     target.activities.erase(plan_.rank);
     if (!activity.empty()) target.activities[plan_.rank] = activity;

@@ -5,6 +5,7 @@
 #include "fuzz/campaign/campaign.h"
 #include "support/random.h"
 #include "triage/triage.h"
+#include "triage/workers.h"
 
 namespace tensift {
 
@@ -52,24 +53,27 @@ class Job {
   }
 
   TriageListener listener();
-  std::optional<TargetSpec> baseline() const;
+  // As far as triage has time left.
+  void workOnBacklog();
+  // With what the campaign knows of it.
+  Finding findingOf(Program program, const Outcome& outcome, size_t generator) const;
 
   const CampaignPlan& campaign_;
   JobPlan plan_;
   Scoreboard& board_;
   Store store_;
-  SupervisedTarget target_;
+  Workers workers_;
   Triage triage_;
   Random random_;
   uint64_t executed_ = 0;
 
  private:
   void work();
-  bool mayWorkOnBacklog(int stepsSinceFuzzing, double part) const;
-  void workOnBacklog();
+  bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
 
   Clock::time_point start_;
-  std::chrono::duration<double> spentOnBacklog_{};
+  std::chrono::duration<double> spentBesideFuzzing_{};
+  std::optional<Clock::time_point> busySince_;
 };
 
 std::unique_ptr<Job> makeInProcessJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir,

@@ -1,69 +1,147 @@
 #include "fuzz/campaign/script_rounds.h"
 
+#include "oracle/judge/tolerances.h"
 #include "outcome/json.h"
+#include "outcome/refusals.h"
+#include "store/bug_status.h"
 #include "targets/worker_process.h"
-#include "triage/script_triage.h"
 #include "worker/sandbox.h"
 
 namespace tensift {
 namespace {
 
-// A script is reduced only there, since one with lines left out can do harm.
-TargetSpec inSandbox(TargetSpec spec) {
-  spec.isSandboxed = canSandbox();
-  return spec;
-}
+using Clock = std::chrono::steady_clock;
+
+// That a script may have all the constructs of an open bug. Another bug may need them too, so it is never zero.
+constexpr double kChanceOfRepeat = 0.1;
+constexpr std::chrono::seconds kTimeToCutBack(20);
+
+Script scriptOf(const Json& form) { return {.source = form.at("source"), .constructs = form.at("constructs")}; }
 
 }  // namespace
 
-ScriptRounds::ScriptRounds(SupervisedTarget& runner, Store& store, TriageListener listener,
-                           std::optional<TargetSpec> baseline)
-    : runner_(runner), store_(store), listener_(std::move(listener)), judge_(inSandbox(runner.spec())) {
-  if (baseline) baseline_.emplace(inSandbox(std::move(*baseline)));
+ScriptRounds::ScriptRounds(SupervisedTarget& runner, Workers& workers, const Store& store, TriageListener listener)
+    : runner_(runner), workers_(workers), store_(store), listener_(std::move(listener)) {}
+
+void ScriptRounds::begin() {
+  constructsOfBugs_ = constructsSubmitted_;
+  for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
+    const Script* script = bug.program.script();
+    const bool isOpen = statusOf(bug) != BugStatus::Fixed &&
+                        (bug.listedUnder.empty() || statusOf(store_.findById(bug.entry())) != BugStatus::Fixed);
+    if (script != nullptr && bug.target.compiler() == runner_.spec().compiler() && isOpen)
+      constructsOfBugs_.insert(script->constructs);
+  }
 }
 
-ScriptRounds::Result ScriptRounds::screen(const Orders& orders) {
-  const TargetSpec& spec = runner_.spec();
-  for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
-    if (bug.script && bug.target.compiler() == spec.compiler()) avoided_.insert(bug.script->constructs);
-  }
-  const auto answer = runner_.request({{"do", "scripts"},
-                                       {"generator", orders.provenance.generator},
-                                       {"seed", orders.seed},
-                                       {"scripts", orders.scripts},
-                                       {"seconds", orders.seconds},
-                                       {"avoided", avoided_},
-                                       {"backend", spec.settings.backend},
-                                       {"device", spec.settings.device},
-                                       {"tests_own_backend", !spec.can().buildsKernels}});
+Json ScriptRounds::call(const std::string& function, Json arguments) {
+  const auto answer =
+      runner_.request({{"do", "scripts"}, {"generator", "generate." + function}, {"arguments", std::move(arguments)}});
   if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);
   const Json& reply = std::get<Json>(answer);
-  Result result{.coverage = {.lines = reply.value("lines", std::vector<uint32_t>()),
-                             .signals = reply.value("signals", std::vector<uint32_t>()),
-                             .focus = reply.value("focus", std::vector<uint32_t>())}};
-  for (size_t v = 0; v < kVerdictNames.size(); ++v)
-    result.verdicts.at(v) = reply.at("verdicts").value(kVerdictNames[v], uint64_t{0});
-  if (!reply.contains("suspect")) return result;
-  result.suspect = {.source = reply["suspect"].at("source"), .constructs = reply["suspect"].at("constructs")};
-  if (reply["suspect"].at("symptom") == "mismatch") result.symptom = Verdict::Mismatch;
-  return result;
+  if (reply.is_null()) return nullptr;
+  for (const auto& [field, points] :
+       {std::pair{"lines", &coverage_.lines}, {"signals", &coverage_.signals}, {"focus", &coverage_.focus}})
+    std::ranges::copy(reply.value(field, std::vector<uint32_t>()), std::back_inserter(*points));
+  return reply.at("result");
 }
 
-Verdict ScriptRounds::settle(Result& result, const Provenance& provenance) {
-  const Script& script = result.suspect.value();
-  // A reduction may end at what is known.
-  if (!avoided_.insert(script.constructs).second && !script.constructs.empty()) return result.symptom;
-  if (baseline_ && runScript(*baseline_, script).outcome.verdict != Verdict::Ok) {
-    listener_.onNoRegression();
-    return Verdict::Inconclusive;
+ScriptRounds::Screened ScriptRounds::screen(const Json& form) {
+  const Outcome differs{Verdict::Mismatch, "", {}, Mismatch{}};
+  const Json seen =
+      call("screening.screen", {{"source", form.at("source")}, {"backend", runner_.spec().settings.backend}});
+  if (seen.is_null()) return {failedWith(Verdict::Crash, {"death", ""})};
+  const std::string ending = seen.at("ending");
+  if (ending == "invalid") return {{Verdict::Invalid}};
+  if (ending == "out of time") return {{Verdict::Inconclusive}};
+  if (ending == "unlike") return {differs};
+  if (ending == "error") {
+    Failure failure = seen.at("failure");
+    const std::optional<Outcome> refusal = judgeRefusal(failure);
+    // Its text may quote the script, which changes as it is cut back.
+    failure.message.clear();
+    return {refusal.value_or(failedWith(Verdict::Crash, failure))};
   }
-  TriageListener listener = listener_;
-  listener.onNewBug = [&](const Bug& bug) { listener_.onNewBug(result.newBug.emplace(bug)); };
-  const ScriptOrders orders{.keepsWeights = true, .jobs = 1, .provenance = provenance};
-  const ScriptFinding finding = triageScript(judge_, script, orders, [&]() -> Store& { return store_; }, listener);
-  result.cpuSeconds = judge_.takeCpuSeconds();
-  // The screening has seen a difference, so it is not `ok`, whatever the judge makes of it.
-  return finding.outcome.verdict == Verdict::Ok ? Verdict::Inconclusive : finding.outcome.verdict;
+  Difference worst = Difference::Rounding;
+  for (const Json& pair : seen.at("pairs")) worst = std::max(worst, weighDifference(pair.at(0), pair.at(1), 0));
+  if (worst != Difference::Rounding) return {differs, worst == Difference::Gross};
+  return {{ending == "compiled" ? Verdict::Ok : Verdict::Unsupported}};
+}
+
+Json ScriptRounds::cutBack(Json form, const Outcome& suspicion) {
+  Clock::time_point deadline = Clock::now() + kTimeToCutBack;
+  std::set<std::string> tried;
+  const auto takes = [&](const Json& candidate) {
+    if (candidate.is_null()) return false;
+    // A template may leave no trace in the script, as an optimizer that is never used.
+    if (candidate.at("source") != form.at("source")) {
+      if (Clock::now() > deadline || !tried.insert(candidate["source"]).second) return false;
+      if (const Screened seen = screen(candidate); !seen.isPlain || !isSameFailure(seen.outcome, suspicion))
+        return false;
+    }
+    form = candidate;
+    return true;
+  };
+  const auto onBackend = [&](bool isOwn) {
+    return call("campaign.on_backend", {{"choice", choice_}, {"tree", form["tree"]}, {"is_own", isOwn}});
+  };
+  takes(onBackend(false));
+  // Lists first, which gain the most.
+  for (const bool onlyLists : {true, false}) {
+    for (Json before; before != form;) {
+      before = form;
+      for (size_t place = 0;;) {
+        const Json candidates =
+            call("campaign.simpler_forms",
+                 {{"choice", choice_}, {"tree", form["tree"]}, {"place", place}, {"only_lists", onlyLists}});
+        if (candidates.is_null()) break;
+        place += std::ranges::any_of(candidates, takes) ? 0 : 1;
+      }
+    }
+    deadline += kTimeToCutBack / 2;
+  }
+  // What a user would see counts, even if it is another symptom.
+  const Json own = onBackend(true);
+  return !own.is_null() && own != form && screen(own).outcome.isBug() ? own : form;
+}
+
+Verdict ScriptRounds::tryOne(const std::string& generator, Random& random, const std::function<void(Finding)>& submit) {
+  TargetSpec spec = runner_.spec();
+  choice_ = {{"generator", generator},
+             {"seed", random.bits() >> 1U},
+             {"tests_own_backend", !spec.can().buildsKernels},
+             {"device", spec.settings.device}};
+  auto avoided = constructsOfBugs_;
+  std::erase_if(avoided, [&](const auto&) { return random.chance(kChanceOfRepeat); });
+  const Json form = call("campaign.write", {{"choice", choice_}, {"avoided", avoided}});
+  if (form.is_null()) return Verdict::Invalid;
+  const Screened seen = screen(form);
+  if (!seen.outcome.isBug()) return seen.outcome.verdict;
+
+  // A script is reduced only there, since one with lines left out can do harm.
+  spec.isSandboxed = canSandbox();
+  const TriageListener silent;
+  const auto judge = [&](const Json& one) {
+    return std::make_unique<ScriptJudge>(workers_, spec, scriptOf(one), true, silent);
+  };
+  // A difference is most often rounding, which only the judge can tell. An error is hardly ever nothing.
+  std::unique_ptr<ScriptJudge> judged = seen.outcome.mismatch ? judge(form) : nullptr;
+  if (judged && !judged->outcome().isBug()) return judged->outcome().verdict;
+  listener_.onActivity("cutting back a script");
+  const Json small = seen.isPlain ? cutBack(form, seen.outcome) : form;
+  if (std::unique_ptr<ScriptJudge> ofSmall = small != form ? judge(small) : nullptr;
+      ofSmall && ofSmall->outcome().isBug())
+    judged = std::move(ofSmall);
+  if (!judged) judged = judge(form);
+  if (!judged->outcome().isBug()) return judged->outcome().verdict;
+  const std::vector<std::string> constructs = judged->asScript().program.script()->constructs;
+  constructsSubmitted_.insert(constructs);
+  constructsOfBugs_.insert(constructs);
+  judged->offer([&](Finding finding) {
+    submit(std::move(finding));
+    return true;
+  });
+  return judged->outcome().verdict;
 }
 
 }  // namespace tensift

@@ -16,6 +16,7 @@ constexpr size_t kMostSamples = 240;
 
 // "minimizing a crash: 3 of 9 operators" is minimizing.
 std::string kindOf(const std::string& activity) {
+  if (activity.starts_with("running the script") || activity.starts_with("turning")) return "confirming";
   return activity.starts_with("running") ? "checking repros" : activity.substr(0, activity.find(' '));
 }
 
@@ -98,9 +99,9 @@ void Upkeep::tidy() {
 
 void Upkeep::trade() {
   if (!exchange_) return;
-  for (const auto& [bug, hasChanged] : exchange_->fetch(store_, false)) {
-    if (hasChanged) writeBugFiles(store_.workdir(), bug);
-  }
+  std::vector<Absorbed> fetched = exchange_->fetch(store_, false);
+  std::erase_if(fetched, [](const Absorbed& one) { return !one.hasChanged; });
+  writeFilesOf(store_, fetched);
   exchange_->publish(store_);
 }
 

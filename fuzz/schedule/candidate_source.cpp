@@ -62,17 +62,17 @@ std::optional<Json> CandidateSource::ask(const Json& request) {
 std::vector<std::string> CandidateSource::bugsAsParents() const {
   constexpr size_t kMaxOperators = 20;
   std::vector<std::string> parents;
-  for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
-    if (bug.mark.status == kIgnored || bug.mark.status == kDuplicate) continue;
-    const bool isSuitable =
-        bug.target.name == target_.name && !bug.script && !bug.target.isSandboxed && !bug.outcome.eagerRejects;
+  for (const Bug& bug : store_.entries()) {
+    if (bug.mark.dismisses()) continue;
+    const bool isSuitable = bug.target.name == target_.name && bug.program.script() == nullptr &&
+                            !bug.target.isSandboxed && !bug.outcome.eagerRejects;
     // The mutants of one that is not minimal yet would mostly keep its cause.
     if (isSuitable && bug.reduced && bug.outcome.rank() == 0 && bug.outcome.stage() != kEagerStage &&
-        bug.graph.nodes.size() < kMaxOperators)
-      parents.push_back(printGraph(bug.graph));
+        bug.program.graph().nodes.size() < kMaxOperators)
+      parents.push_back(printGraph(bug.program.graph()));
   }
   for (const KnownBug& known : knownBugs()) {
-    if (campaign_.usesSeeds && !known.script) parents.push_back(printGraph(known.graph));
+    if (campaign_.usesSeeds && known.program.script() == nullptr) parents.push_back(known.program.text());
   }
   return parents;
 }

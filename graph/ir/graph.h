@@ -70,6 +70,8 @@ struct Position {
   int column = 0;
 };
 
+// An option that starts so is a setting of torch._dynamo.config.
+inline constexpr std::string_view kDynamoPrefix = "dynamo.";
 inline constexpr std::string_view kSharedRandomOption = "fallback_random";
 inline constexpr std::string_view kCond = "cond";
 inline constexpr std::string_view kCustomPrefix = "custom.";

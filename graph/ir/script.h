@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,12 @@ struct Script {
   std::vector<std::string> arguments{};
   // For one that a generator has written: the templates that its bug needs, in order of their names.
   std::vector<std::string> constructs{};
+  // The operators of its failing call.
+  std::vector<std::string> operators{};
+  // Once it is minimal: the methods, library functions and kinds of statement in its functions, in order.
+  std::vector<std::string> uses{};
+  // The files that its failing run has read, each with a digest.
+  std::map<std::string, std::string> data{};
 };
 
 }  // namespace tensift

@@ -8,6 +8,8 @@
 #include "graph/ops/catalogue.h"
 #include "oracle/eager/allocator.h"
 #include "oracle/judge/compare_values.h"
+#include "outcome/refusals.h"
+#include "outcome/signature.h"
 
 namespace tensift {
 namespace {
@@ -120,7 +122,7 @@ Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Re
 }
 
 Outcome judgeCompiledFailure(const Failure& failure, ReferenceRuns& references) {
-  if (failure.declined) return {Verdict::Unsupported, "the compiler declines " + headline(failure)};
+  if (std::optional<Outcome> refusal = judgeRefusal(failure)) return *refusal;
   if (references.refusesBackward()) {
     return {Verdict::Unsupported,
             "the compiler differentiates ahead of time, and eager cannot differentiate this program either: " +
@@ -138,7 +140,10 @@ Outcome compareRuns(const Graph& graph, const RunResult& eager, const RunResult&
   if (eager.failure) return judgeRejectedProgram(*eager.failure, compiled, references);
   if (compiled.failure) return judgeCompiledFailure(*compiled.failure, references);
   Outcome result{Verdict::Ok, "eager and compiled agree"};
-  if (!compiled.fallback.empty()) result = {Verdict::Unsupported, "left to eager: " + compiled.fallback};
+  if (!compiled.fallback.empty()) {
+    result = {Verdict::Unsupported, "left to eager: " + compiled.fallback};
+    result.refusal = reasonOf(result);
+  }
   for (const auto compare : kComparisons) {
     for (const Observation& got : compiled.observations) {
       const Observation* want = eager.find(got.slot);

@@ -29,7 +29,7 @@ def test_a_sample_runs_and_repeats(generator):
 
 
 def test_training_on_a_device_chooses_it_before_any_tensor_is_made_and_goes_through_the_whole_compiler():
-    grammar = campaign.choose_grammar("training", Random(0), tests_own_backend=False, device="cuda:1")
+    grammar = campaign.choose_grammar("training", 0, tests_own_backend=False, device="cuda:1")
     for seed in range(20):
         source = grammar.source(grammar.sample("Script", Random(seed), campaign.DEPTH))
         assert source.index("torch.set_default_device('cuda:1')") < source.index("model = Net()")
@@ -42,14 +42,25 @@ def test_a_script_gets_only_the_definitions_that_it_needs():
     assert needed(table, "d()") == {"d": "@deco\ndef d():\n    pass\nd.e = 2"}
 
 
-def test_a_reduction_leaves_the_one_construct_that_matters_and_it_is_then_avoided():
-    grammar = state.GRAMMAR
-    trees = (campaign.grow(grammar, Random(seed), ()) for seed in range(200))
-    tree = next(tree for tree in trees if ".insert(" in grammar.source(tree))
-    small = campaign.reduce(grammar, tree, lambda source: ".insert(" in source and screening.runs_in_eager(source))
-    assert grammar.constructs(small) == {"_.insert(_, _)"}
-    avoided = [grammar.constructs(small)]
-    assert not any(".insert(" in grammar.source(campaign.grow(grammar, Random(seed), avoided)) for seed in range(60))
+def test_simpler_forms_lead_to_the_one_construct_that_matters_and_it_can_be_avoided():
+    choices = [{"generator": "state", "seed": seed, "tests_own_backend": True} for seed in range(200)]
+    choice = next(choice for choice in choices if ".insert(" in campaign.write(choice, [])["source"])
+    form, place = campaign.write(choice, []), 0
+    while (forms := campaign.simpler_forms(choice, form["tree"], place, only_lists=False)) is not None:
+        kept = (x for x in forms if ".insert(" in x["source"] and screening.runs_in_eager(x["source"]))
+        simpler = next(kept, None)
+        form, place = (simpler, 0) if simpler else (form, place + 1)
+    assert form["constructs"] == ["_.insert(_, _)"]
+    assert not any(".insert(" in campaign.write(choice, [form["constructs"]])["source"] for choice in choices[:60])
+
+
+@pytest.mark.parametrize(("dtype", "error"), [("float32", "1e-3"), ("int64", "1")])
+def test_screening_forgives_no_difference(dtype, error):
+    source = (
+        f"import torch  # autocast\ndef wrong(module, inputs):\n    return lambda x: [x + {error}]\n"
+        f"result = torch.compile(lambda x: x * 1, backend=wrong)(torch.full([2], 1000, dtype=torch.{dtype}))\n"
+    )
+    assert screening.screen(source, "eager")["pairs"]
 
 
 def off_by_one(module, inputs):
@@ -58,7 +69,7 @@ def off_by_one(module, inputs):
 
 def test_screening_tells_a_wrong_backend_from_a_right_one_and_undoes_what_a_script_switches():
     source = "import torch\ntorch.set_grad_enabled(False)\nresult = torch.compile(lambda x: x * 2)(torch.ones(2))\n"
-    assert screening.screen(source, "eager") == "ok"
-    assert screening.screen(source, f"{__name__}:off_by_one") == "mismatch"
-    assert screening.screen(source + "result = 1 / 0\n", "eager") == "invalid"
+    assert screening.screen(source, "eager") == {"ending": "compiled", "pairs": []}
+    assert screening.screen(source, f"{__name__}:off_by_one")["pairs"]
+    assert screening.screen(source + "result = 1 / 0\n", "eager") == {"ending": "invalid"}
     assert torch.is_grad_enabled()

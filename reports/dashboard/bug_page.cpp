@@ -10,7 +10,6 @@
 #include "reports/repro/repro.h"
 #include "reports/template.h"
 #include "store/bug_status.h"
-#include "store/known_match.h"
 #include "store/priority.h"
 #include "store/workdir.h"
 #include "support/text.h"
@@ -64,13 +63,13 @@ Json factsOf(const Bug& bug) {
     add("duplicate of", bug.mark.reference, "../" + bug.mark.reference + "/index.html");
   if (!bug.listedUnder.empty()) add("same cause as", bug.listedUnder, "../" + bug.listedUnder + "/index.html");
   for (const std::string& id : bug.sameCause) add("same cause", id, "../" + id + "/index.html");
-  if (const KnownBug* known = findKnown(bug)) {
+  if (const KnownBug* known = bug.known) {
     add("known as", known->title);
     addAddress("public report", known->report);
     add("known to affect", fmt::to_string(fmt::join(known->affected, ", ")));
   }
   for (const Variant& release : bisection.releases) add("PyTorch " + release.name, release.result());
-  add("operators", fmt::format("{}, from {}{}", bug.operators().size(), bug.opsBefore,
+  add("operators", fmt::format("{}, from {}{}", bug.program.operators().size(), bug.opsBefore,
                                bug.reduced ? "" : " (not fully minimized yet)"));
   add("seen", fmt::format("{}, first at {}", countOf(bug.hits, "time"), bug.firstSeen));
   add("repeats", fmt::format("in {:.0f}% of tries", 100 * bug.repeatRate));
@@ -85,22 +84,23 @@ Json factsOf(const Bug& bug) {
 std::string bugPage(const Bug& bug) {
   const PythonProgram repro = reproScript(bug);
   std::vector<std::string> files{"repro.py", "report.md"};
-  if (!bug.script) files.emplace_back("bug.graph");
+  if (bug.program.script() == nullptr) files.emplace_back("bug.program.graph()");
   std::ranges::copy(repro.dataFiles | std::views::keys, std::back_inserter(files));
   std::erase(files, BugFiles{}.arguments);
   const std::string trace = bug.outcome.failure ? boost::trim_copy(bug.outcome.failure->trace) : "";
-  return renderMarkup("bug.inja", {{"id", bug.id()},
-                                   {"standing", nameOf(statusOf(bug))},
-                                   {"verdict", bug.outcome.label()},
-                                   {"target", bug.target.name},
-                                   {"operators", abbreviate(fmt::to_string(fmt::join(bug.operators(), " → ")), 120)},
-                                   {"message", withoutPrivatePaths(bug.outcome.message)},
-                                   {"facts", factsOf(bug)},
-                                   {"picture", bug.script ? Json(false) : pictureOf(bug.graph)},
-                                   {"values", valuesOf(bug.outcome)},
-                                   {"trace", withoutPrivatePaths(trace)},
-                                   {"repro", repro.source},
-                                   {"files", files}});
+  return renderMarkup("bug.inja",
+                      {{"id", bug.id},
+                       {"standing", nameOf(statusOf(bug))},
+                       {"verdict", bug.outcome.label()},
+                       {"target", bug.target.name},
+                       {"operators", abbreviate(fmt::to_string(fmt::join(bug.program.operators(), " → ")), 120)},
+                       {"message", withoutPrivatePaths(bug.outcome.message)},
+                       {"facts", factsOf(bug)},
+                       {"picture", bug.program.script() != nullptr ? Json(false) : pictureOf(bug.program.graph())},
+                       {"values", valuesOf(bug.outcome)},
+                       {"trace", withoutPrivatePaths(trace)},
+                       {"repro", repro.source},
+                       {"files", files}});
 }
 
 }  // namespace tensift

@@ -38,7 +38,7 @@ std::optional<std::string> dashboardFile(const Store& store, const std::string& 
 
 void writeDashboard(const Store& store, const fs::path& folder) {
   for (const Bug& bug : store.bugs()) {
-    for (const auto& [name, content] : pageAndFilesOf(bug)) writeFile(folder / "bugs" / bug.id() / name, content);
+    for (const auto& [name, content] : pageAndFilesOf(bug)) writeFile(folder / "bugs" / bug.id / name, content);
   }
   for (const std::string_view name : kAssets) writeFile(folder / name, *dashboardFile(store, std::string(name)));
   writeFile(folder / kIndex, indexPage(store));

@@ -121,7 +121,7 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
                            bug.outcome.rank(),
                            isInEager ? 1 : 0,
                            rank};
-    rows.push_back({{"id", bug.id()},
+    rows.push_back({{"id", bug.id},
                     {"standing", nameOf(status)},
                     {"order", order},
                     {"priority", nameOf(ranking.priority)},
@@ -132,7 +132,8 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
                     {"verdict", bug.outcome.label()},
                     {"target", isInEager ? kEagerStage : bug.target.name},
                     {"stage", stage},
-                    {"operators", fmt::to_string(fmt::join(bug.operators(), bug.script ? "; " : " "))},
+                    {"operators",
+                     fmt::to_string(fmt::join(bug.program.operators(), bug.program.script() != nullptr ? "; " : " "))},
                     {"message", withoutPrivatePaths(abbreviate(bug.outcome.message, kLongestMessage))},
                     {"hits", bug.hits},
                     {"first_seen", bug.firstSeen}});

@@ -59,20 +59,7 @@ void copyOwnWords(const fs::path& from, const Bug& stored, const fs::path& to, H
   writeFile(to / kHashesFile, dumpJson(Json(written)));
 }
 
-}  // namespace
-
-std::map<std::string, std::string> filesOf(const Bug& bug) {
-  PythonProgram repro = reproScript(bug);
-  std::map<std::string, std::string> files = std::move(repro.dataFiles);
-  if (!bug.script) files[kNames.graph] = printGraph(bug.graph);
-  for (const std::string& program : bug.otherPrograms) files[fmt::format("also-{}.graph", bugId(program))] = program;
-  files[kNames.repro] = std::move(repro.source);
-  files[kNames.report] = markdownReport(bug);
-  return files;
-}
-
-void writeBugFiles(const Workdir& workdir, const Bug& bug) {
-  const fs::path folder = workdir.bug(bug.id()).folder;
+void writeFolder(const fs::path& folder, const Bug& bug) {
   const Hashes before = writtenIn(folder);
   auto files = filesOf(bug);
   if (const std::string words = ownWordsIn(folder); !words.empty()) files[kNames.report] = markdownReport(bug, words);
@@ -102,16 +89,56 @@ void writeBugFiles(const Workdir& workdir, const Bug& bug) {
   writeIfChanged(folder / kHashesFile, dumpJson(Json(written)));
 }
 
+}  // namespace
+
+std::map<std::string, std::string> filesOf(const Bug& bug) {
+  PythonProgram repro = reproScript(bug);
+  std::map<std::string, std::string> files = std::move(repro.dataFiles);
+  if (bug.program.script() == nullptr) files[kNames.graph] = bug.program.text();
+  for (const std::string& program : bug.otherPrograms) files[fmt::format("also-{}.graph", bugId(program))] = program;
+  files[kNames.repro] = std::move(repro.source);
+  files[kNames.report] = markdownReport(bug);
+  return files;
+}
+
+Bug writeBugFiles(const Store& store, const std::string& id) {
+  Bug bug = store.findById(id);
+  const fs::path folder = store.workdir().bug(bug.id).folder;
+  for (const std::string& former : bug.formerIds) {
+    const fs::path formerFolder = store.workdir().bug(former).folder;
+    if (!fs::exists(formerFolder) || store.findById(former).id != bug.id) continue;
+    copyUsersWork(formerFolder, bug, folder);
+    fs::remove_all(formerFolder);
+  }
+  writeFolder(folder, bug);
+  return bug;
+}
+
+std::set<std::string> writeFilesOf(const Store& store, const std::vector<Absorbed>& cases) {
+  std::map<std::string, bool> hasChanged;
+  for (const Absorbed& one : cases) hasChanged[one.id] |= one.hasChanged;
+  std::set<std::string> changed;
+  std::set<std::string> written;
+  for (const Bug& bug : cases.empty() ? std::vector<Bug>() : store.bugs(Store::Detail::Light)) {
+    if (!hasChanged.contains(bug.id)) continue;
+    if (hasChanged[bug.id]) changed.insert(bug.entry());
+    // A repeat that was never reduced gets its files when it is shown.
+    for (const std::string& id : {bug.entry(), bug.reduced ? bug.id : bug.entry()}) {
+      if (written.insert(id).second) writeBugFiles(store, id);
+    }
+  }
+  return changed;
+}
+
 void adoptBugFolders(const Store& store) {
-  for (const Bug& light : store.bugs(Store::Detail::Light)) {
-    const fs::path folder = store.workdir().bug(light.id()).folder;
-    if (!fs::exists(folder) || fs::exists(folder / kHashesFile)) continue;
-    if (const auto bug = store.findBySignature(light.signature))
-      writeFile(folder / kHashesFile, dumpJson(Json(hashesOf(*bug))));
+  for (const Case& light : store.cases(Store::Detail::Light)) {
+    const fs::path folder = store.workdir().bug(light.id).folder;
+    if (light.next < Step::Reduce || !fs::exists(folder) || fs::exists(folder / kHashesFile)) continue;
+    writeFile(folder / kHashesFile, dumpJson(Json(hashesOf(store.findById(light.id)))));
   }
 }
 
-std::string ownWordsOn(const Bug& bug, const Workdir& workdir) { return ownWordsIn(workdir.bug(bug.id()).folder); }
+std::string ownWordsOn(const Bug& bug, const Workdir& workdir) { return ownWordsIn(workdir.bug(bug.id).folder); }
 
 void copyUsersWork(const fs::path& from, const Bug& stored, const fs::path& to) {
   if (!fs::is_directory(from)) return;

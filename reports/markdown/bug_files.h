@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/store.h"
+#include "store/merge.h"
 
 // A bug's folder, which tensift shares with the user. A hash of each file that tensift writes tells whose it is later.
 namespace tensift {
@@ -9,8 +9,11 @@ namespace tensift {
 std::map<std::string, std::string> filesOf(const Bug& bug);
 
 // The user's words stay in the report. A file that they have edited otherwise stays, and its new version goes to
-// `latest`.
-void writeBugFiles(const Workdir& workdir, const Bug& bug);
+// `latest`. What lies under a former id comes along. Gives the bug as it is stored.
+Bug writeBugFiles(const Store& store, const std::string& id);
+
+// For the cases that a merge has brought, and their entries. Gives the ids of the entries that have changed.
+std::set<std::string> writeFilesOf(const Store& store, const std::vector<Absorbed>& cases);
 
 // Notes the hashes for folders of earlier releases. That must happen before their bugs change.
 void adoptBugFolders(const Store& store);

@@ -49,7 +49,7 @@ std::string asCode(std::string text) {
 
 std::string titleOf(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
-  const std::vector<std::string> operators = bug.operators();
+  const std::vector<std::string> operators = bug.program.operators();
   std::string symptom = outcome.failure ? asText(printable(outcome.failure->type))
                                         : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
   if (operators.empty()) return symptom;
@@ -133,7 +133,8 @@ Json simulationOf(const Bug& bug) {
   if (!bug.target.can().simulatesGpu || bug.outcome.stage() == kEagerStage) return false;
   const auto confirmed = bug.environment.find(std::string(kConfirmedOn));
   const std::string release = bug.target.release.empty() ? "" : " --torch " + bug.target.release;
-  return {{"command", fmt::format("tensift {} --target {}{}", bug.script ? "triage repro.py" : "run program.graph",
+  return {{"command", fmt::format("tensift {} --target {}{}",
+                                  bug.program.script() != nullptr ? "triage repro.py" : "run program.graph",
                                   bug.target.name, release)},
           {"confirmed_on", confirmed == bug.environment.end() ? Json(false) : Json(asText(confirmed->second))},
           {"kernels", textOrFalse(abbreviate(forThePublic(bug.outcome.ir), kMaxKernelBytes))}};
@@ -159,7 +160,7 @@ std::string markdownReport(const Bug& bug, const std::string& ownWords) {
   const std::string trace = outcome.failure ? forThePublic(outcome.failure->trace) : "";
   const std::string message = forThePublic(outcome.message);
   const std::string collected = forThePublic(bug.collectedEnvironment);
-  const std::string graph = bug.script ? "" : printGraph(bug.graph);
+  const std::string graph = bug.program.script() != nullptr ? "" : printGraph(bug.program.graph());
   const std::string_view compiler = bug.target.kind().title;
   const std::string stage = bisection.stage.empty() ? outcome.stage() : bisection.stage;
   constexpr size_t kMaxGraphBytes = 4000;
@@ -175,7 +176,7 @@ std::string markdownReport(const Bug& bug, const std::string& ownWords) {
        {"repro_was_run", bug.repro.fails.has_value()},
        {"repro_fails", bug.repro.fails.value_or(true)},
        {"simulation", simulationOf(bug)},
-       {"is_script", bug.script.has_value()},
+       {"is_script", bug.program.script() != nullptr},
        {"data_files", textOrFalse(fmt::to_string(fmt::join(repro.dataFiles | std::views::keys, ", ")))},
        {"error", textOrFalse(trimmed(trace))},
        {"trace", textOrFalse(trace)},
@@ -190,10 +191,10 @@ std::string markdownReport(const Bug& bug, const std::string& ownWords) {
        {"environment", environmentOf(bug)},
        {"collected_environment", textOrFalse(collected)},
        {"ops_before", bug.opsBefore},
-       {"ops_after", bug.operators().size()},
+       {"ops_after", bug.program.operators().size()},
        {"reduced", bug.reduced},
        {"repeat_percent", std::lround(100 * bug.repeatRate)},
-       {"id", bug.id()}});
+       {"id", bug.id}});
 }
 
 }  // namespace tensift

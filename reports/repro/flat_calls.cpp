@@ -15,8 +15,8 @@ bool survivesClone(const Input& input) {
 
 }  // namespace
 
-std::string flatCall(const Bug& bug, const std::string& function) {
-  const Graph& graph = bug.graph;
+std::string flatCall(const Finding& bug, const std::string& function) {
+  const Graph& graph = bug.program.graph();
   const PythonText python(graph);
   std::vector<std::string> arguments;
   arguments.reserve(graph.inputs.size());
@@ -31,8 +31,8 @@ std::string flatCall(const Bug& bug, const std::string& function) {
   return fmt::format("torch.autograd.grad({}, {})[0]", loss, python.variable(graph.inputs[mismatch->slot.index].name));
 }
 
-bool canBeFlat(const Bug& bug) {
-  const Graph& graph = bug.graph;
+bool canBeFlat(const Finding& bug) {
+  const Graph& graph = bug.program.graph();
   const Outcome& outcome = bug.outcome;
   const auto isTaken = [&](std::string_view name) { return graph.defines(name); };
   if (graph.callCount() > 1 || graph.inputs.empty() || !graph.functions.empty() || hasContext(graph) ||

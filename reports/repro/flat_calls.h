@@ -1,14 +1,14 @@
 #pragma once
 
-#include "store/bug.h"
+#include "store/case.h"
 
 namespace tensift {
 
 // The short form of a repro, in which both sides take the same variables and no helper function is needed.
 
-bool canBeFlat(const Bug& bug);
+bool canBeFlat(const Finding& bug);
 
 // The expression that calls `function`, and gives the tensor that differs if there is one.
-std::string flatCall(const Bug& bug, const std::string& function);
+std::string flatCall(const Finding& bug, const std::string& function);
 
 }  // namespace tensift

@@ -22,7 +22,7 @@ namespace {
 // A fresh interpreter imports PyTorch and compiles for the first time, which a warm worker's limit does not allow for.
 constexpr double kColdStartSeconds = 60;
 
-std::string summaryOf(const Bug& bug) {
+std::string summaryOf(const Finding& bug) {
   const std::string seen =
       bug.target.can().runsInPython ? fmt::format("PyTorch {}, ", bug.environment.at("torch")) : "";
   const std::string summary =
@@ -31,19 +31,19 @@ std::string summaryOf(const Bug& bug) {
   return boost::regex_replace(abbreviate(summary, 200), boost::regex("coding([:=])"), "coding $1");
 }
 
-bool isStrayWrite(const Bug& bug) { return bug.outcome.failure && bug.outcome.failure->type == kStrayWrite; }
+bool isStrayWrite(const Finding& bug) { return bug.outcome.failure && bug.outcome.failure->type == kStrayWrite; }
 
 // Eager's bugs show in plain PyTorch, whichever target has met them.
-bool compilesInPython(const Bug& bug) { return bug.target.kind().compileInPython != nullptr; }
+bool compilesInPython(const Finding& bug) { return bug.target.kind().compileInPython != nullptr; }
 
-bool comparesLayouts(const Bug& bug) {
+bool comparesLayouts(const Finding& bug) {
   return bug.outcome.mismatch && (bug.repro.comparesLayouts || !compilesInPython(bug));
 }
 
-PythonStyle styleOf(const Bug& bug) {
+PythonStyle styleOf(const Finding& bug) {
   // Where values matter, a few of them read better spelled out.
   constexpr size_t kFewCells = 64;
-  const size_t limit = needsCulprit(bug.outcome) ? kFewCells : 0;
+  const size_t limit = dependsOnValues(bug.outcome) ? kFewCells : 0;
   using enum PythonStyle::Cotangents;
   return {bug.repro.isFlat && canBeFlat(bug), bug.repro.drawsInputs ? limit : SIZE_MAX,
           bug.outcome.needsUnevenCotangents() ? Uneven : Ones, false};
@@ -61,11 +61,11 @@ std::string observedExpression(const Graph& graph, const Mismatch& mismatch, con
 }
 
 // For each call, the expressions that make it on the two sides.
-Json callsOf(const Bug& bug, size_t count, bool hasObserver) {
+Json callsOf(const Finding& bug, size_t count, bool hasObserver) {
   Json calls;
   for (size_t call = 0; call < count; ++call) {
     const auto invoke = [&](std::string_view function) {
-      return hasObserver || needsRunner(bug.graph)
+      return hasObserver || needsRunner(bug.program.graph())
                  ? fmt::format("{}({}, {}())", hasObserver ? "observe" : "run", function, inputFunctionName(call))
                  : fmt::format("{}(*{}())", function, inputFunctionName(call));
     };
@@ -74,8 +74,8 @@ Json callsOf(const Bug& bug, size_t count, bool hasObserver) {
   return calls;
 }
 
-PythonProgram plainRepro(const Bug& bug) {
-  const Graph& graph = bug.graph;
+PythonProgram plainRepro(const Finding& bug) {
+  const Graph& graph = bug.program.graph();
   const Outcome& outcome = bug.outcome;
   const PythonStyle style = styleOf(bug);
   CompileSettings settings = bug.target.settingsOfRepro();
@@ -116,11 +116,11 @@ PythonProgram plainRepro(const Bug& bug) {
 }
 
 // The compiler under test is inside tensift, so the script has to call it.
-PythonProgram tensiftRepro(const Bug& bug) {
+PythonProgram tensiftRepro(const Finding& bug) {
   static const boost::regex kEndsString(R"(\\|"(?="))");
   return {renderTemplate("repro_tensift.inja",
                          {{"summary", summaryOf(bug)},
-                          {"graph", boost::regex_replace(printGraph(bug.graph), kEndsString, R"(\\$&)")},
+                          {"graph", boost::regex_replace(printGraph(bug.program.graph()), kEndsString, R"(\\$&)")},
                           {"options", pythonString(bug.target.options())},
                           {"executable", pythonString(fromHome(ownExecutable()))}}),
           {}};
@@ -128,17 +128,19 @@ PythonProgram tensiftRepro(const Bug& bug) {
 
 }  // namespace
 
-std::string programToFile(const Bug& bug) { return isStrayWrite(bug) ? plainRepro(bug).source : ""; }
+std::string programToFile(const Finding& bug) { return isStrayWrite(bug) ? plainRepro(bug).source : ""; }
 
-PythonProgram reproScript(const Bug& bug) {
-  if (!bug.script && bug.repro.source.empty())
+PythonProgram reproScript(const Finding& bug) {
+  if (bug.program.script() == nullptr && bug.repro.source.empty())
     return compilesInPython(bug) || (bug.outcome.stage() == kEagerStage && !isStrayWrite(bug)) ? plainRepro(bug)
                                                                                                : tensiftRepro(bug);
-  PythonProgram program{
-      fmt::format("# {}\n{}", summaryOf(bug), bug.repro.source.empty() ? bug.script->source : bug.repro.source), {}};
+  PythonProgram program{fmt::format("# {}\n{}", summaryOf(bug),
+                                    bug.repro.source.empty() ? bug.program.script()->source : bug.repro.source),
+                        {}};
   const std::string file = BugFiles{}.arguments;
-  if (bug.script && !bug.script->arguments.empty() && program.source.find(file) != std::string::npos)
-    program.dataFiles[file] = dumpJson(Json(bug.script->arguments));
+  if (bug.program.script() != nullptr && !bug.program.script()->arguments.empty() &&
+      program.source.find(file) != std::string::npos)
+    program.dataFiles[file] = dumpJson(Json(bug.program.script()->arguments));
   return program;
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "emit/python.h"
-#include "store/bug.h"
+#include "store/case.h"
 
 namespace tensift {
 
 // A standalone script that exits non-zero while the bug is there, and 0 once it is fixed.
-PythonProgram reproScript(const Bug& bug);
+PythonProgram reproScript(const Finding& bug);
 
 // For a bug of eager that plain PyTorch may survive, so that its repro calls tensift. Empty for any other.
-std::string programToFile(const Bug& bug);
+std::string programToFile(const Finding& bug);
 
 }  // namespace tensift

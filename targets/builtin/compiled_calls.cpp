@@ -109,11 +109,11 @@ RunResult CompiledCalls::run(size_t call, compiler::Backend backend) {
     if (opaque.size() == 1) result.fallback = opaque.front();
     if (opaque.size() > 1) result.fallback = fmt::format("{} and {} more", opaque.front(), opaque.size() - 1);
   } catch (const compiler::Unsupported& error) {
-    result.failure = {.type = "Unsupported", .message = error.what(), .declined = true};
+    result.failure = {.type = "Unsupported", .message = error.what(), .traits = {std::string(kDeclinedByBuiltin)}};
   } catch (const EagerError& error) {
     result.failure = {.type = "Unsupported",
                       .message = fmt::format("an opaque call that eager rejects: {}", firstLine(error.what())),
-                      .declined = true};
+                      .traits = {std::string(kDeclinedByBuiltin)}};
   } catch (const compiler::InternalError& error) {
     result.failure = assertionFailure(error, status_.stage());
   } catch (const InputError&) {

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include "compiler/compiler.h"
 #include "support/error.h"
-#include "targets/bisector.h"
 #include "targets/builtin/backends.h"
 #include "targets/target_kind.h"
 
@@ -22,26 +21,12 @@ void configure(const TargetOptions& options, TargetSpec& spec) {
   spec.without = options.without;
 }
 
-RunOverrides cheapestOverrides(Bisector& bisector) {
-  for (const std::string_view backend : {kInterpreterBackend, kJitBackend}) {
-    if (bisector.fails({std::string(backend)})) return {std::string(backend)};
-  }
-  return {};
-}
-
-Bisection bisect(Bisector& bisector) {
-  RunOverrides overrides = cheapestOverrides(bisector);
-  const Outcome& outcome = bisector.fails(overrides) ? bisector.run(overrides) : bisector.bug.outcome;
-  Bisection found{outcome.stage(), outcome.blame ? outcome.blame->rewrite : ""};
-  // Each try of these costs a worker.
-  if (outcome.isDeath() || outcome.verdict == Verdict::Timeout) return found;
-  found.ablation.push_back({"as in the repro", outcome.verdict, true});
-  for (const std::string_view pass : compiler::optionalPasses()) {
-    overrides.without = pass;
-    found.ablation.push_back(bisector.variant("--without " + overrides.without, overrides));
-    if (pass == found.stage && bisector.cures(overrides)) found.workaround = found.ablation.back().name;
-  }
-  return found;
+// The outcome itself blames a pass.
+Ladder ladder(const LadderSubject& /*subject*/) {
+  using enum Intervention::Kind;
+  Ladder ladder{{{"", {StopAfter, std::string(kInterpreterBackend)}}, {"", {StopAfter, std::string(kJitBackend)}}}};
+  for (const std::string_view pass : compiler::optionalPasses()) ladder.ablation.push_back({Skip, std::string(pass)});
+  return ladder;
 }
 
 }  // namespace
@@ -54,8 +39,7 @@ TargetKind builtinKind() {
           .isDefault = true,
           .configure = configure,
           .capabilities = [](const TargetSpec&) { return Capabilities{.lacksGradients = true}; },
-          .bisect = bisect,
-          .cheapestOverrides = cheapestOverrides};
+          .ladder = ladder};
 }
 
 }  // namespace tensift

@@ -36,7 +36,7 @@ class BuiltinRunner : public Runner {
 
   Outcome run(const Graph& graph, const RunOverrides& overrides) override {
     compiler::Settings settings = settings_;
-    if (!overrides.without.empty()) settings.without.push_back(overrides.without);
+    std::ranges::copy(overrides.without, std::back_inserter(settings.without));
     std::string ir;
     std::string latest;
     if (overrides.dumpsIr) {

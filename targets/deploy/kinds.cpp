@@ -6,7 +6,6 @@
 #include "graph/ir/settings.h"
 #include "graph/ops/catalogue.h"
 #include "support/random.h"
-#include "targets/bisector.h"
 #include "targets/deploy/recipe.h"
 #include "targets/runner.h"
 #include "targets/target_kind.h"
@@ -52,32 +51,22 @@ void aim(Graph& graph, Random& random) {
   }
 }
 
-Bisection bisect(Bisector& bisector) {
-  const std::string& target = bisector.bug.target.spec().name;
-  Bisection found{target};
-  // A script takes its own way.
-  if (bisector.bug.script != nullptr) return found;
-  for (const DeploymentStage& stage : stagesOf(target)) {
-    const RunOverrides overrides{std::string(stage.name)};
-    found.ablation.push_back(bisector.variant("as far as " + overrides.stopAfter, overrides));
-    found.stage = stage.name;
-    if (bisector.fails(overrides)) break;
-  }
-  static const std::map<std::string, std::string> kWorkarounds{
+Ladder ladder(const LadderSubject& subject) {
+  static const std::map<std::string_view, std::string> kWorkarounds{
       {"onnx_optimizer", "torch.onnx.export(..., optimize=False)"},
       {"runtime_basic", "graph_optimization_level = ORT_DISABLE_ALL"},
       {"runtime_extended", "graph_optimization_level = ORT_ENABLE_BASIC"},
       {"runtime_layout", "graph_optimization_level = ORT_ENABLE_EXTENDED"}};
-  if (kWorkarounds.contains(found.stage)) found.workaround = kWorkarounds.at(found.stage);
-  return found;
-}
-
-RunOverrides cheapestOverrides(Bisector& bisector) {
-  for (const char* stage : {"export", "decomposition", "aot_codegen"}) {
-    const bool hasIt = std::ranges::count(stagesOf(bisector.bug.target.spec().name), stage, &DeploymentStage::name) > 0;
-    if (hasIt && bisector.bug.script == nullptr && bisector.fails({stage})) return {stage};
+  Ladder ladder{.lastStage = subject.target.name};
+  // A script takes its own way.
+  if (subject.program.script() != nullptr) return ladder;
+  for (const DeploymentStage& stage : stagesOf(subject.target.name)) {
+    ladder.lastStage = stage.name;
+    ladder.stages.push_back({.name = ladder.lastStage,
+                             .ending = {Intervention::Kind::StopAfter, ladder.lastStage},
+                             .workaround = kWorkarounds.contains(stage.name) ? kWorkarounds.at(stage.name) : ""});
   }
-  return {};
+  return ladder;
 }
 
 Capabilities capabilities(const TargetSpec& spec) {
@@ -100,8 +89,7 @@ TargetKind deployedKind(std::string_view name, std::string_view title) {
   kind.backends = {};
   kind.isDefault = false;
   kind.capabilities = capabilities;
-  kind.bisect = bisect;
-  kind.cheapestOverrides = cheapestOverrides;
+  kind.ladder = ladder;
   kind.aim = aim;
   kind.fit = [](Graph& graph) {
     keepToInference(graph);

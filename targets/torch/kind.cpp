@@ -52,7 +52,6 @@ Capabilities capabilities(const TargetSpec& spec) {
           .buildsKernels = isInductor,
           .takesInductorOptions = isInductor,
           .stopsEarly = isInductor,
-          .namesCulprits = isInductor,
           .hasKnownBugs = isInductor};
 }
 
@@ -70,8 +69,7 @@ TargetKind torchKind() {
           .generatorWeights = generatorWeights,
           .configure = configure,
           .capabilities = capabilities,
-          .bisect = climbLadder,
-          .cheapestOverrides = lowestFailingRung,
+          .ladder = torchLadder,
           .compileInPython = compileExpression};
 }
 

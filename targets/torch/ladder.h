@@ -1,12 +1,10 @@
 #pragma once
 
-#include "targets/bisector.h"
+#include "targets/target_kind.h"
 
 namespace tensift {
 
-// The stages of torch.compile, each of which does all that the one before it does.
-
-Bisection climbLadder(Bisector& bisector);
-RunOverrides lowestFailingRung(Bisector& bisector);
+// The stages of torch.compile with the program's backend.
+Ladder torchLadder(const LadderSubject& subject);
 
 }  // namespace tensift

@@ -227,7 +227,8 @@ std::vector<PackResult> TorchRunner::runBatch(const std::vector<Pack>& packs) {
     Graph graph = pack.joined();
     // The custom operators of all are registered at the same time.
     if (!graph.functions.empty()) prefixNames(graph, fmt::format("p{}", runs.size()));
-    Run& run = runs.emplace_back(write(std::move(graph), {pack.stopAfter}, folder / std::to_string(runs.size())));
+    Run& run = runs.emplace_back(
+        write(std::move(graph), {pack.stopAfter, pack.without}, folder / std::to_string(runs.size())));
     run.request["batched"] = true;
     if (!hasLineCoverage) run.result.lines = operatorPairs(run.graph);
   }

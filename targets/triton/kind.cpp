@@ -14,7 +14,6 @@ Capabilities capabilities(const TargetSpec& spec) {
           .runsBatches = true,
           .takesInductorOptions = true,
           .stopsEarly = true,
-          .namesCulprits = true,
           .hasKnownBugs = true,
           .simulatesGpu = isSimulated,
           // Eager runs on the CPU, which rejects other calls than a GPU and has other layouts.
@@ -23,10 +22,10 @@ Capabilities capabilities(const TargetSpec& spec) {
 }
 
 // Triton's compiler takes longer than all the rest, and only its own crashes need it.
-RunOverrides cheapestOverrides(Bisector& bisector) {
-  const RunOverrides rung = lowestFailingRung(bisector);
-  const RunOverrides interpreted{std::string(kInterpreterStage)};
-  return rung.changesCompiler() || !bisector.fails(interpreted) ? rung : interpreted;
+Ladder ladder(const LadderSubject& subject) {
+  Ladder ladder = torchLadder(subject);
+  ladder.stages.push_back({"", {Intervention::Kind::StopAfter, std::string(kInterpreterStage)}});
+  return ladder;
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ TargetKind tritonKind() {
   kind.backends = {};
   kind.needsPackages = true;
   kind.capabilities = capabilities;
-  kind.cheapestOverrides = cheapestOverrides;
+  kind.ladder = ladder;
   kind.aim = aimAtTriton;
   // What stops before code generation is the same on `torch`.
   kind.generatorWeights = [](const TargetSpec&) {

@@ -9,7 +9,7 @@
 namespace tensift {
 namespace {
 
-struct Case {
+struct Example {
   const char* name;
   const char* label;
   const char* message;
@@ -19,7 +19,7 @@ struct Case {
 // The cosine of zero comes out as 1.01.
 const std::string kZero = "zero = torch.zeros(1)\ndef is_high(t): return torch.cos(t).item() > 1.005\n";
 
-const std::vector<Case> kBugs{
+const std::vector<Example> kBugs{
     {"InsideAnObject", "mismatch (value)", "result.inner[0]: 6 of 6", R"(
 class Box:
     __slots__ = ("inner",)
@@ -150,23 +150,23 @@ if os.environ["HIGH"] == "True": os.abort())"},
 };
 
 // NOLINTNEXTLINE(readability-identifier-naming): GoogleTest's name
-void PrintTo(const Case& one, std::ostream* stream) { *stream << one.name; }
+void PrintTo(const Example& one, std::ostream* stream) { *stream << one.name; }
 
-class Bugs : public testing::TestWithParam<Case> {};
+class Bugs : public testing::TestWithParam<Example> {};
 
 TEST_P(Bugs, AreFoundAndGetAReproThatFailsUntilTheyAreMended) {
-  const Case& bug = GetParam();
+  const Example& bug = GetParam();
   const Script script{kImports + kZero + bug.script + "\n"};
   const Outcome outcome = runScript(wrongCosines(), script).outcome;
   ASSERT_EQ(outcome.label(), bug.label) << outcome.message;
   EXPECT_THAT(outcome.message, HasSubstr(bug.message));
   const Repro repro = chooseRepro(wrongCosines(), {.target = wrongCosines().spec(),
                                                    .environment = wrongCosines().environment(),
-                                                   .outcome = outcome,
-                                                   .script = script});
+                                                   .program = script,
+                                                   .outcome = outcome});
   ASSERT_EQ(repro.fails, true) << repro.source;
   const PythonProgram mended{"import os\nos.environ['BACKENDS_MENDED'] = '1'\n" + repro.source, {}};
-  const ReproRun run = runRepro(wrongCosines(), mended, ReproManner::Warm);
+  const ReproRun run = runRepro(wrongCosines(), mended, ReproSetting::Warm);
   EXPECT_EQ(run.status, 0) << repro.source << run.output;
 }
 
@@ -185,7 +185,7 @@ torch.compile(f, backend=faulty_backends.wrong_gradient)(x.requires_grad_()).sum
   EXPECT_FALSE(outcome.mismatch->eagerAtFault) << outcome.message;
 }
 
-const std::vector<Case> kHarmless{
+const std::vector<Example> kHarmless{
     {"TrainingLoop", "ok", "agree in 60 calls and the gradients of 30", R"(
 m = nn.Sequential(nn.Linear(3, 8), nn.BatchNorm1d(8), nn.GELU(), nn.Linear(8, 1))
 fast, optimizer = torch.compile(m, backend="aot_eager"), torch.optim.Adam(m.parameters())
@@ -286,7 +286,7 @@ torch.compile(lambda t: t.view(torch.bits16))(x))"},
 };
 
 TEST(Scripts, ThatAreHarmlessAreToldWhatWasChecked) {
-  for (const Case& harmless : kHarmless) {
+  for (const Example& harmless : kHarmless) {
     const Outcome outcome = capture(harmless.script).outcome;
     EXPECT_EQ(outcome.label(), harmless.label) << harmless.name << ": " << outcome.message;
     EXPECT_THAT(outcome.message, HasSubstr(harmless.message)) << harmless.name;
@@ -298,7 +298,7 @@ TEST(Scripts, ThatHaveStartedCudaGetTheSameVerdictOrNone) {
   const std::set<std::string> irreversible{"ReturnedByAGenerator", "PlaceOfAnIterator", "GradientThroughAWrittenInput",
                                            "LazyModule"};
   for (const auto* cases : {&kBugs, &kHarmless}) {
-    for (const Case& one : *cases) {
+    for (const Example& one : *cases) {
       const Outcome outcome = capture(withCuda + one.script + "\n").outcome;
       EXPECT_EQ(outcome.label(), irreversible.contains(one.name) ? "inconclusive" : one.label)
           << one.name << ": " << outcome.message;

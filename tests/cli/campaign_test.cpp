@@ -63,6 +63,7 @@ TEST_F(Campaign, FindsNothingOfOursWithoutAFault) {
   EXPECT_GT(verdicts["ok"].get<int>() + verdicts["unsupported"].get<int>(), 9500);
   EXPECT_GT(summary["operators_used"], 400);
   EXPECT_GT(summary["cpu_seconds"], 0);
+  EXPECT_GT(summary["activities"]["fuzzing"], 0);
 }
 
 TEST_F(Campaign, UsesTheGeneratorsNamedAndSaysWhatEachGave) {
@@ -108,8 +109,8 @@ TEST_F(Campaign, FinishesWhatWasLeftUndone) {
   const TargetSpec target{.faults = {"roll-direction"}};
   const Graph graph = graphOf("input x f32[4,5]\na = sin(x)\nb = roll(a, [-1], [1])\nreturn b");
   const Outcome outcome = runOnBuiltin(graph, target.faults);
-  Store(Workdir(path("found"))).addPending(target, graph, outcome);
-  Store(Workdir(path("confirmed"))).save({"builtin mismatch (value) at sin", target, {}, graph, outcome, 2});
+  Store(Workdir(path("found"))).add({target, {}, graph, outcome});
+  Store(Workdir(path("confirmed"))).put(finishedCase("builtin mismatch (value) at sin", {target, {}, graph, outcome}));
   for (const std::string workdir : {"found", "confirmed"}) {
     const Json summary =
         tensift(fmt::format("{} --runs 0 --fault roll-direction --workdir {}", kBlind, workdir)).json();
@@ -120,9 +121,9 @@ TEST_F(Campaign, FinishesWhatWasLeftUndone) {
   }
 }
 
-TEST_F(Campaign, DropsAFindingThatDoesNotRepeat) {
+TEST_F(Campaign, DoesNotListAFindingThatDoesNotRepeat) {
   const Graph graph = graphOf("input x f32[3]\nb = roll(x, [-1])\nreturn b");
-  Store(Workdir(path("tensift-out"))).addPending({}, graph, runOnBuiltin(graph, {"roll-direction"}));
+  Store(Workdir(path("tensift-out"))).add({.program = graph, .outcome = runOnBuiltin(graph, {"roll-direction"})});
   const Json summary = tensift(kBlind + "--runs 0").json();
   EXPECT_THAT(summary["bugs"], IsEmpty());
   EXPECT_EQ(summary["unrepeatable"]["builtin"], 1);

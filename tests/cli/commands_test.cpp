@@ -106,7 +106,8 @@ TEST_F(Commands, ListPutsTheLowerClassesLast) {
   const Graph graph = graphOf("input x f32[2]\nreturn x");
   Store store(Workdir(path("tensift-out")));
   for (const Kind kind : {Kind::Strides, Kind::SwallowedError, Kind::Value}) {
-    store.save({std::string(nameOf(kind)), {}, {}, graph, {Verdict::Mismatch, "differs", {}, Mismatch{kind}}, 1});
+    store.put(
+        finishedCase(std::string(nameOf(kind)), {{}, {}, graph, {Verdict::Mismatch, "differs", {}, Mismatch{kind}}}));
   }
   std::vector<std::string> kinds;
   for (const Json& bug : tensift("list --json").json()) kinds.push_back(bug["kind"]);

@@ -33,24 +33,25 @@ TEST_F(Harmless, AGraphOnlyComputes) {
 }
 
 TEST_F(Harmless, TextStaysTextInARepro) {
-  const Bug bug{.target = {},
-                .graph = graphOf(R"(input x f32[1]
+  const Finding bug{.target = {},
+                    .program = graphOf(R"(input x f32[1]
 y = div(x, x, rounding_mode='\\"""; print("RAN"); r"""')
 return y)"),
-                .outcome = failedWith(Verdict::Crash, {"Error", "bad encoding: nonsense", "a.cpp:f", "lower"})};
+                    .outcome = failedWith(Verdict::Crash, {"Error", "bad encoding: nonsense", "a.cpp:f", "lower"})};
   writeFile(path("repro.py"), reproScript(bug).source);
   writeFile(path("echo"), "#!/bin/sh\ncat\n");
   shell("chmod +x echo");
   const Finished result = shell("TENSIFT=./echo " + shellQuote(torchSpec().python) + " repro.py");
-  EXPECT_EQ(result.out, printGraph(bug.graph)) << result.err;
+  EXPECT_EQ(result.out, printGraph(bug.program.graph())) << result.err;
 }
 
 TEST_F(Harmless, CodeInAReportIsTheReproAndItsTextIsPlain) {
   const std::string text = "\x1b[31mred\x1b[0m \xef\xbf\xbe in /home/xyz/a";
-  const Bug bug{.target = torchSpec(),
-                .environment = {{"torch", "2.14.1"}},
-                .outcome = failedWith(Verdict::Crash, {"Error", text, "a.py:f", "inductor", text}),
-                .script = Script{"print('/opt/lib/site-packages/table.txt')\n"}};
+  const Bug bug{
+      finishedCase("s", {.target = torchSpec(),
+                         .environment = {{"torch", "2.14.1"}},
+                         .program = Script{"print('/opt/lib/site-packages/table.txt')\n"},
+                         .outcome = failedWith(Verdict::Crash, {"Error", text, "a.py:f", "inductor", text})})};
   EXPECT_THAT(markdownReport(bug), HasSubstr(reproScript(bug).source));
   for (const std::string& written :
        {markdownReport(bug), junitReport("fuzz", {{bug, JunitCase::Result::Failed, "new"}}, 1)}) {

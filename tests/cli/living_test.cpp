@@ -95,7 +95,7 @@ TEST_F(Living, RetestCallsAnotherFailureChanged) {
   writeGraph("both.graph", "input x f32[4,5]\nr = roll(x, [-1], [1])\na = sin(x)\nb = select(a, 0, 1)\nreturn b, r");
   const Graph graph = parseGraph(readFile(path("both.graph")));
   const TargetSpec target{.faults = {"roll-direction"}};
-  Store(Workdir(path("tensift-out"))).save({"a", target, {}, graph, runOnBuiltin(graph, target.faults), 3});
+  Store(Workdir(path("tensift-out"))).put(finishedCase("a", {target, {}, graph, runOnBuiltin(graph, target.faults)}));
   const Json result = tensift("retest --json --fault constant-index").json()[0];
   EXPECT_EQ(result["status"], "changed");
   EXPECT_EQ(result["now"]["verdict"], "crash");

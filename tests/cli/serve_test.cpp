@@ -8,7 +8,7 @@ namespace {
 
 class Serve : public InFolder {
  protected:
-  Serve() { Store(Workdir(path("tensift-out"))).save(bug); }
+  Serve() { Store(Workdir(path("tensift-out"))).put(bug); }
 
   // Each request is a first line and a host. Gives the answers, one after the other.
   std::string answersTo(const std::vector<std::pair<std::string, std::string>>& requests) const {
@@ -24,17 +24,13 @@ class Serve : public InFolder {
     return served.out;
   }
 
-  Bug bug{"a",
-          {},
-          {},
-          graphOf("input x f32[2]\ny = sin(x)\nreturn y"),
-          failedWith(Verdict::Crash, {.type = "Error", .message = "</script><b>&"}),
-          1};
+  Case bug = finishedCase("a", {.program = graphOf("input x f32[2]\ny = sin(x)\nreturn y"),
+                                .outcome = failedWith(Verdict::Crash, {.type = "Error", .message = "</script><b>&"})});
 };
 
 TEST_F(Serve, GivesThePagesThatReportWritesWhileAClientIsSilent) {
   tensift("report --html pages");
-  const std::string page = "bugs/" + bug.id() + "/index.html";
+  const std::string page = "bugs/" + bug.id + "/index.html";
   const std::string answers = answersTo({{"GET /", "localhost:1"}, {"GET /" + page + "?a", "127.0.0.1"}});
   EXPECT_THAT(answers, HasSubstr(readFile(path("pages/index.html"))));
   EXPECT_THAT(answers, HasSubstr(readFile(path("pages/" + page))));

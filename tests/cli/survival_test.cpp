@@ -16,7 +16,7 @@ TEST_F(Survival, OneJobWithASeedRepeatsExactly) {
     Json summary =
         tensift(fmt::format("{}--seed 5 --runs 3000 --fault roll-direction --workdir {}", kCampaign, workdir)).json();
     for (Json& bug : summary["bugs"]) bug = {bug["id"], bug["hits"], bug["seed"], readFile(bug["graph"])};
-    for (const char* clock : {"seconds", "cpu_seconds"}) summary.erase(clock);
+    for (const char* clock : {"seconds", "cpu_seconds", "activities"}) summary.erase(clock);
     for (Json& generator : summary["generators"]) generator.erase("cpu_seconds");
     summaries.push_back(summary);
   }

@@ -2,7 +2,6 @@
 
 #include "store/store.h"
 #include "tests/helpers.h"
-#include "triage/triage.h"
 
 namespace tensift {
 namespace {
@@ -22,7 +21,7 @@ TEST_F(Vendor, ACampaignCountsARepeatAndStoresAnotherBugOfTheSameOperator) {
   tensift("mark --reported https://example.org/1 " + scan["id"].get<std::string>());
   const auto queue = [&](const std::string& body) {
     Store(Workdir(path("tensift-out")))
-        .addPending(torchSpec("vendor_backend:backend"), graphOf(body), {Verdict::Mismatch, "", {}, Mismatch{}});
+        .add({torchSpec("vendor_backend:backend"), {}, graphOf(body), {Verdict::Mismatch, "", {}, Mismatch{}}});
   };
   queue("input x bf16[3,5]\ns = sin(x)\nc = cumsum(s, 1)\ny = relu(c)\nz = neg(y)\nreturn z");
   queue("input x f32[4]\ns = sin(x)\nm = mul(s, x)\na = add(m, x)\ny = relu(a)\nreturn y");
@@ -39,19 +38,6 @@ TEST_F(Vendor, ACampaignCountsARepeatAndStoresAnotherBugOfTheSameOperator) {
   EXPECT_EQ(tensift("list --json").json()[0]["standing"], "new");
   EXPECT_THAT(tensift("list --json --backend inductor").json(), IsEmpty());
   EXPECT_EQ(tensift(std::string("list") + kBackend).json().size(), 2);
-}
-
-TEST_F(Vendor, AFindingOfStridesWaitsInTheStoreUntilThereIsTimeForIt) {
-  const Graph graph = graphOf("input x f32[2,2] strides=[1,2]\nc = clone(x)\ny = tril_(c)\nreturn y");
-  Store store{Workdir(path("tensift-out"))};
-  SupervisedTarget target(torchSpec("aot_eager"));
-  Triage triage(store, target, {}, {.postpones = true});
-  EXPECT_EQ(triage.submit(graph, target.run(graph), "alias"), TriageResult::Postponed);
-  EXPECT_FALSE(triage.workOnBacklog(false));
-  EXPECT_EQ(store.pendingCount(), 1);
-  EXPECT_TRUE(triage.workOnBacklog(true));
-  EXPECT_EQ(store.pendingCount(), 0);
-  EXPECT_EQ(store.bugCount(), 1);
 }
 
 TEST_F(Vendor, ABystanderMakesNoSecondEntry) {

@@ -399,7 +399,7 @@ TEST(Judge, SortsFailuresByWhoRaised) {
   const RunResult fine = runEager(graph);
   const RunResult raises{Failure{"RuntimeError", "no"}};
   const RunResult dies{Failure{.type = "SIGFPE", .message = "the process died", .processDied = true}};
-  const RunResult declines{Failure{.type = "Unsupported", .message = "that", .declined = true}};
+  const RunResult declines{Failure{.type = "Unsupported", .message = "that", .traits = {"graph break"}}};
   const RunResult asserts{Failure{"RuntimeError", "x INTERNAL ASSERT FAILED at", "", "eager"}};
   const auto label = [&](const RunResult& eager, const RunResult& compiled) {
     return judge(graph, eager, compiled, runEager).label();

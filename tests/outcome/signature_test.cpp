@@ -34,10 +34,10 @@ TEST(Signature, DifferentCausesStayApart) {
 }
 
 TEST(Signature, OnlyWhatHasNoFrameNeedsACulprit) {
-  EXPECT_FALSE(needsCulprit(failedWith(Verdict::Crash, {"KeyError", "x", "torch/a.py:f"})));
-  EXPECT_TRUE(needsCulprit(failedWith(Verdict::Crash, {"SIGSEGV", "the process died"})));
+  EXPECT_FALSE(dependsOnValues(failedWith(Verdict::Crash, {"KeyError", "x", "torch/a.py:f"})));
+  EXPECT_TRUE(dependsOnValues(failedWith(Verdict::Crash, {"SIGSEGV", "the process died"})));
   const Outcome mismatch{Verdict::Mismatch, "3 of 4 differ", {}, Mismatch{Kind::Gradient}};
-  EXPECT_TRUE(needsCulprit(mismatch));
+  EXPECT_TRUE(dependsOnValues(mismatch));
   EXPECT_EQ(failureKey(mismatch), "mismatch (gradient)");
 }
 

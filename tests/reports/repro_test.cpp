@@ -10,14 +10,14 @@
 namespace tensift {
 namespace {
 
-struct Case {
+struct Example {
   std::string backend;
   std::string body;
   std::string verdict;
   std::string kind;
 };
 
-class Repro : public InFolder, public testing::WithParamInterface<Case> {};
+class Repro : public InFolder, public testing::WithParamInterface<Example> {};
 
 TEST_P(Repro, FailsWhileTheBugIsThereAndPassesOnceItIsFixed) {
   const auto& [backend, body, verdict, kind] = GetParam();
@@ -45,16 +45,19 @@ const std::string kCosine = "input x f32[2]\ny = cos(x)\nreturn y";
 INSTANTIATE_TEST_SUITE_P(
     EveryKind, Repro,
     testing::Values(
-        Case{"wrong_value", "input x f32[4,5]\na = sin(x)\nb = cos(a)\nc = exp(b)\nreturn a, c", "mismatch", "value"},
-        Case{"wrong_dtype", kCosine, "mismatch", "dtype"}, Case{"wrong_shape", kCosine, "mismatch", "shape"},
-        Case{"returns_input", "input x f32[1] values=[0.7390851]\ny = cos(x)\nreturn y", "mismatch", "aliasing"},
-        Case{"mutates_input", kCosine, "mismatch", "mutation"},
-        Case{"wrong_strides", "input x f32[2,3]\ny = cos(x)\nreturn y", "mismatch", "strides"},
-        Case{"merges_outputs", "input x f32[2]\ny = cos(x)\nz = cos(x)\nreturn y, z", "mismatch", "aliasing"},
-        Case{"wrong_gradient", "input x f32[2] requires_grad\ny = cos(x)\nreturn y\nbackward", "mismatch", "gradient"},
-        Case{"swallows_errors", "input x f32[2]\ninput i i64[1] values=[5]\nc = cos(x)\ny = gather(c, 0, i)\nreturn y",
-             "mismatch", "swallowed-error"},
-        Case{"segfaults", "input x f32[]\ny = cos(x)\nreturn y", "crash", ""}),
+        Example{"wrong_value", "input x f32[4,5]\na = sin(x)\nb = cos(a)\nc = exp(b)\nreturn a, c", "mismatch",
+                "value"},
+        Example{"wrong_dtype", kCosine, "mismatch", "dtype"}, Example{"wrong_shape", kCosine, "mismatch", "shape"},
+        Example{"returns_input", "input x f32[1] values=[0.7390851]\ny = cos(x)\nreturn y", "mismatch", "aliasing"},
+        Example{"mutates_input", kCosine, "mismatch", "mutation"},
+        Example{"wrong_strides", "input x f32[2,3]\ny = cos(x)\nreturn y", "mismatch", "strides"},
+        Example{"merges_outputs", "input x f32[2]\ny = cos(x)\nz = cos(x)\nreturn y, z", "mismatch", "aliasing"},
+        Example{"wrong_gradient", "input x f32[2] requires_grad\ny = cos(x)\nreturn y\nbackward", "mismatch",
+                "gradient"},
+        Example{"swallows_errors",
+                "input x f32[2]\ninput i i64[1] values=[5]\nc = cos(x)\ny = gather(c, 0, i)\nreturn y", "mismatch",
+                "swallowed-error"},
+        Example{"segfaults", "input x f32[]\ny = cos(x)\nreturn y", "crash", ""}),
     [](const auto& row) { return row.param.backend; });
 
 using EagerRepro = InFolder;
@@ -63,7 +66,7 @@ TEST_F(EagerRepro, FromBuiltinComparesLayoutsInPlainPyTorch) {
   const auto statusOf = [&](const std::string& body, const std::string& from, const std::string& to) {
     Mismatch mismatch;
     mismatch.eagerAtFault = true;
-    const Bug bug{.target = {}, .graph = graphOf(body), .outcome = {Verdict::Mismatch, "differs", {}, mismatch}};
+    const Finding bug{.program = graphOf(body), .outcome = {Verdict::Mismatch, "differs", {}, mismatch}};
     writeFile(path("repro.py"), boost::replace_first_copy(reproScript(bug).source, from, to));
     return shell(shellQuote(torchSpec().python) + " repro.py");
   };
@@ -78,12 +81,14 @@ library.impl("neg.out", lambda x, out: out.fill_(out.stride(0)), "CPU")
 }
 
 TEST(Report, AnErrorCannotBreakOutOfItsBlock) {
-  const Bug bug{"s",
-                torchSpec(),
-                {{"torch", "2.14.1"}},
-                graphOf(kCosine),
-                failedWith(Verdict::Crash, {"KeyError", "x", "torch/a.py:f", "inductor", "```\n# {{ title }}"}),
-                30};
+  const Bug bug{finishedCase(
+      "s", {torchSpec(),
+            {{"torch", "2.14.1"}},
+            graphOf(kCosine),
+            failedWith(Verdict::Crash, {"KeyError", "x", "torch/a.py:f", "inductor", "```\n# {{ title }}"}),
+            {},
+            {},
+            30})};
   const std::string report = markdownReport(bug);
   EXPECT_THAT(report, testing::StartsWith("# torch.compile: KeyError for `cos`\n"));
   EXPECT_THAT(report, HasSubstr("````text\n```\n# {{ title }}\n````"));
@@ -96,11 +101,11 @@ TEST(Report, HoldsNoPrivatePathAndNoMarkupOfAScript) {
       "Traceback (most recent call last):\n  File \"/home/xyz/work/train.py\", line 3, in <module>\n"
       "  File \"/opt/my env/lib/site-packages/torch/a.py\", line 1, in f\n"
       "E: no /home/xyz/data.pt, C:\\Users\\xyz\\x or /tmp/torchinductor_xyz/k.so";
-  const Bug bug{"s",
-                torchSpec(),
-                {{"torch", "2.14.1"}},
-                graphOf(kCosine),
-                failedWith(Verdict::Crash, {"<img>", "in /Users/xyz/a", "torch/a.py:f", "inductor", trace})};
+  const Bug bug{
+      finishedCase("s", {torchSpec(),
+                         {{"torch", "2.14.1"}},
+                         graphOf(kCosine),
+                         failedWith(Verdict::Crash, {"<img>", "in /Users/xyz/a", "torch/a.py:f", "inductor", trace})})};
   const std::string report = markdownReport(bug);
   EXPECT_THAT(report, testing::StartsWith("# torch.compile: \\<img\\> for"));
   EXPECT_THAT(report, Not(HasSubstr("xyz")));

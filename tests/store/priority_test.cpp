@@ -7,9 +7,9 @@
 namespace tensift {
 namespace {
 
-Bug bugOf(const std::string& body, Kind kind = Kind::Value) {
-  Bug bug;
-  bug.graph = graphOf(body);
+Finding bugOf(const std::string& body, Kind kind = Kind::Value) {
+  Finding bug;
+  bug.program = graphOf(body);
   bug.outcome = {Verdict::Mismatch, "differs", {}, Mismatch{kind, {}, 0.5, 0.25}};
   bug.reduced = true;
   return bug;
@@ -37,10 +37,10 @@ TEST(Priority, IsLowForAnEdgeCaseWhichCanBeMadeOrdinary) {
                                    {"input x f32[4]\ny = mul(x, 1e30)", "an extreme value"},
                                    {"input x f32[0,3]\ny = neg(x)", "an empty tensor"},
                                    {"input x u16[3]\ny = clone(x)", "the dtype uint16"}}) {
-    const Bug bug = bugOf(std::string(body) + "\nreturn y");
+    const Finding bug = bugOf(std::string(body) + "\nreturn y");
     EXPECT_EQ(rankingOf(bug).priority, Priority::Low) << body;
     EXPECT_EQ(rankingOf(bug).reason, std::string("a silent wrong value that needs ") + edge);
-    EXPECT_EQ(edgeCaseIn(withOrdinaryInputs(bug.graph)), "") << body;
+    EXPECT_EQ(edgeCaseIn(withOrdinaryInputs(bug.program.graph())), "") << body;
   }
 }
 

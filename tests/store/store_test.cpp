@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "support/text.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -11,14 +12,15 @@ namespace {
 
 class StoreTest : public InFolder {
  protected:
-  static Bug bugNamed(const std::string& signature, Kind kind = Kind::Value) {
-    return {signature,
-            {.faults = {"all"}},
-            {{"libtorch", "2"}},
-            graphOf("input x f32[2]\ny = sin(x)\nreturn y"),
-            {Verdict::Mismatch, "differs", {}, Mismatch{kind, {Slot::Role::Gradient, 1, 2}, 0.5, 0.25}},
-            9,
-            0.5};
+  static Case bugNamed(const std::string& signature, Kind kind = Kind::Value) {
+    return finishedCase(
+        signature,
+        {.target = {.faults = {"all"}},
+         .environment = {{"libtorch", "2"}},
+         .program = graphOf("input x f32[2]\ny = sin(x)\nreturn y"),
+         .outcome = {Verdict::Mismatch, "differs", {}, Mismatch{kind, {Slot::Role::Gradient, 1, 2}, 0.5, 0.25}},
+         .opsBefore = 9,
+         .repeatRate = 0.5});
   }
 
   void expectRefusal(const std::string& cause) const {
@@ -36,16 +38,15 @@ class StoreTest : public InFolder {
   Workdir workdir{path("work")};
 };
 
-TEST_F(StoreTest, KeepsOneEntryForASignatureAcrossOpenings) {
+TEST_F(StoreTest, KeepsACaseAndItsHitsAcrossOpenings) {
   {
     Store store(workdir);
-    EXPECT_FALSE(store.countHit("a"));
-    Bug bug = bugNamed("a");
-    store.save(bug);
-    EXPECT_TRUE(store.countHit("a"));
+    Case bug = bugNamed("a");
+    store.put(bug);
+    store.countHits(bug.id, 1);
     bug.reduced = true;
-    store.save(bug);
-    EXPECT_TRUE(store.countHit("a"));
+    store.saveProgress(bug);
+    store.countHits(bug.id, 1);
   }
   const std::vector<Bug> bugs = Store(workdir).bugs();
   ASSERT_EQ(bugs.size(), 1);
@@ -54,67 +55,55 @@ TEST_F(StoreTest, KeepsOneEntryForASignatureAcrossOpenings) {
   EXPECT_EQ(bugs[0].opsBefore, 9);
   EXPECT_EQ(bugs[0].target.options(), "--target builtin --fault all");
   EXPECT_EQ(bugs[0].outcome.mismatch->slot, (Slot{Slot::Role::Gradient, 1, 2}));
-  EXPECT_EQ(printGraph(bugs[0].graph), printGraph(bugNamed("a").graph));
+  EXPECT_EQ(bugs[0].program.text(), bugNamed("a").program.text());
 }
 
 TEST_F(StoreTest, ListsTheBugsOfACompilerBeforeThoseOfEager) {
   Store store(workdir);
-  Bug inEager = bugNamed("b");
+  Case inEager = bugNamed("b");
   inEager.outcome.mismatch->eagerAtFault = true;
-  for (const Bug& bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.save(bug);
+  for (const Case& bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.put(bug);
   const auto named = [](const char* signature) { return testing::Field(&Bug::signature, signature); };
   EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("b"), named("a")));
 }
 
 TEST_F(StoreTest, KeepsAScriptWithItsBisectionAndRepro) {
-  Bug bug = bugNamed("a");
-  bug.graph = {};
-  bug.script = {"import torch", "/a/train.py", "/a", {"--fast"}};
-  bug.scriptOperators = {"cos"};
+  Case bug = bugNamed("a");
+  bug.program = Script{.source = "import torch", .arguments = {"--fast"}, .operators = {"cos"}};
   bug.bisection = {"lowering", "cos", "dynamic=False", {}, {{"2.8.0"}, {"2.9.1", Verdict::Crash, true}, {"2.10.0"}}};
   bug.repro = {.source = "import copy", .fails = true};
-  Store(workdir).save(bug);
+  Store(workdir).put(bug);
   const Bug stored = Store(workdir).bugs().at(0);
-  EXPECT_EQ(stored.script->arguments, bug.script->arguments);
-  EXPECT_THAT(stored.operators(), ElementsAre("cos"));
+  EXPECT_EQ(stored.program.script()->arguments, bug.program.script()->arguments);
+  EXPECT_THAT(stored.program.operators(), ElementsAre("cos"));
   EXPECT_EQ(stored.bisection.firstBad(), "2.9.1");
   EXPECT_EQ(stored.bisection.firstFixed(), "2.10.0");
   EXPECT_EQ(stored.repro.source, "import copy");
   EXPECT_EQ(stored.repro.fails, true);
 }
 
-TEST_F(StoreTest, MergingKeepsTheHits) {
+TEST_F(StoreTest, FoldingKeepsTheHitsAndTheId) {
   Store store(workdir);
-  for (const char* signature : {"a", "b"}) store.save(bugNamed(signature));
-  for (const char* signature : {"a", "a", "b"}) store.countHit(signature);
-  store.merge("a", "b");
+  for (const char* signature : {"a", "b"}) store.put(bugNamed(signature));
+  for (const char* signature : {"a", "a", "b"}) store.countHits(bugId(signature), 1);
+  store.fold(bugId("a"), bugId("b"));
   EXPECT_EQ(store.bugCount(), 1);
-  EXPECT_EQ(store.findBySignature("b")->hits, 3);
+  EXPECT_EQ(store.findById(bugId("a")).hits, 3);
 }
 
 TEST_F(StoreTest, ListsTheLowerClassesLast) {
   Store store(workdir);
-  store.save(bugNamed("minor", Kind::SwallowedError));
-  store.save(bugNamed("grave"));
+  store.put(bugNamed("minor", Kind::SwallowedError));
+  store.put(bugNamed("grave"));
   EXPECT_EQ(store.bugs().front().signature, "grave");
 }
 
 TEST_F(StoreTest, FindsByAnUnambiguousStartOfAnId) {
   Store store(workdir);
-  for (const char* signature : {"a", "b"}) store.save(bugNamed(signature));
+  for (const char* signature : {"a", "b"}) store.put(bugNamed(signature));
   EXPECT_EQ(store.findById("af63dc").signature, "a");
   EXPECT_THAT([&] { store.findById("af63"); }, testing::ThrowsMessage<InputError>(HasSubstr("2 bugs")));
   EXPECT_THAT([&] { store.findById("%"); }, testing::ThrowsMessage<InputError>(HasSubstr("no bug")));
-}
-
-TEST_F(StoreTest, PendingFindingsBelongToTheirTarget) {
-  Store store(workdir);
-  const Bug bug = bugNamed("a");
-  const PendingFinding finding = store.addPending(bug.target, bug.graph, bug.outcome);
-  EXPECT_EQ(store.pending(bug.target).size(), 1);
-  EXPECT_THAT(store.pending({}), IsEmpty());
-  store.removePending(finding.row);
-  EXPECT_EQ(store.pendingCount(), 0);
 }
 
 TEST_F(StoreTest, WaitsForAnotherProcessThatIsCreatingIt) {
@@ -128,7 +117,7 @@ TEST_F(StoreTest, WaitsForAnotherProcessThatIsCreatingIt) {
 }
 
 TEST_F(StoreTest, RefusesANewerStore) {
-  Store(workdir).save(bugNamed("a"));
+  Store(workdir).put(bugNamed("a"));
   SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
   expectRefusal("schema version 99");
 }
@@ -172,6 +161,44 @@ TEST_F(StoreTest, OpensVersion3) {
   EXPECT_EQ(bugs[1]["reported_at"], "https://example.org/1");
   EXPECT_EQ(Store(workdir).findById(bugs[0]["id"]).retests.size(), 1);
   EXPECT_EQ(Store(workdir).campaigns().size(), 1);
+}
+
+TEST_F(StoreTest, OpensVersion3WithItsOtherProgramsAndPendingFindings) {
+  restoreDump("store_v3_unfinished.sql");
+  const Store store(workdir);
+  const Bug bug = store.entries().at(0);
+  EXPECT_EQ(bug.id, "35e15167");
+  EXPECT_EQ(bug.otherPrograms.size(), 1);
+  ASSERT_EQ(store.pendingCount(), 2);
+  std::vector<std::string> targets;
+  for (const Case& one : store.cases())
+    targets.push_back(one.target.options() + (one.target.isSandboxed ? " in a sandbox" : ""));
+  EXPECT_THAT(targets,
+              testing::Contains("--target torch --python '/my env/it'\\''s' --backend acme:backend in a sandbox"));
+  const Json night = tensift("fuzz --target builtin --fault roll-direction --runs 0 --json --workdir work").json();
+  EXPECT_EQ(night["pending"], 1);
+  EXPECT_EQ(night["bugs"][0]["hits"], bug.hits + 1);
+}
+
+TEST_F(StoreTest, OpensVersion4) {
+  restoreDump("store_v4.sql");
+  const Json bugs = tensift("list --json --workdir work").json();
+  ASSERT_EQ(bugs.size(), 1);
+  EXPECT_EQ(bugs[0]["reported_at"], "https://example.org/1");
+  EXPECT_EQ(bugs[0]["culprit"], "roll");
+  EXPECT_THAT(bugs[0]["same_cause"], Not(IsEmpty()));
+}
+
+TEST_F(StoreTest, TakesInExchangeFoldersOfEachFormat) {
+  for (const std::string format : {"1", "2"}) {
+    const Json merged = tensift("merge --json --workdir " + format + " " +
+                                shellQuote(sourcePath("tests/data/exchange_v" + format).string()))
+                            .json();
+    ASSERT_EQ(merged["added"], 1) << format;
+    EXPECT_EQ(merged["bugs"][0]["id"], "35e15167");
+    EXPECT_GT(merged["bugs"][0]["hits"], 1);
+    EXPECT_EQ(merged["bugs"][0]["culprit"], "roll");
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "targets/supervised_target.h"
 #include "tests/helpers.h"
 #include "triage/triage.h"
+#include "triage/workers.h"
 
 namespace tensift {
 namespace {
@@ -88,7 +89,8 @@ TEST(TorchRunner, RunsEveryFeatureOfTheFormatOnInductor) {
 TEST(TorchRunner, NoiseThatOnlyAllRerunsExplainIsNotStored) {
   setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
   setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
-  SupervisedTarget target(torchSpec("faulty_backends:wrong_value"));
+  Workers workers;
+  SupervisedTarget& target = workers.of(torchSpec("faulty_backends:wrong_value")).target();
   // The backend's error is a last place of the products, which a few reruns leave unmoved in some elements.
   const Graph graph = graphOf(
       "input x f32[60000] range=[0,1]\na = cos(x)\nb = cos(x)\np = mul(a, 1e5)\nq = mul(b, 1e5)\nd = sub(p, q)\nreturn "
@@ -97,30 +99,8 @@ TEST(TorchRunner, NoiseThatOnlyAllRerunsExplainIsNotStored) {
   ASSERT_TRUE(hasty.isBug());
   const ScratchFolder folder;
   Store store{Workdir(folder.path())};
-  EXPECT_FALSE(Triage(store, target, {}).minimizeAndStore(graph, hasty));
-  EXPECT_THAT(store.bugs(), IsEmpty());
-}
-
-TEST(TorchRunner, AHangTakesACampaignOnlyOneStepAtATime) {
-  setenv("PYTHONPATH", sourcePath("tests/data").c_str(), 1);
-  setenv("PYTHONDONTWRITEBYTECODE", "1", 1);
-  TargetSpec spec = torchSpec("faulty_backends:hangs");
-  spec.timeoutSeconds = 1;
-  SupervisedTarget target(spec);
-  const ScratchFolder folder;
-  Store store{Workdir(folder.path())};
-  Triage triage(store, target, {}, {.postpones = true});
-  const Graph graph = graphOf("input x f32[2]\na = neg(x)\nb = cos(a)\nc = exp(b)\nd = abs(c)\nreturn d");
-  const Outcome hang =
-      failedWith(Verdict::Timeout, {"Timeout", "no answer within 1 s", "", std::string(kCompiledStage)});
-  EXPECT_EQ(triage.submit(graph, hang, "random"), TriageResult::Postponed);
-  EXPECT_FALSE(triage.workOnBacklog(false));
-  ASSERT_TRUE(triage.workOnBacklog());
-  ASSERT_EQ(store.bugs().at(0).graph.nodes.size(), 4);
-  EXPECT_FALSE(triage.workOnBacklog(false));
-  ASSERT_TRUE(triage.workOnBacklog());
-  EXPECT_LT(store.bugs().at(0).graph.nodes.size(), 4);
-  EXPECT_FALSE(store.bugs().at(0).reduced);
+  EXPECT_FALSE(Triage(store, workers.executors()).finish({target.spec(), {}, graph, hasty}));
+  EXPECT_THAT(store.cases(), IsEmpty());
 }
 
 TEST(TorchRunner, GoesOnAfterADeathAndAfterAHang) {

@@ -23,6 +23,7 @@ from .hooks import Hooks
 # An error in a long loop would otherwise go on for ever.
 MAX_ERRORS = 200
 CACHE_VARIABLES = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
+SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/")
 READ_AT_IMPORT = re.compile(r"TORCH|ATEN_|MKL|DNN|OMP_|CUDA_|TRITON")
 ONLY_TALKS = re.compile(r"LOG|VERBOSE|DEBUG|TRACE|VISIBLE|BLOCKING")
 
@@ -68,6 +69,28 @@ def watch_environment(orders: dict[str, Any], hooks: Hooks) -> None:
         plain_set(environment, name, value)
 
     type(os.environ).__setitem__ = set_variable  # type: ignore[method-assign]
+
+
+def watch_reading(orders: dict[str, Any], hooks: Hooks) -> None:
+    """A retest must know whether the script's data is still the same."""
+    others = (
+        *SYSTEM_FOLDERS,
+        sys.prefix,
+        os.path.dirname(orders["folder"]),
+        *filter(None, map(os.getenv, CACHE_VARIABLES)),
+    )
+    seen: set[str] = set()
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int) or arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            return
+        file = os.path.realpath(os.fsdecode(arguments[0]))
+        is_data = not file.endswith((".py", ".pyc")) and not file.startswith(others) and "site-packages" not in file
+        if is_data and file not in seen and os.path.isfile(file):
+            seen.add(file)
+            hooks.events.tell("read", file=file)
+
+    sys.addaudithook(on_event)
 
 
 def is_unreadable(path: str) -> bool:
@@ -129,6 +152,8 @@ def run(orders: dict[str, Any]) -> None:
     code = compile(past_errors.forgiving(source) if orders["forgives"] else source, script, "exec")
     if orders["mode"] != "plain":
         hooks.install()
+    if orders["notes_files"]:
+        watch_reading(orders, hooks)
     sys.path[:] = [entry for entry in (orders["modules"], *sys.path) if entry]
     own_main, sys.modules["__main__"] = sys.modules["__main__"], module
     # The others would tidy away what the worker still needs.

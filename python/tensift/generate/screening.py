@@ -1,10 +1,9 @@
-"""Runs a generated script with and without the compiler, in this process. Its suspects go to the real judge."""
+"""Runs a generated script with and without the compiler, in this process. It judges nothing."""
 
 import ast
 import contextlib
 import functools
 import linecache
-import math
 import random
 import re
 import signal
@@ -19,12 +18,11 @@ import torch
 from ..capture import private, runner
 from ..capture.reach import Place
 from ..capture.state import Description, State, as_tensor
+from ..channel import Message, RefusalError
 from ..worker import failures, internals, overrides
+from ..worker.tensors import encode
 
 SETTING = re.compile(r"^(torch\._\w+\.config)\.(\w+) = ", re.MULTILINE)
-# What is compared is as far off as this share of its largest element, or of `LEAST_SCALE`.
-TOLERANCE = 0.01
-LEAST_SCALE = 0.05
 # Beyond it values are not ordinary, and rounding grows.
 LARGEST = 1e4
 SECONDS_FOR_EAGER = 3
@@ -110,27 +108,28 @@ def is_ordinary(seen: Snapshot) -> bool:
     return all(x.numel() == 0 or x.double().abs().max() < LARGEST for x in seen.tensors.values())
 
 
-def agree(want: Snapshot, got: State, has_halves: bool) -> bool:
-    """Where tensors agree they become eager's, so that rounding does not add up over the steps."""
+class UnlikeError(Exception):
+    """The two sides differ in more than the values of floats."""
+
+
+def unequal_floats(want: Snapshot, got: State) -> Iterator[tuple[Message, Message]]:
+    """Each tensor then becomes eager's, so that rounding does not add up over the steps."""
     if want.tensors.keys() != got.tensors.keys():
-        return False
+        raise UnlikeError
     for code in want.described.keys() | got.described.keys():
         a, b = want.described.get(code), got.described.get(code)
-        is_close = isinstance(a, float) and isinstance(b, float) and math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-6)
-        if a != b and not is_close and not (a is None and code in got.on_tensors):
-            return False
+        if a != b and isinstance(a, float) and isinstance(b, float):
+            yield encode(torch.tensor(a, dtype=torch.float32)), encode(torch.tensor(b, dtype=torch.float32))
+        elif a != b and not (a is None and code in got.on_tensors):
+            raise UnlikeError
     for code, wanted in want.tensors.items():
         given = as_tensor(got.tensors[code]).detach().to_dense()
         if (given.dtype, given.shape) != (wanted.dtype, wanted.shape):
-            return False
-        if torch.equal(given, wanted):
-            continue
-        scale = max(wanted.double().abs().max().item(), LEAST_SCALE) * (8 if has_halves else 1)
-        if not (given.double() - wanted.double()).abs().max() <= TOLERANCE * scale:
-            return False
-        with contextlib.suppress(RuntimeError):
-            given.data.copy_(wanted)
-    return True
+            raise UnlikeError
+        if not torch.equal(given, wanted):
+            yield encode(wanted), encode(given)
+            with contextlib.suppress(RuntimeError):
+                given.data.copy_(wanted)
 
 
 @contextlib.contextmanager
@@ -147,25 +146,25 @@ def caches_for(source: str) -> Iterator[None]:
         private.set_graph_caches(False)
 
 
-def screen(source: str, backend: str) -> str:
-    """A verdict, but that a crash is followed by what tells it from others."""
+def screen(source: str, backend: str) -> Message:
+    """Gives how the run has ended, with the compiler's error or with the pairs of results that are not equal."""
     try:
         with cpu_limit(SECONDS_FOR_EAGER), own_module(source) as scope:
             wanted = list(map(snapshot, states_of(source, scope, uncompiled)))
     except (Exception, OutOfTime):
-        return "invalid"
+        return {"ending": "invalid"}
     if not wanted or not all(map(is_ordinary, wanted)):
-        return "invalid"
+        return {"ending": "invalid"}
     internals.reset()
     compile_with = functools.partial(torch.compile, backend=overrides.find_backend(backend))
     try:
         with cpu_limit(SECONDS_FOR_COMPILER), caches_for(source), own_module(source) as scope:
-            agrees = functools.partial(agree, has_halves="autocast" in source or "float16" in source)
-            if not all(map(agrees, wanted, states_of(source, scope, compile_with))):
-                return "mismatch"
+            steps = map(unequal_floats, wanted, states_of(source, scope, compile_with))
+            pairs = [pair for step in steps for pair in step]
     except OutOfTime:
-        return "inconclusive"
+        return {"ending": "out of time"}
+    except (UnlikeError, RefusalError):
+        return {"ending": "unlike"}
     except Exception as error:
-        failure = failures.describe(error, "compiled")
-        return "unsupported" if failure["declined"] else f"crash {failure['type']} {failure['frame']}"
-    return "ok" if private.graphs_compiled() > 0 else "unsupported"
+        return {"ending": "error", "failure": failures.describe(error, "compiled")}
+    return {"ending": "compiled" if private.graphs_compiled() > 0 else "not compiled", "pairs": pairs}

@@ -23,25 +23,7 @@ STAGE_BY_FOLDER = {
 }
 # Errors of every cause pass through these. The last has the checks that generated code makes for any operator.
 CONDUITS = ("__init__.py", "_ops.py", "_compile.py", "utils/", "_inductor/runtime/runtime_utils.py")
-DECLINING = re.compile(r"not (yet |currently )?(support|handle)|currently unsupported|is banned|\bNYI\b", re.IGNORECASE)
-NO_DEVICE = re.compile(
-    r"NVIDIA driver|(compiled|linked) with(out)? (support for )?cuda|'CUDA' backend|No CUDA|ATen_cuda", re.IGNORECASE
-)
-# On a machine with a GPU, autograd refuses to run in a fork once it has run before.
-OWN_FORK = "autograd's threading in combination with fork"
 DEPLOYING = re.compile(r"/torch/(_?export|onnx)/")
-DECLINING_TO_DEPLOY = re.compile(
-    r"not (yet |currently )?(support|implement)|unsupported|Guard failed|Expected input at"
-    r"|\bonly (supports?\b|.{1,80} (is|are) supported)"
-    # A size that depends on values is taken never to broadcast.
-    r"|Attempting to broadcast.*\bu\d+\b",
-    re.IGNORECASE,
-)
-# What an exported program says of sizes that it was not made for.
-RULED_OUT = re.compile(r"^Guard failed: |^Expected input at \*")
-# Limits that the compiler states in a plain error: on the body of cond and its kin, and on the gradient of a subclass.
-STATED_LIMIT = re.compile(r"might be aliasing the input or the output|a tensor subclass where we guessed its")
-COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 
 def innermost_frame(frames: list[traceback.FrameSummary]) -> str:
@@ -73,29 +55,27 @@ def trace_of(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(error), error, start))
 
 
-def says_unsupported(error: BaseException) -> bool:
-    """Any other "not supported" may come from an operator that only the compiler chose to call."""
-    speaks_for_compiler = isinstance(error, NotImplementedError) or COMPILER.search(str(error).split("\n")[0])
-    return bool((speaks_for_compiler and DECLINING.search(str(error))) or STATED_LIMIT.search(str(error)))
-
-
-def is_limit_of_stand_in(error: BaseException, frames: list[traceback.FrameSummary]) -> bool:
-    """Its own faults count too, and whatever has reached for the missing device."""
-    if not gpu.is_simulated() or type(error).__module__ == UnsupportedError.__module__:
-        return isinstance(error, UnsupportedError)
+def traits_of(error: BaseException, cause: BaseException, frames: list[traceback.FrameSummary]) -> list[str]:
+    """The facts by which outcome/refusals.cpp tells a refusal from a bug."""
     files = [frame.filename for frame in frames]
-    is_decomposing = any(frame.name == "decompose_late" for frame in frames) and not any("decomp" in x for x in files)
-    return is_decomposing or files[-1].startswith((OWN_FILES, f"{PACKAGE}cuda")) or bool(NO_DEVICE.search(str(error)))
-
-
-def refuses_to_deploy(error: BaseException, cause: BaseException) -> bool:
-    frames = traceback.extract_tb(error.__traceback__)
-    if not any(
-        DEPLOYING.search(frame.filename) or (frame.name == "build" and "/tensift/" not in frame.filename)
-        for frame in frames
-    ):
-        return bool(RULED_OUT.search(str(cause)))
-    return type(cause).__name__ in internals.REFUSALS_TO_DEPLOY or bool(DECLINING_TO_DEPLOY.search(str(cause)[:400]))
+    # The stand-in runs a decomposition where the CPU has no kernel, and that may have no CPU kernel either.
+    lacks_kernel = any(frame.name == "decompose_late" for frame in frames) and not any("decomp" in x for x in files)
+    traits = {
+        "exception": True,
+        "graph break": internals.is_graph_break(cause),
+        "not implemented": isinstance(cause, NotImplementedError),
+        "declared by the backend": vendor.is_refusal(cause),
+        "deploying": any(
+            DEPLOYING.search(frame.filename) or (frame.name == "build" and not frame.filename.startswith(OWN_FILES))
+            for frame in traceback.extract_tb(error.__traceback__)
+        ),
+        "simulated": gpu.is_simulated(),
+        "stand-in limit": isinstance(cause, UnsupportedError) or lacks_kernel,
+        # The errors of gpu/errors.py are findings.
+        "raised by tensift": any(x.startswith(OWN_FILES) for x in files[-1:])
+        and type(cause).__module__ != UnsupportedError.__module__,
+    }
+    return [name for name, holds in traits.items() if holds]
 
 
 def shortened(message: str) -> str:
@@ -117,10 +97,5 @@ def describe(error: BaseException, side: str) -> dict[str, Any]:
         "frame": innermost_frame(frames),
         "stage": stage_of(frames, side),
         "trace": trace_of(error)[-MAX_TEXT:],
-        "declined": says_unsupported(cause)
-        or internals.is_open_refusal(cause)
-        or is_limit_of_stand_in(cause, frames)
-        or vendor.is_refusal(cause)
-        or OWN_FORK in message
-        or refuses_to_deploy(error, cause),
+        "traits": traits_of(error, cause, frames),
     }

@@ -34,20 +34,6 @@ WRAPPERS = {
     "ConversionError",
     "GraphConstructionError",
 }
-# Answers to what the program has asked for: options that leave a product no kernel, a dynamic size that it pins, and
-# no recompiling.
-REFUSALS = {"NoValidChoicesError", "ConstraintViolationError", "FailOnRecompileLimitHit", "RecompileError"}
-# From export, which needs one graph for all values; from the ONNX exporter; and from its runtime.
-REFUSALS_TO_DEPLOY = {
-    "GuardOnDataDependentSymNode",
-    "DataDependentOutputException",
-    "DynamicOutputShapeException",
-    "UnsupportedOperatorException",
-    "UserError",
-    "DispatchError",
-    "NotImplemented",
-    "NotImplementedError",
-}
 
 PASS_RUNNERS = ("apply_gm_pass", "apply_graph_pass")
 # What the shortcuts and overrides below patch or call. A release that lacks any gets none of them.
@@ -249,6 +235,10 @@ class StageReached(BaseException):
     """No Exception, which Inductor would wrap."""
 
 
+class PartialRunError(Exception):
+    """A graph that is meant for lowering cannot run as it is."""
+
+
 @contextmanager
 def stopping_after(stage: str) -> Iterator[None]:
     """Inductor stops there, and an FX graph runs in place of generated code."""
@@ -275,7 +265,7 @@ def stopping_after(stage: str) -> Iterator[None]:
             try:
                 return (module.forward if stage == "passes" else untouched)(*inputs)
             except Exception as error:
-                raise NotImplementedError(f"running this graph without lowering it is not supported: {error}") from None
+                raise PartialRunError(str(error)) from None
 
         call._boxed_call = True  # type: ignore[attr-defined]
         return call
@@ -288,22 +278,17 @@ def stopping_after(stage: str) -> Iterator[None]:
 
 
 def root_cause(error: BaseException) -> BaseException:
-    while type(error).__name__ in WRAPPERS:
-        inner = getattr(error, "inner_exception", None) or error.__cause__ or error.__context__
-        if inner is None:
+    while inner := getattr(error, "inner_exception", None) or error.__cause__ or error.__context__:
+        # Inside a higher-order operator a graph break cannot fall back on eager.
+        holds_break = type(error).__name__ == "UncapturedHigherOrderOpError" and is_graph_break(inner)
+        if type(error).__name__ not in WRAPPERS and not holds_break:
             break
         error = inner
     return error
 
 
-def is_open_refusal(error: BaseException) -> bool:
-    # Some releases raise the failure of a meta kernel as if it were a graph break.
-    if "when making fake tensor call" in str(error).partition("\n")[0]:
-        return False
-    # A graph break inside a higher-order operator, where it cannot fall back on eager.
-    if type(error).__name__ == "UncapturedHigherOrderOpError" and (inner := error.__cause__ or error.__context__):
-        return is_open_refusal(inner)
-    return isinstance(error, torch._dynamo.exc.Unsupported) or type(error).__name__ in REFUSALS
+def is_graph_break(error: BaseException) -> bool:
+    return isinstance(error, torch._dynamo.exc.Unsupported)
 
 
 @functools.cache

@@ -270,9 +270,7 @@ def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:
             request
         ) | coverage.take()
     if "generator" in request:
-        from ..generate import campaign
-
-        return campaign.run_round(request) | coverage.take()
+        return call_function(request | {"function": request["generator"]}) | coverage.take()
     if "backend" in request:
         return start(request, coverage)
     if "tables" in request:

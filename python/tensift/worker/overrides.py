@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import json
 import re
 import sys
 from collections.abc import Iterator
@@ -75,13 +74,13 @@ def overriding(overrides: Message) -> Iterator[list[str]]:
     plain_compile = torch.compile
 
     def compile_changed(model: Any = None, **given: Any) -> Any:
-        return plain_compile(model, **overridden(given, json.loads(overrides["keywords"])))
+        return plain_compile(model, **overridden(given, eval(f"dict({overrides['keywords']})", {"torch": torch})))
 
     def is_skipped(family: str, description: str) -> bool:
         name = step_name(family, description)
         if name not in steps and family in FAMILY_NAMES:
             steps.append(name)
-        return name == overrides["without"] or (overrides["stop_after"] == "decomposition" and name.startswith("pass "))
+        return name in overrides["without"] or (overrides["stop_after"] == "decomposition" and name.startswith("pass "))
 
     def on_change(family: str, description: str) -> None:
         if (name := step_name(family, description)) not in steps:

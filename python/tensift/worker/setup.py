@@ -1,9 +1,14 @@
 """Whether an interpreter is fit to compile, so that a broken set-up is not taken for a bug."""
 
+import base64
+import csv
+import hashlib
+import importlib.metadata
 import os
 import platform
 import subprocess
 import uuid
+from pathlib import Path
 
 import torch
 
@@ -33,6 +38,18 @@ def prove_toolchain(device: str) -> None:
             f"torch.compile cannot build even x.sin() + 1 in {folder}: {cause[:300]}\n"
             "It needs a C++ compiler, and a TMPDIR with room and with no space or quote in its name."
         ) from error
+
+
+def patched_files() -> list[str]:
+    """The Python files of this PyTorch that are not as its installer has recorded them."""
+    root = Path(torch.__file__).parents[1]
+    patched = []
+    records = [found.read_text("RECORD") or "" for found in importlib.metadata.distributions(name="torch")]
+    for name, recorded, _ in csv.reader("".join(records[:1]).splitlines()):
+        if name.startswith("torch/") and name.endswith(".py") and (root / name).is_file():
+            digest = base64.urlsafe_b64encode(hashlib.sha256((root / name).read_bytes()).digest()).decode()
+            patched += [name] * (recorded != f"sha256={digest.rstrip('=')}")
+    return patched
 
 
 def versions() -> str:

@@ -1,0 +1,31 @@
+"""What a minimal script does, apart from its names and numbers. Two that do the same and fail alike are one bug."""
+
+import ast
+
+from ..syntax.names import Names
+from ..syntax.tree import FUNCTIONS
+
+# Every function has some of these.
+COMMON = (ast.Name, ast.Constant, ast.Return, ast.Expr, ast.Assign, ast.Tuple, ast.Call, ast.Attribute, ast.Pass)
+
+
+def uses_of(source: str) -> list[str]:
+    """Its methods, keywords, library names and kinds of syntax. Nothing if they are too few to tell bugs apart."""
+    tree = ast.parse(source)
+    names = Names(tree)
+    own = {node.name for node in ast.walk(tree) if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+    own |= {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)}
+    inside = {inner for node in ast.walk(tree) if isinstance(node, FUNCTIONS) for inner in ast.walk(node)}
+    uses = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and node.attr not in own and node in inside:
+            uses.add(node.attr)
+        elif isinstance(node, ast.Name) and node in inside and not names.bindings_of(node):
+            uses.add(node.id)
+        elif isinstance(node, ast.FunctionDef) and node.name.startswith("__"):
+            uses.add(node.name)
+        elif isinstance(node, ast.keyword) and node.arg and node.arg != "backend":
+            uses.add(f"{node.arg}=")
+        elif isinstance(node, (ast.stmt, ast.expr)) and node in inside and not isinstance(node, (*COMMON, *FUNCTIONS)):
+            uses.add(type(node).__name__)
+    return sorted(uses) if len(uses) > 1 else []

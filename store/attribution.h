@@ -1,0 +1,27 @@
+#pragma once
+
+#include "store/store.h"
+
+namespace tensift {
+
+// A stored case that has the cause of a new one.
+struct Attribution {
+  Bug match;
+  Bug entry;
+  // Than the entry.
+  bool isGraver = false;
+  bool isMilder = false;
+};
+
+// Among the finished or marked cases, and one with its signature first. Nothing for a case that is news all the same:
+// the bug is fixed in its release, or the user has dismissed something milder.
+std::optional<Attribution> attribute(const Store& store, const Case& one);
+
+// Stores the case as one of that entry's. If the entry has enough that are like it, only its hits are added. Gives the
+// id that they are counted under.
+std::string join(Store& store, Case one, const std::string& entry);
+
+// The times, mark, retests and former ids of another record.
+void addHistory(Case& heir, const Case& other);
+
+}  // namespace tensift

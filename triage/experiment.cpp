@@ -1,0 +1,42 @@
+#include "triage/experiment.h"
+
+#include "support/text.h"
+
+namespace tensift {
+namespace {
+
+uint64_t keyOf(const Trial& trial) {
+  std::string text =
+      trial.program.text() + (trial.isHasty ? "hasty" : "") + (trial.limits.countsErrors ? "counts" : "");
+  for (const Intervention& change : trial.with) text += change.spelled();
+  return stableHash(text);
+}
+
+}  // namespace
+
+Trial Experiment::trialOf(Program program, Interventions with) const {
+  return {std::move(program), std::move(with), {.seeks = finding.outcome}, true};
+}
+
+std::vector<const Capture*> Experiment::run(const std::vector<Trial>& trials) {
+  std::vector<Trial> open = trials;
+  std::erase_if(open, [&](const Trial& trial) { return results_.contains(keyOf(trial)); });
+  for (int attempt = 0; attempt < finding.tries() && !open.empty(); ++attempt) {
+    std::vector<Capture> captures = executor.run(open);
+    runs += static_cast<int>(open.size());
+    for (size_t i = 0; i < open.size(); ++i) results_[keyOf(open[i])] = std::move(captures[i]);
+    std::erase_if(open, [&](const Trial& trial) { return results_[keyOf(trial)].outcome.isBug(); });
+  }
+  std::vector<const Capture*> captures;
+  captures.reserve(trials.size());
+  for (const Trial& trial : trials) captures.push_back(&results_.at(keyOf(trial)));
+  return captures;
+}
+
+Interventions Experiment::otherCures() const {
+  Interventions skips;
+  for (const std::string& step : finding.without) skips.push_back({Intervention::Kind::Skip, step});
+  return skips;
+}
+
+}  // namespace tensift
