@@ -41,7 +41,7 @@ class Bench {
     for (const KnownBug* known : order) {
       const std::optional<Bug> bug = triage(findingOf(*known, known->program));
       fmt::print("| {} | {} | {} | {} |\n", known->name, bug ? bug->entry() : "does not fail here",
-                 bug && bug->known != nullptr ? bug->known->name : "", bug ? lacksOf(*known, *bug) : "");
+                 bug && bug->cause.known != nullptr ? bug->cause.known->name : "", bug ? lacksOf(*known, *bug) : "");
       std::fflush(stdout);
       if (bug) bugs.push_back(*bug);
     }
@@ -49,10 +49,10 @@ class Bench {
     for (const Bug& bug : bugs) entries.insert(store_.findById(bug.id).entry());
     fmt::print("\n{} of {} fail here, and are {} entries. Without the list of known bugs, these would be one:\n",
                bugs.size(), order.size(), entries.size());
-    for (Bug& bug : bugs) bug.isUnlikeKnown = true;
+    for (Bug& bug : bugs) bug.cause.known = nullptr;
     for (size_t a = 0; a < bugs.size(); ++a) {
       for (size_t b = 0; b < a; ++b) {
-        if (haveOneCause(bugs[a], bugs[b])) fmt::print("- {} and {}\n", bugs[b].id, bugs[a].id);
+        if (areOne(bugs[a].cause, bugs[b].cause)) fmt::print("- {} and {}\n", bugs[b].id, bugs[a].id);
       }
     }
   }

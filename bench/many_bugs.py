@@ -17,10 +17,10 @@ from harness import command_for, print_heading, print_row, tensift
 def fill(source: Path, workdir: Path, count: int) -> None:
     tensift("merge", source, "--workdir", workdir)
     with contextlib.closing(sqlite3.connect(workdir / "tensift.db")) as store, store:
-        bugs = store.execute("SELECT * FROM bugs").fetchall()
-        # The first two columns are the signature and the id.
-        copies = [(f"copy {i}", f"{i:08x}", *bugs[i % len(bugs)][2:]) for i in range(len(bugs), count)]
-        store.executemany(f"INSERT INTO bugs VALUES ({', '.join('?' * len(bugs[0]))})", copies)
+        bugs = store.execute("SELECT symptom, step, record FROM cases WHERE same_as = ''").fetchall()
+        copies = [(f"{i:08x}", *bugs[i % len(bugs)]) for i in range(len(bugs), count)]
+        record = "json_set(?4, '$.id', ?1, '$.former_ids', json('[]'))"
+        store.executemany(f"INSERT INTO cases VALUES (?1, ?2, ?3, '', {record})", copies)
 
 
 def seconds_of(action: Callable[[], object]) -> str:

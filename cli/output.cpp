@@ -105,7 +105,7 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
   const BugFiles files = workdir.bug(bug.id);
   Document json{{"id", bug.id}};
   json.update(findingJson(bug.outcome, bug.signature, bug.target));
-  const KnownBug* known = bug.known;
+  const KnownBug* known = bug.cause.known;
   json["known"] = known != nullptr;
   if (known != nullptr) json["known_as"] = known->name;
   if (known != nullptr && !known->report.empty()) json["public_report"] = known->report;
@@ -239,7 +239,7 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   if (statusOf(bug) != BugStatus::Known) printField("standing", spelledStatus(bug));
   printField("same cause", fmt::format("{}{}", fmt::join(bug.sameCause | std::views::take(kCasesShown), " "),
                                        bug.sameCause.size() > kCasesShown ? " ... (--json has all)" : ""));
-  if (const KnownBug* known = bug.known) {
+  if (const KnownBug* known = bug.cause.known) {
     printField("known", fmt::format("{} ({})", known->title, known->name));
     printField("reported", known->report);
   }

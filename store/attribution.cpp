@@ -1,26 +1,30 @@
 #include "store/attribution.h"
 
 #include "store/bug_status.h"
-#include "store/causes.h"
 #include "store/priority.h"
 
 namespace tensift {
 
-std::optional<Attribution> attribute(const Store& store, const Case& one) {
-  const std::vector<Bug> alike = store.bugsLike(one.outcome);
+std::optional<Attribution> attribute(const std::vector<Bug>& alike, const Case& one,
+                                     const std::function<bool(const Bug& match, const Bug& entry)>& fits) {
   const Priority priority = rankingOf(one).priority;
   std::optional<Attribution> found;
   for (const Bug& match : alike) {
-    const Bug& entry = *std::ranges::find(alike, match.entry(), &Bug::id);
-    const bool isSettled = !entry.mark.status.empty() || entry.next == Step::Done;
+    const Bug& entry = match.listedUnder.empty() ? match : *std::ranges::find(alike, match.listedUnder, &Bug::id);
     const bool isBetter = !found || (match.signature == one.signature && found->match.signature != one.signature);
-    if (!isSettled || !isBetter || entry.id == one.id || match.id == one.id || !(match.reduced || &match == &entry) ||
-        isFixedIn(entry, releaseIn(one.environment, one.target)) || !haveOneCause(match, one))
+    if (!isBetter || entry.id == one.id || match.id == one.id || !(match.reduced || &match == &entry) ||
+        (!entry.retests.empty() && isFixedIn(entry, releaseIn(one.environment, one.target))) || !fits(match, entry))
       continue;
     const Priority other = rankingOf(entry).priority;
     if (priority >= other || !entry.mark.dismisses()) found = {match, entry, (priority < other), (priority > other)};
   }
   return found;
+}
+
+std::optional<Attribution> attribute(const std::vector<Bug>& alike, const Case& one) {
+  return attribute(alike, one, [cause = causeOf(one)](const Bug& match, const Bug& entry) {
+    return (entry.next == Step::Done || !entry.mark.status.empty()) && areOne(match.cause, cause);
+  });
 }
 
 std::string join(Store& store, Case one, const std::string& entry) {

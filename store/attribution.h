@@ -13,9 +13,12 @@ struct Attribution {
   bool isMilder = false;
 };
 
-// Among the finished or marked cases, and one with its signature first. Nothing for a case that is news all the same:
-// the bug is fixed in its release, or the user has dismissed something milder.
-std::optional<Attribution> attribute(const Store& store, const Case& one);
+// Among stored cases that fail alike, the first that `fits`, or rather one with its signature. Nothing for a case that
+// is news all the same: the bug is fixed in its release, or the user has dismissed something milder.
+std::optional<Attribution> attribute(const std::vector<Bug>& alike, const Case& one,
+                                     const std::function<bool(const Bug& match, const Bug& entry)>& fits);
+// For a finished case: it fits a finished or marked one with its cause.
+std::optional<Attribution> attribute(const std::vector<Bug>& alike, const Case& one);
 
 // Stores the case as one of that entry's. If the entry has enough that are like it, only its hits are added. Gives the
 // id that they are counted under.

@@ -1,7 +1,5 @@
 #include "store/bug.h"
 
-#include "store/causes.h"
-
 namespace tensift {
 namespace {
 
@@ -28,7 +26,6 @@ std::vector<Bug> asBugs(std::vector<Case> cases) {
   std::map<std::string, Bug*> byId;
   for (Case& one : cases) {
     Bug& bug = bugs.emplace_back(Bug{std::move(one)});
-    bug.known = findKnown(bug);
     for (const std::string& former : bug.formerIds) byId.try_emplace(former, &bug);
     byId[bug.id] = &bug;
   }

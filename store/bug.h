@@ -1,7 +1,6 @@
 #pragma once
 
-#include "corpus/known.h"
-#include "store/case.h"
+#include "store/causes.h"
 
 namespace tensift {
 
@@ -13,7 +12,7 @@ struct Bug : Case {
   std::vector<std::string> sameCause{};
   // The minimal graphs among those.
   std::set<std::string> otherPrograms{};
-  const KnownBug* known = nullptr;
+  Cause cause = causeOf(*this);
 
   const std::string& entry() const { return listedUnder.empty() ? id : listedUnder; }
 };

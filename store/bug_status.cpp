@@ -47,7 +47,7 @@ BugStatus statusOf(const Bug& bug) {
     if (latest->status == kStillThere && !isReportedAgain(bug, latest->release)) return BugStatus::CameBack;
   }
   if (bug.mark.status == kReported) return BugStatus::Reported;
-  return bug.known == nullptr ? BugStatus::New : BugStatus::Known;
+  return bug.cause.known == nullptr ? BugStatus::New : BugStatus::Known;
 }
 
 bool isFixedIn(const Bug& bug, const std::string& release) {

@@ -24,7 +24,6 @@ Words among(Words words, std::initializer_list<std::string_view> wanted) {
 
 Words edgeValuesOf(const Graph& graph) { return among(conditionsOf(graph), {"empty", "nonfinite"}); }
 
-// The compiler whose bug it is, which for an early stage need not be the one that has met it.
 std::string ownerOf(const Finding& finding) {
   TargetSpec owner = finding.target;
   const std::string stage = finding.bisection.stage.empty() ? finding.outcome.stage() : finding.bisection.stage;
@@ -103,35 +102,33 @@ void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
   if (cure.starts_with("pass ")) add(cure, operators);
 }
 
-// Two findings of one compiler that fail alike have one cause if they share any of it.
-Words evidenceOf(const Finding& finding) {
-  if (namesItsCause(finding.outcome)) return {"the failure"};
-  Words evidence;
+Cause withoutKnown(const Finding& finding) {
+  Cause cause{finding.target.compiler(), ownerOf(finding), indexOf(finding.outcome), {}, {"the failure"}};
+  if (namesItsCause(finding.outcome)) return cause;
   if (const Script* script = finding.program.script()) {
-    evidence.insert(script->source);
-    if (!script->uses.empty()) evidence.insert(fmt::format("{} {}", symptomOf(finding.outcome), script->uses));
-    return evidence;
+    cause.evidence = {script->source};
+    if (!script->uses.empty()) cause.evidence.insert(fmt::format("{} {}", symptomOf(finding.outcome), script->uses));
+    cause.constructs = {script->constructs.begin(), script->constructs.end()};
+    return cause;
   }
-  if (const std::optional<DType> dtype = precisionOf(finding.outcome)) evidence.emplace(info(*dtype).name);
-  addEvidence(finding, finding.program.graph(), evidence);
-  if (const std::vector<std::string>& bystanders = finding.bisection.bystanders; !bystanders.empty())
-    addEvidence(finding, withStandIn(finding.program.graph(), bystanders, std::string(kAnyOperator)), evidence);
-  return evidence;
+  cause.evidence.clear();
+  if (hasNarrowCure(finding)) cause.narrowCure = finding.bisection.cure;
+  if (const std::optional<DType> dtype = precisionOf(finding.outcome)) cause.evidence.emplace(info(*dtype).name);
+  addEvidence(finding, finding.program.graph(), cause.evidence);
+  if (const std::vector<std::string>& others = finding.bisection.bystanders; !others.empty())
+    addEvidence(finding, withStandIn(finding.program.graph(), others, std::string(kAnyOperator)), cause.evidence);
+  return cause;
 }
 
-bool hasConstructsOf(const Program& program, const Program& part) {
-  const auto constructsOf = [](const Script* script) {
-    return script == nullptr ? Words() : Words(script->constructs.begin(), script->constructs.end());
+// Spares listing a store most comparisons with known bugs.
+bool mayBe(const KnownBug& known, const Finding& finding) {
+  const auto isThere = [&](const Node& node) {
+    return operatorOf(node) == operatorOf(known.program.graph().nodes.back());
   };
-  const Words wanted = constructsOf(part.script());
-  return !wanted.empty() && std::ranges::includes(constructsOf(program.script()), wanted);
-}
-
-bool sharesEvidence(const Finding& a, const Words& ofA, const Finding& b) {
-  if (hasNarrowCure(a) && hasNarrowCure(b) && a.bisection.cure != b.bisection.cure && !namesItsCause(a.outcome))
-    return false;
-  return hasConstructsOf(a.program, b.program) ||
-         std::ranges::any_of(evidenceOf(b), [&](const std::string& one) { return ofA.contains(one); });
+  return !finding.outcome.mismatch || finding.outcome.mismatch->kind > Kind::Gradient ||
+         known.program.graph().nodes.empty() || !known.bystanders.empty() ||
+         (!known.cure.empty() && known.cure == finding.bisection.cure) ||
+         std::ranges::any_of(finding.program.graph().nodes, isThere);
 }
 
 }  // namespace
@@ -160,24 +157,27 @@ bool hasNarrowCure(const Finding& finding) {
 }
 
 bool contains(const Program& program, const Finding& minimal) {
-  if (minimal.program.script() != nullptr) return hasConstructsOf(program, minimal.program);
   const auto isThere = [&](const Node& wanted) {
     return std::ranges::count(minimal.bisection.bystanders, operatorOf(wanted)) > 0 ||
            std::ranges::any_of(program.graph().nodes, [&](const Node& node) {
              return operatorOf(node) == operatorOf(wanted) && flagsOf(node) == flagsOf(wanted);
            });
   };
-  return program.script() == nullptr && std::ranges::all_of(minimal.program.graph().nodes, isThere) &&
+  return !minimal.program.graph().nodes.empty() && std::ranges::all_of(minimal.program.graph().nodes, isThere) &&
          std::ranges::includes(edgeValuesOf(program.graph()), edgeValuesOf(minimal.program.graph()));
 }
 
-bool haveOneCause(const Finding& a, const Finding& b) {
-  const bool isOneCompiler = a.target.compiler() == b.target.compiler() || ownerOf(a) == ownerOf(b);
-  if (!isOneCompiler || indexOf(a.outcome) != indexOf(b.outcome)) return false;
-  if (!sharesEvidence(a, evidenceOf(a), b) && !hasConstructsOf(b.program, a.program)) return false;
+bool areOne(const Cause& a, const Cause& b) {
+  const auto differ = [](const auto& x, const auto& y) { return x != y && x != decltype(x){} && y != decltype(y){}; };
+  const auto holds = [](const Words& all, const Words& some) {
+    return !some.empty() && std::ranges::includes(all, some);
+  };
   // Whoever has listed two known bugs has read them both.
-  const KnownBug* known = findKnown(a);
-  return known == nullptr || findKnown(b) == nullptr || findKnown(b) == known;
+  if ((a.compiler != b.compiler && a.owner != b.owner) || a.symptom != b.symptom ||
+      differ(a.narrowCure, b.narrowCure) || differ(a.known, b.known))
+    return false;
+  return holds(a.constructs, b.constructs) || holds(b.constructs, a.constructs) ||
+         std::ranges::any_of(a.evidence, [&](const std::string& one) { return b.evidence.contains(one); });
 }
 
 std::vector<const KnownBug*> knownBugsLike(const Finding& finding) {
@@ -205,14 +205,15 @@ Finding asFinding(const KnownBug& known, const Finding& like) {
           .bisection = {.stage = like.bisection.stage, .cure = known.cure, .bystanders = known.bystanders}};
 }
 
-const KnownBug* findKnown(const Finding& finding) {
-  const Words evidence = evidenceOf(finding);
-  const KnownBug* best = nullptr;
+Cause causeOf(const Finding& finding) {
+  const Cause own = withoutKnown(finding);
+  Cause cause = own;
   for (const KnownBug* known : knownBugsLike(finding)) {
-    if (!sharesEvidence(finding, evidence, asFinding(*known, finding))) continue;
-    if (best == nullptr || known->program.operators() == finding.program.operators()) best = known;
+    const bool isCloser = cause.known == nullptr || known->program.operators() == finding.program.operators();
+    if (isCloser && mayBe(*known, finding) && areOne(own, withoutKnown(asFinding(*known, finding))))
+      cause.known = known;
   }
-  return best;
+  return cause;
 }
 
 }  // namespace tensift

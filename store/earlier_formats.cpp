@@ -7,7 +7,7 @@
 
 #include "graph/text/text.h"
 #include "outcome/json.h"
-#include "store/causes.h"
+#include "store/bug.h"
 #include "store/identity.h"
 
 namespace tensift {
@@ -44,12 +44,12 @@ TargetSpec targetChosenBy(const std::string& options) {
 }
 
 // Groups were not stored, but worked out for each listing. Any other bug was an entry, and stays one.
-bool couldBeListedUnderAnother(const Case& bug, const Json& record) {
+bool couldBeListedUnderAnother(const Bug& bug, const Json& record) {
   const bool isOfLayout = bug.outcome.mismatch &&
                           (bug.outcome.mismatch->kind == Kind::Strides || bug.outcome.mismatch->kind == Kind::Aliasing);
   return record.contains("/details/bisection/bystanders"_json_pointer) && bug.retests.empty() &&
          (!bug.bisection.cure.empty() || !bug.bisection.bystanders.empty() || bug.outcome.stage() == kEagerStage ||
-          findKnown(bug) != nullptr || (isOfLayout && bug.bisection.stage != "backend"));
+          bug.cause.known != nullptr || (isOfLayout && bug.bisection.stage != "backend"));
 }
 
 }  // namespace
@@ -81,13 +81,13 @@ std::vector<Case> casesOfBugRecord(const Json& record) {
 }
 
 void convertBugTables(SQLite::Database& database) {
-  std::vector<Case> entries;
+  std::vector<Bug> entries;
   for (SQLite::Statement bugs(database, kBugsAsRecords); bugs.executeStep();) {
     const Json record = Json::parse(bugs.getColumn(0).getString());
     std::vector<Case> cases = casesOfBugRecord(record);
-    Case& bug = cases.front();
-    const auto entry = std::ranges::find_if(entries, [&](const Case& one) { return haveOneCause(one, bug); });
-    if (entry != entries.end() && couldBeListedUnderAnother(bug, record)) bug.sameAs = entry->id;
+    const Bug bug{cases.front()};
+    const auto entry = std::ranges::find_if(entries, [&](const Bug& one) { return areOne(one.cause, bug.cause); });
+    if (entry != entries.end() && couldBeListedUnderAnother(bug, record)) cases.front().sameAs = entry->id;
     if (bug.reduced && bug.retests.empty() && !bug.mark.dismisses()) entries.push_back(bug);
     for (const Case& one : cases) writeRow(database, one);
   }

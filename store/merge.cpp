@@ -1,7 +1,7 @@
 #include "store/merge.h"
 
 #include "store/attribution.h"
-#include "store/causes.h"
+#include "store/identity.h"
 #include "store/record.h"
 
 namespace tensift {
@@ -34,10 +34,28 @@ Case combined(Store& store, const Case& a, const Case& b) {
 }
 
 bool areTwoBugs(const Case& a, const Case& b) {
-  return a.reduced && b.reduced && a.sameAs.empty() && b.sameAs.empty() && !haveOneCause(a, b);
+  return a.reduced && b.reduced && a.sameAs.empty() && b.sameAs.empty() && !areOne(causeOf(a), causeOf(b));
 }
 
-Absorbed absorbOne(Store& store, Case given) {
+// By symptom. Reading them again for each case would take a large merge minutes.
+using Alike = std::map<std::string, std::vector<Bug>>;
+
+// The same entry leads whichever store comes first.
+void linkByCause(Store& store, Case& one, Alike& cache) {
+  const auto [alike, isUnread] = cache.try_emplace(indexOf(one.outcome));
+  if (isUnread) alike->second = store.bugsLike(one.outcome);
+  const std::optional<Attribution> found = attribute(alike->second, one);
+  const bool leads = found && (found->isGraver || (!found->isMilder && one.foundAt < found->entry.foundAt));
+  if (found && found->entry.mark.status.empty() && (leads || !one.mark.status.empty())) {
+    store.change(found->entry.id, [&](Case& entry) { entry.sameAs = one.id; });
+    cache.erase(alike);
+    return;
+  }
+  if (found) one.sameAs = found->entry.id;
+  alike->second.push_back({one, 0, one.mark.status.empty() ? one.sameAs : ""});
+}
+
+Absorbed absorbOne(Store& store, Case given, Alike& cache) {
   Absorbed answer{given.id, given.id};
   std::optional<Case> own = store.find(given.id);
   if (own && areTwoBugs(*own, given)) {
@@ -53,16 +71,8 @@ Absorbed absorbOne(Store& store, Case given) {
     store.remove(id);
   }
   Case whole = own ? combined(store, *own, given) : given;
-  const bool isNewEntry = whole.next == Step::Done && whole.sameAs.empty() && (!own || own->next != Step::Done);
-  if (const std::optional<Attribution> found = isNewEntry ? attribute(store, whole) : std::nullopt) {
-    // The same entry leads whichever store comes first.
-    const bool leads = found->isGraver || (!found->isMilder && whole.foundAt < found->entry.foundAt);
-    if (found->entry.mark.status.empty() && (leads || !whole.mark.status.empty())) {
-      store.change(found->entry.id, [&](Case& entry) { entry.sameAs = whole.id; });
-    } else {
-      whole.sameAs = found->entry.id;
-    }
-  }
+  if (whole.next == Step::Done && whole.sameAs.empty() && (!own || own->next != Step::Done))
+    linkByCause(store, whole, cache);
   answer.id = whole.id;
   answer.hasChanged = !own || Json(*own) != Json(whole);
   if (answer.hasChanged) store.put(whole);
@@ -75,10 +85,11 @@ std::vector<Absorbed> absorb(Store& store, std::vector<Case> cases) {
   std::ranges::sort(cases, {}, [](const Case& one) { return std::tuple(!one.sameAs.empty(), one.foundAt, one.id); });
   std::map<std::string, std::string> idsHere;
   std::vector<Absorbed> answers;
+  Alike cache;
   const auto absorbAll = [&] {
     for (Case& given : cases) {
       if (idsHere.contains(given.sameAs)) given.sameAs = idsHere[given.sameAs];
-      const Absorbed answer = absorbOne(store, given);
+      const Absorbed answer = absorbOne(store, given, cache);
       idsHere[given.id] = answer.id;
       if (given.next >= Step::Reduce) answers.push_back(answer);
     }

@@ -88,6 +88,9 @@ void writeRow(SQLite::Database& database, const Case& one) {
   SQLite::Statement statement(database, "INSERT OR REPLACE INTO cases VALUES (?, ?, ?, ?, ?)");
   SQLite::bind(statement, one.id, indexOf(one.outcome), static_cast<int>(one.next), one.sameAs, dumpJson(Json(one)));
   statement.exec();
+  SQLite::Statement former(database, "INSERT OR REPLACE INTO former_ids SELECT value, ? FROM json_each(?)");
+  SQLite::bind(former, one.id, Json(one.formerIds).dump());
+  former.exec();
 }
 
 }  // namespace tensift

@@ -69,6 +69,7 @@ CREATE TABLE cases (
 );
 CREATE INDEX cases_by_symptom ON cases (symptom);
 CREATE INDEX cases_by_step ON cases (step, same_as);
+CREATE TABLE former_ids (former TEXT PRIMARY KEY, now TEXT NOT NULL);  -- an index too
 )"};
 
 int number(SQLite::Database& database, const char* query) { return database.execAndGet(query).getInt(); }

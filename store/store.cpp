@@ -20,7 +20,7 @@ constexpr std::string_view kLightRecord = R"(json_replace(json_remove(record, '$
   '$.outcome.failure.trace', '', '$.outcome.ir', '', '$.outcome.mismatch.excerpt.eager', json('[]'),
   '$.outcome.mismatch.excerpt.compiled', json('[]')))";
 const std::string kIsListed = fmt::format("step >= {}", static_cast<int>(Step::Reduce));
-constexpr std::string_view kHadId = "EXISTS (SELECT 1 FROM json_each(record, '$.former_ids') WHERE value {})";
+constexpr std::string_view kHadId = "id IN (SELECT now FROM former_ids WHERE former {})";
 
 template <typename... Parameters>
 void execute(SQLite::Database& database, const char* sql, const Parameters&... parameters) {
@@ -33,12 +33,9 @@ std::string timeNow() {
   return fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
 }
 
-bool comesBefore(const Bug& a, const Bug& b) {
-  const auto keyOf = [](const Bug& bug) {
-    return std::tuple(statusOf(bug), bug.source.empty(), rankingOf(bug).priority, bug.outcome.rank(),
-                      bug.outcome.stage() == kEagerStage);
-  };
-  return keyOf(a) < keyOf(b);
+auto orderOf(const Bug& bug) {
+  return std::tuple(statusOf(bug), bug.source.empty(), rankingOf(bug).priority, bug.outcome.rank(),
+                    bug.outcome.stage() == kEagerStage);
 }
 
 }  // namespace
@@ -68,8 +65,10 @@ std::vector<Case> Store::select(const std::string& condition, const std::string&
 std::vector<Case> Store::cases(Detail detail) const { return select("id != ?", "", detail); }
 
 std::vector<Bug> Store::bugs(Detail detail) const {
-  std::vector<Bug> all = asBugs(select("id != ? AND " + kIsListed, "", detail));
-  std::ranges::stable_sort(all, comesBefore);
+  std::multimap<decltype(orderOf({})), Bug> sorted;
+  for (Bug& bug : asBugs(select("id != ? AND " + kIsListed, "", detail))) sorted.emplace(orderOf(bug), std::move(bug));
+  std::vector<Bug> all;
+  for (auto& [order, bug] : sorted) all.push_back(std::move(bug));
   return all;
 }
 

@@ -5,7 +5,6 @@
 #include "graph/ir/edit.h"
 #include "reports/markdown/bug_files.h"
 #include "store/bug_status.h"
-#include "store/causes.h"
 #include "store/identity.h"
 #include "store/priority.h"
 #include "support/text.h"
@@ -157,7 +156,7 @@ ReductionHooks Investigation::hooksWith(std::function<bool()> onGain) {
 }
 
 // Its cure is tried, if it has one. Where that does not help it stays applied, so that a reduction cannot slip to it.
-bool Investigation::isExplainedBy(const Finding& minimal) {
+bool Investigation::isExplainedBy(const Finding& minimal, const Cause& cause) {
   const std::string& cure = minimal.bisection.cure;
   Finding guess = case_;
   guess.bisection.cure = cure;
@@ -166,7 +165,7 @@ bool Investigation::isExplainedBy(const Finding& minimal) {
                               minimal.target.compiler() == case_.target.compiler() &&
                               symptomOf(minimal.outcome) == symptomOf(case_.outcome) &&
                               contains(case_.program, minimal);
-  if (!hasItsOperator && !haveOneCause(minimal, guess)) return false;
+  if (!hasItsOperator && !areOne(cause, causeOf(guess))) return false;
   if (cure.empty() || namesItsCause(case_.outcome)) return true;
   if (std::ranges::count(case_.without, cure) > 0) return false;
   const Interventions cured = experiment_.otherCures() + Intervention{Intervention::Kind::Skip, cure};
@@ -177,7 +176,7 @@ bool Investigation::isExplainedBy(const Finding& minimal) {
 
 void Investigation::retestFixedTwins() {
   for (const Bug& twin : store_.bugsLike(case_.outcome)) {
-    if (!isFixedIn(twin, releaseIn(case_.environment, case_.target)) || !haveOneCause(twin, case_) ||
+    if (!isFixedIn(twin, releaseIn(case_.environment, case_.target)) || !areOne(twin.cause, causeOf(case_)) ||
         (twin.program.script() != nullptr && !case_.target.isSandboxed))
       continue;
     listener_.onActivity("retesting a fixed bug");
@@ -187,16 +186,12 @@ void Investigation::retestFixedTwins() {
 }
 
 bool Investigation::joinsStoredBug() {
-  const std::vector<Bug> alike = store_.bugsLike(case_.outcome);
-  return std::ranges::any_of(alike, [&](const Bug& other) {
-    const Bug& entry = *std::ranges::find(alike, other.entry(), &Bug::id);
-    // A graver case is reduced, and may then take the entry's place.
-    if (!(other.reduced || &other == &entry) || rankingOf(case_).priority < rankingOf(entry).priority ||
-        isFixedIn(entry, releaseIn(case_.environment, case_.target)) || !isExplainedBy(other))
-      return false;
-    case_.sameAs = entry.id;
-    return true;
+  // A graver case is reduced, and may then take the entry's place.
+  const auto found = tensift::attribute(store_.bugsLike(case_.outcome), case_, [&](const Bug& match, const Bug& entry) {
+    return rankingOf(case_).priority >= rankingOf(entry).priority && isExplainedBy(match, match.cause);
   });
+  if (found) case_.sameAs = found->entry.id;
+  return found.has_value();
 }
 
 // The known bug's own program is minimal already.
@@ -204,7 +199,7 @@ bool Investigation::becomesKnownBug() {
   for (const KnownBug* known : knownBugsLike(case_)) {
     if (known->program.script() != nullptr || !case_.source.empty()) continue;
     const Finding minimal = asFinding(*known, case_);
-    if (rankingOf(case_).priority < rankingOf(minimal).priority || !isExplainedBy(minimal)) continue;
+    if (rankingOf(case_).priority < rankingOf(minimal).priority || !isExplainedBy(minimal, causeOf(minimal))) continue;
     const Outcome outcome = experiment_.run({known->program, {}, {.seeks = case_.outcome}}).outcome;
     if (!isSameFailure(outcome, case_.outcome) || !isRegression(known->program, outcome)) continue;
     std::tie(case_.program, case_.outcome, case_.reduced) = std::tuple(known->program, outcome, true);
@@ -222,7 +217,8 @@ void Investigation::attribute() {
   const bool canReduce = case_.program.script() == nullptr && !isHang(case_) && !namesItsCause(case_.outcome);
   const std::vector<Bug> alike = store_.bugsLike(case_.outcome);
   const auto looksStored = [&] {
-    return std::ranges::any_of(alike, [&](const Bug& other) { return other.reduced && haveOneCause(other, case_); });
+    return std::ranges::any_of(
+        alike, [cause = causeOf(case_)](const Bug& other) { return other.reduced && areOne(other.cause, cause); });
   };
   const auto isExplained = [&] { return joinsStoredBug() || becomesKnownBug(); };
   bool isKnown = isExplained();
@@ -294,12 +290,13 @@ void Investigation::explain() {
   const bool isThorough = !occasion_.sharesTime || !isHang(case_);
   listener_.onActivity("bisecting a " + case_.outcome.label());
   if (isThorough) case_.bisection = bisect(experiment_);
-  if (const KnownBug* known = findKnown(case_); known != nullptr && isThorough && known->program.script() == nullptr)
+  if (const KnownBug* known = causeOf(case_).known;
+      known != nullptr && isThorough && known->program.script() == nullptr)
     case_.isUnlikeKnown = !experiment_.run({known->program, {}, {.seeks = case_.outcome}}).outcome.isBug();
   case_.signature = signatureOf(case_);
   case_.source = sourceAfterRenaming(case_, case_.program.graph());
   retestFixedTwins();
-  const std::optional<Attribution> found = tensift::attribute(store_, case_);
+  const std::optional<Attribution> found = tensift::attribute(store_.bugsLike(case_.outcome), case_);
   if (isThorough && (!found || found->isGraver || occasion_.isAskedFor)) {
     listener_.onActivity("running the repro in a fresh interpreter");
     executor_.prepareReport(case_, forms_);
@@ -308,7 +305,7 @@ void Investigation::explain() {
   bool isEntry = false;
   // Another job may have filed the same bug meanwhile.
   store_.atomically([&] {
-    const std::optional<Attribution> now = tensift::attribute(store_, case_);
+    const std::optional<Attribution> now = tensift::attribute(store_.bugsLike(case_.outcome), case_);
     file(now);
     isEntry = !now || (now->isGraver && now->entry.mark.status.empty());
   });

@@ -60,7 +60,7 @@ class Investigation {
   void attribute();
   bool joinsStoredBug();
   bool becomesKnownBug();
-  bool isExplainedBy(const Finding& minimal);
+  bool isExplainedBy(const Finding& minimal, const Cause& cause);
   void minimize();
   void measureRepeatRate();
   void explain();

@@ -1,7 +1,6 @@
 #include "triage/triage.h"
 
 #include "store/bug_status.h"
-#include "store/causes.h"
 #include "store/identity.h"
 #include "store/priority.h"
 #include "targets/sandbox_policy.h"

@@ -29,9 +29,11 @@ std::vector<Absorbed> takeInStore(Store& store, const Workdir& source) {
       copyProgram(file, store.workdir().corpus(target));
   }
   std::vector<Absorbed> absorbed = absorb(store, other.cases());
-  for (const Absorbed& one : absorbed) {
-    const fs::path folder = source.bug(one.givenId).folder;
-    if (fs::exists(folder)) copyUsersWork(folder, other.findById(one.givenId), store.workdir().bug(one.id).folder);
+  std::map<std::string, std::string> idsHere;
+  for (const Absorbed& one : absorbed) idsHere[one.givenId] = one.id;
+  for (const Bug& bug : other.bugs()) {
+    if (idsHere.contains(bug.id))
+      copyUsersWork(source.bug(bug.id).folder, bug, store.workdir().bug(idsHere[bug.id]).folder);
   }
   return absorbed;
 }

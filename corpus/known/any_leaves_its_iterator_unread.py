@@ -1,6 +1,7 @@
 # title: any() of an iterator does not use up the items that it has read
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: List any iter list
 # construct: it = _; i = int(any(it)); ys = list(it)
 import torch
 

@@ -1,6 +1,7 @@
 # title: with backward() inside the function, the gradient is as if a buffer had been added to twice
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: AugAssign ClassDef Module Parameter __init__ backward ones register_buffer super zeros
 # construct: (cell(x) * _).sum().backward()
 import torch
 from torch import nn

@@ -1,6 +1,7 @@
 # title: itertools.compress asks for a selector before it reads the item
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: AugAssign ClassDef List ListComp __getitem__ __init__ compress list
 # construct: it = _; ys = [a - b for a, b in zip(it, it)] + list(it)
 # construct: itertools.compress(_, _)
 # construct: ring

@@ -1,6 +1,7 @@
 # title: copy.copy of an object misses an attribute that was added since the first call
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef copy
 # construct: box.shared = 8
 # construct: own = copy.copy(box)
 import copy

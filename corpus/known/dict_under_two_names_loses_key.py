@@ -1,6 +1,7 @@
 # title: popping a key and putting it back loses it, once the argument is a dictionary that is a global too
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: Dict Subscript pop
 # construct: _['a'] = _.pop('a')
 # construct: table = CONFIG
 import torch

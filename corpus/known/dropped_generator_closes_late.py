@@ -1,6 +1,7 @@
 # title: the finally clause of a generator does not run when its last reference goes
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: AugAssign ClassDef GeneratorExp List LookupError Try Yield append list next
 # construct: (k + j for k in _)
 # construct: it = _; _; ys = list(it)
 # construct: it = accumulator(_); next(it... = it.send(_); _; it.close()

@@ -1,6 +1,7 @@
 # title: str of an exception with a symbolic argument calls its constructor with the wrong arguments
 # symptom: crash TypeError during dynamo: Failure.__init__() takes * positional arguments but * were given
 # affected: 2.16.0
+# uses: AugAssign ClassDef LookupError __init__ len str super
 # construct: len(_)
 # construct: n += 1
 # construct: str(Failure(_))

@@ -1,6 +1,7 @@
 # title: a transform of torch.func inside a checkpoint raises, where eager runs it
 # symptom: crash RuntimeError in torch/fx/interpreter.py:call_function: torch.func.{} don't yet support saved tensor hooks. Please open an issue with your use case.
 # affected: 2.16.0
+# uses: ClassDef Lambda Module __init__ func jacrev linspace super
 # construct: (_ @ torch.func.jacrev(lambd...n()).softmax(0))(self.gain))
 # construct: checkpoint(lambda x: _, _, use_reentrant=True)
 # construct: with torch.no_grad(): result = compiled(batch)

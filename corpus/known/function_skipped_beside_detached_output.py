@@ -1,6 +1,7 @@
 # title: the backward of an autograd.Function that returns its input is skipped if that is also returned detached
 # symptom: mismatch (gradient)
 # affected: 2.16.0
+# uses: ClassDef Function Linear Module Subscript __init__ apply detach staticmethod super
 # construct: Reverse.apply(_, 0.5)
 # construct: x, x.detach()
 import torch

@@ -1,6 +1,7 @@
 # title: the forward of an autograd.Function sees gradients enabled
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef Function Module apply is_grad_enabled staticmethod
 # construct: Nested.apply(_)
 import torch
 from torch import nn

@@ -1,6 +1,7 @@
 # title: heappush on a subclass of list calls its append, which Python does not
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef List heappush list super
 # construct: heapq.heappush(_, _)
 import heapq
 import torch

@@ -1,6 +1,7 @@
 # title: the hook of a weight whose result is unused is called, with None
 # symptom: crash AttributeError in torch/autograd/graph.py:_engine_run_backward: * object has no attribute *
 # affected: 2.16.0
+# uses: ClassDef Lambda Linear Module __init__ backward register_hook super tanh weight
 # construct: self.clipped
 import torch
 from torch import nn

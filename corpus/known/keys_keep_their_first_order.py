@@ -1,6 +1,7 @@
 # title: the keys of an OrderedDict keep the order of the first call after move_to_end
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: OrderedDict a= b= join keys move_to_end
 # construct: ordered.move_to_end('a')
 # construct: view = _.keys(); _; s = ''.join(view)
 import collections

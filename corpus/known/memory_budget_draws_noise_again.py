@@ -1,6 +1,7 @@
 # title: with a memory budget of 0 the backward pass draws other random numbers than the forward pass did
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef Linear Module __init__ backward compile config randn_like super
 # construct: (_ + torch.randn_like(x))
 # construct: _; _; @torch.compile(dynamic...; _; return loss.detach(); _
 # construct: torch._functorch.config.activation_memory_budget = 0.0

@@ -1,6 +1,7 @@
 # title: with a memory budget of 0, batch normalization saves statistics that a second call overwrites
 # symptom: crash RuntimeError in torch/_functorch/_aot_autograd/codegen.py:codegen(compiled_function_backward):_compiled_backward: one of the variables needed for gradient computation has been modified by an inplace operation: [] is at version *; expected version * instead. Hint: enable ...
 # affected: 2.16.0
+# uses: BatchNorm2d ClassDef Module Subscript __init__ backward config sum super
 # construct: result = compiled(compiled(b...ighted(result[0]).backward()
 # construct: self.batch_norm
 # construct: torch._functorch.config.activation_memory_budget = 0.0

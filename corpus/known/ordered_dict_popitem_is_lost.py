@@ -1,6 +1,7 @@
 # title: the second popitem(last=False) of an OrderedDict leaves its item there
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: OrderedDict a= b= popitem
 # construct: ordered.popitem(last=False)
 import collections
 import torch

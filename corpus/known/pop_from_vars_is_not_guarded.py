@@ -1,6 +1,7 @@
 # title: vars(x).pop with a default leaves an attribute that was added since the first call
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef pop vars
 # construct: _.extra = 4
 # construct: vars(_).pop('extra', 0)
 import torch

@@ -1,6 +1,7 @@
 # title: pop with a default raises KeyError on the second call, when the key is gone
 # symptom: crash KeyError during dynamo: *
 # affected: 2.16.0
+# uses: Dict List Subscript pop
 # construct: _.append(_)
 # construct: _.pop()
 # construct: _.pop(_, _)

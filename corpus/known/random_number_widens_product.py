@@ -1,6 +1,7 @@
 # title: integers times random.random() come out as float64, where eager gives float32
 # symptom: mismatch (dtype)
 # affected: 2.16.0
+# uses: arange random
 # construct: (torch.arange(3) * _)
 # construct: random.random()
 # construct: t = _

@@ -1,6 +1,7 @@
 # title: with dynamic=True, a float plus a random number comes back as a tensor after a graph break
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: AugAssign Random _dynamo dynamic= graph_break random
 # construct: dice.random()
 # construct: dynamic=True
 # construct: r += _

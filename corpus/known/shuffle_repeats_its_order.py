@@ -1,6 +1,7 @@
 # title: random.shuffle gives the order of the first call on every later one
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: List shuffle
 # construct: random.shuffle(_)
 import random
 import torch

@@ -1,6 +1,7 @@
 # title: sum of objects still calls the __add__ that their class had at the first call
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef Lambda List __add__ __init__ __radd__ map sum
 # construct: Number.__add__ = lambda self, k: self
 # construct: sum(map(Number, _), Number(0).n).n
 import torch

@@ -1,6 +1,7 @@
 # title: a dual tensor has a tangent in inference mode, where eager gives None
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: ClassDef Module With dual_level make_dual unpack_dual
 # construct: with forward_ad.dual_level()...rd_ad.unpack_dual(_).tangent
 # construct: with torch.inference_mode(): result = compiled(batch)
 import torch

@@ -1,6 +1,7 @@
 # title: after two chained transpose_ calls, Dynamo still gives the old shape
 # symptom: crash FakeTensorObservedException in torch/_dynamo/utils.py:_get_fake_value_impl: Dynamo failed to run FX node with fake tensors: call_function <built-in function mul>(): got RuntimeError()
 # affected: 2.16.0
+# uses: ClassDef Linear Module Subscript UnaryOp __init__ compile linspace numel shape sum super transpose_ view
 # construct: _; _; @torch.compile(dynamic...; _; return loss.detach(); _
 # construct: x = x * 1; x.transpose_(1, 2).mul_(2).transpose_(1, 2)
 import torch

@@ -1,6 +1,7 @@
 # title: tree_map of a defaultdict returns a plain dict
 # symptom: mismatch (value)
 # affected: 2.16.0
+# uses: abs defaultdict int tree_map
 # construct: before = _; _; d = before
 # construct: pytree.tree_map(abs, _)
 import collections

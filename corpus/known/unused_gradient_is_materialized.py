@@ -1,6 +1,7 @@
 # title: set_materialize_grads(False) is ignored, so a backward gets zeros in place of None
 # symptom: mismatch (gradient)
 # affected: 2.16.0
+# uses: ClassDef Compare Function IfExp Module Subscript apply requires_grad_ set_materialize_grads staticmethod
 # construct: Halves.apply(_)[0]
 import torch
 from torch import nn

@@ -17,7 +17,7 @@ struct Script {
   std::vector<std::string> constructs{};
   // The operators of its failing call.
   std::vector<std::string> operators{};
-  // Once it is minimal: the methods, library functions and kinds of statement in its functions, in order.
+  // Once it is minimal: its methods, library names and kinds of syntax, in order.
   std::vector<std::string> uses{};
   // The files that its failing run has read, each with a digest.
   std::map<std::string, std::string> data{};

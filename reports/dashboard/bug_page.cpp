@@ -63,7 +63,7 @@ Json factsOf(const Bug& bug) {
     add("duplicate of", bug.mark.reference, "../" + bug.mark.reference + "/index.html");
   if (!bug.listedUnder.empty()) add("same cause as", bug.listedUnder, "../" + bug.listedUnder + "/index.html");
   for (const std::string& id : bug.sameCause) add("same cause", id, "../" + id + "/index.html");
-  if (const KnownBug* known = bug.known) {
+  if (const KnownBug* known = bug.cause.known) {
     add("known as", known->title);
     addAddress("public report", known->report);
     add("known to affect", fmt::to_string(fmt::join(known->affected, ", ")));

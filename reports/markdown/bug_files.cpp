@@ -89,6 +89,17 @@ void writeFolder(const fs::path& folder, const Bug& bug) {
   writeIfChanged(folder / kHashesFile, dumpJson(Json(written)));
 }
 
+void moveAndWriteFolder(const Store& store, const Bug& bug) {
+  const fs::path folder = store.workdir().bug(bug.id).folder;
+  for (const std::string& former : bug.formerIds) {
+    const fs::path formerFolder = store.workdir().bug(former).folder;
+    if (!fs::exists(formerFolder) || store.find(former).value_or(bug).id != bug.id) continue;
+    copyUsersWork(formerFolder, bug, folder);
+    fs::remove_all(formerFolder);
+  }
+  writeFolder(folder, bug);
+}
+
 }  // namespace
 
 std::map<std::string, std::string> filesOf(const Bug& bug) {
@@ -103,14 +114,7 @@ std::map<std::string, std::string> filesOf(const Bug& bug) {
 
 Bug writeBugFiles(const Store& store, const std::string& id) {
   Bug bug = store.findById(id);
-  const fs::path folder = store.workdir().bug(bug.id).folder;
-  for (const std::string& former : bug.formerIds) {
-    const fs::path formerFolder = store.workdir().bug(former).folder;
-    if (!fs::exists(formerFolder) || store.findById(former).id != bug.id) continue;
-    copyUsersWork(formerFolder, bug, folder);
-    fs::remove_all(formerFolder);
-  }
-  writeFolder(folder, bug);
+  moveAndWriteFolder(store, bug);
   return bug;
 }
 
@@ -118,23 +122,26 @@ std::set<std::string> writeFilesOf(const Store& store, const std::vector<Absorbe
   std::map<std::string, bool> hasChanged;
   for (const Absorbed& one : cases) hasChanged[one.id] |= one.hasChanged;
   std::set<std::string> changed;
-  std::set<std::string> written;
-  for (const Bug& bug : cases.empty() ? std::vector<Bug>() : store.bugs(Store::Detail::Light)) {
-    if (!hasChanged.contains(bug.id)) continue;
-    if (hasChanged[bug.id]) changed.insert(bug.entry());
+  for (const Bug& bug : cases.empty() ? std::vector<Bug>() : store.bugs()) {
+    const auto isAmongThem = [&](const std::string& id) { return hasChanged.contains(id); };
+    if (isAmongThem(bug.id) && hasChanged[bug.id]) changed.insert(bug.entry());
     // A repeat that was never reduced gets its files when it is shown.
-    for (const std::string& id : {bug.entry(), bug.reduced ? bug.id : bug.entry()}) {
-      if (written.insert(id).second) writeBugFiles(store, id);
-    }
+    const bool hasFiles = bug.reduced || bug.listedUnder.empty();
+    if (hasFiles && (isAmongThem(bug.id) || std::ranges::any_of(bug.sameCause, isAmongThem)))
+      moveAndWriteFolder(store, bug);
   }
   return changed;
 }
 
 void adoptBugFolders(const Store& store) {
-  for (const Case& light : store.cases(Store::Detail::Light)) {
-    const fs::path folder = store.workdir().bug(light.id).folder;
-    if (light.next < Step::Reduce || !fs::exists(folder) || fs::exists(folder / kHashesFile)) continue;
-    writeFile(folder / kHashesFile, dumpJson(Json(hashesOf(store.findById(light.id)))));
+  std::error_code ignored;
+  const auto lacksHashes = [](const fs::path& folder) {
+    return fs::is_directory(folder) && !fs::exists(folder / kHashesFile);
+  };
+  if (std::ranges::none_of(fs::directory_iterator(store.workdir().bugs(), ignored), lacksHashes)) return;
+  for (const Bug& bug : store.bugs()) {
+    const fs::path folder = store.workdir().bug(bug.id).folder;
+    if (lacksHashes(folder)) writeFile(folder / kHashesFile, dumpJson(Json(hashesOf(bug))));
   }
 }
 

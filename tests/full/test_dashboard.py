@@ -26,8 +26,8 @@ def workdir(tmp_path_factory):
         bug = tensift("minimize", FAULTS / f"{fault}.graph", "--fault", fault, "--workdir", folder)
     tensift("mark", bug["id"], "--ignored", "--workdir", folder)
     with sqlite3.connect(folder / "tensift.db") as store:
-        change = "json_set(outcome, '$.message', ?1, '$.failure.trace', ?1)"
-        store.execute(f"UPDATE bugs SET outcome = {change} WHERE signature LIKE '%crash%'", [MARKUP])
+        change = "json_set(record, '$.outcome.message', ?1, '$.outcome.failure.trace', ?1)"
+        store.execute(f"UPDATE cases SET record = {change} WHERE symptom LIKE '%crash%'", [MARKUP])
     return folder
 
 

@@ -16,6 +16,8 @@ inline Outcome errorIn(const std::string& frame) {
   return failedWith(Verdict::Crash, {"RuntimeError", "it broke", frame, "inductor"});
 }
 
+inline bool haveOneCause(const Finding& a, const Finding& b) { return areOne(causeOf(a), causeOf(b)); }
+
 struct FakeFault {
   // It fails on each graph whose text has all of these.
   std::vector<std::string> words;

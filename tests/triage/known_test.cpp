@@ -39,8 +39,8 @@ TEST(KnownBugs, AreValidProgramsThatTheManualLists) {
     EXPECT_TRUE(script != nullptr ? !script->constructs.empty() : !runEager(known.program.graph()).failure);
     ASSERT_THAT(known.symptoms, Not(IsEmpty()));
     ASSERT_THAT(known.affected, Not(IsEmpty()));
-    EXPECT_EQ(findKnown(sighting(known, known.affected.front())), &known);
-    for (const std::string& release : known.unaffected) EXPECT_EQ(findKnown(sighting(known, release)), nullptr);
+    EXPECT_EQ(causeOf(sighting(known, known.affected.front())).known, &known);
+    for (const std::string& release : known.unaffected) EXPECT_EQ(causeOf(sighting(known, release)).known, nullptr);
     for (const std::string& words : {known.name + (script != nullptr ? ".py" : ".graph"), known.title, known.report})
       EXPECT_THAT(page, HasSubstr(words));
   }
@@ -64,7 +64,7 @@ TEST(KnownBugs, HideNoFailureOfAnotherOperatorThatDoesNotNameItsCause) {
     Finding other = sighting(known, known.affected.front());
     other.program = graphOf("input x f32[2]\ny = sinh(x)\nreturn y");
     other.bisection = {};
-    EXPECT_EQ(findKnown(other) != nullptr, namesItsCause(other.outcome)) << known.name;
+    EXPECT_EQ(causeOf(other).known != nullptr, namesItsCause(other.outcome)) << known.name;
   }
 }
 
@@ -80,13 +80,13 @@ TEST_F(Known, IsRecognisedInALargerProgramAndComesLast) {
   compiler.faults = {{{"any(", "u8["}, wrong(Kind::DType), "lowering any"}, {{"gelu("}, wrong(Kind::DType)}};
   meet("input x u8[2,7]\nf = flip(x, [0])\ny = any(f)\nreturn y");
   meet("input x f32[2]\ny = gelu(x)\nreturn y");
-  ASSERT_NE(store.entries().at(1).known, nullptr);
-  EXPECT_EQ(store.entries().at(1).known->name, "any_of_uint8");
+  ASSERT_NE(store.entries().at(1).cause.known, nullptr);
+  EXPECT_EQ(store.entries().at(1).cause.known->name, "any_of_uint8");
 }
 
 TEST_F(Known, IsNotALookAlikeOnABuildWhereItsOwnProgramPasses) {
   compiler.faults = {{{"any(", "i8["}, wrong(Kind::DType)}};
-  EXPECT_EQ(minimize("input x i8[2]\ny = any(x)\nreturn y").known, nullptr);
+  EXPECT_EQ(minimize("input x i8[2]\ny = any(x)\nreturn y").cause.known, nullptr);
 }
 
 }  // namespace

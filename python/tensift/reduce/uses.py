@@ -5,8 +5,9 @@ import ast
 from ..syntax.names import Names
 from ..syntax.tree import FUNCTIONS
 
-# Every function has some of these.
+# Every script has some of these.
 COMMON = (ast.Name, ast.Constant, ast.Return, ast.Expr, ast.Assign, ast.Tuple, ast.Call, ast.Attribute, ast.Pass)
+COMMON_TOO = (ast.BinOp, ast.Import, ast.ImportFrom, *FUNCTIONS)
 
 
 def uses_of(source: str) -> list[str]:
@@ -18,14 +19,15 @@ def uses_of(source: str) -> list[str]:
     inside = {inner for node in ast.walk(tree) if isinstance(node, FUNCTIONS) for inner in ast.walk(node)}
     uses = set()
     for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and node.attr not in own and node in inside:
-            uses.add(node.attr)
-        elif isinstance(node, ast.Name) and node in inside and not names.bindings_of(node):
+        # Outside its functions, PyTorch's own only make the inputs.
+        if isinstance(node, ast.Attribute) and (node in inside or ast.unparse(node.value) != "torch"):
+            uses |= {node.attr} - own
+        elif isinstance(node, ast.Name) and not names.bindings_of(node):
             uses.add(node.id)
         elif isinstance(node, ast.FunctionDef) and node.name.startswith("__"):
             uses.add(node.name)
         elif isinstance(node, ast.keyword) and node.arg and node.arg != "backend":
             uses.add(f"{node.arg}=")
-        elif isinstance(node, (ast.stmt, ast.expr)) and node in inside and not isinstance(node, (*COMMON, *FUNCTIONS)):
+        elif isinstance(node, (ast.stmt, ast.expr)) and not isinstance(node, COMMON + COMMON_TOO):
             uses.add(type(node).__name__)
     return sorted(uses) if len(uses) > 1 else []
