@@ -8,7 +8,7 @@ import sys
 from .channel import Channel
 
 # By series of PyTorch, for builds that do not name their Triton.
-TRITON_SERIES = {8: "3.4", 9: "3.5", 10: "3.6", 11: "3.6", 12: "3.7", 13: "3.7", 14: "3.8", 15: "3.8", 16: "3.9"}
+TRITON_SERIES = {8: "3.4", 9: "3.5", 10: "3.6", 11: "3.6", 12: "3.7", 13: "3.7", 14: "3.8", 15: "3.9", 16: "3.9"}
 ONNX_PACKAGES = ("onnx", "onnxscript", "onnx_ir", "onnxruntime", "ml_dtypes", "flatbuffers", "packaging", "numpy")
 
 
