@@ -43,7 +43,7 @@ function(add_folder name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_folder(support fmt::fmt Boost::headers)
+add_folder(support fmt::fmt Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 add_folder(graph support)
 add_folder(emit graph)
 add_folder(corpus graph)

@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include <fmt/format.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -35,7 +36,7 @@ void writeFile(const fs::path& path, std::string_view content) {
   std::error_code error;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
   if (error) throw InputError(fmt::format("cannot create {}: {}", path.parent_path().string(), error.message()));
-  const fs::path staging = fmt::format("{}.{}.tmp", path.string(), gettid());
+  const fs::path staging = fmt::format("{}.{}.tmp", path.string(), syscall(SYS_gettid));
   std::ofstream file(staging, std::ios::binary);
   file << content;
   file.close();

@@ -60,8 +60,20 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
     dup2(open(launch.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   if (sandbox == nullptr || sandbox->enter()) execvpe(command[0], command, environment);
-  dprintf(STDERR_FILENO, "cannot run %s: %s\n", command[0], strerrordesc_np(errno));
+  dprintf(STDERR_FILENO, "cannot run %s: %s\n", command[0], std::strerror(errno));
   _exit(127);
+}
+
+// The C library names signals only from glibc 2.32 on. These are the ones that end a process by default.
+std::string nameOfSignal(int signal) {
+  static const std::map<int, std::string> kNames{
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"},     {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},       {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"}, {SIGSEGV, "SIGSEGV"},     {SIGUSR2, "SIGUSR2"},
+      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"},     {SIGSTKFLT, "SIGSTKFLT"},
+      {SIGXCPU, "SIGXCPU"}, {SIGXFSZ, "SIGXFSZ"}, {SIGVTALRM, "SIGVTALRM"}, {SIGPROF, "SIGPROF"},
+      {SIGPOLL, "SIGPOLL"}, {SIGPWR, "SIGPWR"},   {SIGSYS, "SIGSYS"}};
+  return kNames.contains(signal) ? kNames.at(signal) : fmt::format("SIG{}", signal);
 }
 
 std::string lastWords(const fs::path& log) {
@@ -112,6 +124,10 @@ Process::~Process() {
   }
 }
 
+void Process::askToEnd() {
+  if (!hasEnded()) kill(ownGroup_ ? -pid_ : pid_, SIGTERM);
+}
+
 bool Process::hasEnded() {
   if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
   return status_.has_value();
@@ -150,8 +166,7 @@ std::vector<pid_t> descendantsOf(pid_t process) {
 }
 
 Failure deathOf(int status, const fs::path& log) {
-  const char* signal = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : nullptr;
-  return {.type = signal != nullptr ? fmt::format("SIG{}", signal) : fmt::format("exit({})", WEXITSTATUS(status)),
+  return {.type = WIFSIGNALED(status) ? nameOfSignal(WTERMSIG(status)) : fmt::format("exit({})", WEXITSTATUS(status)),
           .message = "the process died",
           .trace = lastWords(log),
           .processDied = true};

@@ -46,6 +46,8 @@ class Process {
   Channel& channel() { return *channel_; }
   // The next message; nothing if there is none in time or the child has ended.
   std::optional<Json> receive(std::chrono::milliseconds patience);
+  // Sends SIGTERM, so that the child can tidy up, which the destructor does not let it do.
+  void askToEnd();
   bool hasEnded();
   // So far, with all that it has started.
   double cpuSeconds() const;

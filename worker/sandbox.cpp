@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/capability.h>
-#include <linux/landlock.h>
 #include <linux/seccomp.h>
+#include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -13,31 +13,22 @@
 
 #include <array>
 #include <cstring>
-
-#include <seccomp.h>
 #include <memory>
+#include <set>
+
 #include "support/error.h"
+#include "worker/channel.h"
+#include "worker/linux_abi.h"
 
 namespace tensift {
 namespace {
 
-// Newer than the headers that we build with.
-constexpr uint64_t kRefer = 1U << 13U;
-constexpr uint64_t kTruncate = 1U << 14U;
-constexpr uint64_t kScopeSignals = 1U << 1U;
-
-struct Ruleset {
-  uint64_t files;
-  uint64_t network;
-  uint64_t scopes;
-};
-
-constexpr uint64_t kWrites = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR |
-                             LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
-                             LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |
-                             LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM;
-constexpr uint64_t kReads = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
-constexpr uint64_t kDeviceNodes = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK;
+constexpr uint64_t kWrites = landlock::kWriteFile | landlock::kRemoveFolder | landlock::kRemoveFile |
+                             landlock::kMakeCharacterDevice | landlock::kMakeFolder | landlock::kMakeFile |
+                             landlock::kMakeSocket | landlock::kMakePipe | landlock::kMakeBlockDevice |
+                             landlock::kMakeLink;
+constexpr uint64_t kReads = landlock::kReadFile | landlock::kReadFolder;
+constexpr uint64_t kDeviceNodes = landlock::kMakeCharacterDevice | landlock::kMakeBlockDevice;
 
 // A ring could open a socket without the system call, and Landlock learned of truncate late.
 constexpr std::array kDenied{"connect",  "accept", "accept4",          "io_uring_setup",
@@ -49,7 +40,7 @@ constexpr std::array kIgnored{"setsid",      "setpgid",      "chmod",        "fc
                               "futimesat",   "utimensat",    "setxattr",     "lsetxattr",    "fsetxattr", "setxattrat",
                               "removexattr", "lremovexattr", "fremovexattr", "removexattrat"};
 
-int64_t landlockVersion() { return syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION); }
+int64_t landlockVersion() { return syscall(landlock::kCreateRuleset, nullptr, 0, landlock::kAskVersion); }
 
 // With the others, root reads the environment and memory of any process, whatever Landlock says.
 bool keepOnlyFileCapabilities() {
@@ -71,15 +62,20 @@ std::vector<sock_filter> systemCallFilter() {
     check(seccomp_rule_add_array(rules.get(), SCMP_ACT_ERRNO(error), seccomp_syscall_resolve_name(call), when.size(),
                                  when.data()));
   };
+  const auto allowOnlyLocal = [&](const char* call, const std::set<scmp_datum_t>& types) {
+    answer(call, EACCES, {{0, SCMP_CMP_NE, AF_UNIX, 0}});
+    constexpr scmp_datum_t kTypeMask = 0xf;
+    for (scmp_datum_t type = 0; type <= kTypeMask; ++type) {
+      if (!types.contains(type)) answer(call, EACCES, {{1, SCMP_CMP_MASKED_EQ, kTypeMask, type}});
+    }
+  };
   check(seccomp_attr_set(rules.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
   for (const char* call : kDenied) answer(call, EACCES);
   for (const char* call : kIgnored) answer(call, 0);
   // CUDA's driver does not start without a socket of this kind, which carries nothing unless it is connected.
-  answer("socket", EACCES, {{0, SCMP_CMP_NE, AF_UNIX, 0}});
-  constexpr scmp_datum_t kTypeMask = 0xf;
-  for (scmp_datum_t type = 0; type <= kTypeMask; ++type) {
-    if (type != SOCK_SEQPACKET) answer("socket", EACCES, {{1, SCMP_CMP_MASKED_EQ, kTypeMask, type}});
-  }
+  allowOnlyLocal("socket", {SOCK_SEQPACKET});
+  // A datagram socket sends to any address that it is given, also when it is one of a pair.
+  allowOnlyLocal("socketpair", {SOCK_SEQPACKET, SOCK_STREAM});
   for (const char* call : {"bind", "listen"}) answer(call, 0);
   // Its flags are out of a filter's sight, and callers fall back on openat.
   answer("openat2", ENOSYS);
@@ -103,28 +99,29 @@ bool canSandbox() { return landlockVersion() > 0 && prctl(PR_GET_SECCOMP) >= 0; 
 Sandbox::Sandbox(const Confinement& confinement)
     : filter_(systemCallFilter()), memoryLimit_(sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE)) {
   const int64_t version = landlockVersion();
-  const Ruleset ruleset{kReads | kWrites | (version >= 2 ? kRefer : 0) | (version >= 3 ? kTruncate : 0), 0,
-                        version >= 6 ? kScopeSignals : 0};
-  ruleset_ = static_cast<int>(syscall(SYS_landlock_create_ruleset, &ruleset, sizeof(ruleset), 0));
+  const landlock::Ruleset ruleset{
+      kReads | kWrites | (version >= 2 ? landlock::kRefer : 0) | (version >= 3 ? landlock::kTruncate : 0), 0,
+      version >= 6 ? landlock::kScopeSignals : 0};
+  ruleset_ = static_cast<int>(syscall(landlock::kCreateRuleset, &ruleset, sizeof(ruleset), 0));
   if (ruleset_ < 0) throw SetupError(fmt::format("cannot set up a sandbox: {}", std::strerror(errno)));
   allow(confinement.writable, ruleset.files & ~kDeviceNodes);
   std::error_code ignored;
   for (const fs::path& path : confinement.readable)
-    allow(path, fs::is_directory(path, ignored) ? kReads : LANDLOCK_ACCESS_FS_READ_FILE);
-  for (const fs::path& path : confinement.listable) allow(path, LANDLOCK_ACCESS_FS_READ_DIR);
+    allow(path, fs::is_directory(path, ignored) ? kReads : landlock::kReadFile);
+  for (const fs::path& path : confinement.listable) allow(path, landlock::kReadFolder);
   for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
     const std::string name = device.path().filename();
     if (name == "null" || name == "zero" || name.starts_with("nvidia"))
-      allow(device, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE);
+      allow(device, landlock::kReadFile | landlock::kWriteFile);
   }
 }
 
 Sandbox::~Sandbox() { close(ruleset_); }
 
 void Sandbox::allow(const fs::path& path, uint64_t access) const {
-  const landlock_path_beneath_attr rule{access, open(path.c_str(), O_PATH | O_CLOEXEC)};
-  syscall(SYS_landlock_add_rule, ruleset_, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-  close(rule.parent_fd);
+  const landlock::PathRule rule{access, open(path.c_str(), O_PATH | O_CLOEXEC)};
+  syscall(landlock::kAddRule, ruleset_, landlock::kPathRule, &rule, 0);
+  close(rule.descriptor);
 }
 
 bool Sandbox::enter() const {
@@ -132,8 +129,10 @@ bool Sandbox::enter() const {
   getrlimit(RLIMIT_DATA, &memory);
   memory.rlim_cur = memory.rlim_max = std::min<rlim_t>(memory.rlim_cur, memoryLimit_);
   const sock_fprog program{static_cast<uint16_t>(filter_.size()), const_cast<sock_filter*>(filter_.data())};
+  // A socket or a file that tensift was started with is open already, so no rule would apply to it.
+  if (syscall(kCloseRange, kChannelDescriptor + 1, ~0U, kCloseRangeOnExec) != 0) return false;
   return setrlimit(RLIMIT_DATA, &memory) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         keepOnlyFileCapabilities() && syscall(SYS_landlock_restrict_self, ruleset_, 0) == 0 &&
+         keepOnlyFileCapabilities() && syscall(landlock::kRestrictSelf, ruleset_, 0) == 0 &&
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 

@@ -1,9 +1,14 @@
 #include "worker/sandbox.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include "targets/sandbox_policy.h"
 #include "tests/helpers.h"
+#include "worker/linux_abi.h"
 #include "worker/process.h"
 
 namespace tensift {
@@ -22,7 +27,12 @@ class Confined : public InFolder {
     TargetSpec spec = torchSpec();
     spec.readablePaths = {path("outside")};
     Launch launch{{spec.python, "-c", code}, {}, path("log"), true};
-    if (isConfined) launch.confinement = confinementFor(spec, path("inside"));
+    if (isConfined) {
+      launch.confinement = confinementFor(spec, path("inside"));
+      const fs::path preloads = ownExecutable().parent_path().parent_path() / "lib/tensift";
+      launch.confinement->readable.push_back(preloads);
+      launch.environment = {{"LD_LIBRARY_PATH", preloads}, {"LD_PRELOAD", "libtensift-preload.so"}};
+    }
     Process process(launch);
     while (!process.hasEnded()) process.receive(std::chrono::milliseconds(10));
     return process.succeeded();
@@ -41,6 +51,29 @@ TEST_F(Confined, WritesOnlyInside) {
   succeeds("os.chmod('outside/kept', 0)");
   EXPECT_EQ(fs::status(path("outside/kept")).permissions(), before);
   EXPECT_EQ(readFile(path("outside/kept")), "content");
+}
+
+TEST_F(Confined, MovesFilesBetweenItsFoldersUnderTheFirstLandlock) {
+  // A further ruleset that does not know the right to move files forbids that as the first Landlock does.
+  const std::string firstLandlock = fmt::format(
+      "import ctypes; call = ctypes.CDLL(None).syscall; assert ctypes.CDLL(None).prctl(38, 1, 0, 0, 0) == 0\n"
+      "assert call({}, call({}, ctypes.byref(ctypes.c_uint64({})), 8, 0), 0) == 0\n",
+      landlock::kRestrictSelf, landlock::kCreateRuleset, landlock::kMakeBlockDevice);
+  for (const char* move : {"os.replace('inside/new/file', 'inside/file')",
+                           "os.rename('new/file', 'file', src_dir_fd=(d := os.open('inside', 0)), dst_dir_fd=d)"}) {
+    writeFile(path("inside/file"), "old");
+    writeFile(path("inside/new/file"), "new");
+    fs::permissions(path("inside/new/file"), fs::perms::owner_all);
+    EXPECT_FALSE(succeeds(firstLandlock + move, false));
+    EXPECT_THAT(readFile(path("log")), HasSubstr("Invalid cross-device link"));
+    EXPECT_TRUE(succeeds(firstLandlock + move)) << readFile(path("log"));
+    EXPECT_EQ(readFile(path("inside/file")), "new");
+    EXPECT_EQ(fs::status(path("inside/file")).permissions(), fs::perms::owner_all);
+    EXPECT_EQ(shell("find inside -type f").out, "inside/file\n");
+  }
+  EXPECT_FALSE(succeeds(firstLandlock + "os.replace('inside/file', 'outside/kept')"));
+  EXPECT_FALSE(succeeds(firstLandlock + "os.replace('outside/kept', 'inside/file')"));
+  EXPECT_EQ(shell("cat outside/*").out, "content");
 }
 
 TEST_F(Confined, ReadsOnlyWhatItIsGiven) {
@@ -76,6 +109,49 @@ TEST_F(Confined, TheSocketThatCudaNeedsReachesNothing) {
   for (const char* attempt : {"new().connect(name)", "assert s.getsockname()"}) {
     EXPECT_TRUE(succeeds(create + attempt, false)) << attempt;
     EXPECT_FALSE(succeeds(create + attempt)) << attempt;
+  }
+}
+
+// A datagram socket of the test's own, outside the sandbox.
+class BesideASocket : public Confined {
+ protected:
+  BesideASocket() {
+    sockaddr_un address{AF_UNIX, {}};
+    path("socket").string().copy(address.sun_path, sizeof(address.sun_path) - 1);
+    EXPECT_EQ(bind(socket_, reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
+  }
+  ~BesideASocket() override {
+    close(socket_);
+    close(inherited_);
+  }
+
+  bool reaches(const std::string& python, bool isConfined) const {
+    succeeds(python, isConfined);
+    char byte = 0;
+    return recv(socket_, &byte, 1, MSG_DONTWAIT) == 1;
+  }
+
+  int socket_ = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  // Numbered above the channel, which would take its place.
+  int inherited_ = fcntl(socket_, F_DUPFD, kChannelDescriptor + 1);
+};
+
+TEST_F(BesideASocket, NoDatagramLeaves) {
+  for (const std::string& sender : std::vector<std::string>{
+           "socket.socketpair(type=socket.SOCK_DGRAM)[0]", "socket.socketpair(type=socket.SOCK_RAW)[0]",
+           fmt::format("socket.socket(fileno=os.dup({}))", inherited_)}) {
+    for (const char* call : {".sendto(b'x', 'socket')", ".sendmsg([b'x'], [], 0, 'socket')"}) {
+      EXPECT_TRUE(reaches(sender + call, false)) << sender << call;
+      EXPECT_FALSE(reaches(sender + call, true)) << sender << call;
+    }
+  }
+}
+
+TEST_F(BesideASocket, AConnectedPairTalksOnlyToItself) {
+  for (const char* type : {"SOCK_STREAM", "SOCK_SEQPACKET"}) {
+    const std::string pair = fmt::format("a, b = socket.socketpair(type=socket.{})\n", type);
+    EXPECT_TRUE(succeeds(pair + "a.send(b'x'); assert b.recv(1) == b'x'")) << type;
+    EXPECT_FALSE(reaches(pair + "a.sendto(b'x', 'socket')", true)) << type;
   }
 }
 

@@ -16,6 +16,7 @@ TEST(Process, SaysHowAChildEnded) {
   const Failure death = endOf("echo last words; kill -SEGV $$", folder.path() / "log");
   EXPECT_EQ(death.type, "SIGSEGV");
   EXPECT_EQ(death.trace, "last words\n");
+  EXPECT_EQ(endOf("kill -40 $$", folder.path() / "log").type, "SIG40");
   EXPECT_EQ(endOf("exit 7", folder.path() / "log").type, "exit(7)");
 }
 
