@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <mutex>
+#include <thread>
 
 #include "support/error.h"
+#include "support/file_lock.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 #include "targets/target_kind.h"
@@ -46,6 +48,56 @@ const Lack& lackOf(const TargetSpec& spec) {
   return known[key] = {answer->at("missing"), answer->at("missing").empty() ? "" : cacheFolder() / "packages" / name};
 }
 
+std::unique_ptr<FileLock> waitForLock(const fs::path& path) {
+  while (!interruptRequested()) {
+    if (auto held = std::make_unique<FileLock>(path); !held->isTakenByAnother()) return held;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  throw Interrupted();
+}
+
+// Holds the packages until they are whole, and pip's temporary files, which it leaves when it is ended.
+class Staging {
+ public:
+  explicit Staging(fs::path folder) : folder_(std::move(folder)) {
+    // A tensift that was killed has left its own.
+    fs::remove_all(folder_);
+    fs::create_directories(folder_);
+  }
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  const fs::path& path() const { return folder_; }
+
+ private:
+  fs::path folder_;
+};
+
+void install(const Lack& lack, const std::string& python) {
+  fmt::print(stderr, "tensift: installing {} into {} (once)\n", fmt::join(lack.requirements, " "),
+             lack.folder.string());
+  const Staging staging(lack.folder.string() + ".partial");
+  // Named by the process, since the pip of a tensift that was killed may still be writing.
+  const fs::path packages = staging.path() / std::to_string(getpid());
+  Launch launch{{ownPython(), "-I", "-m", "pip", "--python", python, "install", "--no-deps", "--no-cache-dir",
+                 "--only-binary=:all:", "--target", packages},
+                {{"TMPDIR", staging.path()}},
+                staging.path() / "log",
+                true};
+  std::ranges::copy(lack.requirements, std::back_inserter(launch.command));
+  Process pip(launch);
+  waitFor(pip);
+  if (!pip.succeeded()) {
+    throw SetupError(fmt::format("could not install {} from PyPI; install that for {} yourself:\n{}",
+                                 fmt::join(lack.requirements, " "), python, pip.death().trace));
+  }
+  fs::rename(packages, lack.folder);
+}
+
 }  // namespace
 
 bool hasPackages(const TargetSpec& spec) {
@@ -58,25 +110,9 @@ fs::path installPackages(const TargetSpec& spec) {
   const std::scoped_lock guard(lock);
   const Lack& lack = lackOf(spec);
   if (lack.folder.empty() || fs::exists(lack.folder)) return lack.folder;
-  fmt::print(stderr, "tensift: installing {} into {} (once)\n", fmt::join(lack.requirements, " "),
-             lack.folder.string());
-  // Under another name until it is whole, so that neither an interrupt nor a second tensift can spoil it.
-  const fs::path staging = fmt::format("{}.{}", lack.folder.string(), getpid());
-  const ScratchFolder scratch;
-  Launch launch{{ownPython(), "-I", "-m", "pip", "--python", spec.python, "install", "--no-deps", "--no-cache-dir",
-                 "--only-binary=:all:", "--target", staging},
-                {},
-                scratch.path() / "log",
-                true};
-  std::ranges::copy(lack.requirements, std::back_inserter(launch.command));
-  Process pip(launch);
-  waitFor(pip);
-  std::error_code ignored;
-  if (pip.succeeded()) fs::rename(staging, lack.folder, ignored);
-  fs::remove_all(staging, ignored);
-  if (fs::exists(lack.folder)) return lack.folder;
-  throw SetupError(fmt::format("could not install {} from PyPI; install that for {} yourself:\n{}",
-                               fmt::join(lack.requirements, " "), spec.python, pip.death().trace));
+  const std::unique_ptr<FileLock> turn = waitForLock(lack.folder.string() + ".lock");
+  if (!fs::exists(lack.folder)) install(lack, spec.python);
+  return lack.folder;
 }
 
 }  // namespace tensift

@@ -15,6 +15,7 @@ namespace tensift {
 namespace {
 
 constexpr std::chrono::minutes kStartLimit(15);
+constexpr uintmax_t kHeaderCacheBytes = 1U << 30U;
 
 // The same files under another name, where new ones can be added.
 void linkTree(const fs::path& from, const fs::path& to) {
@@ -51,7 +52,8 @@ TorchInterpreter::TorchInterpreter(TargetSpec spec, const fs::path& scratch)
       programFolder_(scratch / "program"),
       lasting_(spec_.isSandboxed ? folder_ / "lasting" : spec_.lastingCache()) {}
 
-void TorchInterpreter::emptyKernelCache() const {
+void TorchInterpreter::tidyCaches() const {
+  if (!spec_.isSandboxed) trimHeaders(lasting_.parent_path(), kHeaderCacheBytes);
   fs::remove_all(folder_ / "kernels");
   linkTree(lasting_ / "warm-up", folder_ / "kernels");
 }
@@ -59,10 +61,13 @@ void TorchInterpreter::emptyKernelCache() const {
 void TorchInterpreter::launch() {
   fs::remove_all(folder_);
   // A stranger's code may read what trusted workers load, and not write it.
-  if (spec_.isSandboxed) linkTree(spec_.lastingCache(), lasting_);
+  if (spec_.isSandboxed) {
+    linkedHeaders_.emplace(spec_.lastingCache());
+    linkTree(spec_.lastingCache(), lasting_);
+  }
   fs::create_directories(lasting_);
   sweepLeftovers(lasting_);
-  emptyKernelCache();
+  tidyCaches();
   const char* path = std::getenv("PATH");
   std::map<std::string, std::string> environment =
       keepingUsers({{"TORCHINDUCTOR_FX_GRAPH_CACHE", "0"}, {"TORCHINDUCTOR_AUTOGRAD_CACHE", "0"}});
@@ -157,7 +162,7 @@ void TorchInterpreter::refresh() {
   if (!process_) return;
   ask({{"do", "retire"}});
   takeDeath();
-  emptyKernelCache();
+  tidyCaches();
 }
 
 const fs::path& TorchInterpreter::newProgramFolder() const {

@@ -5,6 +5,7 @@
 
 #include "outcome/outcome.h"
 #include "targets/target_spec.h"
+#include "targets/torch/header_cache.h"
 #include "worker/process.h"
 
 namespace tensift {
@@ -41,13 +42,14 @@ class TorchInterpreter {
 
  private:
   void launch();
-  void emptyKernelCache() const;
+  void tidyCaches() const;
   std::optional<Json> exchange(const Json& request, std::chrono::steady_clock::time_point deadline);
 
   TargetSpec spec_;
   fs::path folder_;
   fs::path programFolder_;
   fs::path lasting_;
+  std::optional<HeaderHold> linkedHeaders_;
   std::optional<std::vector<std::string>> focus_;
   std::unique_ptr<Process> process_;
   Json greeting_;

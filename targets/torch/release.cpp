@@ -46,10 +46,11 @@ std::string pythonForRelease(const std::string& release) {
                        {},
                        {},
                        true});
-    while (!installer.hasEnded()) {
-      if (interruptRequested()) throw Interrupted();
-      installer.receive(std::chrono::milliseconds(100));
-    }
+    while (!installer.hasEnded() && !interruptRequested()) installer.receive(std::chrono::milliseconds(100));
+    // The script removes a half-made environment when it is asked to end.
+    installer.askToEnd();
+    while (!installer.hasEnded()) installer.receive(std::chrono::milliseconds(100));
+    if (interruptRequested()) throw Interrupted();
     if (!installer.succeeded()) {
       throw SetupError(
           fmt::format("could not install PyTorch {} from conda-forge or PyPI (the cause is above); --python PATH takes "

@@ -1,21 +1,25 @@
 import functools
 import hashlib
 import http.server
+import os
 import shutil
+import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "conda-env"
-TOOLS = "bash sh curl wget dirname basename mkdir flock uname mktemp sha256sum chmod mv rm tail touch ln"
+TOOLS = "bash sh curl wget dirname basename mkdir flock uname sha256sum chmod mv rm tail touch ln sleep"
 # Notes its arguments and makes the prefix, unless it is asked for a package that does not exist.
 MANAGER = """#!/bin/sh
 echo "$0 $*" >>"$CALLS"
 [ "$1" != create ] || mkdir -p "$4"
 case "$*" in *python=*) mkdir "$4/bin"; ln -s "$0" "$4/bin/python" ;; esac
 case "$*" in *nonesuch*) echo "nothing provides it"; exit 1 ;; esac
+case "$*" in *install*endless*) touch "$TMPDIR/download" "$CALLS.started"; sleep 1000 ;; esac
 """
 
 
@@ -41,9 +45,11 @@ class Machine:
         (self.bin / name).write_text(MANAGER)
         (self.bin / name).chmod(0o755)
 
+    def environment(self):
+        return {"PATH": self.bin, "CALLS": self.calls, "TENSIFT_MICROMAMBA_URL": self.url, "TMPDIR": self.bin.parent}
+
     def create(self, *specs):
-        environment = {"PATH": self.bin, "CALLS": self.calls, "TENSIFT_MICROMAMBA_URL": self.url}
-        return subprocess.run([SCRIPT, self.prefix, *specs], env=environment, capture_output=True, text=True)
+        return subprocess.run([SCRIPT, self.prefix, *specs], env=self.environment(), capture_output=True, text=True)
 
 
 @pytest.fixture
@@ -113,3 +119,16 @@ def test_leaves_nothing_behind_when_pypi_lacks_it_too(machine):
     assert failed.returncode == 3
     assert "nothing provides it" in failed.stderr
     assert not machine.prefix.exists()
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGTERM, signal.SIGHUP])
+def test_leaves_nothing_behind_when_it_is_interrupted(machine, tmp_path, interrupt):
+    machine.install("conda")
+    command = [SCRIPT, machine.prefix, "python=3.13", "pip:endless", "--else", "numpy"]
+    with subprocess.Popen(command, env=machine.environment(), start_new_session=True) as installer:
+        while not (tmp_path / "calls.started").exists() and installer.poll() is None:
+            time.sleep(0.01)
+        os.killpg(installer.pid, interrupt)
+    assert installer.returncode == 130
+    assert not machine.prefix.exists()
+    assert not list(tmp_path.rglob("download"))
