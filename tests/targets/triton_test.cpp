@@ -57,6 +57,33 @@ TEST(Triton, EachKindOfKernelIsReachedAndAgreesWithEager) {
   }
 }
 
+TEST(Triton, ADecompositionThatAsksForTheDeviceThroughAHelperTakesItsBranchForCuda) {
+  const std::vector<std::pair<std::string, std::string>> signs{
+      // On the CPU these two are left to eager.
+      {"associative_scan", "input x f32[6]\ninput m bool[6]\ninput s f32[6]\ny = masked_scatter(x, m, s)\nreturn y"},
+      {"tl.sum",
+       "input x f32[2,3,5,5]\ninput w f32[4,3,2,2] requires_grad\ninput b f32[4] requires_grad\ny = conv2d(x, w, "
+       "b)\nreturn y\nbackward"},
+  };
+  for (const auto& [sign, body] : signs) {
+    const Outcome outcome = interpret(body);
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message << "\n" << body;
+    EXPECT_THAT(outcome.ir, HasSubstr(sign));
+  }
+}
+
+TEST(Triton, WhatCudaKeepsInAnotherFormFitsTheBackwardPass) {
+  for (const char* call :
+       {"y = layer_norm(x, [3], w)", "y, m, r = native_batch_norm(x, w, w, none, none, true, 0.1, 0.001)",
+        "y = batch_norm(x, w, w, v, v, false, 0.1, 0.001, false)", "y = log_sigmoid(x)"}) {
+    const Outcome outcome =
+        interpret(fmt::format("input x bf16[8,3] requires_grad\ninput w bf16[3] requires_grad\ninput v bf16[3] "
+                              "range=[1,2]\n{}\nreturn y\nbackward",
+                              call));
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message << "\n" << call;
+  }
+}
+
 TEST(Triton, RandomNumbersAreCompiledByAPyTorchWithoutCuda) {
   const Outcome outcome = interpret("input x f32[8]\ny = rand_like(x)\nreturn y");
   EXPECT_EQ(outcome.verdict, Verdict::Inconclusive) << outcome.message;

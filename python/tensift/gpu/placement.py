@@ -1,21 +1,20 @@
 """Says of a traced graph that it is on the GPU. Its tensors are fake, so nothing has to move."""
 
 import functools
-import inspect
-import re
+import operator
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from ..worker.internals import find_hook, writes
+from .device_questions import depends_on_device
 from .errors import UnsupportedError
 from .h100 import DEVICE
 
 CPU = torch.device("cpu")
-ASKS_FOR_DEVICE = re.compile(r"^[^#\n]*device(\.type)? (==|!=|in|not in) .*\"(cpu|cuda)\"", re.MULTILINE)
 
 
 def graphs_of(module: Any) -> list[Any]:
@@ -55,11 +54,48 @@ def copy_constants(inner: Any, mode: Any) -> None:
         lifted.args = (node,)
 
 
-@functools.cache
-def depends_on_device(decomposition: Any) -> bool:
-    with suppress(OSError, TypeError):
-        return bool(ASKS_FOR_DEVICE.search(inspect.getsource(decomposition)))
-    return False
+def move(fakes: list[Any], device: torch.device) -> None:
+    for fake in fakes:
+        fake.fake_device = device
+
+
+def parts_of(node: Any, mode: Any) -> Any:
+    """The graph of its decomposition, for the device that its operands are on."""
+    operands = node.all_input_nodes
+
+    def call(*values: Any) -> Any:
+        given = dict(zip(operands, values, strict=True))
+        args, kwargs = torch.fx.map_arg((node.args, node.kwargs), given.__getitem__)
+        return node.target(*args, **kwargs)
+
+    with mode:
+        return find_hook("torch._inductor.pattern_matcher:fwd_only")(call, [x.meta["val"] for x in operands])
+
+
+def parts_on_cpu(node: Any, mode: Any) -> Any:
+    values = [operand.meta["val"] for operand in node.all_input_nodes]
+    fakes = [x for x in tree_leaves(values) if isinstance(x, torch.Tensor)]
+    move(fakes, CPU)
+    parts = parts_of(node, mode)
+    move(fakes_of(parts, fakes), DEVICE)
+    name_device(parts, DEVICE)
+    return parts
+
+
+def changes_a_used_result(node: Any, parts: Any) -> bool:
+    """On a GPU, some operators keep tensors of other shapes or dtypes for the backward pass."""
+    results = tree_leaves(parts.graph.find_nodes(op="output")[0].args)
+    pairs = [(user.meta.get("val"), results[user.args[1]]) for user in node.users if user.target is operator.getitem]
+    return any(
+        (traced.dtype, str(traced.shape)) != (result.meta["val"].dtype, str(result.meta["val"].shape))
+        for traced, result in pairs
+        if isinstance(traced, torch.Tensor) and result is not None
+    )
+
+
+def is_held_back(target: Any, decomposition: Any) -> bool:
+    """AOTAutograd accepts no graph in which an operator that writes is left."""
+    return depends_on_device(decomposition) and isinstance(target, torch._ops.OpOverload) and not writes(target)
 
 
 def decompose_late(inner: Any, mode: Any) -> None:
@@ -67,26 +103,22 @@ def decompose_late(inner: Any, mode: Any) -> None:
     table = find_hook("torch._inductor.decomposition:select_decomp_table")()
     matcher = find_hook("torch._inductor.pattern_matcher")
     for node in list(inner.graph.nodes):
-        if node.op != "call_function" or node.target not in table or not depends_on_device(table[node.target]):
+        if node.op != "call_function" or node.target not in table or not is_held_back(node.target, table[node.target]):
             continue
-        operands = node.all_input_nodes
-
-        def call(*values: Any, node: Any = node, operands: list[Any] = operands) -> Any:
-            given = dict(zip(operands, values, strict=True))
-            args, kwargs = torch.fx.map_arg((node.args, node.kwargs), given.__getitem__)
-            return node.target(*args, **kwargs)
-
-        with mode:
-            parts = matcher.fwd_only(call, [operand.meta["val"] for operand in operands])
+        parts = parts_of(node, mode)
+        # What uses the results was traced with those of the CPU.
+        if changes_a_used_result(node, parts):
+            parts = parts_on_cpu(node, mode)
         targets = [part.target for part in parts.graph.nodes if isinstance(part.target, torch._ops.OpOverload)]
         if any(map(writes, targets)) or parts.graph.find_nodes(op="get_attr"):
             raise UnsupportedError(f"the decomposition of {node.target} writes or has constants")
-        if node.target not in targets:
+        # A decomposition may decline, or do a part and leave the rest to the operator itself.
+        if targets != [node.target]:
             pattern = matcher.Ignored()
             context = matcher.MatchContext([pattern], {pattern: node}, graph=inner.graph)
             match = matcher.Match(context, pattern)
             match.nodes.append(node)
-            matcher.ReplacementPatternEntry.replace_with_graph(match, inner.graph, parts, operands)
+            matcher.ReplacementPatternEntry.replace_with_graph(match, inner.graph, parts, node.all_input_nodes)
 
 
 @contextmanager
@@ -95,8 +127,7 @@ def on_gpu(module: Any, inputs: list[Any]) -> Iterator[None]:
     fakes = fakes_of(module, inputs)
     mode = find_hook("torch._guards:detect_fake_mode")(fakes)
     try:
-        for fake in fakes:
-            fake.fake_device = DEVICE
+        move(fakes, DEVICE)
         name_device(module, DEVICE)
         for inner in graphs_of(module):
             copy_constants(inner, mode)
@@ -104,6 +135,5 @@ def on_gpu(module: Any, inputs: list[Any]) -> Iterator[None]:
             inner.recompile()
         yield
     finally:
-        for fake in fakes:
-            fake.fake_device = CPU
+        move(fakes, CPU)
         name_device(module, CPU)

@@ -51,7 +51,7 @@ def compile_graph(original: Any, module: Any, inputs: list[Any], *args: Any, **k
 
 
 def early_decompositions(original: Any) -> dict[Any, Any]:
-    return {op: function for op, function in original().items() if not placement.depends_on_device(function)}
+    return {op: function for op, function in original().items() if not placement.is_held_back(op, function)}
 
 
 def choose_template(original: Any, cache: Any, name: str, choices: list[Any], *args: Any, **keywords: Any) -> Any:
