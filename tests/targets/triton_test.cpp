@@ -84,6 +84,11 @@ TEST(Triton, WhatCudaKeepsInAnotherFormFitsTheBackwardPass) {
   }
 }
 
+TEST(Triton, AViewThatOnlyCudaReturnsIsNoBug) {
+  const Outcome outcome = interpret("input x f32[2,2,6,3] strides=[36,1,6,2]\ny = channel_shuffle(x, 2)\nreturn y");
+  EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
+}
+
 TEST(Triton, RandomNumbersAreCompiledByAPyTorchWithoutCuda) {
   const Outcome outcome = interpret("input x f32[8]\ny = rand_like(x)\nreturn y");
   EXPECT_EQ(outcome.verdict, Verdict::Inconclusive) << outcome.message;

@@ -83,7 +83,7 @@ def parts_on_cpu(node: Any, mode: Any) -> Any:
 
 
 def changes_a_used_result(node: Any, parts: Any) -> bool:
-    """On a GPU, some operators keep tensors of other shapes or dtypes for the backward pass."""
+    """On a GPU some operators keep other shapes or dtypes for the backward pass, which was traced with the CPU's."""
     results = tree_leaves(parts.graph.find_nodes(op="output")[0].args)
     pairs = [(user.meta.get("val"), results[user.args[1]]) for user in node.users if user.target is operator.getitem]
     return any(
@@ -91,6 +91,17 @@ def changes_a_used_result(node: Any, parts: Any) -> bool:
         for traced, result in pairs
         if isinstance(traced, torch.Tensor) and result is not None
     )
+
+
+def returns_an_operand(parts: Any) -> bool:
+    """On a GPU eager may do so too, which eager on the CPU would not confirm."""
+
+    def storages(nodes: list[Any]) -> set[int]:
+        values = tree_leaves([node.meta.get("val") for node in nodes])
+        return {x.untyped_storage()._cdata for x in values if isinstance(x, torch.Tensor)}
+
+    results = parts.graph.find_nodes(op="output")[0].all_input_nodes
+    return bool(storages(results) & storages(parts.graph.find_nodes(op="placeholder")))
 
 
 def is_held_back(target: Any, decomposition: Any) -> bool:
@@ -106,8 +117,7 @@ def decompose_late(inner: Any, mode: Any) -> None:
         if node.op != "call_function" or node.target not in table or not is_held_back(node.target, table[node.target]):
             continue
         parts = parts_of(node, mode)
-        # What uses the results was traced with those of the CPU.
-        if changes_a_used_result(node, parts):
+        if changes_a_used_result(node, parts) or returns_an_operand(parts):
             parts = parts_on_cpu(node, mode)
         targets = [part.target for part in parts.graph.nodes if isinstance(part.target, torch._ops.OpOverload)]
         if any(map(writes, targets)) or parts.graph.find_nodes(op="get_attr"):
