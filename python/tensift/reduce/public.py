@@ -108,8 +108,9 @@ def replaced_in(text: str, replaced: dict[str, str]) -> str:
 def public_form(source: str, python: str = sys.executable, keep: str = "", texts: Sequence[str] = ()) -> PublicForm:
     """`python` is the interpreter that runs the script, and the words of `keep` stay.
 
-    Nothing here runs the script. One that reads the user's files, or computes with the letters of a string, behaves
-    otherwise afterwards, so the caller runs the result before it relies on it.
+    Nothing here runs the script. One that reads the user's files or options, computes with the letters of a string, or
+    relies on the order of names, as an index into `__closure__` does, may behave otherwise afterwards. So the caller
+    runs the result before it relies on it.
     """
     try:
         tree = without_folders(parse(source))
