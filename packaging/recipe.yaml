@@ -26,6 +26,7 @@ requirements:
     - clangxx ==${{ llvm }}
     - compiler-rt ==${{ llvm }}
     - gxx
+    - sysroot_${{ target_platform }} 2.28.*
     - lld
     - cmake
     - ninja
