@@ -9,6 +9,8 @@ dependencies:
   - numpy
   # Inductor builds its kernels with this g++; without it, it silently emits scalar code.
   - gxx
+  # The oldest glibc that tensift runs on, and so the one to build against.
+  - sysroot_linux-64=2.28
   - clangxx=22.1.0
   - clang-tools=22.1.0
   - compiler-rt=22.1.0
