@@ -21,7 +21,8 @@ constexpr size_t kVariants = 10;
 // A repro has no say in which entry a case belongs to, and takes a third of the time.
 struct WithoutRepros : WorkerExecutor {
   using WorkerExecutor::WorkerExecutor;
-  void prepareReport(Finding& /*finding*/, const std::vector<Finding>& /*earlierForms*/) override {}
+  void prepareReport(Finding& /*finding*/, const std::vector<Finding>& /*earlierForms*/,
+                     ReproSetting /*setting*/) override {}
 };
 
 class Bench {

@@ -48,6 +48,13 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
   return reading;
 }
 
+Script publicFormOf(Script script, const TargetSpec& target) {
+  const Json form = callPythonTool("reduce.public.public_form", {{"source", script.source}, {"python", target.python}});
+  script.privateSource = std::exchange(script.source, form.at("source"));
+  script.isPrivate = false;
+  return script;
+}
+
 namespace {
 
 Json scriptRequest(const SupervisedTarget& target, const Script& script, const RunOverrides& overrides,
@@ -60,7 +67,7 @@ Json scriptRequest(const SupervisedTarget& target, const Script& script, const R
           {"seeks", limits.seeks ? Json(*limits.seeks) : Json()},
           {"counts_errors", limits.countsErrors},
           {"traces", true},
-          {"notes_files", limits.notesFiles},
+          {"notes_files", limits.notesFiles || wanted == GraphsWanted::WithoutWeights},
           {"graphs", wanted != GraphsWanted::None},
           {"all_calls", wanted == GraphsWanted::OfAllCalls},
           {"weights", wanted == GraphsWanted::WithWeights}};

@@ -21,6 +21,10 @@ struct Reading {
 // "-" is standard input. Throws InputError if the file holds no program.
 Reading readScript(SupervisedTarget& target, const std::string& path, const std::vector<std::string>& arguments);
 
+// With neutral names, and without the strings and folders that it does not seem to need. It may then behave otherwise,
+// so it is to be tried, and only in a sandbox.
+Script publicFormOf(Script script, const TargetSpec& target);
+
 // What a script's calls of compiled functions gave.
 struct Capture {
   // The gravest.

@@ -13,8 +13,6 @@ namespace {
 constexpr size_t kMaxKeptIntegers = 64;
 constexpr size_t kMaxRealCells = 1 << 20;
 
-enum class Realism { Seeded, RealInputs, RealWeights };
-
 Graph withValues(const WatchedCall& call, Realism realism) {
   Graph graph = *call.trace;
   const std::set<std::string> weights = call.event.at("weights");
@@ -27,11 +25,14 @@ Graph withValues(const WatchedCall& call, Realism realism) {
   for (Input& input : graph.inputs) {
     if (!input.values) continue;
     const size_t cells = input.values->size();
-    const bool staysReal =
-        realism == Realism::Seeded ? !isFloat(input.type.dtype) && cells <= kMaxKeptIntegers : cells <= kMaxRealCells;
+    const bool staysReal = realism == Realism::FewIntegers ? !isFloat(input.type.dtype) && cells <= kMaxKeptIntegers
+                                                           : realism != Realism::Seeded && cells <= kMaxRealCells;
     if (staysReal && (realism == Realism::RealWeights || !isWeight(input))) continue;
     const std::vector<Cell> real = std::move(*input.values);
     imitate(input, real);
+    // The ends of the range would be two of the user's token ids.
+    if (!isFloat(input.type.dtype) && input.range && input.range->first >= 0 && input.range->second > kMaxKeptIntegers)
+      input.range = {0, std::exp2(std::floor(std::log2(input.range->second)))};
   }
   return graph;
 }
@@ -69,7 +70,7 @@ std::optional<Graph> asSequence(const std::deque<WatchedCall>& calls, Realism re
 
 }  // namespace
 
-std::vector<Graph> portableGraphs(const std::deque<WatchedCall>& calls, bool keepsWeights) {
+std::vector<Graph> portableGraphs(const std::deque<WatchedCall>& calls, Realism most) {
   const WatchedCall& call = calls.back();
   if (!call.trace || call.trace->nodes.empty()) return {};
   std::vector<Graph> graphs;
@@ -78,7 +79,7 @@ std::vector<Graph> portableGraphs(const std::deque<WatchedCall>& calls, bool kee
     removeUnusedDeclarations(graph);
     if (texts.insert(printGraph(graph)).second) graphs.push_back(std::move(graph));
   };
-  for (const Realism realism : {Realism::Seeded, keepsWeights ? Realism::RealWeights : Realism::RealInputs}) {
+  for (const Realism realism : {Realism::Seeded, std::min(most, Realism::FewIntegers), most}) {
     const Graph graph = withValues(call, realism);
     if (call.isBackward()) add(withoutCotangents(graph, call.event["cotangents"].size()));
     add(graph);

@@ -6,8 +6,11 @@
 
 namespace tensift {
 
+// Which of the script's own values a graph holds. It has seeded look-alikes for the others.
+enum class Realism { Seeded, FewIntegers, RealInputs, RealWeights };
+
 // The graphs that may fail as the last of these calls did, the plainest first. The others are earlier calls of the same
-// compiled function. Weights keep their real values only on request.
-std::vector<Graph> portableGraphs(const std::deque<WatchedCall>& calls, bool keepsWeights);
+// compiled function.
+std::vector<Graph> portableGraphs(const std::deque<WatchedCall>& calls, Realism most);
 
 }  // namespace tensift

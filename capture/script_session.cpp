@@ -116,7 +116,7 @@ class Session {
   void collect(const std::deque<WatchedCall>& calls) {
     const Json& event = calls.back().event;
     if (!collected_.insert(dumpJson(event["trace"].value("operators", Json()))).second) return;
-    if (const std::vector<Graph> graphs = portableGraphs(calls, false); !graphs.empty())
+    if (const std::vector<Graph> graphs = portableGraphs(calls, Realism::Seeded); !graphs.empty())
       reply_["calls"].push_back({{"graph", printGraph(graphs.front())}, {"source", event.at("source")}});
   }
 
@@ -234,8 +234,12 @@ class Session {
     if (judgement.isPythonValue) reply_["gap"] = "a graph holds no Python values";
     if (judgement.order > 1) reply_["gap"] = "a graph has no double backward";
     if (!request_.at("graphs") || judgement.isPythonValue || judgement.order > 1) return;
-    for (const Graph& graph : portableGraphs(caller.calls, request_.at("weights")))
-      reply_["graphs"].push_back(printGraph(graph));
+    // What comes from files or a command line is the user's data. Any other value follows from the script's text.
+    const bool mayBeData = reply_.contains("files") || !orders_.at("arguments").empty();
+    const Realism most = request_.at("weights") ? Realism::RealWeights
+                         : mayBeData            ? Realism::Seeded
+                                                : Realism::RealInputs;
+    for (const Graph& graph : portableGraphs(caller.calls, most)) reply_["graphs"].push_back(printGraph(graph));
   }
 
   void castLastNet() {

@@ -163,7 +163,7 @@ const std::vector<OptionRow> kOptions{
      }},
     {"allow-env", "A,B,C", "let the script see these environment variables too", false,
      [](Options& o, Text v) { addWords(o.passedVariables, v); }},
-    {"keep-weights", "", "let the repro hold a model's real weights, if the bug needs them", false,
+    {"keep-weights", "", "let the repro hold real weights and data, if the bug needs them", false,
      [](Options& o, Text) { o.keepsWeights = true; }},
     {"versions", "A,B,C", "also try these PyTorch releases, for the first bad and the first fixed one", false,
      [](Options& o, Text v) { o.versions = parseReleases(v); }},

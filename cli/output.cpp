@@ -258,7 +258,9 @@ void printBug(const Bug& bug, const Workdir& workdir, const std::vector<std::str
   if (bug.program.script() == nullptr) printField("graph", shown(files.graph));
   printField("repro", shown(files.repro) +
                           (bug.repro.fails == false ? " (it did not fail by itself in a fresh interpreter)" : ""));
-  printField("report", shown(files.report));
+  printField("report",
+             shown(files.report) + (bug.program.isPrivate() ? " (without the script, which may be private)" : ""));
+  if (fs::exists(files.privateScript)) printField("private", shown(files.privateScript) + " has your own names");
   if (!bug.otherPrograms.empty())
     printField("also", fmt::format("{}, as also-*.graph beside these",
                                    countOf(bug.otherPrograms.size(), "other minimal program")));

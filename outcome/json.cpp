@@ -188,7 +188,9 @@ void to_json(Json& json, const Script& script) {
   json.update({{"constructs", script.constructs},
                {"operators", script.operators},
                {"uses", script.uses},
-               {"data", script.data}});
+               {"data", script.data},
+               {"private", script.isPrivate},
+               {"private_source", script.privateSource}});
 }
 
 void from_json(const Json& json, Script& script) {
@@ -197,6 +199,8 @@ void from_json(const Json& json, Script& script) {
   script.operators = json.value("operators", script.operators);
   script.uses = json.value("uses", script.uses);
   script.data = json.value("data", script.data);
+  script.isPrivate = json.value("private", false);
+  script.privateSource = json.value("private_source", "");
 }
 
 void to_json(Json& json, const Program& program) {

@@ -18,7 +18,8 @@ std::string operatorsOf(const Bug& bug) {
 
 std::string junitReport(std::string_view suite, const std::vector<JunitCase>& cases, double seconds) {
   Json rows = Json::array();
-  for (const auto& [bug, result, reason] : cases) {
+  for (const auto& [stored, result, reason] : cases) {
+    const Bug bug = publicFormOf(stored);
     const bool hasFailed = result == JunitCase::Result::Failed;
     rows.push_back({{"target", bug.target.name},
                     {"name", fmt::format("{} {} {}", bug.id, bug.outcome.label(), operatorsOf(bug))},

@@ -44,6 +44,30 @@ std::string withoutPrivatePaths(const std::string& text) {
   return result;
 }
 
+Bug publicFormOf(Bug bug) {
+  // As python/tensift/reduce/repro.py writes them.
+  static const boost::regex kFolder(R"(^(sys\.path\.insert\(0, |os\.chdir\()(os\.path\.expanduser\()?["'][~/].*$)",
+                                    boost::regex::perl | boost::regex::no_mod_s);
+  static const boost::regex kOrigin(R"(^__file__ = .*$)", boost::regex::perl | boost::regex::no_mod_s);
+  bug.repro.source =
+      boost::regex_replace(bug.repro.source, kFolder, R"($1"."\)  # the folder of the files that it needs)");
+  bug.repro.source = boost::regex_replace(bug.repro.source, kOrigin, "");
+  const Script* script = bug.program.script();
+  if (script == nullptr) return bug;
+  const bool isPrivate = script->isPrivate;
+  bug.program = Script{.source = isPrivate ? "# The script is private.\n" : script->source,
+                       .constructs = script->constructs,
+                       .operators = isPrivate ? std::vector<std::string>() : script->operators,
+                       .isPrivate = isPrivate};
+  if (!isPrivate) return bug;
+  bug.repro.source.clear();
+  Outcome& outcome = bug.outcome;
+  if (outcome.failure) outcome.failure->message = outcome.failure->trace = "";
+  if (outcome.mismatch) outcome.mismatch = Mismatch{outcome.mismatch->kind};
+  outcome.message = outcome.failure ? describe(*outcome.failure) : "eager and compiled differ";
+  return bug;
+}
+
 std::string fromHome(const std::string& path) {
   const char* home = std::getenv("HOME");
   return home != nullptr && path.starts_with(std::string(home) + "/") && *home != '\0'

@@ -31,6 +31,8 @@ struct Repro {
   std::optional<bool> fails{};
   // For a wrong result of eager: against eager on contiguous operands, with no compiler.
   bool comparesLayouts = false;
+  // For a bug of eager that plain PyTorch has survived.
+  bool callsTensift = false;
 };
 
 // The campaign that found a bug.

@@ -157,13 +157,14 @@ bool hasNarrowCure(const Finding& finding) {
 }
 
 bool contains(const Program& program, const Finding& minimal) {
+  const std::vector<Node> nodes = allNodesOf(program.graph());
   const auto isThere = [&](const Node& wanted) {
     return std::ranges::count(minimal.bisection.bystanders, operatorOf(wanted)) > 0 ||
-           std::ranges::any_of(program.graph().nodes, [&](const Node& node) {
+           std::ranges::any_of(nodes, [&](const Node& node) {
              return operatorOf(node) == operatorOf(wanted) && flagsOf(node) == flagsOf(wanted);
            });
   };
-  return !minimal.program.graph().nodes.empty() && std::ranges::all_of(minimal.program.graph().nodes, isThere) &&
+  return !minimal.program.graph().nodes.empty() && std::ranges::all_of(allNodesOf(minimal.program.graph()), isThere) &&
          std::ranges::includes(edgeValuesOf(program.graph()), edgeValuesOf(minimal.program.graph()));
 }
 

@@ -50,7 +50,9 @@ void Exchange::publish(const Store& store, bool withAll) {
     if (!fs::exists(own / kRecords / name)) writeFile(own / kRecords / name, text);
   };
   for (const Case& one : store.cases()) {
-    if (withAll || one.hitsByOrigin.contains(store.origin())) put("case", one);
+    // A user's script comes with their names, folders and arguments, and other machines could not run it.
+    const bool isUsers = one.program.script() != nullptr && !one.program.script()->directory.empty();
+    if (!isUsers && (withAll || one.hitsByOrigin.contains(store.origin()))) put("case", one);
   }
   for (const CampaignRecord& campaign : store.campaigns()) {
     if (campaign.origin == store.origin()) put("campaign", campaign);

@@ -42,7 +42,7 @@ Ranking rankingOf(const Finding& bug) {
   if (isRegression(bug.bisection))
     return {Priority::High, harm + " on ordinary inputs, new in " + bug.bisection.firstBad()};
   // It says nothing about the compiler, and is mostly met through an odd layout or an `out`.
-  if (bug.outcome.stage() == kEagerStage) return {Priority::Normal, harm + " in eager"};
+  if (bug.outcome.stage() == kEagerStage) return {Priority::Low, harm + " in eager"};
   return {priority, harm + " on ordinary inputs"};
 }
 

@@ -31,6 +31,7 @@ void forEachField(auto& finding, const auto& visit) {
   visit("repro_allows_rejection", finding.repro.allowsRejection);
   visit("repro_fails", finding.repro.fails);
   visit("repro_compares_layouts", finding.repro.comparesLayouts);
+  visit("repro_calls_tensift", finding.repro.callsTensift);
   visit("collect_env", finding.collectedEnvironment);
   visit("provenance", finding.provenance);
   visit("source", finding.source);

@@ -34,8 +34,8 @@ std::string timeNow() {
 }
 
 auto orderOf(const Bug& bug) {
-  return std::tuple(statusOf(bug), bug.source.empty(), rankingOf(bug).priority, bug.outcome.rank(),
-                    bug.outcome.stage() == kEagerStage);
+  return std::tuple(statusOf(bug), bug.source.empty(), rankingOf(bug).priority, bug.outcome.stage() == kEagerStage,
+                    bug.outcome.rank());
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ struct BugFiles {
   fs::path report = folder / "report.md";
   // Takes the new version of a file that the user has edited.
   fs::path latest = folder / "latest";
+  // The minimal script with the user's own names.
+  fs::path privateScript = folder / "private.py";
   // What the user has given a script on its command line.
   fs::path arguments = folder / "arguments.json";
 };

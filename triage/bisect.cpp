@@ -47,14 +47,14 @@ class Search {
   explicit Search(Experiment& experiment)
       : experiment_(experiment), outcome_(experiment.finding.outcome), ladder_(ladderOf(experiment)) {}
 
-  Bisection run() {
+  Bisection run(bool isForReport) {
     const auto stage = std::ranges::find_if(ladder_.stages, std::bind_front(&Search::isAtFault, this));
     if (stage != ladder_.stages.end()) {
       std::tie(found_.stage, found_.workaround) = std::tie(stage->name, stage->workaround);
       findCulprit(*stage, {stage->ending}, SIZE_MAX);
     }
     const auto late = std::ranges::find_if(ladder_.stages, &Ladder::Stage::actsLate);
-    if (!isHang(experiment_) && outcome_.stage() != kEagerStage) findRemedy(stage >= late);
+    if (isForReport && !isHang(experiment_) && outcome_.stage() != kEagerStage) findRemedy(stage >= late);
     for (const Ladder::Stage& earlier : ladder_.stages | std::views::filter(&Ladder::Stage::actsLate)) {
       const bool isOpen = found_.culprit.empty() && (found_.stage.empty() || found_.stage == earlier.name);
       if (isOpen && outcome_.mismatch) findCulprit(earlier, {}, kMaxStepsWithKernels);
@@ -62,7 +62,7 @@ class Search {
     if (found_.stage.empty()) found_.stage = ladder_.lastStage.empty() ? outcome_.stage() : ladder_.lastStage;
     if (found_.stage.empty()) found_.stage = kCompiledStage;
     if (outcome_.blame) found_.culprit = outcome_.blame->rewrite;
-    ablate();
+    if (isForReport) ablate();
     found_.bystanders = bystandersOf(experiment_);
     return found_;
   }
@@ -173,7 +173,7 @@ std::vector<std::string> bystandersOf(Experiment& experiment) {
   return names;
 }
 
-Bisection bisect(Experiment& experiment) { return Search(experiment).run(); }
+Bisection bisect(Experiment& experiment, bool isForReport) { return Search(experiment).run(isForReport); }
 
 std::string workaroundFor(Executor& executor, const Script& script, const Finding& minimal) {
   const auto cures = [&](const Intervention& change) {

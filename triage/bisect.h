@@ -11,8 +11,8 @@ const Interventions& cheapestInterventions(Experiment& experiment);
 // The operators that two unrelated ones can replace, with the failure as plain as before.
 std::vector<std::string> bystandersOf(Experiment& experiment);
 
-// All but the releases.
-Bisection bisect(Experiment& experiment);
+// All but the releases. Only a report needs the ablation and a workaround.
+Bisection bisect(Experiment& experiment, bool isForReport = true);
 
 // The narrowest change with which a user's own script shows no bug: the option that cures its minimal graph, or one
 // function left to eager. Empty if there is none.

@@ -41,7 +41,8 @@ class Executor {
   // In Python. Empty if the compiler has no such option.
   virtual std::string defaultOf(const std::string& /*option*/) { return ""; }
   // Fills in the repro and the environment of a report. The finding's earlier forms come largest first.
-  virtual void prepareReport(Finding& /*finding*/, const std::vector<Finding>& /*earlierForms*/) {}
+  virtual void prepareReport(Finding& /*finding*/, const std::vector<Finding>& /*earlierForms*/,
+                             ReproSetting /*setting*/) {}
 };
 
 using ExecutorFor = std::function<Executor&(const TargetSpec&)>;

@@ -34,9 +34,15 @@ SourceMap sourceAfterRenaming(const Finding& finding, const Graph& renamed) {
   return source;
 }
 
-// A captured graph gives up the user's names, and a script gets what it is compared and retested by.
+// A user's program gives up their names, and a script gets what it is compared and retested by.
 void polish(Experiment& experiment, bool isCaptured) {
   Finding& finding = experiment.finding;
+  if (finding.program.isPrivate() && finding.target.isSandboxed) {
+    const Program neutral = publicFormOf(*finding.program.script(), finding.target);
+    const Outcome outcome = experiment.run(experiment.trialOf(neutral, {})).outcome;
+    if (isSameFailure(outcome, finding.outcome))
+      std::tie(finding.program, finding.outcome) = std::tie(neutral, outcome);
+  }
   if (finding.program.script() != nullptr) {
     Script script = *finding.program.script();
     script.uses = callPythonTool("reduce.uses.uses_of", {{"source", script.source}});
@@ -117,6 +123,9 @@ bool Investigation::showsOnce(const Program& program) {
 void Investigation::confirm() {
   listener_.onActivity("confirming a " + case_.outcome.label());
   const bool isFirstTurn = case_.next == Step::Confirm;
+  case_.environment = executor_.environment();
+  // Where its failure or its program already says which bug it is, that costs no compile.
+  if (isFirstTurn && !occasion_.isAskedFor && joinsStoredBug()) return;
   if (isFirstTurn && !isRegression(case_.program, case_.outcome)) {
     listener_.onNoRegression();
     return drop();
@@ -138,7 +147,6 @@ void Investigation::confirm() {
   case_.pack.reset();
   case_.misses += shows ? 0 : 1;
   case_.repeatRate = 1.0 / (1 + case_.misses);
-  case_.environment = executor_.environment();
   case_.next = !shows ? Step::Retry : occasion_.isAskedFor ? Step::Reduce : Step::Attribute;
   save();
 }
@@ -167,7 +175,7 @@ bool Investigation::isExplainedBy(const Finding& minimal, const Cause& cause) {
                               contains(case_.program, minimal);
   if (!hasItsOperator && !areOne(cause, causeOf(guess))) return false;
   if (cure.empty() || namesItsCause(case_.outcome)) return true;
-  if (std::ranges::count(case_.without, cure) > 0) return false;
+  if (case_.next < Step::Attribute || std::ranges::count(case_.without, cure) > 0) return false;
   const Interventions cured = experiment_.otherCures() + Intervention{Intervention::Kind::Skip, cure};
   if (experiment_.isCuredBy(cured)) return true;
   if (hasItsOperator && !experiment_.cheapest && experiment_.failsWith(cured)) case_.without.push_back(cure);
@@ -190,12 +198,18 @@ bool Investigation::joinsStoredBug() {
   const auto found = tensift::attribute(store_.bugsLike(case_.outcome), case_, [&](const Bug& match, const Bug& entry) {
     return rankingOf(case_).priority >= rankingOf(entry).priority && isExplainedBy(match, match.cause);
   });
-  if (found) case_.sameAs = found->entry.id;
-  return found.has_value();
+  if (!found) return false;
+  case_.signature = signatureOf(case_);
+  case_.pack.reset();
+  store_.atomically([&] { countedUnder_ = join(store_, case_, found->entry.id); });
+  case_.next = Step::Done;
+  return true;
 }
 
 // The known bug's own program is minimal already.
 bool Investigation::becomesKnownBug() {
+  // So is a generated script that has been cut back to the constructs of one.
+  case_.reduced = case_.program.script() != nullptr && causeOf(case_).known != nullptr;
   for (const KnownBug* known : knownBugsLike(case_)) {
     if (known->program.script() != nullptr || !case_.source.empty()) continue;
     const Finding minimal = asFinding(*known, case_);
@@ -232,10 +246,10 @@ void Investigation::attribute() {
     case_.bisection.bystanders = bystandersOf(experiment_);
     joinsStoredBug();
   }
+  if (case_.next == Step::Done) return;
   case_.signature = signatureOf(case_);
-  case_.next = !case_.sameAs.empty() ? Step::Done : case_.reduced ? Step::Explain : Step::Reduce;
-  if (case_.sameAs.empty()) return save();
-  store_.atomically([&] { countedUnder_ = join(store_, case_, case_.sameAs); });
+  case_.next = case_.reduced ? Step::Explain : Step::Reduce;
+  save();
 }
 
 void Investigation::measureRepeatRate() {
@@ -289,7 +303,9 @@ void Investigation::minimize() {
 void Investigation::explain() {
   const bool isThorough = !occasion_.sharesTime || !isHang(case_);
   listener_.onActivity("bisecting a " + case_.outcome.label());
-  if (isThorough) case_.bisection = bisect(experiment_);
+  // Nobody is going to file a known bug.
+  const bool isKnown = occasion_.sharesTime && causeOf(case_).known != nullptr;
+  if (isThorough) case_.bisection = bisect(experiment_, !isKnown);
   if (const KnownBug* known = causeOf(case_).known;
       known != nullptr && isThorough && known->program.script() == nullptr)
     case_.isUnlikeKnown = !experiment_.run({known->program, {}, {.seeks = case_.outcome}}).outcome.isBug();
@@ -298,8 +314,9 @@ void Investigation::explain() {
   retestFixedTwins();
   const std::optional<Attribution> found = tensift::attribute(store_.bugsLike(case_.outcome), case_);
   if (isThorough && (!found || found->isGraver || occasion_.isAskedFor)) {
-    listener_.onActivity("running the repro in a fresh interpreter");
-    executor_.prepareReport(case_, forms_);
+    listener_.onActivity("running the repro");
+    const bool isMinor = isKnown || (occasion_.sharesTime && rankingOf(case_).priority == Priority::Low);
+    executor_.prepareReport(case_, forms_, isMinor ? ReproSetting::Warm : ReproSetting::Fresh);
   }
   case_.next = Step::Done;
   bool isEntry = false;

@@ -28,6 +28,18 @@ bool isOrdinary(const Graph& graph, const Trace& trace) {
   return edgeCaseIn(graph).empty() && std::ranges::none_of(trace.values, isEmpty);
 }
 
+bool isFinite(const Trace& trace) {
+  return std::ranges::all_of(trace.values, [](const auto& value) { return value.second.isFinite(); });
+}
+
+// All that is known of a script's values is where they are wrong.
+bool isFiniteInEager(const Outcome& outcome) {
+  const auto isNumber = [](const std::string& text) {
+    return text.find("nan") == std::string::npos && text.find("inf") == std::string::npos;
+  };
+  return !outcome.mismatch || std::ranges::all_of(outcome.mismatch->excerpt.eager, isNumber);
+}
+
 std::pair<Shape, Shape> wrongElementOf(const Outcome& outcome) {
   if (!outcome.mismatch || outcome.mismatch->excerpt.wrong.empty()) return {};
   const Excerpt& excerpt = outcome.mismatch->excerpt;
@@ -110,19 +122,21 @@ class Reduction {
 
   void searchGraph(Extent extent) {
     const Outcome& original = original_.outcome;
-    const Trace start = experiment_.executor.trace(finding_.program.graph(), false);
+    const bool valuesMatter = dependsOnValues(original) || original.blame || original.stage() == kEagerStage;
+    const Trace start = experiment_.executor.trace(finding_.program.graph(), valuesMatter);
     const std::string answer = eagersAnswer(start);
     const bool staysOrdinary = isOrdinary(finding_.program.graph(), start);
+    const bool staysFinite = staysOrdinary && isFinite(start);
     // The target's PyTorch may accept what the bundled LibTorch does not. Then only the target can sift candidates.
     const bool oracleDissents = !answer.empty() && !original.eagerRejects && original.stage() != kEagerStage;
     Subject subject;
     subject.extent = extent;
-    subject.valuesMatter = dependsOnValues(original) || original.blame || original.stage() == kEagerStage;
+    subject.valuesMatter = valuesMatter;
     subject.evaluate = [&](const Graph& candidate) -> std::optional<Values> {
       if (isStopped_) return std::nullopt;
       Trace trace = experiment_.executor.trace(candidate, subject.valuesMatter);
       // It would rank lower, and might be another bug.
-      if (staysOrdinary && !isOrdinary(candidate, trace)) return std::nullopt;
+      if ((staysOrdinary && !isOrdinary(candidate, trace)) || (staysFinite && !isFinite(trace))) return std::nullopt;
       return oracleDissents || eagersAnswer(trace) == answer ? std::optional(std::move(trace.values)) : std::nullopt;
     };
     subject.stillFails = std::bind_front(&Reduction::stillFails, this);
@@ -194,6 +208,7 @@ class Reduction {
     }
     return outcome.verdict == original.verdict && outcome.eagerRejects == original.eagerRejects &&
            (!outcome.isFaint() || finding_.outcome.isFaint()) && outcome.isAsPlainAs(original) &&
+           (isFiniteInEager(outcome) || !isFiniteInEager(finding_.outcome)) &&
            capture.errorsInEager <= errorsInEager_ &&
            !(mustPassWith_ && experiment_.run({candidate, {*mustPassWith_}, trial_.limits}).outcome.isBug()) &&
            hooks_.counts(candidate, outcome);

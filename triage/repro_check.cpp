@@ -8,6 +8,8 @@
 #include "outcome/json.h"
 #include "reports/repro/checks.h"
 #include "reports/repro/repro.h"
+#include "support/interrupt.h"
+#include "worker/process.h"
 #include "worker/python_tools.h"
 
 namespace tensift {
@@ -20,9 +22,25 @@ bool showsTheBug(const ReproRun& run, const Outcome& outcome) {
   return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;
 }
 
+// A graph only computes, so its repro needs no sandbox.
+ReproRun runInOwnPython(const PythonProgram& program) {
+  const ScratchFolder scratch;
+  writeFile(scratch.path() / "repro.py", program.source);
+  for (const auto& [name, content] : program.dataFiles) writeFile(scratch.path() / name, content);
+  Process python({{ownPython(), "-I", scratch.path() / "repro.py"}, {}, scratch.path() / "log", true});
+  while (!python.hasEnded()) {
+    if (interruptRequested()) throw Interrupted();
+    python.receive(std::chrono::milliseconds(20));
+  }
+  const bool wasKilled = !python.succeeded() && python.death().type.starts_with("SIG");
+  return {python.succeeded() ? 0 : wasKilled ? -1 : 1, readFile(scratch.path() / "log")};
+}
+
 bool fails(SupervisedTarget& target, const Finding& bug, ReproSetting setting) {
   for (int attempt = 0; attempt < (bug.outcome.isDeath() ? kTriesOfAFlakyBug : bug.tries()); ++attempt) {
-    if (showsTheBug(runRepro(target, reproScript(bug), setting), bug.outcome)) return true;
+    const PythonProgram repro = reproScript(bug);
+    const ReproRun run = bug.target.can().runsInPython ? runRepro(target, repro, setting) : runInOwnPython(repro);
+    if (showsTheBug(run, bug.outcome)) return true;
   }
   return false;
 }
@@ -43,7 +61,7 @@ std::vector<std::string> threadsFor(SupervisedTarget& target, const Finding& bug
   return {fmt::format("torch.set_num_threads({})", threads)};
 }
 
-Repro chooseForScript(SupervisedTarget& target, Finding bug) {
+Repro chooseForScript(SupervisedTarget& target, Finding bug, ReproSetting setting) {
   const Capture capture = failingRun(target, bug, {});
   if (!capture.outcome.isBug()) return {.fails = false};
   bug.outcome = capture.outcome;
@@ -73,45 +91,53 @@ Repro chooseForScript(SupervisedTarget& target, Finding bug) {
     const bool isSound =
         bug.outcome.stage() == kEagerStage || capture.call.at("is_higher_order") ||
         !showsTheBug(runRepro(target, reproScript(bug), ReproSetting::WarmWithoutCompiler), bug.outcome);
-    if (isSound && fails(target, bug, ReproSetting::Fresh)) return {.source = source, .fails = true};
+    if (isSound && fails(target, bug, setting)) return {.source = source, .fails = true};
   }
   return {.source = unchecked, .fails = false};
 }
 
-Repro chooseForGraph(SupervisedTarget& target, Finding bug) {
-  // Any other repro calls tensift or needs no compiler, and that of a hang would wait for minutes.
-  if (!bug.target.can().runsInPython || bug.outcome.verdict == Verdict::Timeout) return {};
-  const bool isRejected = target.trace(bug.program.graph(), false).failure.has_value();
-  if (bug.outcome.mismatch && bug.outcome.mismatch->eagerAtFault) {
-    bug.repro = {.fails = true, .comparesLayouts = true};
-    if (fails(target, bug, ReproSetting::Fresh)) return bug.repro;
+Repro chooseForGraph(SupervisedTarget& target, Finding bug, ReproSetting setting) {
+  const bool isInEager = bug.outcome.stage() == kEagerStage;
+  // Any other repro calls tensift, and that of a hang would wait for minutes.
+  if ((!bug.target.can().runsInPython && (!isInEager || !programToFile(bug).empty())) ||
+      bug.outcome.verdict == Verdict::Timeout)
+    return {};
+  for (const bool isFlat : {true, false}) {
+    bug.repro = {.isFlat = isFlat, .fails = true, .comparesLayouts = bug.outcome.mismatch.has_value()};
+    if (isInEager && fails(target, bug, setting)) return bug.repro;
   }
+  if (!bug.target.can().runsInPython) return {.isFlat = true, .callsTensift = true};
+  const bool isRejected = target.trace(bug.program.graph(), false).failure.has_value();
   std::set<std::string> tried;
   for (const auto& [drawsInputs, isFlat] : {std::pair{true, true}, {false, true}, {false, false}}) {
     bug.repro = {.drawsInputs = drawsInputs, .isFlat = isFlat, .allowsRejection = isRejected, .fails = true};
     if (!tried.insert(reproScript(bug).source).second) continue;
     // Drawn inputs often miss the bug, which a warm interpreter tells sooner.
-    const bool isLikely = !drawsInputs || !bug.outcome.mismatch || fails(target, bug, ReproSetting::Warm);
-    if (isLikely && fails(target, bug, ReproSetting::Fresh)) return bug.repro;
+    const bool isLikely = !drawsInputs || !bug.outcome.mismatch || setting == ReproSetting::Warm ||
+                          fails(target, bug, ReproSetting::Warm);
+    if (isLikely && fails(target, bug, setting)) return bug.repro;
   }
   return {.fails = false};
 }
 
-Repro chooseFor(SupervisedTarget& target, const Finding& bug) {
-  return bug.program.script() != nullptr ? chooseForScript(target, bug) : chooseForGraph(target, bug);
+Repro chooseFor(SupervisedTarget& target, const Finding& bug, ReproSetting setting) {
+  return bug.program.script() != nullptr ? chooseForScript(target, bug, setting) : chooseForGraph(target, bug, setting);
 }
 
 }  // namespace
 
-Repro chooseRepro(SupervisedTarget& target, const Finding& bug, const std::vector<Finding>& earlierForms) {
-  Repro own = chooseFor(target, bug);
+Repro chooseRepro(SupervisedTarget& target, const Finding& bug, const std::vector<Finding>& earlierForms,
+                  ReproSetting setting) {
+  Repro own = chooseFor(target, bug, setting);
   if (own.fails != false) return own;
   // The last of them is the bug itself. Each try costs an interpreter, so the steps back grow.
   for (size_t index = earlierForms.size() - std::min<size_t>(earlierForms.size(), 1), step = 1; index > 0; step *= 3) {
     index -= std::min(step, index);
     Finding larger = earlierForms[index];
     larger.environment = bug.environment;
-    larger.repro = chooseFor(target, larger);
+    if (larger.program.isPrivate() && !target.spec().isSandboxed) continue;
+    if (larger.program.isPrivate()) larger.program = publicFormOf(*larger.program.script(), target.spec());
+    larger.repro = chooseFor(target, larger, setting);
     const PythonProgram program = reproScript(larger);
     if (larger.repro.fails != true || !program.dataFiles.empty()) continue;
     // Without its first line, the summary.

@@ -53,6 +53,8 @@ TargetSpec ScriptJudge::targetOfCall() const {
 Finding ScriptJudge::asScript() const {
   Script script = script_;
   script.operators = capture_.operators;
+  // A generated script comes from no folder.
+  script.isPrivate = !script.directory.empty();
   return {.target = targetOfCall(), .program = script, .outcome = capture_.outcome};
 }
 

@@ -55,7 +55,7 @@ void Triage::queue(Case one, bool isFresh, const std::string& key, const OnNewBu
   Occasion occasion = usual_;
   occasion.isFresh = isFresh;
   const auto explains = [&](const Bug& bug) {
-    return bug.reduced && (namesItsCause(bug.outcome) || contains(one.program, bug));
+    return bug.reduced && !namesItsCause(bug.outcome) && contains(one.program, bug);
   };
   const bool isLikelyRepeat = usual_.sharesTime && std::ranges::any_of(store_.bugsLike(one.outcome), explains);
   waiting_.push_back(

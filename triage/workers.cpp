@@ -119,8 +119,10 @@ std::string WorkerExecutor::defaultOf(const std::string& option) {
   return value.is_null() ? "" : value.get<std::string>();
 }
 
-void WorkerExecutor::prepareReport(Finding& finding, const std::vector<Finding>& earlierForms) {
-  finding.repro = chooseRepro(first_, finding, earlierForms);
+void WorkerExecutor::prepareReport(Finding& finding, const std::vector<Finding>& earlierForms, ReproSetting setting) {
+  finding.repro = chooseRepro(first_, finding, earlierForms, setting);
+  // Only a fresh interpreter shows that for certain.
+  if (setting != ReproSetting::Fresh && finding.repro.fails == true) finding.repro.fails.reset();
   if (spec().can().runsInPython && collectedEnvironment_.empty())
     collectedEnvironment_ = first_.callPython("capture.services.collect_environment");
   finding.collectedEnvironment = collectedEnvironment_;

@@ -23,7 +23,7 @@ class WorkerExecutor : public Executor {
   void refresh() override;
   bool isPatched() override;
   std::string defaultOf(const std::string& option) override;
-  void prepareReport(Finding& finding, const std::vector<Finding>& earlierForms) override;
+  void prepareReport(Finding& finding, const std::vector<Finding>& earlierForms, ReproSetting setting) override;
 
  private:
   size_t jobsFor(const Trial& trial) const;

@@ -12,12 +12,11 @@
 #include "fuzz/schedule/candidate_source.h"
 #include "fuzz/schedule/decomposition_precheck.h"
 #include "fuzz/schedule/generator_scheduler.h"
+#include "fuzz/schedule/open_bugs.h"
 #include "fuzz/schedule/packing.h"
 #include "fuzz/schedule/stage_scheduler.h"
 #include "graph/ops/catalogue.h"
 #include "graph/text/text.h"
-#include "store/bug_status.h"
-#include "store/causes.h"
 #include "store/priority.h"
 #include "targets/target_kind.h"
 
@@ -36,10 +35,6 @@ constexpr double kYieldOfCoverage = 0.1;
 constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
 constexpr size_t kPrecheckedAtOnce = 200;
 constexpr size_t kPartsKeptOfPack = 3;
-
-// With them, the repeats of stored bugs do not come, and what lies behind those does. The other rounds find further
-// bugs in the steps that the cures skip.
-constexpr double kShareWithCures = 0.5;
 
 constexpr double kSecondsOfScripts = 15;
 constexpr uint64_t kScriptsInRound = 200;
@@ -97,6 +92,11 @@ class BatchJob : public Job {
     std::ranges::move(source_.take(generator, operators, std::bind_front(&BatchJob::precheck, this)),
                       std::back_inserter(candidates));
     const bool hasFailed = candidates.size() == seeds;
+    const OpenBugs open(store_, plan_.target, random_);
+    const std::vector<std::string>& cures = open.cures();
+    candidates.erase(std::remove_if(candidates.begin() + static_cast<ptrdiff_t>(seeds), candidates.end(),
+                                    [&](const Candidate& one) { return open.turnsAway(one.graph, random_); }),
+                     candidates.end());
     if (candidates.size() > runsLeft()) {
       for (size_t i = seeds; i < runsLeft(); ++i)
         std::swap(candidates[i], candidates[random_.between(i, std::ssize(candidates) - 1)]);
@@ -113,7 +113,6 @@ class BatchJob : public Job {
              source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
-    const std::vector<std::string> cures = random_.chance(kShareWithCures) ? storedCures() : std::vector<std::string>();
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
@@ -131,15 +130,6 @@ class BatchJob : public Job {
     if (hasFailed) return scheduler_.noteFailure(generator);
     scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));
     roundSize_ = std::min(roundSize_ * 3 / 2, kFullRound);
-  }
-
-  std::vector<std::string> storedCures() const {
-    std::set<std::string> cures;
-    for (const Bug& bug : store_.entries()) {
-      const bool isOpen = bug.target.compiler() == plan_.target.compiler() && statusOf(bug) != BugStatus::Fixed;
-      if (isOpen && hasNarrowCure(bug)) cures.insert(bug.bisection.cure);
-    }
-    return {cures.begin(), cures.end()};
   }
 
   // A new bug is known only once triage has come to it.

@@ -10,7 +10,7 @@ namespace {
 constexpr int kMaxFailedStarts = 3;
 // Triage gets this share of a slow target's time. Since most bugs come early, it may take that of the coming minutes
 // ahead, and in any case enough for a campaign's first bugs.
-constexpr double kTriageShare = 0.23;
+constexpr double kTriageShare = 0.24;
 constexpr double kSecondsTakenAhead = 600;
 constexpr double kLeastTriageSeconds = 90;
 // Where findings come faster than that share can take them, further ones would only lengthen the queue.

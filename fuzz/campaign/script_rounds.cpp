@@ -1,9 +1,9 @@
 #include "fuzz/campaign/script_rounds.h"
 
+#include "fuzz/schedule/open_bugs.h"
 #include "oracle/judge/tolerances.h"
 #include "outcome/json.h"
 #include "outcome/refusals.h"
-#include "store/bug_status.h"
 #include "targets/worker_process.h"
 #include "worker/sandbox.h"
 
@@ -12,8 +12,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// That a script may have all the constructs of an open bug. Another bug may need them too, so it is never zero.
-constexpr double kChanceOfRepeat = 0.1;
 constexpr std::chrono::seconds kTimeToCutBack(20);
 
 Script scriptOf(const Json& form) { return {.source = form.at("source"), .constructs = form.at("constructs")}; }
@@ -25,12 +23,8 @@ ScriptRounds::ScriptRounds(SupervisedTarget& runner, Workers& workers, const Sto
 
 void ScriptRounds::begin() {
   constructsOfBugs_ = constructsSubmitted_;
-  for (const Bug& bug : store_.bugs(Store::Detail::Light)) {
-    const Script* script = bug.program.script();
-    const bool isOpen = statusOf(bug) != BugStatus::Fixed &&
-                        (bug.listedUnder.empty() || statusOf(store_.findById(bug.entry())) != BugStatus::Fixed);
-    if (script != nullptr && bug.target.compiler() == runner_.spec().compiler() && isOpen)
-      constructsOfBugs_.insert(script->constructs);
+  for (const Bug& bug : openBugsOf(store_, runner_.spec())) {
+    if (const Script* script = bug.program.script()) constructsOfBugs_.insert(script->constructs);
   }
 }
 

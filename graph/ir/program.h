@@ -17,6 +17,7 @@ class Program {
   // Null for a graph.
   const Script* script() const { return std::get_if<Script>(&form_); }
 
+  bool isPrivate() const { return script() != nullptr && script()->isPrivate; }
   std::string text() const;
   // Equal for two graphs that differ only in names and seeds.
   std::string anonymousText() const;

@@ -21,6 +21,10 @@ struct Script {
   std::vector<std::string> uses{};
   // The files that its failing run has read, each with a digest.
   std::map<std::string, std::string> data{};
+  // It still has a user's own names and strings, so it stays out of reports and pages.
+  bool isPrivate = false;
+  // Once it has neutral ones: its source as it was before.
+  std::string privateSource{};
 };
 
 }  // namespace tensift

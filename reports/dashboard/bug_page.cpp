@@ -86,7 +86,6 @@ std::string bugPage(const Bug& bug) {
   std::vector<std::string> files{"repro.py", "report.md"};
   if (bug.program.script() == nullptr) files.emplace_back("bug.program.graph()");
   std::ranges::copy(repro.dataFiles | std::views::keys, std::back_inserter(files));
-  std::erase(files, BugFiles{}.arguments);
   const std::string trace = bug.outcome.failure ? boost::trim_copy(bug.outcome.failure->trace) : "";
   return renderMarkup("bug.inja",
                       {{"id", bug.id},

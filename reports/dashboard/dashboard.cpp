@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "reports/markdown/bug_files.h"
+#include "reports/privacy.h"
 #include "support/embedded.h"
 #include "support/error.h"
 
@@ -12,10 +13,10 @@ namespace {
 constexpr std::string_view kIndex = "index.html";
 constexpr auto kAssets = std::to_array<std::string_view>({"dashboard.css", "dashboard.js"});
 
-std::map<std::string, std::string> pageAndFilesOf(const Bug& bug) {
+// Pages get published.
+std::map<std::string, std::string> pageAndFilesOf(const Bug& stored) {
+  const Bug bug = publicFormOf(stored);
   std::map<std::string, std::string> files = filesOf(bug);
-  // Pages get published.
-  files.erase(BugFiles{}.arguments);
   files.emplace(kIndex, bugPage(bug));
   return files;
 }

@@ -118,8 +118,8 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
     const std::array order{static_cast<int>(status),
                            static_cast<int>(ranking.priority),
                            bug.firstSeen < since ? 1 : 0,
-                           bug.outcome.rank(),
                            isInEager ? 1 : 0,
+                           bug.outcome.rank(),
                            rank};
     rows.push_back({{"id", bug.id},
                     {"standing", nameOf(status)},
@@ -144,7 +144,8 @@ std::string rowsOf(const std::vector<Bug>& bugs, const std::string& since) {
 }  // namespace
 
 std::string indexPage(const Store& store) {
-  const std::vector<Bug> bugs = store.entries();
+  std::vector<Bug> bugs = store.entries();
+  for (Bug& bug : bugs) bug = publicFormOf(std::move(bug));
   const std::vector<CampaignRecord> night = lastNightOf(store.campaigns());
   const std::string since = night.empty() ? "" : timeOf(night.front().started);
   Json campaigns = Json::array();

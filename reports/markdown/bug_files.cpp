@@ -106,6 +106,8 @@ std::map<std::string, std::string> filesOf(const Bug& bug) {
   PythonProgram repro = reproScript(bug);
   std::map<std::string, std::string> files = std::move(repro.dataFiles);
   if (bug.program.script() == nullptr) files[kNames.graph] = bug.program.text();
+  if (const Script* script = bug.program.script(); script != nullptr && !script->privateSource.empty())
+    files[kNames.privateScript] = script->privateSource;
   for (const std::string& program : bug.otherPrograms) files[fmt::format("also-{}.graph", bugId(program))] = program;
   files[kNames.repro] = std::move(repro.source);
   files[kNames.report] = markdownReport(bug);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "graph/ir/ordinary.h"
 #include "graph/text/text.h"
 #include "reports/markdown/markdown.h"
 #include "reports/privacy.h"
@@ -47,15 +48,35 @@ std::string asCode(std::string text) {
   return "`" + text + "`";
 }
 
+// What is special about a minimal graph's inputs: "a channels-last `out`". Empty if nothing is.
+std::string triggerOf(const Graph& graph) {
+  for (const Input& input : graph.inputs) {
+    const auto isOut = [&](const Node& node) {
+      const Arg* out = node.keyword("out");
+      return out != nullptr && out->is<Ref>() && out->as<Ref>()->name == input.name;
+    };
+    const std::string noun = std::ranges::any_of(graph.nodes, isOut) ? "`out`" : "input";
+    if (!input.shares.empty()) return "overlapping inputs";
+    if (!input.strides) continue;
+    if (std::ranges::count(*input.strides, 0) > 0) return "an expanded " + noun;
+    const bool isChannelsLast =
+        input.type.rank() >= 4 && (*input.strides)[1] == 1 && input.strides->back() == input.type.shape[1];
+    return (isChannelsLast ? "a channels-last " : "a non-contiguous ") + noun;
+  }
+  return edgeCaseIn(graph);
+}
+
 std::string titleOf(const Bug& bug) {
   const Outcome& outcome = bug.outcome;
   const std::vector<std::string> operators = bug.program.operators();
   std::string symptom = outcome.failure ? asText(printable(outcome.failure->type))
                                         : std::string(kSymptoms[static_cast<size_t>(outcome.mismatch->kind)]);
   if (operators.empty()) return symptom;
-  return fmt::format("{} for {}", symptom,
+  const std::string trigger = bug.reduced ? triggerOf(bug.program.graph()) : "";
+  return fmt::format("{} for {}{}", symptom,
                      asCode(fmt::format("{}{}", fmt::join(operators | std::views::take(kOperatorsInTitle), " → "),
-                                        operators.size() > kOperatorsInTitle ? " → ..." : "")));
+                                        operators.size() > kOperatorsInTitle ? " → ..." : "")),
+                     trigger.empty() ? "" : " with " + trigger);
 }
 
 std::string expectationOf(const Outcome& outcome, std::string_view compiler) {
@@ -98,7 +119,7 @@ std::string forThePublic(const std::string& text) { return boost::trim_copy(with
 Json textOrFalse(const std::string& text) { return text.empty() ? Json(false) : Json(text); }
 
 Json evidenceOf(const Outcome& outcome) {
-  if (!outcome.mismatch || !outcome.mismatch->evidence) return false;
+  if (!outcome.mismatch || !outcome.mismatch->evidence || outcome.mismatch->eagerAtFault) return false;
   const std::array<double, 3>& evidence = *outcome.mismatch->evidence;
   const double eager = evidence[0];
   const double compiled = evidence[1];
@@ -153,12 +174,13 @@ SplitReport splitReport(const std::string& report) {
   return {words == kRequestForWords ? "" : words, text.substr(0, start) + text.substr(below)};
 }
 
-std::string markdownReport(const Bug& bug, const std::string& ownWords) {
+std::string markdownReport(const Bug& stored, const std::string& ownWords) {
+  const Bug bug = publicFormOf(stored);
   const Outcome& outcome = bug.outcome;
   const Bisection& bisection = bug.bisection;
   const PythonProgram repro = reproScript(bug);
   const std::string trace = outcome.failure ? forThePublic(outcome.failure->trace) : "";
-  const std::string message = forThePublic(outcome.message);
+  const std::string message = forThePublic(messageOf(outcome));
   const std::string collected = forThePublic(bug.collectedEnvironment);
   const std::string graph = bug.program.script() != nullptr ? "" : printGraph(bug.program.graph());
   const std::string_view compiler = bug.target.kind().title;
@@ -176,6 +198,8 @@ std::string markdownReport(const Bug& bug, const std::string& ownWords) {
        {"repro_was_run", bug.repro.fails.has_value()},
        {"repro_fails", bug.repro.fails.value_or(true)},
        {"simulation", simulationOf(bug)},
+       {"is_fuzzed", bug.provenance.has_value()},
+       {"is_private", bug.program.isPrivate()},
        {"is_script", bug.program.script() != nullptr},
        {"data_files", textOrFalse(fmt::to_string(fmt::join(repro.dataFiles | std::views::keys, ", ")))},
        {"error", textOrFalse(trimmed(trace))},

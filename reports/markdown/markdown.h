@@ -5,7 +5,7 @@
 namespace tensift {
 
 // `ownWords` take the place of the request for them.
-std::string markdownReport(const Bug& bug, const std::string& ownWords = "");
+std::string markdownReport(const Bug& stored, const std::string& ownWords = "");
 
 // A report, taken apart into what the user has written in the place meant for it, and the rest as it was written.
 struct SplitReport {

@@ -15,13 +15,17 @@ bool survivesClone(const Input& input) {
 
 }  // namespace
 
-std::string flatCall(const Finding& bug, const std::string& function) {
+std::string flatCall(const Finding& bug, const std::string& function, Operands operands) {
   const Graph& graph = bug.program.graph();
   const PythonText python(graph);
   std::vector<std::string> arguments;
   arguments.reserve(graph.inputs.size());
   for (const Input& input : graph.inputs) {
-    arguments.push_back(python.variable(input.name) + (graph.mutates() && !input.isNumber ? ".clone()" : ""));
+    const bool isCloned = graph.mutates() && bug.outcome.stage() != kEagerStage;
+    std::string suffix = isCloned ? ".clone()" : "";
+    if (operands == Operands::Contiguous) suffix = ".clone(memory_format=torch.contiguous_format)";
+    if (operands == Operands::Float64 && info(input.type.dtype).category == Category::Float) suffix += ".double()";
+    arguments.push_back(python.variable(input.name) + (input.isNumber ? "" : suffix));
   }
   const std::string call = fmt::format("{}({})", function, fmt::join(arguments, ", "));
   const auto& mismatch = bug.outcome.mismatch;
@@ -36,13 +40,14 @@ bool canBeFlat(const Finding& bug) {
   const Outcome& outcome = bug.outcome;
   const auto isTaken = [&](std::string_view name) { return graph.defines(name); };
   if (graph.callCount() > 1 || graph.inputs.empty() || !graph.functions.empty() || hasContext(graph) ||
-      outcome.verdict == Verdict::Timeout || outcome.stage() == kEagerStage ||
-      std::ranges::any_of(
-          std::array{"program", "expected", "actual", "backend", "addresses", "other", "size", "step", "weighted_sum"},
-          isTaken)) {
+      outcome.verdict == Verdict::Timeout ||
+      std::ranges::any_of(std::array{"program", "exact", "expected", "actual", "backend", "addresses", "other", "size",
+                                     "step", "weighted_sum"},
+                          isTaken)) {
     return false;
   }
-  if (graph.mutates() && !std::ranges::all_of(graph.inputs, survivesClone)) return false;
+  if (graph.mutates() && outcome.stage() != kEagerStage && !std::ranges::all_of(graph.inputs, survivesClone))
+    return false;
   if (graph.backward && graph.outputs.size() > 1) return false;
   if (!outcome.mismatch || outcome.eagerRejects) return true;
   if (outcome.mismatch->kind == Kind::Aliasing && (graph.mutates() || outcome.mismatch->slot.index > 0)) return false;

@@ -26,12 +26,14 @@ std::string summaryOf(const Finding& bug) {
   const std::string seen =
       bug.target.can().runsInPython ? fmt::format("PyTorch {}, ", bug.environment.at("torch")) : "";
   const std::string summary =
-      withoutPrivatePaths(printable(fmt::format("{}{}: {}", seen, bug.outcome.label(), bug.outcome.message)));
+      withoutPrivatePaths(printable(fmt::format("{}{}: {}", seen, bug.outcome.label(), messageOf(bug.outcome))));
   // In a first line, Python takes "coding: x" for the file's encoding.
   return boost::regex_replace(abbreviate(summary, 200), boost::regex("coding([:=])"), "coding $1");
 }
 
-bool isStrayWrite(const Finding& bug) { return bug.outcome.failure && bug.outcome.failure->type == kStrayWrite; }
+bool needsTensiftsEager(const Finding& bug) {
+  return bug.repro.callsTensift || (bug.outcome.failure && bug.outcome.failure->type == kStrayWrite);
+}
 
 // Eager's bugs show in plain PyTorch, whichever target has met them.
 bool compilesInPython(const Finding& bug) { return bug.target.kind().compileInPython != nullptr; }
@@ -74,6 +76,17 @@ Json callsOf(const Finding& bug, size_t count, bool hasObserver) {
   return calls;
 }
 
+// A reader who sees a small error asks first which side is closer to the exact result.
+bool showsFloat64(const Finding& bug) {
+  constexpr double kBeyondDoubt = 0.25;
+  const auto namesDType = [](const Node& node) {
+    return std::ranges::any_of(node.args, [](const NamedArg& named) { return named.arg.is<DType>(); });
+  };
+  const std::optional<Mismatch>& mismatch = bug.outcome.mismatch;
+  return mismatch && mismatch->evidence && mismatch->error < kBeyondDoubt && !comparesLayouts(bug) &&
+         std::ranges::none_of(bug.program.graph().nodes, namesDType);
+}
+
 PythonProgram plainRepro(const Finding& bug) {
   const Graph& graph = bug.program.graph();
   const Outcome& outcome = bug.outcome;
@@ -88,10 +101,14 @@ PythonProgram plainRepro(const Finding& bug) {
   const ReproCheck check = checkFor(outcome);
   const std::string observed =
       compares && !style.isFlat ? observedExpression(graph, *outcome.mismatch, check) : "outputs";
-  const Json calls =
-      style.isFlat
-          ? Json::array({{{"eager", flatCall(bug, "program")}, {"compiled", flatCall(bug, compiled)}}})
-          : callsOf(bug, compares ? outcome.mismatch->slot.call + 1 : graph.callCount(), observed != "outputs");
+  const auto flatCalls = [&] {
+    return Json::array(
+        {{{"eager", flatCall(bug, "program", comparesLayouts(bug) ? Operands::Contiguous : Operands::AsGiven)},
+          {"compiled", flatCall(bug, comparesLayouts(bug) ? "program" : compiled)}}});
+  };
+  const Json calls = style.isFlat ? flatCalls()
+                                  : callsOf(bug, compares ? outcome.mismatch->slot.call + 1 : graph.callCount(),
+                                            observed != "outputs");
   const std::string inputs = fmt::format("[{}]", PythonText(graph).inputVariables());
   const auto when = [](bool applies, const Json& value) { return applies ? value : Json(false); };
   program.source = renderTemplate(
@@ -102,7 +119,8 @@ PythonProgram plainRepro(const Finding& bug) {
        {"calls", calls},
        {"observed", when(observed != "outputs", observed)},
        {"has_runner", needsRunner(graph)},
-       {"compares_layouts", comparesLayouts(bug)},
+       {"compares_layouts", comparesLayouts(bug) && !style.isFlat},
+       {"exact", style.isFlat && showsFloat64(bug) ? Json(flatCall(bug, "program", Operands::Float64)) : Json(false)},
        {"helper", when(!check.helper.empty(), check.helper)},
        {"aspects", when(style.isFlat && !check.aspect.empty(),
                         Json::array({check.aspectOf("expected", inputs), check.aspectOf("actual", inputs)}))},
@@ -128,12 +146,20 @@ PythonProgram tensiftRepro(const Finding& bug) {
 
 }  // namespace
 
-std::string programToFile(const Finding& bug) { return isStrayWrite(bug) ? plainRepro(bug).source : ""; }
+std::string messageOf(const Outcome& outcome) {
+  if (!outcome.mismatch || !outcome.mismatch->eagerAtFault) return outcome.message;
+  // The rest is about the compiler that happened to meet it.
+  return outcome.message.substr(0, outcome.message.find(';')) +
+         ", between the operands as they are and contiguous copies";
+}
+
+std::string programToFile(const Finding& bug) { return needsTensiftsEager(bug) ? plainRepro(bug).source : ""; }
 
 PythonProgram reproScript(const Finding& bug) {
   if (bug.program.script() == nullptr && bug.repro.source.empty())
-    return compilesInPython(bug) || (bug.outcome.stage() == kEagerStage && !isStrayWrite(bug)) ? plainRepro(bug)
-                                                                                               : tensiftRepro(bug);
+    return compilesInPython(bug) || (bug.outcome.stage() == kEagerStage && !needsTensiftsEager(bug))
+               ? plainRepro(bug)
+               : tensiftRepro(bug);
   PythonProgram program{fmt::format("# {}\n{}", summaryOf(bug),
                                     bug.repro.source.empty() ? bug.program.script()->source : bug.repro.source),
                         {}};

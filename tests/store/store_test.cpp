@@ -64,7 +64,7 @@ TEST_F(StoreTest, ListsTheBugsOfACompilerBeforeThoseOfEager) {
   inEager.outcome.mismatch->eagerAtFault = true;
   for (const Case& bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.put(bug);
   const auto named = [](const char* signature) { return testing::Field(&Bug::signature, signature); };
-  EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("b"), named("a")));
+  EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("a"), named("b")));
 }
 
 TEST_F(StoreTest, KeepsAScriptWithItsBisectionAndRepro) {

@@ -1,8 +1,10 @@
 // One cause is one entry, and no bug is lost.
 
+#include "fuzz/schedule/open_bugs.h"
 #include "store/causes.h"
 #include "store/merge.h"
 #include "tests/triage/fake_compiler.h"
+#include "triage/retest.h"
 
 namespace tensift {
 namespace {
@@ -145,6 +147,27 @@ TEST_F(Cases, AHangTakesACampaignOnlyOneGainAtATime) {
   EXPECT_FALSE(store.bugs().at(0).reduced);
   drain(triage);
   EXPECT_THAT(store.bugs().at(0).program.operators(), ElementsAre("cumsum"));
+}
+
+TEST_F(Cases, ACampaignRunsWithAndWithoutCuresAndMakesOtherRepeatsRareButNotImpossible) {
+  compiler.faults = {{{"gelu("}, kWrongValue, "decomposition gelu"}, {{"sin(", "cumsum("}}};
+  meet(kGelu);
+  meet("input x f32[2]\ns = sin(x)\ny = cumsum(s, 0)\nreturn y");
+  Random random(1);
+  int withCures = 0;
+  int repeatsRun = 0;
+  for (int round = 0; round < 200; ++round) {
+    const OpenBugs open(store, compiler.target, random);
+    withCures += open.cures() == std::vector<std::string>{"decomposition gelu"} ? 1 : 0;
+    repeatsRun +=
+        open.turnsAway(graphOf("input x f32[2]\ns = sin(x)\ny = cumsum(s, 0)\nz = neg(y)\nreturn z"), random) ? 0 : 1;
+    EXPECT_FALSE(open.turnsAway(graphOf("input x f32[2]\ny = cumsum(x, 0)\nreturn y"), random));
+  }
+  EXPECT_THAT(withCures, testing::AllOf(testing::Gt(70), testing::Lt(130)));
+  EXPECT_THAT(repeatsRun, testing::AllOf(testing::Gt(5), testing::Lt(40)));
+  compiler.faults.clear();
+  for (const Bug& bug : store.entries(Store::Detail::Full)) retest(store, compiler, bug);
+  EXPECT_THAT(openBugsOf(store, compiler.target), IsEmpty());
 }
 
 TEST_F(Cases, MarkingACaseMakesItAnEntry) {
