@@ -80,6 +80,33 @@ library.impl("neg.out", lambda x, out: out.fill_(out.stride(0)), "CPU")
   EXPECT_THAT(statusOf(body, "import torch\n", faulty).err, HasSubstr("AssertionError"));
 }
 
+TEST_F(EagerRepro, FailsAndItsReportNamesTheTriggerAndBlamesNoCompiler) {
+  for (const auto& [name, title] : {std::pair{"tril_into_channels_last", "`tril` with a channels-last `out`"},
+                                    {"nanmedian", "`nanmedian` with an expanded input"}}) {
+    const Json bug =
+        tensift("minimize --json " + shellQuote(sourcePath("tests/data/" + std::string(name) + ".graph").string()))
+            .json();
+    EXPECT_EQ(bug["priority"], "low");
+    EXPECT_EQ(shell(shellQuote(torchSpec().python) + " " + shellQuote(bug["repro"].get<std::string>())).status, 1);
+    const std::string report = readFile(bug["report"]);
+    EXPECT_THAT(report, HasSubstr(title));
+    for (const char* word : {"sides with", "compiled", "TorchDispatchMode"})
+      EXPECT_THAT(report, Not(HasSubstr(word))) << name;
+  }
+}
+
+TEST(Report, OfAFuzzerAsksForItsLabelAndShowsFloat64ForASmallError) {
+  Mismatch mismatch{.error = 0.01, .evidence = {{1, 1.01, 1}}};
+  Bug bug{finishedCase(
+      "s", {torchSpec(), {{"torch", "2.14.1"}}, graphOf(kCosine), {Verdict::Mismatch, "differs", {}, mismatch}})};
+  bug.repro.isFlat = true;
+  EXPECT_THAT(markdownReport(bug),
+              testing::AllOf(HasSubstr("exact = program(x.double())"), Not(HasSubstr("topic: fuzzer"))));
+  bug.provenance.emplace();
+  bug.outcome.mismatch->error = 1;
+  EXPECT_THAT(markdownReport(bug), testing::AllOf(Not(HasSubstr("exact =")), HasSubstr("`topic: fuzzer`")));
+}
+
 TEST(Report, AnErrorCannotBreakOutOfItsBlock) {
   const Bug bug{finishedCase(
       "s", {torchSpec(),

@@ -170,6 +170,13 @@ TEST_F(Cases, ACampaignRunsWithAndWithoutCuresAndMakesOtherRepeatsRareButNotImpo
   EXPECT_THAT(openBugsOf(store, compiler.target), IsEmpty());
 }
 
+TEST_F(Cases, WhatEagerComputesStaysFiniteWhileItIsReduced) {
+  compiler.faults = {{{"div(", "sqrt("}}};
+  const Bug bug = minimize("input x f32[4] range=[1,2]\ns = sqrt(x)\ny = div(s, 7.5)\nreturn y");
+  for (const auto& [name, tensor] : traceEager(bug.program.graph()).values)
+    EXPECT_TRUE(tensor.isFinite()) << bug.program.text();
+}
+
 TEST_F(Cases, MarkingACaseMakesItAnEntry) {
   compiler.faults = {{{"gelu("}, kWrongValue, "decomposition gelu"}};
   meet(kGelu);
