@@ -37,6 +37,16 @@ bool scaleOne(const Graph& /*graph*/, Observation& result, Random& random) {
   return cell.has_value();
 }
 
+bool biasHalves(const Graph& /*graph*/, Observation& result, Random& /*random*/) {
+  Tensor& tensor = result.tensor;
+  if (!isHalf(tensor.type.dtype)) return false;
+  const std::vector<Cell> before = tensor.cells;
+  for (Cell& cell : tensor.cells) {
+    if (std::isfinite(asReal(cell))) cell = realCell(roundTo(tensor.type.dtype, asReal(cell) * 1.05));
+  }
+  return tensor.cells != before;
+}
+
 bool swapTwo(const Graph& /*graph*/, Observation& result, Random& random) {
   Tensor& tensor = result.tensor;
   if (tensor.cells.empty()) return false;
@@ -99,9 +109,12 @@ struct Injection {
 };
 
 void measure(const Options& options) {
-  std::array injections{Injection{"off-by-a-thousandth", scaleOne}, Injection{"swapped", swapTwo},
-                        Injection{"nan-dropped", dropNan}, Injection{"wrong-dtype", changeDType},
-                        Injection{"lost-mutation", loseMutation, true}};
+  std::array injections{Injection{"off-by-a-thousandth", scaleOne},
+                        Injection{"swapped", swapTwo},
+                        Injection{"nan-dropped", dropNan},
+                        Injection{"wrong-dtype", changeDType},
+                        Injection{"lost-mutation", loseMutation, true},
+                        Injection{"halves-biased", biasHalves}};
   for (uint64_t number = 0; number < options.runs.value_or(3000); ++number) {
     const uint64_t seed = options.seed.value_or(0) + number;
     Random random(seed);

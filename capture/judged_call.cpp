@@ -10,10 +10,18 @@
 #include "oracle/judge/compare_values.h"
 #include "oracle/judge/judge.h"
 #include "oracle/judge/tolerances.h"
+#include "oracle/judge/whole_error.h"
 #include "outcome/json.h"
 
 namespace tensift {
 namespace {
+
+constexpr const char* kMovesFurther =
+    "the results differ a little, but further than eager's own does between runs that round differently";
+
+// Each takes the Python expression that leads to a value.
+bool isInResult(const std::string& place) { return place.starts_with("result"); }
+bool isInArguments(const std::string& place) { return place.starts_with("args[") || place.starts_with("kwargs["); }
 
 // Python counts the tensors that it watches, and the judge a graph's inputs.
 RunResult inTermsOf(const Graph& graph, const std::vector<std::string>& watched, RunResult result) {
@@ -89,7 +97,9 @@ class Comparison {
         shaken_(eager.value("shaken", Json::array())),
         watched_(call.event.at("inputs")),
         precision_(parseDType(call.event.at("precision").get<std::string>()).value_or(DType::BF16)),
-        draws_(eager.value("draws_random_numbers", false)) {}
+        draws_(eager.value("draws_random_numbers", false)) {
+    std::erase_if(compiled_.observations, [&](const Observation& one) { return !isPromised(one.slot); });
+  }
 
   Judgement judge(const Graph* trace) const {
     if (compiled_.failure && !eager_.failure && isOurOwnDoing(*compiled_.failure)) {
@@ -101,11 +111,29 @@ class Comparison {
     if (!tensors.outcome.isBug()) tensors.rounding = roundingIn(eager_, compiled_);
     Judgement values = judgePythonValues(tensors.outcome);
     tensors.rounding = values.rounding = std::max(tensors.rounding, values.rounding);
+    if (!tensors.outcome.isBug()) tensors.isUnmeasured |= values.isUnmeasured;
     return values.outcome.verdict != Verdict::Ok && gravityOf(values.outcome) > gravityOf(tensors.outcome) ? values
                                                                                                            : tensors;
   }
 
  private:
+  bool isPromised(const Slot& slot) const {
+    const auto placeIn = [&](const char* places) -> std::string { return call_.event.at(places).at(slot.index).at(1); };
+    if (slot.role == Slot::Role::Output) return !call_.unpromised.pythonEffects || isInResult(placeIn("output_places"));
+    return !call_.unpromised.writesToModule || isInArguments(placeIn("input_places"));
+  }
+
+  // For a difference that Python has found itself: in a value that is no tensor, or in a tensor that eager left alone.
+  bool isPromised(const Json& difference) const {
+    if (!call_.unpromised.pythonEffects) return true;
+    const std::string place = difference.at("place");
+    if (!difference.at("is_python_value")) return isInArguments(place) && !call_.unpromised.writes;
+    const auto isObject = [&](const char* side) {
+      return difference.at(side).is_string() && difference[side].get<std::string>().starts_with("a ");
+    };
+    return isInResult(place) && !(isObject("eager") && isObject("compiled"));
+  }
+
   bool drawsOwnNumbers() const { return draws_ && !call_.event.at("shares_random_numbers").get<bool>(); }
 
   static Judgement random() {
@@ -122,7 +150,6 @@ class Comparison {
       const std::vector<uint8_t> randomState = call_.event.at("random_state");
       const auto rerun = [&](const Graph& graph, Variation variation) {
         variation.randomState = randomState.empty() ? nullptr : &randomState;
-        variation.fusesProducts = call_.event.at("device") != "cpu";
         return runEager(graph, variation);
       };
       Judgement judgement = judgeOn(*trace, rerun, call_.gap.empty());
@@ -138,9 +165,11 @@ class Comparison {
   Judgement judgeOn(const Graph& graph, const Rerun& rerun, bool isExact) const {
     RunResult want = inTermsOf(graph, watched_, eager_);
     RunResult got = inTermsOf(graph, watched_, compiled_);
+    const Rerun standingStill = [&](const Graph&, Variation) { return want; };
+    const JudgeOptions options{.unpromised = call_.unpromised, .isOnGpu = call_.event.at("device") != "cpu"};
     std::string doubt;
     while (true) {
-      Outcome outcome = tensift::judge(graph, want, got, rerun ? rerun : [&](const Graph&, Variation) { return want; });
+      Outcome outcome = tensift::judge(graph, want, got, rerun ? rerun : standingStill, options);
       if (!doubt.empty() && outcome.verdict == Verdict::Ok) return unmeasured(unjudged(doubt));
       const bool blamesEager = outcome.mismatch && outcome.mismatch->eagerAtFault;
       if (blamesEager && isExact)
@@ -155,15 +184,14 @@ class Comparison {
       const Slot slot = outcome.mismatch->slot;
       const Tensor& tensor = want.find(slot)->tensor;
       Tensor& other = std::ranges::find(got.observations, slot, &Observation::slot)->tensor;
-      const Difference difference = weighDifference(tensor, other, noiseAt(graph, slot, tensor));
+      const Difference difference = weighAgainstShakenRuns(graph, slot, tensor, other);
       if (difference == Difference::Gross) {
         outcome.mismatch->evidence.reset();
         outcome.message.resize(std::min(outcome.message.find(", float64 "), outcome.message.size()));
         return unmeasured(inScriptsTerms(graph, std::move(outcome)));
       }
       if (difference == Difference::Noise) doubt = kMovesAsFar;
-      if (difference == Difference::Slight)
-        doubt = "the results differ a little, but further than eager's own does between runs that round differently";
+      if (difference == Difference::Slight) doubt = kMovesFurther;
       // The other tensors may be wrong all the same.
       other.cells = tensor.cells;
     }
@@ -174,15 +202,20 @@ class Comparison {
     return judgement;
   }
 
-  double noiseAt(const Graph& graph, const Slot& slot, const Tensor& eager) const {
+  Difference weighAgainstShakenRuns(const Graph& graph, const Slot& slot, const Tensor& eager,
+                                    const Tensor& compiled) const {
     double noise = 0;
+    WholeError whole(eager, compiled, defaultTolerance(eager.type.dtype));
     for (const RunResult& run : shaken_) {
       const RunResult shaken = inTermsOf(graph, watched_, run);
       const Observation* other = shaken.find(slot);
-      if (other != nullptr && other->tensor.type == eager.type)
-        noise = std::max(noise, distanceBetween(eager, other->tensor));
+      if (other == nullptr || other->tensor.type != eager.type) continue;
+      noise = std::max(noise, distanceBetween(eager, other->tensor));
+      whole.observe(eager, other->tensor, kWholeSlackWhenShaken);
     }
-    return noise;
+    const Difference difference = weighDifference(eager, compiled, noise);
+    if (!(isHalf(precision_) || isHalf(eager.type.dtype)) || whole.isExplained()) return difference;
+    return noise > 0 ? Difference::Gross : std::max(difference, Difference::Slight);
   }
 
   // The judge knows the names of the graph, and the user those of the script.
@@ -210,27 +243,33 @@ class Comparison {
   Judgement judgePythonValues(const Outcome& ofTensors) const {
     Judgement judgement;
     for (const Json& difference : compiledSide_.value("differences", Json::array())) {
+      if (!isPromised(difference)) continue;
       const Json& want = difference.at("eager");
       const Json& got = difference.at("compiled");
-      if (const std::optional<double> share = roundingBetween(want, got, precision_)) {
-        judgement.rounding = std::max(judgement.rounding, *share);
+      const WeighedValue weighed = weighValue(difference, precision_);
+      if (weighed.difference == Difference::Rounding) {
+        judgement.rounding = std::max(judgement.rounding, weighed.share);
         continue;
       }
       if (drawsOwnNumbers()) return random();
       // A number may have come out of a tensor that has no one right value.
       if (ofTensors.verdict == Verdict::Inconclusive && want.is_number() && got.is_number()) continue;
+      if (weighed.difference != Difference::Gross) {
+        judgement = unmeasured(unjudged(weighed.difference == Difference::Noise ? kMovesAsFar : kMovesFurther));
+        continue;
+      }
       const std::string name = difference.at("name");
       const auto spell = [](const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
       const bool isResult = name.starts_with("result");
       const Kind kind = call_.isBackward() ? Kind::Gradient : isResult ? Kind::Value : Kind::Mutation;
       const char* when = call_.isBackward() ? " after the backward pass" : isResult ? "" : " afterwards";
-      return {{Verdict::Mismatch,
-               fmt::format("{}{}: eager has {}, compiled {}", name, when, spell(want), spell(got)),
-               {},
-               Mismatch{kind}},
-              difference.at("code"),
-              difference.at("is_python_value")};
+      const std::string message = fmt::format("{}{}: eager has {}, compiled {}", name, when, spell(want), spell(got));
+      return {.outcome = {Verdict::Mismatch, message, {}, Mismatch{kind}},
+              .observed = difference.at("code"),
+              .isPythonValue = difference.at("is_python_value"),
+              .isUnmeasured = weighed.isNumeric};
     }
+    if (judgement.isUnmeasured) return judgement;
     for (const Json* side : {&eagerSide_, &compiledSide_}) {
       const Json hidden = side->value("hidden", Json::array());
       if (!hidden.empty()) return unjudged("not compared: " + hidden[0].get<std::string>());
@@ -257,7 +296,8 @@ int gravityOf(const Outcome& outcome) {
   return outcome.isBug() ? 10 - outcome.rank() : std::ranges::find(kHarmless, outcome.verdict) - kHarmless.begin();
 }
 
-WatchedCall::WatchedCall(Json eagerEvent) : event(std::move(eagerEvent)) {
+WatchedCall::WatchedCall(Json eagerEvent, Unpromised unpromised)
+    : event(std::move(eagerEvent)), unpromised(unpromised) {
   const Json& told = event.at("trace");
   gap = told.value("refusal", told.value("gap", ""));
   if (!told.contains("nodes")) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/ir/graph.h"
+#include "oracle/judge/unpromised.h"
 #include "outcome/outcome.h"
 #include "support/json.h"
 
@@ -28,13 +29,14 @@ int gravityOf(const Outcome& outcome);
 
 struct WatchedCall {
   // From the event that comes before the compiled side runs.
-  explicit WatchedCall(Json event);
+  WatchedCall(Json event, Unpromised unpromised);
 
   Judgement judgeAgainst(const Json& compiled) const;
   Judgement judgeAgainst(const Failure& failure) const;
   bool isBackward() const { return !event.at("cotangents").empty(); }
 
   Json event;
+  Unpromised unpromised;
   // The operators that eager called, with the real values. Nothing if they could not be written down.
   std::optional<Graph> trace;
   // Why there is no trace, or what it leaves out.

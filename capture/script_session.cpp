@@ -62,7 +62,11 @@ class Session {
     return reply_;
   }
 
-  bool wantsShakenRuns() const { return isUnmeasured_ && !sought_; }
+  // A bug that is sought has been measured before, so it is enough to see it again.
+  bool wantsShakenRuns() const {
+    if (!outcome_ || !isUnmeasured_) return false;
+    return !sought_ || (sought_->mismatch && !outcome_->isBug());
+  }
 
  private:
   double limit() const { return request_.at("seconds"); }
@@ -82,7 +86,7 @@ class Session {
     if (kind == "eager") begin(event);
     if (kind == "compiled") finish(event);
     if (kind == "abandoned") abandon(event);
-    if (kind == "backward") awaitedGradients_.insert(event.at("call").get<std::string>());
+    if (kind == "backward") awaitGradients(event);
     if (kind == "unchecked") unchecked_.push_back(event.at("what"));
     if (kind == "other_compiler") otherCompilers_.insert(event.at("name").get<std::string>());
     if (kind == "error" && isFirstRun()) noteError(event);
@@ -104,7 +108,8 @@ class Session {
     if (calls.size() == kCallsInSequence) calls.erase(calls.begin() + 1);
     excuses_.drawsRandomNumbers |= content.at("results").at(0).value("draws_random_numbers", false) &&
                                    !content.at("shares_random_numbers").get<bool>();
-    calls.emplace_back(std::move(content));
+    const Unpromised unpromised = unpromisedBy(content.at("backend"));
+    calls.emplace_back(std::move(content), unpromised);
     if (request_.at("all_calls") && isFirstRun()) collect(calls);
     caller.compiledSince = Clock::now();
     caller.isMain = event.at("is_main");
@@ -126,12 +131,37 @@ class Session {
     Judgement judgement = caller.calls.back().judgeAgainst(content);
     status_.rest();
     fs::remove_all(event["folder"].get<fs::path>());
-    if (content.value("is_off", false) && judgement.outcome.verdict == Verdict::Ok)
-      judgement.outcome = {Verdict::Unsupported, "nothing was compiled: torch.compile is switched off"};
+    hasCompiled_ |= content.value("has_compiled", false);
+    if (const std::string error = content.value("suppressed", ""); !error.empty() && !judgement.outcome.isBug()) {
+      judgement.outcome = {Verdict::Unsupported,
+                           fmt::format("left to eager: suppress_errors hides {}; without that setting it is triaged",
+                                       abbreviate(error, 160))};
+    }
     if (graphBreak_.empty()) graphBreak_ = content.value("graph_break", "");
     if (!isFirstRun()) awaitedGradients_.erase(content.at("call").get<std::string>());
-    ++(isFirstRun() ? callsCompared_ : gradientsCompared_);
+    if (const std::string fault = content.value("fault_of_set_up", ""); !fault.empty()) {
+      unchecked_.push_back(fmt::format("an export, since {}; --target onnx installs what is missing", fault));
+      return;
+    }
+    if (isExpectedError(judgement.outcome, content)) {
+      unchecked_.push_back("a call whose error the script expects: " + judgement.outcome.message);
+      return;
+    }
+    // With compilation off, a call is compared with itself.
+    if (!content.value("is_off", false)) ++(isFirstRun() ? callsCompared_ : gradientsCompared_);
     weigh(judgement, caller);
+  }
+
+  bool isExpectedError(const Outcome& outcome, const Json& compiled) const {
+    const bool expects =
+        compiled.value("expects_error", false) || expectingErrors_.contains(compiled.value("call", ""));
+    return expects && outcome.verdict == Verdict::Crash && !outcome.isDeath() && outcome.stage() != kEagerStage;
+  }
+
+  void awaitGradients(const Json& event) {
+    const std::string call = event.at("call");
+    awaitedGradients_.insert(call);
+    if (event.at("expects_error")) expectingErrors_.insert(call);
   }
 
   void abandon(const Json& event) {
@@ -205,27 +235,22 @@ class Session {
     reply_["gap"] = call.gap;
   }
 
-  bool isUnpromised(const Judgement& judgement, const WatchedCall& call) const {
-    const Outcome& outcome = judgement.outcome;
-    // An export names its target as its backend.
-    const Capabilities named = TargetSpec{call.event.at("backend")}.can();
-    const Capabilities can = named.isDeployed || !python_.spec().can().simulatesGpu ? named : python_.spec().can();
-    const auto is = [&](Kind kind) { return outcome.mismatch && outcome.mismatch->kind == kind; };
-    return (can.ignoresRejected && outcome.eagerRejects) || (can.ignoresStrides && is(Kind::Strides)) ||
-           (can.ignoresAliasing && is(Kind::Aliasing)) || (can.ignoresWrites && is(Kind::Mutation)) ||
-           (can.approximates && outcome.isFaint()) || (can.isDeployed && judgement.isPythonValue);
+  // An export names its target as its backend.
+  Unpromised unpromisedBy(const std::string& backend) const {
+    const Capabilities named = TargetSpec{backend}.can();
+    return (named.isDeployed || !python_.spec().can().simulatesGpu ? named : python_.spec().can()).unpromised;
   }
 
   void weigh(const Judgement& judgement, const Caller& caller) {
     const Outcome& outcome = judgement.outcome;
-    if (isUnpromised(judgement, caller.calls.back())) return weigh({{Verdict::Ok}}, caller);
     excuses_.rounding = std::max(excuses_.rounding, judgement.isRandom ? 0 : judgement.rounding);
     isExcused_ |= outcome.verdict == Verdict::Unsupported ||
                   (outcome.verdict == Verdict::Inconclusive && !judgement.isRandom && !judgement.isUnjudged);
+    if (!outcome_ || !outcome_->isBug()) isUnmeasured_ |= judgement.isUnmeasured;
     if (outcome_ && gravityOf(outcome) <= gravityOf(*outcome_)) return;
     outcome_ = outcome;
-    isUnmeasured_ = judgement.isUnmeasured;
     if (!outcome.isBug()) return;
+    isUnmeasured_ = judgement.isUnmeasured;
     describeCall(caller.calls.back());
     reply_["call"].update(
         {{"observed", judgement.observed}, {"is_python_value", judgement.isPythonValue}, {"order", judgement.order}});
@@ -265,6 +290,11 @@ class Session {
       return {Verdict::Invalid, ending_.empty() ? message : fmt::format("{}; {}", message, ending_)};
     }
     if (outcome_->verdict != Verdict::Ok) return *outcome_;
+    if (callsCompared_ == 0) return {Verdict::Unsupported, "nothing was compiled: torch.compile is switched off"};
+    if (!hasCompiled_) {
+      const std::string why = graphBreak_.empty() ? "" : fmt::format(" ({})", graphBreak_);
+      return {Verdict::Unsupported, "nothing was compiled: Dynamo left every call to eager" + why};
+    }
     std::string message = "eager and compiled agree in " + whatWasCompared();
     if (excuses_.rounding > 0) message += ", but for rounding";
     if (!excuse_.empty()) message += "; " + excuse_;
@@ -300,6 +330,9 @@ class Session {
 
   std::map<int, Caller> callers_;
   std::set<std::string> awaitedGradients_;
+  // The calls whose backward pass the script expects to raise.
+  std::set<std::string> expectingErrors_;
+  bool hasCompiled_ = false;
   size_t callsCompared_ = 0;
   size_t gradientsCompared_ = 0;
   std::vector<std::string> unchecked_;

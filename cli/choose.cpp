@@ -11,6 +11,7 @@
 #include "support/interrupt.h"
 #include "support/text.h"
 #include "support/user_file.h"
+#include "targets/deploy/recipe.h"
 #include "targets/packages.h"
 #include "targets/sandbox_policy.h"
 #include "targets/target_kind.h"
@@ -176,7 +177,7 @@ TargetSpec chooseScriptTarget(const Options& options) {
   Options onTorch = options;
   // The packages of that target have to be there before the script runs.
   const bool usesOnnx = fs::is_regular_file(options.operand) && options.backend.empty() &&
-                        readUserFile(options.operand, kMaxGraphMegabytes).find("onnx.export") != std::string::npos;
+                        mayExportToOnnx(readUserFile(options.operand, kMaxGraphMegabytes));
   if (options.target.empty()) onTorch.target = usesOnnx ? onnxKind().name : pythonTarget();
   // A script chooses its own device.
   onTorch.device.clear();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emit/python.h"
+#include "oracle/judge/unpromised.h"
 #include "support/files.h"
 
 namespace tensift {
@@ -30,13 +31,7 @@ struct Capabilities {
   bool lacksGradients = false;
   // Its programs are meant for CUDA, and their kernels run on an interpreter.
   bool simulatesGpu = false;
-  // What it does not promise: an error where eager raises one; eager's strides and aliasing; writes to inputs.
-  bool ignoresRejected = false;
-  bool ignoresStrides = false;
-  bool ignoresAliasing = false;
-  bool ignoresWrites = false;
-  // Its functions bound their absolute error alone, so a small result need have no right digit.
-  bool approximates = false;
+  Unpromised unpromised{};
   // It starts from torch.export, and not from torch.compile.
   bool isDeployed = false;
 };

@@ -7,6 +7,8 @@
 
 #include "graph/ops/catalogue.h"
 #include "oracle/judge/tolerances.h"
+#include "oracle/judge/whole_error.h"
+#include "oracle/numerics/perturbation.h"
 
 namespace tensift {
 namespace {
@@ -253,13 +255,63 @@ std::optional<Outcome> judgeTiedIndices(const Slot& slot, const Tensor& eager, c
   return outcome;
 }
 
+bool isExplainedByGentleRuns(WholeError& error, const Slot& slot, const Tensor& eager, ReferenceRuns& references) {
+  const Tensor& baseline = *tensorIn(references.baseline(), slot, eager);
+  const Tensor* wide = tensorIn(references.float64(), slot, eager);
+  if (wide == nullptr) return true;
+  error.observeExact(eager, *wide);
+  for (size_t run = 0; run < ReferenceRuns::kPerturbedRuns && !error.isExplained(); ++run) {
+    if (Perturbation::isHarsh(run)) continue;
+    const Tensor* varied = tensorIn(references.perturbed(run), slot, baseline);
+    if (varied == nullptr) return true;
+    error.observe(baseline, *varied, kWholeSlack);
+  }
+  return error.isExplained();
+}
+
+// For a result that is rounded to halves on its way, and whose elements each stay within their own noise.
+std::optional<Outcome> judgeWholeError(const Slot& slot, const Tensor& eager, const Tensor& compiled,
+                                       const Tolerance& tolerance, ReferenceRuns& references) {
+  WholeError error(eager, compiled, tolerance);
+  if (error.isExplained() || !(isHalf(eager.type.dtype) || references.hasHalvesBehind(slot))) return std::nullopt;
+  if (isExplainedByGentleRuns(error, slot, eager, references)) return std::nullopt;
+  std::vector<Suspect> suspects = findSuspects(eager, compiled, tolerance);
+  if (references.unspecifiedOperatorBehind(slot) != nullptr) {
+    markWhatUnspecifiedElementsTouch(suspects, slot, *tensorIn(references.baseline(), slot, eager), references);
+    std::vector<bool> open(eager.cells.size());
+    for (const Suspect& suspect : suspects) open[suspect.index] = suspect.isUnspecified;
+    error = WholeError(eager, compiled, tolerance, open);
+    if (isExplainedByGentleRuns(error, slot, eager, references)) return std::nullopt;
+  }
+  std::erase_if(suspects, [](const Suspect& one) { return one.isUnspecified || !std::isfinite(one.excess); });
+  Outcome outcome = differing(std::to_string(suspects.size()), slot, suspects, eager, compiled,
+                              tensorIn(references.float64(), slot, eager), tolerance);
+  outcome.message += "; " + error.describe();
+  // No one element's noise says what a repro must allow.
+  if (!outcome.isFaint()) outcome.mismatch->atol = std::max(tolerance.atol, worstOf(suspects).excess / 2);
+  return outcome;
+}
+
+// What reruns have explained element by element.
+Outcome judgeExplained(const Slot& slot, const Tensor& eager, const Tensor& compiled, bool isSmall,
+                       ReferenceRuns& references) {
+  if (isSmall) return {};
+  if (std::optional<Outcome> wrong = judgeTiedIndices(slot, eager, compiled, references)) return *wrong;
+  // It takes all the reruns to name the operator.
+  const Node* open = references.limitsReruns() ? nullptr : references.unspecifiedOperatorBehind(slot);
+  if (open == nullptr) return {Verdict::Inconclusive, kMovesAsFar};
+  return {Verdict::Inconclusive,
+          fmt::format("the results differ behind {}, which has no one right answer here", open->op)};
+}
+
 }  // namespace
 
 Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compiled, ReferenceRuns& references) {
   if (eager.cells == compiled.cells) return {};
   const DType dtype = eager.type.dtype;
   const unsigned traits = references.traitsBehind(slot);
-  const Tolerance tolerance = (traits & (kRounds | kComposite)) != 0 ? defaultTolerance(dtype) : Tolerance{};
+  Tolerance tolerance = (traits & (kRounds | kComposite)) != 0 ? defaultTolerance(dtype) : Tolerance{};
+  if (references.unpromised().smallNumbers) tolerance.floor = defaultTolerance(dtype).atol;
   if (eager.cells.size() > kLargeTensor) {
     if (std::optional<Outcome> gross = judgeGrossError(slot, eager, compiled, tolerance, references)) return *gross;
   }
@@ -277,20 +329,15 @@ Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compi
     return inconclusive(isRandom ? "the results differ behind random numbers that LibTorch cannot draw again"
                                  : "the results differ behind an operator that reads storage outside its operand");
   }
-  if (std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); }))
-    return {};
-
   const auto countUnexplained = [&] { return std::ranges::count_if(suspects, std::not_fn(&Suspect::isExplained)); };
-  // It takes all the reruns to name the operator.
-  const Node* open =
-      references.limitsReruns() && countUnexplained() == 0 ? nullptr : references.unspecifiedOperatorBehind(slot);
-  if (open != nullptr && countUnexplained() > 0)
+  const bool isSmall =
+      std::ranges::all_of(suspects, [&](const Suspect& s) { return s.isExplained() && isRounding(s, dtype); });
+  if (countUnexplained() > 0 && references.unspecifiedOperatorBehind(slot) != nullptr)
     markWhatUnspecifiedElementsTouch(suspects, slot, *baseline, references);
   if (countUnexplained() == 0) {
-    if (std::optional<Outcome> wrong = judgeTiedIndices(slot, eager, compiled, references)) return *wrong;
-    return inconclusive(open != nullptr
-                            ? fmt::format("the results differ behind {}, which has no one right answer here", open->op)
-                            : kMovesAsFar);
+    const bool hasReference = !isRandom || slot.role != Slot::Role::Gradient;
+    const auto whole = hasReference ? judgeWholeError(slot, eager, compiled, tolerance, references) : std::nullopt;
+    return whole ? *whole : judgeExplained(slot, eager, compiled, isSmall, references);
   }
   const Suspect& worst = worstOf(suspects);
   const Tensor* reference = isRandom ? nullptr : tensorIn(references.float64(), slot, eager);

@@ -66,8 +66,8 @@ bool hidesAnAlias(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const Node& node) { return (traitsOf(node) & kHidesAlias) != 0; });
 }
 
-Outcome compareAliases(const Graph& graph, const Observation& want, const Observation& got, ReferenceRuns& /*unused*/) {
-  if (!want.aliases || !got.aliases || *want.aliases == *got.aliases) return {};
+Outcome compareAliases(const Graph& graph, const Observation& want, const Observation& got, ReferenceRuns& references) {
+  if (references.unpromised().aliasing || !want.aliases || !got.aliases || *want.aliases == *got.aliases) return {};
   if (hidesAnAlias(graph)) return {Verdict::Inconclusive, "aliasing differs beside an operator that hides an alias"};
   return differ(graph, Kind::Aliasing, got.slot, describeAliases(graph, *want.aliases),
                 describeAliases(graph, *got.aliases));
@@ -83,7 +83,8 @@ Outcome compareElements(const Graph& graph, const Observation& want, const Obser
 }
 
 // The stride of a dimension of one element, and those of an empty tensor, address nothing.
-Outcome compareStrides(const Graph& graph, const Observation& want, const Observation& got, ReferenceRuns& /*unused*/) {
+Outcome compareStrides(const Graph& graph, const Observation& want, const Observation& got, ReferenceRuns& references) {
+  if (references.unpromised().strides) return {};
   const Tensor& eager = want.tensor;
   const Tensor& compiled = got.tensor;
   if (got.slot.role != Slot::Role::Output || eager.type != compiled.type || eager.cells.empty()) return {};
@@ -104,7 +105,7 @@ bool isEagersOwnBug(const Failure& failure) {
 }
 
 Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, ReferenceRuns& references) {
-  if (isEagersOwnBug(eager)) return judgeEagerFailure(eager);
+  if (isEagersOwnBug(eager) || references.unpromised().errors) return judgeEagerFailure(eager);
   if (compiled.failure && compiled.failure->processDied) {
     return {Verdict::Crash, describe(*compiled.failure), compiled.failure, {}, true};
   }
@@ -141,6 +142,7 @@ Outcome compareRuns(const Graph& graph, const RunResult& eager, const RunResult&
   if (!compiled.fallback.empty()) result = {Verdict::Unsupported, "left to eager: " + compiled.fallback};
   for (const auto compare : kComparisons) {
     for (const Observation& got : compiled.observations) {
+      if (got.slot.role == Slot::Role::InputAfter && references.unpromised().writes) continue;
       const Observation* want = eager.find(got.slot);
       Outcome outcome = want == nullptr ? Outcome{} : compare(graph, *want, got, references);
       if (outcome.verdict == Verdict::Mismatch) return outcome;
@@ -174,16 +176,18 @@ Outcome judgeEagerFailure(const Failure& failure) {
   return {Verdict::Invalid, "eager rejects the program: " + describe(failure)};
 }
 
-Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool limitsReruns,
-             std::function<bool()> failsWhenSmall)
+Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, JudgeOptions options)
     : graph_(graph),
       eager_(eager),
       rerun_(rerun),
+      options_(std::move(options)),
       frugal_([this](const Graph& program, Variation variation) { return rerunFrugally(program, variation); }),
-      references_(graph, frugal_, limitsReruns, isLarge(eager), std::move(failsWhenSmall)) {}
+      references_(graph, frugal_, options_, isLarge(eager)) {}
 
 RunResult Judge::rerunFrugally(const Graph& program, Variation variation) const {
   variation.withUneven = eager_.hasUnevenGradients();
+  variation.approximates = options_.unpromised.smallNumbers;
+  variation.fusesProducts = options_.isOnGpu;
   RunResult result = rerun_(program, variation);
   return isLarge(eager_) ? withoutUndisputed(std::move(result), eager_, *compiled_) : std::move(result);
 }

@@ -6,13 +6,10 @@
 namespace tensift {
 
 // Decides whether compiled runs of one program are bugs; docs/judge.md has the method. `rerun` is asked only when the
-// two sides differ by more than a tolerance, and never twice for the same. With limited reruns it gives a large program
-// only a few reruns, which is enough to follow a bug that a thorough one has seen, and spends none on the wording of an
-// inconclusive verdict. `failsWhenSmall` is asked about a gross error in a large tensor.
+// two sides differ by more than a tolerance, and never twice for the same.
 class Judge {
  public:
-  Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, bool limitsReruns = false,
-        std::function<bool()> failsWhenSmall = nullptr);
+  Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, JudgeOptions options = {});
   Judge(const Judge&) = delete;
   Judge& operator=(const Judge&) = delete;
 
@@ -24,14 +21,15 @@ class Judge {
   const Graph& graph_;
   const RunResult& eager_;
   const Rerun& rerun_;
+  JudgeOptions options_;
   const RunResult* compiled_ = nullptr;
   Rerun frugal_;
   ReferenceRuns references_;
 };
 
 inline Outcome judge(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun,
-                     bool limitsReruns = false) {
-  return Judge(graph, eager, rerun, limitsReruns)(compiled);
+                     JudgeOptions options = {}) {
+  return Judge(graph, eager, rerun, std::move(options))(compiled);
 }
 
 // The verdict when eager has failed and the compiler is not asked.

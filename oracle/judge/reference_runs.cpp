@@ -71,6 +71,11 @@ unsigned ReferenceRuns::traitsBehind(const Slot& slot) const {
   return traits;
 }
 
+bool ReferenceRuns::hasHalvesBehind(const Slot& slot) {
+  baseline();
+  return std::ranges::any_of(nodesBehind(slot), [&](const Node* node) { return unspecified_.givesHalves(*node); });
+}
+
 const Node* ReferenceRuns::unspecifiedOperatorBehind(const Slot& slot) {
   perturbAll();
   const std::vector<const Node*> nodes = nodesBehind(slot);

@@ -3,10 +3,22 @@
 #include <map>
 #include <set>
 
+#include "oracle/judge/unpromised.h"
 #include "oracle/numerics/unspecified_elements.h"
 #include "oracle/numerics/variation.h"
 
 namespace tensift {
+
+struct JudgeOptions {
+  Unpromised unpromised{};
+  // A GPU's sums may take in a product unrounded.
+  bool isOnGpu = false;
+  // A large program gets only a few reruns, which is enough to follow a bug that a thorough judge has seen, and none
+  // are spent on the wording of an inconclusive verdict.
+  bool limitsReruns = false;
+  // Asked about a gross error in a large tensor.
+  std::function<bool()> failsWhenSmall{};
+};
 
 // What eager can tell about a program beyond its result. Runs happen when they are first asked for.
 class ReferenceRuns {
@@ -15,18 +27,14 @@ class ReferenceRuns {
   static constexpr size_t kScrambledRuns = 12;
 
   // With limited reruns it makes only a few runs of a large program, and gives those again.
-  ReferenceRuns(const Graph& graph, const Rerun& rerun, bool limitsReruns, bool isLarge,
-                std::function<bool()> failsWhenSmall)
-      : graph_(graph),
-        rerun_(rerun),
-        failsWhenSmall_(std::move(failsWhenSmall)),
-        limitsReruns_(limitsReruns),
-        repeatsRuns_(limitsReruns && isLarge) {}
+  ReferenceRuns(const Graph& graph, const Rerun& rerun, const JudgeOptions& options, bool isLarge)
+      : graph_(graph), rerun_(rerun), options_(options), repeatsRuns_(options.limitsReruns && isLarge) {}
 
-  bool limitsReruns() const { return limitsReruns_; }
+  const Unpromised& unpromised() const { return options_.unpromised; }
+  bool limitsReruns() const { return options_.limitsReruns; }
   bool sharesRandomNumbers() const { return graph_.sharesRandomNumbers(); }
   // Whether the compiler is known to get the same program wrong with small extents.
-  bool failsWhenSmall() const { return failsWhenSmall_ && failsWhenSmall_(); }
+  bool failsWhenSmall() const { return options_.failsWhenSmall && options_.failsWhenSmall(); }
   // It is not kept, and nothing is learnt from it, so it costs about as much as a plain run.
   RunResult quickFloat64() const { return rerun_(graph_, {Variation::Mode::Float64}); }
 
@@ -46,6 +54,8 @@ class ReferenceRuns {
 
   // The traits of all the operators that the slot's value depends on.
   unsigned traitsBehind(const Slot& slot) const;
+  // Whether one of those operators gives float16 or bfloat16.
+  bool hasHalvesBehind(const Slot& slot);
   // The first of those operators whose result has elements with no one right value.
   const Node* unspecifiedOperatorBehind(const Slot& slot);
   // For the indices of an operator with ties: eager's, but the compiler's wherever those pick an equal element.
@@ -60,8 +70,7 @@ class ReferenceRuns {
 
   const Graph& graph_;
   const Rerun& rerun_;
-  std::function<bool()> failsWhenSmall_;
-  bool limitsReruns_;
+  const JudgeOptions& options_;
   bool repeatsRuns_;
   UnspecifiedElements unspecified_;
   std::set<size_t> perturbedSoFar_;

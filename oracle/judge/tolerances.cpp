@@ -22,10 +22,10 @@ Tolerance defaultTolerance(DType dtype) {
 // The absolute tolerance would hide any error in a small number, so it shrinks to leave half of the digits in view.
 // Near the denormals, which kernels may flush, it shrinks no further.
 double allowance(const Tolerance& tolerance, DType dtype, double magnitude) {
-  if (tolerance.atol == 0) return 0;
+  if (tolerance.atol == 0) return tolerance.floor;
   const double epsilon = lastPlace(dtype, 1);
   const double scaled = std::max(std::sqrt(epsilon) * magnitude, std::ldexp(1 / epsilon, info(dtype).minExponent));
-  return std::min(tolerance.atol, scaled) + (tolerance.rtol * magnitude);
+  return std::max(tolerance.floor, std::min(tolerance.atol, scaled) + (tolerance.rtol * magnitude));
 }
 
 double largestOf(const Tensor& tensor) {
@@ -61,12 +61,21 @@ Difference weighDifference(const Tensor& eager, const Tensor& compiled, double n
   return distance > std::pow(epsilon, 0.75) * largest ? Difference::Slight : Difference::Rounding;
 }
 
-std::optional<double> roundingBetweenNumbers(double eager, double compiled, DType precision, double lastDigit) {
+Difference weighDifference(const Number& number, DType precision) {
   // A float that was taken out of a tensor has the errors of the whole computation behind it.
-  const double tolerance = 3 * std::sqrt(lastPlace(precision, 1));
-  const double distance = std::abs(eager - compiled);
-  const double scale = std::max(precision == DType::F64 ? tolerance : 1, std::abs(eager));
-  return distance <= (tolerance * scale) + lastDigit ? std::optional(distance / scale) : std::nullopt;
+  const auto halfOfTheDigits = [](DType dtype) { return 3 * std::sqrt(lastPlace(dtype, 1)); };
+  const double distance = std::abs(number.eager - number.compiled) - number.lastDigit;
+  const double size = std::abs(number.eager);
+  // Whether a half lies behind this very number, only shaken runs can tell.
+  const double share = halfOfTheDigits(precision == DType::F64 ? DType::F64 : DType::F32);
+  if (distance <= share * std::max(size, precision == DType::F64 ? share : 0)) return Difference::Rounding;
+  const bool isSmall = distance <= halfOfTheDigits(precision) * std::max(size, 1.0);
+  if (!number.noise) return isSmall ? Difference::Slight : Difference::Gross;
+  if (distance <= kSlack * *number.noise) return isSmall ? Difference::Rounding : Difference::Noise;
+  // A few runs can understate the noise of a number that has cancelled, and they leave whole numbers alone.
+  const double atol = defaultTolerance(DType::F32).atol;
+  const double doubt = *number.noise > 0 ? std::min(10 * atol, kSlack * kSlack * kSlack * *number.noise) : atol;
+  return isSmall && distance <= doubt ? Difference::Slight : Difference::Gross;
 }
 
 }  // namespace tensift

@@ -17,7 +17,7 @@ constexpr int64_t kLongSum = 64;
 // Gentle runs find what needs an exact tie, such as a difference of zero; harsh ones cover loose approximations.
 Perturbation::Perturbation(uint64_t seed)
     : random_(seed),
-      lastPlaces_(seed % 4 == 3 ? 3 : 1),
+      lastPlaces_(isHarsh(seed) ? 3 : 1),
       addsAbsoluteError_(seed % 2 == 1),
       isBiased_(seed % 8 == 7),
       keepsTies_(seed % 4 == 0) {}

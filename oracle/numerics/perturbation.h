@@ -12,6 +12,9 @@ class Perturbation {
  public:
   explicit Perturbation(uint64_t seed);
 
+  // Such a run moves results by several last places, as a loose approximation in float32 does.
+  static bool isHarsh(uint64_t seed) { return seed % 4 == 3; }
+
   // Rounding inside a composite operator acts like a change in the last bits of its operands, at that precision.
   void disturbOperand(Tensor& operand, DType precision, double places = 1);
   // `terms` is how many numbers may have been added up for one element.

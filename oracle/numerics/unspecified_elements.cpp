@@ -150,6 +150,11 @@ void UnspecifiedElements::spread(const std::string& key, const std::vector<Tenso
   }
 }
 
+bool UnspecifiedElements::givesHalves(const Node& node) const {
+  return std::ranges::any_of(
+      entries_, [&](const auto& item) { return item.second.node == &node && isHalf(item.second.baseline.type.dtype); });
+}
+
 bool UnspecifiedElements::isUnspecified(const Node& node) const {
   return std::ranges::any_of(
       entries_, [&](const auto& item) { return item.second.node == &node && item.second.isUnspecified(); });

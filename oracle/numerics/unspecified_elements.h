@@ -36,6 +36,7 @@ class UnspecifiedElements {
   void spread(const std::string& key, const std::vector<Tensor>& operands, bool isPointwise);
 
   const Node* overlappingWrite() const { return overlappingWrite_; }
+  bool givesHalves(const Node& node) const;
   bool isUnspecified(const Node& node) const;
   bool isUnspecified(const std::string& key) const;
   bool hasUndefined(const std::string& key) const;

@@ -44,7 +44,7 @@ def test_a_graph_break_inside_a_higher_order_operator_is_a_refusal_and_another_e
 
 
 def test_a_limit_that_the_compiler_states_in_a_plain_error_is_a_refusal():
-    stated = RuntimeError("During the backward, we encountered a tensor subclass where we guessed its\nmetadata")
+    stated = RuntimeError("we guessed its\nmetadata. Your tensor subclass must implement __coerce_same_metadata")
     assert describe(stated, "compiled")["declined"]
     assert describe(AssertionError("torch.compile got a subclass\nIt is currently unsupported"), "compiled")["declined"]
     assert not describe(RuntimeError("a tensor subclass has no storage"), "compiled")["declined"]

@@ -331,6 +331,25 @@ def test_uncalled_entry_points(rest, added):
     assert len(result["notes"]) == bool(added)
 
 
+@pytest.mark.parametrize(
+    ("rest", "runner"),
+    [
+        ("import pytest\n@pytest.mark.parametrize('n', [1])\ndef test_a(n): fast(n)\n", "pytest"),
+        ("import pytest\n@pytest.fixture(autouse=True)\ndef fresh(): pass\ndef test_a(): fast(1)\n", "pytest"),
+        ("import pytest\nfast(1)\ndef test_a(): fast(2)\n", "pytest"),
+        ("def test_a(): pass\ndef test_b(tmp_path): fast(1)\n", "pytest"),
+        ("fast(1)\nclass TestA:\n    def test_a(self): fast(2)\n", "pytest"),
+        ("import unittest\nclass A(unittest.TestCase):\n    def test_a(self): fast(1)\n", "unittest"),
+        ("class TestA:\n    def test_a(self): fast(1)\nTestA().test_a()\n", ""),
+        ("def test_model(model): pass\nfast(1)\n", ""),
+    ],
+)
+def test_tests_that_need_a_runner_get_one(rest, runner):
+    script = "import torch\nfast = torch.compile(abs)\n" + rest
+    added = read_text(script)["source"].removeprefix(script)
+    assert f"{runner}.main(" in added if runner else not added
+
+
 def test_notebook():
     trace = [
         "\x1b[0;31mInductorError\x1b[0m      Traceback (most recent call last)",

@@ -110,7 +110,8 @@ class BuiltinRunner : public Runner {
       whenSmall = small ? runAndJudge(*small, quiet, limitsReruns, choose) : Outcome{};
       return isWrongCode(*whenSmall);
     };
-    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun, limitsReruns, std::ref(failsWhenSmall));
+    Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun,
+                {.limitsReruns = limitsReruns, .failsWhenSmall = std::ref(failsWhenSmall)});
     CompiledCalls runner(graph, eager, settings, status_);
 
     Outcome summary;

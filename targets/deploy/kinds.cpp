@@ -84,11 +84,13 @@ Capabilities capabilities(const TargetSpec& spec) {
   return {.runsInPython = true,
           .runsBatches = true,
           .lacksGradients = true,
-          .ignoresRejected = true,
-          .ignoresStrides = true,
-          .ignoresAliasing = true,
-          .ignoresWrites = spec.name == "onnx",
-          .approximates = spec.name == "onnx",
+          .unpromised = {.errors = true,
+                         .strides = true,
+                         .aliasing = true,
+                         .writes = spec.name == "onnx",
+                         .writesToModule = spec.name != "export",
+                         .pythonEffects = true,
+                         .smallNumbers = spec.name == "onnx"},
           .isDeployed = true};
 }
 

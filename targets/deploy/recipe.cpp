@@ -75,6 +75,9 @@ constexpr std::string_view kBuild = R"(def build(program, inputs):
 constexpr std::string_view kAnyShapes =
     "shapes = [[torch.export.Dim.AUTO] * x.dim() if torch.is_tensor(x) else None for x in inputs]\n";
 
+// Export takes a dynamic size to be 2 or more, and does not check that. So 0 and 1 get exports of their own.
+constexpr std::string_view kDynamicKind = "[min(size, 2) for size in x.shape], x.is_contiguous() or x.stride()";
+
 constexpr std::string_view kDeployOnce = R"(
 
 def deploy(program):
@@ -120,6 +123,10 @@ std::span<const DeploymentStage> stagesOf(std::string_view target) {
   return target == "aoti" ? std::span<const DeploymentStage>(kAotiStages) : kOnnxStages;
 }
 
+bool mayExportToOnnx(std::string_view script) {
+  return script.find("onnx.export") != std::string_view::npos || script.find("torch.onnx") != std::string_view::npos;
+}
+
 std::string deploymentRecipe(std::string_view target, const Graph& graph, std::string_view stopAfter) {
   const bool isDynamic = isSet(graph, "dynamic");
   std::string body =
@@ -134,8 +141,7 @@ std::string deploymentRecipe(std::string_view target, const Graph& graph, std::s
   boost::replace_first(ending, "{options}", inductorOptionsOf(graph));
   body += boost::replace_last_copy(ending, "return ", "return exported, ");
   const auto uses = [&](std::string_view name) { return body.find(name) != std::string::npos; };
-  const std::string calls =
-      fmt::format(kDeployForCalls, isDynamic ? "x.dim(), x.is_contiguous() or x.stride()" : "x.shape, x.stride()");
+  const std::string calls = fmt::format(kDeployForCalls, isDynamic ? kDynamicKind : "x.shape, x.stride()");
   const std::string imports =
       std::string(graph.furtherCalls.empty() ? "" : "import copy\n") + (uses("io.") ? "import io\n" : "");
   return fmt::format("{}{}{}{}", imports.empty() ? "" : imports + "\n\n", uses("in_runtime") ? kInRuntime : "",

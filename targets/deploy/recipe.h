@@ -22,4 +22,7 @@ std::span<const DeploymentStage> stagesOf(std::string_view target);
 // Python that defines `deploy(program)`. It ends with that stage, or the last.
 std::string deploymentRecipe(std::string_view target, const Graph& graph, std::string_view stopAfter);
 
+// Whether a script names the ONNX exporter, whose packages must then be there before it runs.
+bool mayExportToOnnx(std::string_view script);
+
 }  // namespace tensift

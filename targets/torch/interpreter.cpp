@@ -140,6 +140,10 @@ void TorchInterpreter::ruleOutSetUp(const Outcome& outcome) {
     if ((failure.message + failure.trace).find(std::strerror(error)) != std::string::npos)
       throw SetupError(fmt::format("{} in {}; make room, or set TMPDIR", std::strerror(error), folder_.string()));
   }
+  if (spec_.name == "onnx" && provedErrors_.insert(spec_.name).second) {
+    const std::string fault = call("worker.setup.fault_of_onnx");
+    if (!fault.empty()) throw SetupError(fmt::format("{}; upgrade them for {}", fault, spec_.python));
+  }
   if (!spec_.can().buildsKernels || std::ranges::count(kErrors, failure.type) == 0) return;
   requireRoom(folder_);
   // An error that has come up beside a sound toolchain is a bug the next time too.

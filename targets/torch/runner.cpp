@@ -6,7 +6,6 @@
 #include "graph/text/text.h"
 #include "oracle/eager/eager.h"
 #include "oracle/judge/judge.h"
-#include "oracle/judge/tolerances.h"
 #include "outcome/json.h"
 #include "support/text.h"
 #include "targets/target_kind.h"
@@ -29,21 +28,10 @@ std::vector<uint32_t> operatorPairs(const Graph& graph) {
   return pairs;
 }
 
-void forgiveAbsoluteErrors(Tensor& compiled, const Tensor& eager) {
-  if (compiled.type != eager.type || !isFloat(eager.type.dtype)) return;
-  const double atol = defaultTolerance(eager.type.dtype).atol;
-  for (size_t i = 0; i < eager.cells.size(); ++i) {
-    if (std::abs(compiled.number(i) - eager.number(i)) <= atol) compiled.cells[i] = eager.cells[i];
-  }
-}
-
-Rerun rerunFor(const TargetSpec& spec) {
-  const bool isOnGpu = spec.settings.device != CompileSettings().device;
-  return [approximates = spec.can().approximates, isOnGpu](const Graph& program, Variation variation) {
-    variation.fusesProducts = isOnGpu;
-    variation.approximates = approximates;
-    return runEager(program, variation);
-  };
+JudgeOptions judgeOptionsFor(const TargetSpec& spec, bool limitsReruns) {
+  return {.unpromised = spec.can().unpromised,
+          .isOnGpu = spec.settings.device != CompileSettings().device,
+          .limitsReruns = limitsReruns};
 }
 
 void append(std::vector<uint32_t>& points, const Json& reply, const char* field) {
@@ -127,28 +115,15 @@ bool TorchRunner::runEagerSide(Run& run) {
   run.eager = runSide(run, kEagerStage);
   run.request["uneven"] = run.eager->hasUnevenGradients();
   if (!run.eager->failure) return true;
-  return !run.endedInterpreter && !run.eager->failure->processDied && !python_.spec().can().ignoresRejected;
+  return !run.endedInterpreter && !run.eager->failure->processDied && !python_.spec().can().unpromised.errors;
 }
 
 Outcome TorchRunner::judgeLaunches(const Run& run, const RunResult& compiled,
-                                   const std::function<Outcome(const RunResult&)>& judgeOne) const {
-  const Capabilities can = python_.spec().can();
-  const auto judgePromised = [&](RunResult result) {
-    if (can.ignoresWrites)
-      std::erase_if(result.observations,
-                    [](const Observation& one) { return one.slot.role == Slot::Role::InputAfter; });
-    for (Observation& observation : result.observations) {
-      if (can.ignoresStrides) observation.tensor.strides.clear();
-      if (can.ignoresAliasing) observation.aliases.reset();
-      if (const Observation* eager = can.approximates ? run.eager->find(observation.slot) : nullptr)
-        forgiveAbsoluteErrors(observation.tensor, eager->tensor);
-    }
-    return judgeOne(result);
-  };
-  Outcome outcome = can.ignoresStrides ? judgePromised(compiled) : judgeOne(compiled);
+                                   const std::function<Outcome(const RunResult&)>& judgeOne) {
+  Outcome outcome = judgeOne(compiled);
   for (const auto& [blocks, result] : run.otherLaunches) {
     if (outcome.isBug()) break;
-    Outcome other = judgePromised(result);
+    Outcome other = judgeOne(result);
     other.message += fmt::format("; only with {}, which autotuning may choose", blocks);
     if (other.isBug()) outcome = std::move(other);
   }
@@ -161,14 +136,13 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
   if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
   const RunResult compiled = runSide(run, kCompiledStage).value();
   status_.enter("judge");
-  const Rerun rerun = rerunFor(python_.spec());
-  const auto failsWhenSmall = [&] {
+  JudgeOptions options = judgeOptionsFor(python_.spec(), overrides.limitsReruns);
+  options.failsWhenSmall = [&] {
     const std::optional<Graph> small = withSmallExtents(graph);
     return small && this->run(*small, overrides).mismatch.has_value();
   };
-  Outcome outcome = judgeLaunches(run, compiled, [&](const RunResult& result) {
-    return Judge(run.graph, *run.eager, rerun, overrides.limitsReruns, failsWhenSmall)(result);
-  });
+  Outcome outcome = judgeLaunches(
+      run, compiled, [&](const RunResult& result) { return judge(run.graph, *run.eager, result, runEager, options); });
   if (outcome.isBug() || overrides.dumpsIr) outcome.ir = std::move(run.kernels);
   status_.rest();
   python_.ruleOutSetUp(outcome);
@@ -177,20 +151,21 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
 }
 
 void TorchRunner::judgeMembers(Run& run, const Pack& pack, const RunResult& compiled) {
-  const Rerun rerun = [&, plain = rerunFor(python_.spec())](const Graph& program, Variation variation) {
+  const JudgeOptions options = judgeOptionsFor(python_.spec(), true);
+  const Rerun rerun = [&](const Graph& program, Variation variation) {
     status_.enter(kRerunStage);
-    RunResult result = plain(program, variation);
+    RunResult result = runEager(program, variation);
     status_.enter("judge");
     return result;
   };
   status_.enter("judge");
   if (pack.members.size() > 1 && compiled.failure) {
-    run.result.joint = judge(run.graph, *run.eager, compiled, rerun, true);
+    run.result.joint = judge(run.graph, *run.eager, compiled, rerun, options);
     return;
   }
   for (size_t i = 0; i < pack.members.size(); ++i) {
     run.result.outcomes.push_back(judgeLaunches(run, compiled, [&](const RunResult& result) {
-      return judge(pack.members[i], pack.partOf(*run.eager, i), pack.partOf(result, i), rerun, true);
+      return judge(pack.members[i], pack.partOf(*run.eager, i), pack.partOf(result, i), rerun, options);
     }));
   }
 }

@@ -30,8 +30,8 @@ class TorchRunner : public Runner {
   // Whether there is anything to compare its result with.
   bool runEagerSide(Run& run);
   // Of what the compiled side gave first, and with each other block size of its kernels.
-  Outcome judgeLaunches(const Run& run, const RunResult& compiled,
-                        const std::function<Outcome(const RunResult&)>& judgeOne) const;
+  static Outcome judgeLaunches(const Run& run, const RunResult& compiled,
+                               const std::function<Outcome(const RunResult&)>& judgeOne);
   // Takes `run` as far as it can go. False if the interpreter has lost what it had compiled.
   bool advance(Run& run, const Pack& pack);
   void judgeMembers(Run& run, const Pack& pack, const RunResult& compiled);

@@ -18,8 +18,7 @@ Capabilities capabilities(const TargetSpec& spec) {
           .hasKnownBugs = true,
           .simulatesGpu = isSimulated,
           // Eager runs on the CPU, which rejects other calls than a GPU and has other layouts.
-          .ignoresRejected = isSimulated,
-          .ignoresStrides = isSimulated};
+          .unpromised = {.errors = isSimulated, .strides = isSimulated}};
 }
 
 // Triton's compiler takes longer than all the rest, and only its own crashes need it.

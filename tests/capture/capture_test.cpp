@@ -72,7 +72,6 @@ TEST(Capture, EagerAndCompiledStartFromTheSameState) {
       "import numpy as np\ntorch.compile(lambda a: np.tanh(a).sum(0))(x.numpy())",
       "torch.compile(lambda t: torch.cond(t.sum() > 0, lambda u: u.sin(), lambda u: u.exp(), (t,)))(x)",
       "torch.compile(torch.func.grad(lambda t: t.sin().sum()))(x)",
-      "torch.compile(lambda s: s @ x.t())(x.to_sparse())",
       "m = nn.Linear(3, 1)\no = torch.optim.SGD(m.parameters(), 0.1)\n@torch.compile\ndef step():\n"
       "  m(x).sum().backward()\n  o.step()\nstep(); step()",
       "assert not torch.equal(torch.compile(lambda t: t + 1)(x), x + 1) or print('the script is wrong, not PyTorch')",

@@ -122,6 +122,11 @@ torch.compile(f, backend=faulty_backends.wrong_gradient)((zero + torch.pi / 2).r
     {"BufferThatIsNeverWritten", "mismatch (value)", "result: 6 of 6", R"(
 f = torch.compile(lambda t: torch.cos(t) * 0, backend=faulty_backends.forgets_to_write)
 f(x))"},
+    {"InATestThatPytestRuns", "mismatch (value)", "result: 6 of 6", R"(
+import pytest
+@pytest.mark.parametrize("data", [x])
+def test_cosine(data): torch.compile(lambda t: torch.cos(t))(data)
+pytest.main([__file__]))"},
     {"OwnAssertion", "mismatch (value)", "the script's own check fails", R"(
 import os
 def f(t):

@@ -52,6 +52,10 @@ def leaks(module, example_inputs):
     return module.forward
 
 
+def cannot_compile(module, example_inputs):
+    raise ValueError("cannot lower this")
+
+
 segfaults = backend(lambda module, inputs: ctypes.string_at(0))
 hangs = backend(lambda module, inputs: time.sleep(3600))
 swallows_errors = backend(swallow)
@@ -63,6 +67,11 @@ wrong_gradient = each_output(lambda output, inputs: 2 * output - output.detach()
 returns_input = each_output(lambda output, inputs: inputs[0].view(inputs[0].shape))
 wrong_strides = each_output(lambda output, inputs: torch.stack([output, output], -1)[..., 0])
 merges_outputs = backend(merge)
+half_too_large = each_output(lambda output, inputs: output * 1.5)
+twentieth_too_large = each_output(lambda output, inputs: output * 1.05)
+keeps_halves_wide = backend(
+    lambda module, inputs: [y.to(inputs[0].dtype) for y in module.forward(*(x.float() for x in inputs))]
+)
 rounds_otherwise = each_output(lambda output, inputs: output * (1 + 2**-22))
 wrong_second_derivative = each_output(lambda output, inputs: output + (inputs[0] - inputs[0].detach()) ** 2)
 forgets_to_write = each_output(lambda output, inputs: torch.empty_like(output))

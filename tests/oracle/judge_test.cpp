@@ -44,19 +44,60 @@ TEST(Judge, AllowsTheExactAnswerOfAComposite) {
 
 TEST(Judge, AllowsAFusedMultiplyAddOnlyWhereTheTargetHasThem) {
   const Graph graph = graphOf("input x f32[1] values=[0.829]\np = mul(x, x)\nd = sub(p, p)\nreturn d");
-  const Rerun onGpu = [](const Graph& program, Variation variation) {
-    variation.fusesProducts = true;
-    return runEager(program, variation);
-  };
-  const auto isBug = [&](double value, const Rerun& rerun) {
+  const auto isBug = [&](double value, bool isOnGpu) {
     RunResult compiled = runEager(graph);
     setTo({value})(compiled.observations.front().tensor);
-    return judge(graph, runEager(graph), compiled, rerun).isBug();
+    return judge(graph, runEager(graph), compiled, runEager, {.isOnGpu = isOnGpu}).isBug();
   };
   // What an H100 gives.
-  EXPECT_FALSE(isBug(-2.4143219e-08, onGpu));
-  EXPECT_TRUE(isBug(-2.4143219e-08, runEager));
-  EXPECT_TRUE(isBug(1e-4, onGpu));
+  EXPECT_FALSE(isBug(-2.4143219e-08, true));
+  EXPECT_TRUE(isBug(-2.4143219e-08, false));
+  EXPECT_TRUE(isBug(1e-4, true));
+}
+
+const std::string kHalfModel =
+    "input x bf16[8,32] seed=1\ninput w bf16[32,32] seed=2\ninput v bf16[16,32] seed=3\n"
+    "a = linear(x, w)\nb = gelu(a)\nc = linear(b, v)\n";
+
+Tamper changeEach(const std::function<double(double, size_t)>& change) {
+  return [=](Tensor& tensor) {
+    for (size_t i = 0; i < tensor.cells.size(); ++i)
+      tensor.cells[i] = realCell(roundTo(tensor.type.dtype, change(tensor.number(i), i)));
+  };
+}
+
+TEST(Judge, CatchesAnErrorThatMostElementsOfAHalfResultShare) {
+  for (const char* ending : {"return c", "d = to(c, f32)\nreturn d"}) {
+    const Graph graph = graphOf(kHalfModel + ending);
+    const Outcome scaled = judgeTampered(graph, changeEach([](double x, size_t) { return x * 0.97; }));
+    ASSERT_EQ(scaled.verdict, Verdict::Mismatch) << ending;
+    EXPECT_THAT(scaled.message, testing::ContainsRegex("the typical element is [23].[0-9]% too small"));
+    const auto eitherWay = [](double x, size_t i) { return x * (i % 2 == 0 ? 1.05 : 0.95); };
+    EXPECT_EQ(judgeTampered(graph, changeEach(eitherWay)).verdict, Verdict::Mismatch) << ending;
+  }
+}
+
+TEST(Judge, AllowsAHalfResultToBeExactOrToHaveAFewNoisyElements) {
+  const Graph graph = graphOf(kHalfModel + "return c");
+  const Tensor exact = runEager(graph, {Variation::Mode::Float64}).observations.front().tensor;
+  EXPECT_EQ(judgeTampered(graph, changeEach([&](double, size_t i) { return exact.number(i); })).verdict, Verdict::Ok);
+  const auto some = [](double x, size_t i) { return i % 8 == 0 ? x * 1.03 : x; };
+  EXPECT_FALSE(judgeTampered(graph, changeEach(some)).isBug());
+}
+
+TEST(Judge, LooksPastWhatATargetDoesNotPromise) {
+  const Graph graph =
+      graphOf("input x f32[1] values=[-16.0]\ninput y f32[1] values=[2.0]\ns = exp(x)\nt = neg(y)\nreturn s, t");
+  const RunResult eager = runEager(graph);
+  RunResult compiled = eager;
+  const auto judged = [&](Unpromised unpromised) { return judge(graph, eager, compiled, runEager, {unpromised}); };
+  scaleFirst(2)(compiled.observations[0].tensor);
+  scaleFirst(2)(compiled.observations.back().tensor);
+  EXPECT_TRUE(judged({.writes = true}).isFaint());
+  EXPECT_EQ(judged({.smallNumbers = true}).label(), "mismatch (mutation)");
+  EXPECT_EQ(judged({.writes = true, .smallNumbers = true}).verdict, Verdict::Ok);
+  scaleFirst(2)(compiled.observations[1].tensor);
+  EXPECT_THAT(judged({.writes = true, .smallNumbers = true}).message, HasSubstr("output 't'"));
 }
 
 TEST(Judge, AllowsARemainderToCancelButNotToMissAnExactZero) {

@@ -26,6 +26,17 @@ TEST(Export, RunsEachWayAndAtOtherSizes) {
   }
 }
 
+TEST(Export, IsMadeAgainForSizesThatItWouldNotCheck) {
+  SupervisedTarget target(specOf("export"));
+  for (const int size : {0, 1}) {
+    const Outcome outcome = target.run(
+        graphOf(fmt::format("option dynamic=true\noption decompose=true\ninput x f32[4,3]\ns = slice(x, 0, 0, 2)\n"
+                            "y = flatten(s)\nreturn y\ncall\ninput x f32[{},3]",
+                            size)));
+    EXPECT_EQ(outcome.verdict, Verdict::Ok) << size << ": " << outcome.message;
+  }
+}
+
 TEST(Export, GivesAFurtherCallItsOwnStrides) {
   // Eager has a kernel for these strides, and none for contiguous float8.
   const std::string strided = "input a f8e4m3[2,2,15] strides=[60,30,2]\n";
@@ -41,7 +52,7 @@ TEST(Export, AnOpenRefusalIsNoBug) {
   for (const char* body :
        {"input x f32[3]\ny = rand_like(x)\nreturn y",
         "input x f32[1]\ninput m bool[1] values=[true]\ninput z f32[2]\ns = index(x, [m])\ny = fmod(z, s)\nreturn y",
-        "option dynamic=true\ninput x f32[3]\ninput z f32[3]\ny = add(x, z)\nreturn y\ncall\ninput z f32[1]"}) {
+        "option dynamic=true\ninput x f32[4]\ny = slice(x, 0, 0, 3)\nreturn y\ncall\ninput x f32[2]"}) {
     const Outcome outcome = target.run(graphOf(body));
     EXPECT_EQ(outcome.verdict, Verdict::Unsupported) << outcome.message;
   }
@@ -80,6 +91,21 @@ TEST_F(Onnx, AScriptThatExportsIsTriagedToItsLineAndStage) {
   EXPECT_EQ(bug["first_stage"], "translation");
   EXPECT_EQ(bug["source"], Json::array({path("deploy.py").string() + ":4"}));
   EXPECT_EQ(bug["repro_fails"], true);
+}
+
+TEST_F(Onnx, IsInstalledForAScriptThatImportsTheExporterByName) {
+  writeFile(
+      path("deploy.py"),
+      "import torch\nfrom torch.onnx import export\nexport(torch.nn.ReLU().eval(), (torch.ones(2),), dynamo=True)\n");
+  EXPECT_EQ(tensift("triage deploy.py --json").json()["verdict"], "ok");
+}
+
+TEST_F(Onnx, APackageThatDoesNotFitIsAFaultOfTheSetUp) {
+  writeFile(path("old/onnxruntime.py"), "");
+  writeFile(path("neg.graph"), "tensift-graph 1\ninput x f32[2]\ny = neg(x)\nreturn y\n");
+  const Finished run = shell("PYTHONPATH=$PWD/old tensift run neg.graph --target onnx");
+  EXPECT_EQ(run.status, 3);
+  EXPECT_THAT(run.err, HasSubstr("does not fit this PyTorch"));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ class Events:
         self.context: Callable[[], dict[str, Any]] = dict
         self.number = 0
         self.owner: int | None = None
-        self.calls = itertools.count()
+        self.calls_begun = 0
         self.unjudged: list[Path] = []
         self.is_in_call = False
         self.fatal_errors: IO[str] | None = None
@@ -58,7 +58,8 @@ class Events:
         """The judge removes a call's folder when it is done. Waiting for that keeps a long loop off the disk."""
         if self.is_in_call and self.owner == os.getpid():
             self.abandon_call()
-        folder = self.folder / str(self.process()) / str(next(self.calls))
+        folder = self.folder / str(self.process()) / str(self.calls_begun)
+        self.calls_begun += 1
         while len(self.unjudged) > 1 and self.unjudged[0].exists():
             time.sleep(0.001)
         self.unjudged = [*self.unjudged[-1:], folder]

@@ -15,8 +15,9 @@ from ..worker import failures
 from ..worker.isolation import can_fork
 from ..worker.tensors import observation, shares_memory
 from . import private
+from .reach import Place
 from .shaking import Shaking
-from .state import ABSENT, State, is_comparable, telling_apart
+from .state import ABSENT, State, difference, is_comparable
 from .watched_call import WatchedCall, random_states
 
 MAX_PASSES = 3
@@ -148,7 +149,7 @@ class Gradients:
         return answer if "results" in answer else {"results": [answer]}
 
     @staticmethod
-    def differences(eager: Message, compiled: Message) -> list[Message]:
+    def differences(eager: Message, compiled: Message, shaken: list[Message]) -> list[Message]:
         """In what the backward passes have done to Python objects."""
         if any("changes" not in side or "failure" in side["results"][-1] for side in (eager, compiled)):
             return []
@@ -158,9 +159,8 @@ class Gradients:
         for code, (name, before, _) in changes.items():
             want, got = (side["changes"][code][2] if code in side["changes"] else before for side in (eager, compiled))
             if want != got:
-                differences.append(
-                    {"name": name, "eager": want, "compiled": got} | telling_apart(code, want, got, codes)
-                )
+                moved = [run["changes"][code][2] if code in run.get("changes", ()) else want for run in shaken]
+                differences.append(difference(Place(name, code), want, got, moved, codes))
         return differences
 
     def differentiate(self, after: State, side: str) -> Iterator[Message]:

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import gpu
-from . import children
+from . import children, process_groups, test_runners
 from .events import Events
 
 # By module, its function for each target.
@@ -73,6 +73,9 @@ class Hooks:
         random.seed(0)
         self.imports.after("numpy.random", lambda module: module.seed(0))
         self.imports.after("torch", self.prepare)
+        self.imports.after("torch.distributed", process_groups.keep_in_process)
+        self.imports.after("pytest", functools.partial(test_runners.watch_pytest, self.events))
+        self.imports.after("unittest", functools.partial(test_runners.watch_unittest, self.events))
         for module in OTHER_COMPILERS:
             self.imports.after(module, self.notice)
 
@@ -160,12 +163,8 @@ class Hooks:
             importlib.import_module("torch._dynamo")
             from .deployment import deploy_watched
 
-            def pass_over() -> None:
-                self.events.tell("other_compiler", name=f"{plain.__module__}.{plain.__name__} in another form")
-
-            return deploy_watched(
-                target, functools.partial(plain, *args, **keywords), self.on_call, self.orders["script"], pass_over
-            )
+            make = functools.partial(plain, *args, **keywords)
+            return deploy_watched(target, make, self.on_call, self.orders["script"], self.events)
 
         return deploy
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
+from torch.utils._pytree import tree_map
 
 from ..worker import internals
 from . import private
@@ -44,6 +45,8 @@ class Call(NamedTuple):
     compiled: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    # Of what an export has made, and not of torch.compile.
+    is_deployment: bool = False
 
     def run_compiled(self) -> Any:
         return self.compiled(*self.args, **self.kwargs)
@@ -53,7 +56,9 @@ class Call(NamedTuple):
         nesting.is_eager = True
         try:
             with private.claiming_to_compile():
-                return self.site.function(*self.args, **self.kwargs)
+                result = self.site.function(*self.args, **self.kwargs)
+            # What is deployed builds its result anew, and so returns none of the containers that it was given.
+            return tree_map(lambda leaf: leaf, result) if self.is_deployment else result
         finally:
             nesting.is_eager = False
 

@@ -1,5 +1,6 @@
 """What watching a script needs of PyTorch's private modules."""
 
+import dataclasses
 import functools
 import importlib
 import os
@@ -13,7 +14,7 @@ import torch
 from torch._C import _functorch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ..worker.internals import OWN_FILES, PACKAGE, WRAPPERS, dynamo_counters, find_hook
+from ..worker.internals import OWN_FILES, PACKAGE, WRAPPERS, dynamo_counters, find_hook, root_cause
 
 INDUCTOR_CONFIG = "torch._inductor.config"
 CONFIGS = (INDUCTOR_CONFIG, "torch._functorch.config", "torch._dynamo.config", "torch.fx.experimental._config")
@@ -76,7 +77,37 @@ def graphs_compiled() -> int:
 
 
 def is_switched_off() -> bool:
-    return bool(torch._dynamo.config.disable)
+    stance = getattr(torch._dynamo.eval_frame, "_stance", None)
+    return bool(torch._dynamo.config.disable) or getattr(stance, "stance", "") == "force_eager"
+
+
+@dataclasses.dataclass
+class DynamosWork:
+    has_compiled: bool = False
+    # The first error that `suppress_errors` has kept from the script.
+    suppressed: str = ""
+
+
+@contextmanager
+def watching_dynamo() -> Iterator[DynamosWork]:
+    work = DynamosWork()
+    converter: Any = torch._dynamo.convert_frame
+    plain = converter.format_error_msg
+
+    # Dynamo calls this for each error that it goes on after, and a graph break is one too.
+    def note_error(error: BaseException, *args: Any, **kwargs: Any) -> Any:
+        if torch._dynamo.config.suppress_errors and not isinstance(error, torch._dynamo.exc.Unsupported):
+            cause = root_cause(error)
+            work.suppressed = work.suppressed or f"{type(cause).__name__}: {cause}".splitlines()[0]
+        return plain(error, *args, **kwargs)
+
+    def count() -> tuple[int, int]:
+        return graphs_compiled(), dynamo_counters()["frames"]["ok"]
+
+    before = count()
+    with mock.patch.object(converter, "format_error_msg", note_error):
+        yield work
+    work.has_compiled = count() != before
 
 
 def is_from_compiler(error: BaseException) -> bool:
@@ -110,7 +141,15 @@ def contents_of(tensor: Any) -> dict[str, Any]:
         return {"{}._values": tensor._values, "{}._offsets": tensor._offsets}
     if tensor.is_quantized:
         return {"{}.dequantize()": tensor.dequantize()}
-    return {f"{{}}.{name}": x for name, x in vars(tensor).items() if isinstance(x, torch.Tensor)}
+    # A subclass may keep them in slots, as DTensor does.
+    names = [*vars(tensor), *(tensor.__tensor_flatten__()[0] if hasattr(tensor, "__tensor_flatten__") else ())]
+    return {f"{{}}.{name}": getattr(tensor, name) for name in names if isinstance(getattr(tensor, name), torch.Tensor)}
+
+
+def register_threaded_backend() -> str:
+    """PyTorch's own process group for tests, whose collectives run in the calling thread. Gives its name."""
+    importlib.import_module("torch.testing._internal.distributed.multi_threaded_pg")
+    return "threaded"
 
 
 def tangent_of(tensor: torch.Tensor) -> torch.Tensor | None:

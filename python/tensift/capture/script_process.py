@@ -83,7 +83,8 @@ def unreadable_behind(error: BaseException) -> str:
     paths = list(sys.path) if isinstance(error, ImportError) else []
     for cause in filter(None, (error, error.__cause__, error.__context__)):
         paths += [str(getattr(cause, "filename", None) or ""), *re.findall(r"""[^\s'":,]*/[^\s'":,]+""", str(cause))]
-    return next((os.path.realpath(path) for path in paths if is_unreadable(path)), "")
+    # A slash in a message is no path, and a denied socket has none.
+    return next((os.path.realpath(path) for path in paths if path.strip("/") and is_unreadable(path)), "")
 
 
 def run(orders: dict[str, Any]) -> None:

@@ -114,6 +114,14 @@ def telling_apart(code: str, want: Description, got: Description, codes: dict[st
     return {"code": code and aspect.format(code), "is_python_value": " and checksum " not in both}
 
 
+def difference(
+    place: Place, want: Description, got: Description, shaken: list[Description], codes: dict[str, str]
+) -> dict[str, Any]:
+    """As capture/judged_call.cpp reads it."""
+    told = {"name": place.name, "place": place.code, "eager": want, "compiled": got, "shaken": shaken}
+    return told | telling_apart(place.code, want, got, codes)
+
+
 def modes() -> dict[str, object]:
     """What a function can leave switched for the code after it."""
     return {

@@ -17,7 +17,7 @@ from .interception import Call
 from .reach import Place
 from .recorder import record
 from .shaking import Shaking
-from .state import ABSENT, State, as_tensor, fingerprint, telling_apart
+from .state import ABSENT, State, as_tensor, difference, fingerprint
 
 # Beyond this, a function is judged by its results alone.
 MAX_TRACED_ELEMENTS = 1 << 26
@@ -64,6 +64,8 @@ class WatchedCall:
         self.inputs: dict[str, Any] = {}
         self.fingerprints: dict[int, str] = {}
         self.eager: Message = {}
+        # What each shaken run has changed in Python's values.
+        self.shaken: list[Message] = []
 
     def isolated(self, action: Callable[[], Message], side: str = "eager") -> Message:
         if can_fork():
@@ -203,9 +205,12 @@ class WatchedCall:
                 result = self.call.run_eagerly()
             after = self.state_after(result)
             with private.looking_only():
-                return {"observations": self.observe(after, self.places(), self.eager["written"])}
+                observations = self.observe(after, self.places(), self.eager["written"])
+                return {"observations": observations, "changes": after.changes_since(self.before)}
 
-        return self.isolated(run)
+        result = self.isolated(run)
+        self.shaken.append(result.pop("changes", {}))
+        return result
 
     def places(self) -> list[str]:
         return [code for _, code in self.eager.get("places", ())]
@@ -251,7 +256,7 @@ class WatchedCall:
                 found.append((places[key], f"the same as before, {self.fingerprints[key]}", now))
         codes = {name: code for code, name in reversed(names.items())}
         return [
-            {"name": place.name, "eager": want, "compiled": got} | telling_apart(place.code, want, got, codes)
+            difference(place, want, got, [run.get(place.code, want) for run in self.shaken], codes)
             for place, want, got in found
             if want != got
         ]

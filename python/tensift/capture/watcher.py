@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import functools
 import itertools
 import os
 import threading
@@ -15,10 +14,11 @@ from typing import Any
 import torch
 
 from ..channel import Message
-from ..worker import failures, internals
+from ..worker import failures, internals, setup
 from ..worker.tensors import encode
 from . import fresh_memory, gradients, private, traced_graph
 from .events import Events
+from .expected_errors import expects_error
 from .interception import Call, position_in
 from .shaking import Shaking
 from .state import SCALARS, State
@@ -179,19 +179,23 @@ class Watcher:
         if not self.events.is_in_call:
             return call.run_compiled()
         try:
-            result = call.run_compiled()
+            with private.watching_dynamo() as work:
+                result = call.run_compiled()
         except BaseException as error:
             with self.checking(call):
                 failure = {"failure": failures.describe(error, "compiled")}
                 # An error that the compiler foresees comes before anything that the function does.
                 is_functions_own = "failure" in eager and not private.is_from_compiler(error)
                 state = {"differences": watched.differences_after_error()} if is_functions_own else {}
-                self.events.tell_of_call("compiled", {"results": [failure | state]})
+                fault = setup.fault_of_onnx() if call.site.backend == "onnx" else ""
+                context: Message = {"expects_error": expects_error(), "fault_of_set_up": fault}
+                self.events.tell_of_call("compiled", {"results": [failure | state]} | context)
             raise
         with self.checking(call):
             compiled = {} if "failure" in eager else watched.compiled_side(result)
             self.hook(watched.before, watched.state_after(result), histories, saved)
             context = {"graph_break": internals.take_graph_break(), "is_off": private.is_switched_off()}
+            context |= {"has_compiled": work.has_compiled or call.is_deployment, "suppressed": work.suppressed}
             self.events.tell_of_call("compiled", {"results": [compiled]} | context)
         return result
 
@@ -205,7 +209,9 @@ class Watcher:
     def hook(self, before: State, after: State, histories: dict[int, Any], saved: Path) -> None:
         with private.looking_only():
             outputs = gradients.differentiable_outputs(before, after, histories)
-            gradients.save_cotangents(outputs, saved, functools.partial(self.events.tell, "backward", call=saved.name))
+            gradients.save_cotangents(
+                outputs, saved, lambda: self.events.tell("backward", call=saved.name, expects_error=expects_error())
+            )
             for name, tensor in after.wrappers.items():
                 if tensor.grad_fn is not None and name not in before.wrappers:
                     what = f"the gradient that passes through {name}, a {type(tensor).__name__}"
@@ -233,6 +239,6 @@ class Watcher:
         with self.checking(call):
             if self.events.is_in_call:
                 compiled = taken.of(lambda: result, "compiled")
-                compiled["results"][0]["differences"] = taken.differences(eager, compiled)
+                compiled["results"][0]["differences"] = taken.differences(eager, compiled, shaken)
                 self.events.tell_of_call("compiled", {"results": compiled["results"], "call": name})
         return result

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..capture import fresh_memory
 from ..syntax.compiled import mentions_compiler
+from ..syntax.pytest_call import with_guarded_run
 from ..syntax.tree import DEFINITIONS, IMPORTS, rewrite
 from . import edits, repro_checks
 from .repro_checks import Check
@@ -56,6 +57,7 @@ def with_preamble(tree: ast.Module, first: list[str], statements: list[str]) -> 
     if first:
         again = [node for node in tree.body[start + len(needed) :] if ast.unparse(node) in needed]
         tree.body = [node for node in tree.body if node not in again]
+    tree.body = list(map(with_guarded_run, tree.body))
     return edits.tidy(ast.unparse(tree))
 
 

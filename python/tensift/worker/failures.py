@@ -40,7 +40,7 @@ DECLINING_TO_DEPLOY = re.compile(
 # What an exported program says of sizes that it was not made for.
 RULED_OUT = re.compile(r"^Guard failed: |^Expected input at \*")
 # Limits that the compiler states in a plain error: on the body of cond and its kin, and on the gradient of a subclass.
-STATED_LIMIT = re.compile(r"might be aliasing the input or the output|a tensor subclass where we guessed its")
+STATED_LIMIT = re.compile(r"might be aliasing the input or the output|subclass must implement __coerce_same_metadata")
 COMPILER = re.compile(r"torch\.compile|aot_?autograd", re.IGNORECASE)
 
 

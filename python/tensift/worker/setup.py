@@ -1,5 +1,6 @@
 """Whether an interpreter is fit to compile, so that a broken set-up is not taken for a bug."""
 
+import inspect
 import os
 import platform
 import subprocess
@@ -8,6 +9,7 @@ import uuid
 import torch
 
 from ..channel import RefusalError
+from . import internals
 
 SWITCHES = ("TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE")
 
@@ -33,6 +35,21 @@ def prove_toolchain(device: str) -> None:
             f"torch.compile cannot build even x.sin() + 1 in {folder}: {cause[:300]}\n"
             "It needs a C++ compiler, and a TMPDIR with room and with no space or quote in its name."
         ) from error
+
+
+def fault_of_onnx() -> str:
+    """Why not even the plainest model can be exported and run; empty if it can."""
+    try:
+        sample = torch.ones(2, dtype=torch.float32, device="cpu")
+        # In a script's process a watcher stands in for it.
+        export = inspect.unwrap(torch.onnx.export)
+        program = export(torch.nn.ReLU().eval(), (sample,), dynamo=True, verbose=False)
+        program(sample)
+    except Exception as error:
+        cause = internals.root_cause(error)
+        told = f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
+        return f"onnx, onnxscript or onnxruntime is missing or does not fit this PyTorch ({told})"
+    return ""
 
 
 def versions() -> str:

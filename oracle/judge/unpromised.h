@@ -1,0 +1,21 @@
+#pragma once
+
+namespace tensift {
+
+// What a target does not promise. The judge overlooks it, for graphs and scripts alike.
+struct Unpromised {
+  // An error where eager raises one.
+  bool errors = false;
+  bool strides = false;
+  bool aliasing = false;
+  // Writes to any input.
+  bool writes = false;
+  // Writes to a module's own tensors, of which the target keeps a copy.
+  bool writesToModule = false;
+  // What a function does to Python objects, and which objects hold its result.
+  bool pythonEffects = false;
+  // The digits of a small result, since the target's functions bound their absolute error alone.
+  bool smallNumbers = false;
+};
+
+}  // namespace tensift
