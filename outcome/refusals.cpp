@@ -57,6 +57,7 @@ const std::vector<Rule> kRules{
      .message = R"((?i)\A(?=[^\n]*(torch\.compile|aot_?autograd))(?s:.*))"
                 R"((not (yet |currently )?(support|handle)|currently unsupported|is banned))"},
     {.name = "aliasing in a higher-order operator", .message = "might be aliasing the input or the output"},
+    {.name = "a subclass cannot convert its gradient", .message = "subclass must implement __coerce_same_metadata"},
 
     {.name = "a size that the export rules out", .message = R"(\A(Guard failed: |Expected input at \*))"},
     {.name = "export needs one graph for all values",
