@@ -26,6 +26,9 @@ def main() -> None:
         print_row(verdict, f"{count / programs:.1%}")
     for name, generator in summary["generators"].items():
         print_row(name, "{programs} programs in {cpu_seconds:.0f} s, {bugs} bugs".format(**generator))
+    for activity, seconds in summary["activities"].items():
+        print_row(f"time for {activity}", f"{seconds / sum(summary['activities'].values()):.0%}")
+    print_row("findings unfinished", summary["pending"])
     entries = Counter(
         ("eager" if bug.get("stage") == "eager" else "compiler", bug["priority"]) for bug in summary["bugs"]
     )

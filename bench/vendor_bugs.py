@@ -1,6 +1,6 @@
 """Fuzzes two toy backends blind, and counts which of their planted bugs are stored.
 
-The folder holds planted_chains.py, whose CHAINS are wrong fusions of three operators, and acme.py, whose three wrong
+tests/data/vendors has planted_chains.py, whose CHAINS are wrong fusions of three operators, and acme.py, whose wrong
 rewrites can be named in OFF. A bug counts if a stored repro fails with that bug alone, and passes with none.
 """
 
@@ -21,7 +21,7 @@ from types import ModuleType
 from unittest import mock
 
 import torch
-from harness import command_for, interrupt_after, print_heading, print_row
+from harness import ROOT, command_for, interrupt_after, print_heading, print_row
 
 ACME_BUGS = "ABC"
 
@@ -56,13 +56,12 @@ def fails(repro: Path) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--backends", nargs="+", default=["planted_chains", "acme"])
     parser.add_argument("--minutes", type=float, default=20, help="of CPU time, for one campaign")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--out", type=Path, help="keep the work folders here")
     options = parser.parse_args()
-    os.environ["PYTHONPATH"] = str(options.folder.resolve())
+    os.environ["PYTHONPATH"] = str(ROOT / "tests/data/vendors")
     sys.path.insert(0, os.environ["PYTHONPATH"])
     print_heading("backend", "seed", "programs", "entries", "bugs found", "missed")
     for name in options.backends:

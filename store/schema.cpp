@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Backup.h>
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <array>
@@ -122,11 +123,28 @@ bool restsInWalMode(const fs::path& path) {
   return !fs::exists(path.string() + "-wal") && std::ifstream(path).seekg(kReadVersionInHeader).get() == 2;
 }
 
+std::unique_ptr<SQLite::Database> copyInMemory(SQLite::Database& database) {
+  auto copy = std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
+  SQLite::Backup(*copy, database).executeStep();
+  return copy;
+}
+
 std::unique_ptr<SQLite::Database> openReadOnly(const fs::path& path) {
   std::string uri = "file:";
   for (const unsigned char c : path.string()) uri += c == '/' ? "/" : fmt::format("%{:02x}", c);
-  return std::make_unique<SQLite::Database>(uri + (restsInWalMode(path) ? "?immutable=1" : ""),
-                                            SQLite::OPEN_READONLY | SQLite::OPEN_URI, kBusyMilliseconds);
+  auto database = std::make_unique<SQLite::Database>(uri + (restsInWalMode(path) ? "?immutable=1" : ""),
+                                                     SQLite::OPEN_READONLY | SQLite::OPEN_URI, kBusyMilliseconds);
+  if (database->tryExec("PRAGMA user_version") == SQLite::OK) return database;
+  if (database->getExtendedErrorCode() != SQLITE_READONLY_ROLLBACK) return database;
+  // Its writer was killed in a transaction. Undoing that is a write, so it is done on a copy.
+  const ScratchFolder scratch;
+  for (const char* ending : {"", "-journal"}) {
+    const fs::path copy = scratch.path() / fmt::format("store{}", ending);
+    fs::copy_file(path.string() + ending, copy);
+    fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);
+  }
+  SQLite::Database restored((scratch.path() / "store").string(), SQLite::OPEN_READWRITE);
+  return copyInMemory(restored);
 }
 
 std::unique_ptr<SQLite::Database> openOrCreate(const Workdir& workdir) {
@@ -136,12 +154,6 @@ std::unique_ptr<SQLite::Database> openOrCreate(const Workdir& workdir) {
     throw InputError(fmt::format("cannot use {} as a work folder: {}", workdir.root().string(), error.message()));
   return std::make_unique<SQLite::Database>(workdir.store().string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                                             kBusyMilliseconds);
-}
-
-std::unique_ptr<SQLite::Database> copyInMemory(SQLite::Database& database) {
-  auto copy = std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
-  SQLite::Backup(*copy, database).executeStep();
-  return copy;
 }
 
 }  // namespace

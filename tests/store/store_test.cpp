@@ -116,6 +116,20 @@ TEST_F(StoreTest, WaitsForAnotherProcessThatIsCreatingIt) {
   EXPECT_EQ(opening.get(), 0);
 }
 
+TEST_F(StoreTest, IsReadWithoutAWriteAfterItsWriterWasKilledInATransaction) {
+  Store(workdir).put(bugNamed("a"));
+  SQLite::Database writer(workdir.store().string(), SQLite::OPEN_READWRITE);
+  // A small cache spills the unfinished transaction into the file.
+  writer.exec(
+      "PRAGMA cache_size = 1; BEGIN; DELETE FROM cases; CREATE TABLE filler AS SELECT randomblob(1000000) AS bytes");
+  const Workdir killed{path("killed")};
+  fs::copy(workdir.root(), killed.root(), fs::copy_options::recursive);
+  const std::string before = readFile(killed.store());
+  ASSERT_TRUE(fs::exists(killed.store().string() + "-journal"));
+  EXPECT_EQ(Store(killed, Access::Source).bugCount(), 1);
+  EXPECT_EQ(readFile(killed.store()), before);
+}
+
 TEST_F(StoreTest, RefusesANewerStore) {
   Store(workdir).put(bugNamed("a"));
   SQLite::Database(workdir.store().string(), SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
