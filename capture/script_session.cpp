@@ -226,7 +226,7 @@ class Session {
   void describeCall(const WatchedCall& call) {
     Json& told = reply_["call"];
     for (const char* field :
-         {"position", "compiled_at", "function", "is_module", "is_higher_order", "backend", "device",
+         {"position", "compiled_at", "function", "is_module", "is_higher_order", "is_deployment", "backend", "device",
           "shares_random_numbers", "undoings", "options", "threads", "input_places", "output_places"})
       told[field] = call.event.at(field);
     told["is_backward"] = call.isBackward();

@@ -167,7 +167,7 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text) { o.keepsWeights = true; }},
     {"versions", "A,B,C", "also try these PyTorch releases, for the first bad and the first fixed one", false,
      [](Options& o, Text v) { o.versions = parseReleases(v); }},
-    {"target", "NAME", 
+    {"target", "NAME",
      "builtin (tensift's own compiler), torch (torch.compile), triton, export, aoti or onnx; fuzz takes A,B", true,
      [](Options& o, Text v) { o.target = v; }},
     {"torch", "VERSION", "this PyTorch release, installed once from conda-forge or PyPI", true,

@@ -87,9 +87,9 @@ Repro chooseForScript(SupervisedTarget& target, Finding bug, ReproSetting settin
     bug.repro.source = source;
     if (sources.size() > 1 && !fails(target, bug, ReproSetting::Warm)) continue;
     // A check may call the function twice, and fail on one that keeps state with no compiler at all. A
-    // higher-order operator never runs without one.
+    // higher-order operator and an export never run without one.
     const bool isSound =
-        bug.outcome.stage() == kEagerStage || capture.call.at("is_higher_order") ||
+        bug.outcome.stage() == kEagerStage || capture.call.at("is_higher_order") || capture.call.at("is_deployment") ||
         !showsTheBug(runRepro(target, reproScript(bug), ReproSetting::WarmWithoutCompiler), bug.outcome);
     if (isSound && fails(target, bug, setting)) return {.source = source, .fails = true};
   }

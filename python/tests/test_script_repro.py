@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 
@@ -23,7 +24,7 @@ CHECKS = {
 def repros(source, kind="", call=None, **place):
     script = {"source": source, "origin": "", "directory": "", "arguments": []} | place
     plain = {"position": [4], "compiled_at": [3], "observed": "", "order": 1, "output_places": []}
-    flags = dict.fromkeys(("is_higher_order", "is_python_value", "shares_random_numbers"), False)
+    flags = dict.fromkeys(("is_higher_order", "is_deployment", "is_python_value", "shares_random_numbers"), False)
     check = {"kind": kind} | CHECKS.get(kind, {"assertion": "torch.testing.assert_close(actual, expected)"})
     folders = import_folders(source, script["origin"], "inductor")
     return script_repro.repros(script, check, plain | flags | (call or {}), "inductor", [], folders)
@@ -62,6 +63,19 @@ def test_a_check_fails_until_the_bug_is_mended(kind, backend, function, argument
     torch.compiler.reset()
     monkeypatch.setenv("BACKENDS_MENDED", "1")
     exec(repro, {})
+
+
+@pytest.mark.parametrize(("exported", "fails"), [(7, True), (3, False)])
+def test_the_repro_of_an_export_fails_while_the_program_differs_from_its_module(exported, fails):
+    source = (
+        "import torch\nclass M(torch.nn.Module):\n"
+        f"    def forward(self, x): return x + 1, {exported} if torch.compiler.is_exporting() else 3\n"
+        "torch.export.export(M(), (torch.ones(2),))\n"
+    )
+    call = {"is_deployment": True, "backend": "export", "observed": "result[1]", "raises": False, "is_backward": False}
+    repro = repros(source, "value", call)[0]
+    with pytest.raises(AssertionError) if fails else contextlib.nullcontext():
+        exec(repro, {})
 
 
 def test_a_repro_finds_its_modules_files_and_arguments_from_another_folder(tmp_path):

@@ -114,6 +114,7 @@ class Watcher:
                 "compiled_at": site.position,
                 "is_module": isinstance(site.function, torch.nn.Module),
                 "is_higher_order": watched.recording.get("is_higher_order", True),
+                "is_deployment": watched.call.is_deployment,
                 "shares_random_numbers": shares_random_numbers(watched.call),
                 "random_state": torch.get_rng_state().tolist() if shares_random_numbers(watched.call) else [],
                 "backend": site.backend,

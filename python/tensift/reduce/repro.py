@@ -144,9 +144,20 @@ def checked_in_fork(source: str, observation: tuple[str, str], call: dict[str, A
     return tree, repro_checks.in_fork(*observation, call, decorates=decorates, patches=patches, source=source)
 
 
+def checked_deployments(source: str, check: Check, call: dict[str, Any]) -> Iterator[tuple[ast.Module, str]]:
+    for observation in repro_checks.observations(check, call):
+        tree = ast.parse(source)
+        if node := call_at(tree, call["position"]):
+            node.func, node.args = ast.Name("deploy_and_check"), [node.func, *node.args]
+            yield tree, repro_checks.deployed(*observation, call, source)
+
+
 def checked(source: str, check: Check, call: dict[str, Any]) -> Iterator[tuple[ast.Module, str]]:
     if not check.kind:
         yield ast.parse(source), ""
+        return
+    if call["is_deployment"]:
+        yield from checked_deployments(source, check, call)
         return
     if plain := checked_on_copies(source, check, call):
         yield plain

@@ -79,7 +79,8 @@ def in_fork(action):
     os.close(writer)
     with open(reader, "rb") as pipe:
         return pickle.load(pipe)
-
+"""
+COMPILING = """
 def compile_and_check(function{default}, {plain}**options):
     {decorator}
     compiled = {compile}(function, **options)
@@ -95,6 +96,25 @@ def compile_and_check(function{default}, {plain}**options):
 
     {ending}
 """
+DEPLOYING = """
+def deploy_and_check(deploy, *given, **options):
+    function, args, kwargs = {subject}
+    def observe(run, args, kwargs):
+{observe}
+
+    expected = in_fork(lambda: observe(function, args, kwargs)[1])
+    made = deploy(*given, **options)
+    result, actual = observe({run}, args, kwargs)
+    {assertion}
+    return made
+"""
+GIVEN_MODULE = 'given[0], options.get("args") or given[1], options.get("kwargs") or {}'
+# By target: the module with its example inputs, and how to run what was made of it.
+DEPLOYMENTS = {
+    "export": (GIVEN_MODULE, "made.module()"),
+    "aoti": ("given[0].module(), *given[0].example_inputs", "torch._inductor.aoti_load_package(made)"),
+    "onnx": (GIVEN_MODULE, "lambda *args, **kwargs: ys[0] if len(ys := made(*args, **kwargs)) == 1 else ys"),
+}
 CALL = "result = run(*args, **kwargs)"
 RAISING_CALL = f"try:\n    {CALL}\nexcept Exception:\n    result = None"
 GRADIENT = """x = {input}
@@ -173,24 +193,40 @@ def observations(check: Check, call: dict[str, Any]) -> list[tuple[str, str]]:
     return [(body, check.assertion) for body in bodies_of_observe(check, call)]
 
 
+def forking(source: str) -> str:
+    draws = re.search(r"^(import|from) random\b", source, re.MULTILINE) is not None
+    return IN_FORK.format(
+        keep_random="state = random.getstate()" * draws, restore_random="random.setstate(state)" * draws
+    )
+
+
+def deployed(observe: str, assertion: str, call: dict[str, Any], source: str) -> str:
+    subject, run = DEPLOYMENTS[call["backend"]]
+    return forking(source) + DEPLOYING.format(
+        subject=subject, observe=textwrap.indent(observe, " " * 8), run=run, assertion=assertion
+    )
+
+
 def in_fork(observe: str, assertion: str, call: dict[str, Any], *, decorates: bool, patches: bool, source: str) -> str:
     """For a function that uses or changes more than its arguments. Its eager side is a fork, as in tensift."""
-    draws, is_module = re.search(r"^(import|from) random\b", source, re.MULTILINE) is not None, call["is_module"]
+    is_module = call["is_module"]
     run = "forward" if is_module else "compiled"
     name = 'getattr(function, "__name__", type(function).__name__)'
-    return IN_FORK.format(
-        keep_random="state = random.getstate()" * draws,
-        restore_random="random.setstate(state)" * draws,
-        default="=None" * decorates,
-        plain="*, compile=torch.compile, " * patches,
-        decorator="if function is None: return functools.partial(compile_and_check, **options)" * decorates,
-        compile="compile" if patches else "torch.compile",
-        guard=f"if {name} != {call['function']!r}: return compiled" * patches,
-        observe=textwrap.indent(observe, " " * 8),
-        forward="forward=compiled.forward, " * is_module,
-        run=run,
-        assertion=assertion,
-        # Taking the gradient has used up the graph of the first result.
-        result=f"{run}(*args, **kwargs)" if "torch.autograd." in observe else "result",
-        ending="compiled.forward = check; return compiled" if is_module else "return check",
-    ) + ("torch.compile = compile_and_check" * patches)
+    return (
+        forking(source)
+        + COMPILING.format(
+            default="=None" * decorates,
+            plain="*, compile=torch.compile, " * patches,
+            decorator="if function is None: return functools.partial(compile_and_check, **options)" * decorates,
+            compile="compile" if patches else "torch.compile",
+            guard=f"if {name} != {call['function']!r}: return compiled" * patches,
+            observe=textwrap.indent(observe, " " * 8),
+            forward="forward=compiled.forward, " * is_module,
+            run=run,
+            assertion=assertion,
+            # Taking the gradient has used up the graph of the first result.
+            result=f"{run}(*args, **kwargs)" if "torch.autograd." in observe else "result",
+            ending="compiled.forward = check; return compiled" if is_module else "return check",
+        )
+        + ("torch.compile = compile_and_check" * patches)
+    )
