@@ -92,6 +92,8 @@ void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
   if (outcome.stage() == kEagerStage && !essential.empty()) add("eager", operatorOf(essential.back()));
   // Layouts and aliases are kept track of for all views and writes alike, whatever the values.
   if (is(Kind::Aliasing)) add(finding.bisection.stage, outlineOf(nodes, roleOf));
+  // A pass that puts an operand in the place of a result does so whatever has made that operand.
+  if (is(Kind::Aliasing) && cure.starts_with("pass ") && !nodes.empty()) add("replaced", cure, callOf(nodes.back()));
   if (is(Kind::Strides)) add(finding.bisection.stage, outlineOf(essential, roleOf));
   if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout) {
     add("error", outlineOf(essential, roleOf));

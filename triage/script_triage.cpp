@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "support/error.h"
 #include "targets/target_kind.h"
 #include "triage/bisect.h"
 #include "triage/retest.h"
@@ -89,7 +90,13 @@ bool ScriptJudge::offer(const std::function<bool(Finding)>& takes) {
     spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
   for (const Graph& graph : capture_.settings.backend.empty() ? std::vector<Graph>() : capture_.graphs) {
     listener_.onActivity("turning the failing call into a graph");
-    const Outcome asGraph = workers_.of(spec).runOne({graph, {}, {outcome()}, true}).outcome;
+    Outcome asGraph;
+    try {
+      asGraph = workers_.of(spec).runOne({graph, {}, {outcome()}, true}).outcome;
+    } catch (const InputError& error) {
+      // The script may have registered its backend itself.
+      asGraph = {Verdict::Invalid, error.what()};
+    }
     reason = whyNoGraph(capture_, asGraph);
     if (isSameFailure(asGraph, outcome()) && asGraph.eagerRejects == outcome().eagerRejects &&
         asGraph.isAsPlainAs(outcome()) &&

@@ -23,6 +23,8 @@ std::optional<TargetSpec> targetFor(const Case& one, TargetSpec own) {
   return own;
 }
 
+bool isMinor(const Case& one) { return one.outcome.rank() > 0 || one.outcome.verdict == Verdict::Timeout; }
+
 }  // namespace
 
 Triage::Triage(Store& store, ExecutorFor executors, TriageListener listener, Occasion usual)
@@ -69,8 +71,7 @@ bool Triage::advance() {
   // A case is taken to its end before the next of its class, since its cure makes the repeats among them cheap.
   const auto next = std::ranges::min_element(waiting_, {}, [](const Waiting& waiting) {
     const Case& one = waiting.investigation->subject();
-    const bool isMinor = one.outcome.rank() > 0 || one.outcome.verdict == Verdict::Timeout;
-    return std::tuple(one.next == Step::Retry, isMinor, waiting.isLikelyRepeat && one.next < Step::Reduce,
+    return std::tuple(one.next == Step::Retry, isMinor(one), waiting.isLikelyRepeat && one.next < Step::Reduce,
                       -static_cast<int>(one.next), rankingOf(one).priority, one.program.size());
   });
   Waiting current = std::move(*next);
@@ -88,8 +89,10 @@ bool Triage::advance() {
 }
 
 size_t Triage::backlog() const {
-  return std::ranges::count_if(waiting_,
-                               [](const Waiting& one) { return one.investigation->subject().next != Step::Retry; });
+  return std::ranges::count_if(waiting_, [](const Waiting& waiting) {
+    const Case& one = waiting.investigation->subject();
+    return one.next != Step::Retry && !isMinor(one);
+  });
 }
 
 void Triage::resume(const TargetSpec& target) {

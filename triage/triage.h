@@ -20,7 +20,7 @@ class Triage {
   void resume(const TargetSpec& target);
   // One step of the case that matters most. False if none is left.
   bool advance();
-  // Of the queued cases that have shown no sign of coming and going.
+  // The queued crashes and wrong results that have shown no sign of coming and going.
   size_t backlog() const;
   // Hits reach the store once a second, and with this.
   void flushHits() { hits_.flush(); }

@@ -40,11 +40,15 @@ torch.compile(AcmeRanker(), backend=faulty_backends.wrong_value)(torch.ones(len(
 }
 
 TEST_F(Privacy, AScriptThatCannotBeRenamedIsLeftOut) {
-  writeFile(path("rank.py"), R"(
-import torch, faulty_backends
-torch.compile(lambda churn: torch.cos(churn), backend=faulty_backends.wrong_value)(torch.ones(2))
+  writeFile(path("picky.py"), R"(
+def backend(module, inputs):
+    return lambda x: [y + ("churn" in module.code) for y in module(x)]
 )");
-  EXPECT_THAT(readFile(tensift("triage rank.py --no-sandbox --json").json()["repro"]), HasSubstr("churn"));
+  writeFile(path("rank.py"), R"(
+import torch, picky
+torch.compile(lambda churn: torch.cos(churn), backend=picky.backend)(torch.ones(2))
+)");
+  EXPECT_THAT(readFile(tensift("triage rank.py --json").json()["repro"]), HasSubstr("churn"));
   EXPECT_THAT(published(), testing::AllOf(HasSubstr("The script is left out"), Not(HasSubstr("churn"))));
 }
 

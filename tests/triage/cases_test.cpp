@@ -128,11 +128,24 @@ TEST_F(Cases, AWrongValueIsNoDuplicateOfAnIgnoredAliasing) {
   EXPECT_EQ(statusOf(store.entries().front()), BugStatus::New);
 }
 
+TEST(Causes, OfAnAliasingThatAPassMakesGoByTheOperatorThatItReplaces) {
+  const auto aliasing = [](const std::string& first, const std::string& last) {
+    return Finding{.target = {.name = "torch"},
+                   .program = graphOf("input x f32[2]\ninput z f32[2]\n" + first + "\ny = " + last + "\nreturn y"),
+                   .outcome = wrong(Kind::Aliasing),
+                   .reduced = true,
+                   .bisection = {.cure = "pass remove_noop_ops"}};
+  };
+  EXPECT_TRUE(haveOneCause(aliasing("a = sinh(z)", "copy_(a, x)"), aliasing("a = cumsum(z, 0)", "copy_(a, x)")));
+  EXPECT_FALSE(haveOneCause(aliasing("a = sinh(z)", "copy_(a, x)"), aliasing("a = sinh(z)", "clone(a)")));
+}
+
 TEST_F(Cases, AFindingOfStridesWaitsForTheGraverOnes) {
   compiler.faults = {{{"gelu("}, wrong(Kind::Strides)}, {{"cumsum("}}};
   Triage triage = newTriage(store);
   triage.submit(findingOf(kGelu));
   triage.submit(findingOf("input x f32[2]\ns = sin(x)\ny = cumsum(s, 0)\nreturn y"));
+  EXPECT_EQ(triage.backlog(), 1);
   while (announced.empty()) triage.advance();
   EXPECT_EQ(store.entries().at(0).outcome.label(), "mismatch (value)");
   EXPECT_EQ(store.pendingCount(), 1);

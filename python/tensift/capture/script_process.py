@@ -85,7 +85,8 @@ def watch_reading(orders: dict[str, Any], hooks: Hooks) -> None:
         if event != "open" or isinstance(arguments[0], int) or arguments[2] & (os.O_WRONLY | os.O_RDWR):
             return
         file = os.path.realpath(os.fsdecode(arguments[0]))
-        is_data = not file.endswith((".py", ".pyc")) and not file.startswith(others) and "site-packages" not in file
+        is_installed = file.startswith(others) or "site-packages" in file or ".dist-info/" in file
+        is_data = not is_installed and not file.endswith((".py", ".pyc"))
         if is_data and file not in seen and os.path.isfile(file):
             seen.add(file)
             hooks.events.tell("read", file=file)
