@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "capture/script_request.h"
 #include "graph/text/text.h"
 #include "outcome/json.h"
 #include "support/files.h"
@@ -48,8 +49,6 @@ Reading readScript(SupervisedTarget& target, const std::string& path, const std:
   return reading;
 }
 
-namespace {
-
 Json scriptRequest(const SupervisedTarget& target, const Script& script, const RunOverrides& overrides,
                    GraphsWanted wanted, const ScriptLimits& limits) {
   return {{"do", "script"},
@@ -62,11 +61,11 @@ Json scriptRequest(const SupervisedTarget& target, const Script& script, const R
           {"traces", true},
           {"notes_files", limits.notesFiles},
           {"graphs", wanted != GraphsWanted::None},
-          {"all_calls", wanted == GraphsWanted::OfAllCalls},
+          {"surveys", false},
           {"weights", wanted == GraphsWanted::WithWeights}};
 }
 
-Capture captureFor(SupervisedTarget& target, Json request) {
+Json answerTo(SupervisedTarget& target, Json request) {
   auto answer = target.request(request);
   // The judge's reruns of the operators can kill LibTorch. It then has to do without them.
   if (std::holds_alternative<Outcome>(answer)) {
@@ -74,11 +73,15 @@ Capture captureFor(SupervisedTarget& target, Json request) {
     answer = target.request(request);
   }
   if (const auto* ending = std::get_if<Outcome>(&answer)) failWorker(*ending);
-  const Json& reply = std::get<Json>(answer);
+  return std::get<Json>(std::move(answer));
+}
+
+namespace {
+
+Capture captureFor(SupervisedTarget& target, const Json& request) {
+  const Json reply = answerTo(target, request);
   Capture capture{reply.at("outcome"), reply.at("notes"), reply.at("draws_random_numbers")};
   capture.cpuSeconds = reply.at("cpu_seconds");
-  for (const Json& call : reply.value("calls", Json()))
-    capture.calls.emplace_back(parseGraph(call.at("graph").get<std::string>()), call.at("source"));
   if (!capture.outcome.isBug()) return capture;
   capture.source = reply.value("source", SourceMap());
   capture.operators = reply.at("operators");

@@ -42,6 +42,7 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
           {"forgives", true},
           {"traces", true},
           {"notes_files", false},
+          {"surveys", false},
           {"shaken_runs", 0},
           {"mode", "compare"},
           {"rounding", 0},

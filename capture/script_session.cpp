@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "capture/large_call.h"
 #include "capture/own_failure.h"
 #include "capture/portable_graphs.h"
 #include "capture/script_run.h"
@@ -34,7 +35,8 @@ class Session {
  public:
   Session(TorchInterpreter& python, WorkerStatus& status, const Json& request, int shakenRuns)
       : python_(python), status_(status), request_(request), orders_(ordersFor(python, request.at("script"))) {
-    for (const char* field : {"overrides", "seconds", "cpu_seconds", "traces"}) orders_[field] = request.at(field);
+    for (const char* field : {"overrides", "seconds", "cpu_seconds", "traces", "surveys"})
+      orders_[field] = request.at(field);
     orders_["shaken_runs"] = shakenRuns;
     orders_["notes_files"] = request.at("notes_files");
     if (!request.at("seeks").is_null()) sought_ = request["seeks"].get<Outcome>();
@@ -56,6 +58,7 @@ class Session {
     outcome.steps = steps_;
     if (outcome.isBug() && request_.at("counts_errors"))
       reply_["errors_in_eager"] = countErrorsInEager(python_, orders_);
+    if (surveys()) reply_["left_out"] = leftOutOfSurvey();
     reply_.update({{"outcome", outcome},
                    {"notes", notesOn(outcome)},
                    {"draws_random_numbers", excuses_.drawsRandomNumbers},
@@ -68,6 +71,7 @@ class Session {
  private:
   double limit() const { return request_.at("seconds"); }
   bool isSettled() const { return outcome_ && outcome_->isBug() && outcome_->rank() == 0; }
+  bool surveys() const { return request_.at("surveys"); }
   bool isFirstRun() const { return orders_["mode"] != "gradients"; }
 
   void run(const char* mode) {
@@ -84,13 +88,14 @@ class Session {
     if (kind == "compiled") finish(event);
     if (kind == "abandoned") abandon(event);
     if (kind == "backward") awaitedGradients_.insert(event.at("call").get<std::string>());
+    if (kind == "outline") keepOutline(event);
     if (kind == "read") reply_["files"].push_back(event.at("file"));
     if (kind == "unchecked") unchecked_.push_back(event.at("what"));
     if (kind == "other_compiler") otherCompilers_.insert(event.at("name").get<std::string>());
     if (kind == "error" && isFirstRun()) noteError(event);
     if (kind == "end") end(event);
     if (kind == "deadline") passDeadline();
-    return !isSettled() && (isFirstRun() || !awaitedGradients_.empty());
+    return isFirstRun() ? surveys() || !isSettled() : !isSettled() && !awaitedGradients_.empty();
   }
 
   static Json contentOf(const Json& event) {
@@ -107,17 +112,16 @@ class Session {
     excuses_.drawsRandomNumbers |= content.at("results").at(0).value("draws_random_numbers", false) &&
                                    !content.at("shares_random_numbers").get<bool>();
     calls.emplace_back(std::move(content));
-    if (request_.at("all_calls") && isFirstRun()) collect(calls);
     caller.compiledSince = Clock::now();
     caller.isMain = event.at("is_main");
     if (!outcome_ || !outcome_->isBug()) describeCall(calls.back());
   }
 
-  void collect(const std::deque<WatchedCall>& calls) {
-    const Json& event = calls.back().event;
-    if (!collected_.insert(dumpJson(event["trace"].value("operators", Json()))).second) return;
-    if (const std::vector<Graph> graphs = portableGraphs(calls, false); !graphs.empty())
-      reply_["calls"].push_back({{"graph", printGraph(graphs.front())}, {"source", event.at("source")}});
+  void keepOutline(const Json& event) {
+    const Json& outline = event.at("outline");
+    for (const std::string what : outline.at("left_out"))
+      missingInOutlines_.insert(fmt::format("in a call of {}, {}", event.at("function").get<std::string>(), what));
+    if (outline.contains("nodes")) reply_["outlines"].push_back(outline);
   }
 
   void finish(const Json& event) {
@@ -234,7 +238,9 @@ class Session {
     if (judgement.isPythonValue) reply_["gap"] = "a graph holds no Python values";
     if (judgement.order > 1) reply_["gap"] = "a graph has no double backward";
     if (!request_.at("graphs") || judgement.isPythonValue || judgement.order > 1) return;
-    for (const Graph& graph : portableGraphs(caller.calls, request_.at("weights")))
+    const WatchedCall& call = caller.calls.back();
+    for (const Graph& graph :
+         call.trace ? portableGraphs(caller.calls, request_.at("weights")) : graphsOfLargeCall(call))
       reply_["graphs"].push_back(printGraph(graph));
   }
 
@@ -279,6 +285,18 @@ class Session {
     return gradientsCompared_ == 0 ? calls : fmt::format("{} and the gradients of {}", calls, gradientsCompared_);
   }
 
+  std::set<std::string> leftOutOfSurvey() const {
+    std::set<std::string> parts = missingInOutlines_;
+    parts.insert(unchecked_.begin(), unchecked_.end());
+    for (const std::string& name : otherCompilers_) parts.insert(fmt::format("what it gives to {}", name));
+    for (const auto& [line, cause] : errors_)
+      parts.insert(fmt::format("what needs line {}, which raised {}", line, cause));
+    if (!ending_.empty()) parts.insert("the rest, since " + ending_);
+    if (outcome_ && outcome_->verdict == Verdict::Crash) parts.insert("what needs the result of the call that fails");
+    if (!modulesOnCpu_.empty()) parts.insert(fmt::format("cuda in {}, run on the CPU", fmt::join(modulesOnCpu_, ", ")));
+    return parts;
+  }
+
   std::vector<std::string> notesOn(const Outcome& outcome) const {
     std::vector<std::string> notes;
     for (const auto& [line, cause] : errors_) {
@@ -306,7 +324,7 @@ class Session {
   size_t gradientsCompared_ = 0;
   std::vector<std::string> unchecked_;
   std::set<std::string> otherCompilers_;
-  std::set<std::string> collected_;
+  std::set<std::string> missingInOutlines_;
 
   std::vector<OwnFailure> ownFailures_;
   Excuses excuses_;

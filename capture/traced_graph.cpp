@@ -1,6 +1,7 @@
 #include "capture/traced_graph.h"
 
 #include <fmt/format.h>
+#include "graph/ir/imitation.h"
 #include "graph/ir/inert.h"
 #include "graph/ir/input_rules.h"
 #include "graph/ir/settings.h"
@@ -75,7 +76,7 @@ void addCotangents(Graph& graph, const Json& cotangents) {
 
 }  // namespace
 
-TracedGraph tracedGraph(const Json& trace, const Json& cotangents) {
+Graph tracedSettings(const Json& trace) {
   Graph graph;
   for (const Json& option : trace.at("options")) {
     const NamedArg named{option.at(0), argumentOf(option.at(1)).value()};
@@ -85,12 +86,40 @@ TracedGraph tracedGraph(const Json& trace, const Json& cotangents) {
   for (const Setting& setting : allSettings()) {
     if (setting.isContext()) setting.read(trace.at("grad_mode").get<std::string>(), "", graph);
   }
+  return graph;
+}
+
+std::optional<Node> tracedNode(const Json& node) {
+  Graph graph;
+  return addNodes(graph, Json::array({node})).empty() ? std::optional(graph.nodes.front()) : std::nullopt;
+}
+
+Input seededInput(const Json& declaration) {
+  Input input = inputOf(declaration);
+  input.offset = 0;
+  imitate(input, declaration.at("tensor").get<Tensor>().cells);
+  return input;
+}
+
+TracedGraph tracedGraph(const Json& trace, const Json& cotangents) {
+  Graph graph = tracedSettings(trace);
+  bool isSampled = false;
   for (const Json& told : trace.at("inputs")) {
     Input& input = graph.inputs.emplace_back(inputOf(told));
     input.seed = graph.inputs.size();
-    if (const std::string fault = findInputFault(input, graph.inputs); !fault.empty())
-      return {.refusal = "a graph cannot state one of its inputs: " + fault};
-    if (input.shares.empty()) input.values = told["tensor"].get<Tensor>().cells;
+    if (!input.shares.empty()) continue;
+    Tensor tensor = told["tensor"];
+    if (isAbridged(tensor)) {
+      isSampled = true;
+      imitate(input, tensor.cells);
+    } else {
+      input.values = std::move(tensor.cells);
+    }
+  }
+  // A sampled graph is checked once it has been scaled down.
+  for (const Input& input : graph.inputs) {
+    const std::string fault = isSampled ? "" : findInputFault(input, graph.inputs);
+    if (!fault.empty()) return {.refusal = "a graph cannot state one of its inputs: " + fault};
   }
   if (std::string refusal = addNodes(graph, trace.at("nodes")); !refusal.empty())
     return {.refusal = std::move(refusal)};

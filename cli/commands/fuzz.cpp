@@ -50,7 +50,7 @@ std::vector<std::string> statusLineOf(const Progress& progress, const CampaignPl
 }
 
 void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs,
-                      double cpu) {
+                      double cpu, const std::optional<ModelStatement>& statement) {
   Document json;
   for (const TargetProgress& target : progress.targets) {
     json["executions"][target.name] = target.executions();
@@ -74,6 +74,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
     for (const auto& [activity, seconds] : tally.seconds)
       json["activities"][activity] = json["activities"].value(activity, 0.0) + seconds;
   }
+  if (statement) json["from"] = statement->json();
   if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
   json.update({{"seconds", progress.seconds},
                {"cpu_seconds", cpu},
@@ -221,7 +222,6 @@ CampaignPlan planOf(const Options& options) {
           .corpusCap = options.corpusCap.value_or(kDefaultCorpusCap),
           .exchange = options.exchange,
           .isTask = !options.task.empty(),
-          .model = options.from.empty() ? std::nullopt : std::optional(captureModel(options)),
           .isForInference = limits.value("inference_only", false)};
 }
 
@@ -272,7 +272,9 @@ void writeJunit(const fs::path& file, const Store& store, const std::set<std::pa
 }  // namespace
 
 int fuzzCommand(const Options& options) {
-  const CampaignPlan plan = planOf(options);
+  CampaignPlan plan = planOf(options);
+  std::optional<OwnScript> script;
+  if (!options.from.empty()) script.emplace(options);
   if (options.slurmTasks > 0) {
     submitToSlurm(options, plan);
     return kDone;
@@ -282,14 +284,16 @@ int fuzzCommand(const Options& options) {
   Store store = openForWriting(Workdir(options.workdir));
   if (plan.isTask) store.setOrigin(options.task);
   const auto earlier = newsIn(store);
+  if (script) script->prepare(plan, store);
   const Progress progress = watchCampaign(plan, store);
+  const auto statement = script ? std::optional(script->statementOn(plan, progress, store)) : std::nullopt;
   auto news = newsIn(store);
   std::erase_if(news, [&](const auto& one) { return earlier.contains(one); });
   if (options.json) {
-    printSummaryJson(progress, plan, store, news.size(), cpuSeconds() - cpuBefore);
+    printSummaryJson(progress, plan, store, news.size(), cpuSeconds() - cpuBefore, statement);
   } else {
     printSummary(progress, options, store, news.size(), cpuSeconds() - cpuBefore);
-    if (plan.model) fmt::print("\n{}", statementOn(options, plan, progress, store.entries()));
+    if (statement) fmt::print("\n{}", statement->text());
   }
   if (!options.junit.empty()) writeJunit(options.junit, store, news, progress.seconds);
   return options.failOnNew && !news.empty() ? kSawBug : kDone;

@@ -112,8 +112,11 @@ class BatchJob : public Job {
       return !plan_.target.kind().fit(fitted).empty() || !campaign_.focus.empty() || candidate.mayCrash ||
              source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
-    const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
-    const std::vector<std::string> cures = random_.chance(kShareWithCures) ? storedCures() : std::vector<std::string>();
+    // What is said about a user's model has to hold for the whole compiler, as it is.
+    const bool mayAlter = !generators()[generator].needsModel;
+    const bool choosesStage = mayAlter && plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
+    const std::vector<std::string> cures =
+        random_.chance(kShareWithCures) && mayAlter ? storedCures() : std::vector<std::string>();
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
@@ -284,10 +287,12 @@ class BatchJob : public Job {
       if (outcome.message.find("Unexpected optimization option " + option.keyword + ",") != std::string::npos)
         unknownOptions_.insert(option.keyword);
     }
+    const bool checksModel = campaign_.model && (outcome.verdict == Verdict::Ok || outcome.isBug());
     score([&](TargetProgress& target) {
       if (outcome.verdict == Verdict::Unsupported) ++target.unsupported[reasonOf(outcome)];
       for (const Node& node : candidate.graph.nodes) {
         if (const Operator* row = findOperator(node.op)) board_.operators.emplace(row->name);
+        if (checksModel) board_.checkedOfModel.insert(node.results.front());
       }
     });
   }

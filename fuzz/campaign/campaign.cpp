@@ -123,6 +123,7 @@ Progress runCampaign(CampaignPlan plan, Store& store, const std::function<void(c
   for (std::future<void>& job : jobs) job.get();
   ending.get();
   last.record = upkeep.campaignRecord();
+  last.checkedOfModel = std::move(board.checkedOfModel);
   return last;
 }
 

@@ -30,11 +30,12 @@ Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Sco
       start_(start) {}
 
 Finding Job::findingOf(Program program, const Outcome& outcome, size_t generator) const {
+  SourceMap source = campaign_.model ? sourceOf(program.graph(), *campaign_.model) : SourceMap();
   return {.target = plan_.target,
           .program = std::move(program),
           .outcome = outcome,
           .provenance = Provenance{campaign_.seed, campaign_.options, generatorName(generator)},
-          .source = campaign_.model ? campaign_.model->source : SourceMap()};
+          .source = std::move(source)};
 }
 
 void Job::run() {

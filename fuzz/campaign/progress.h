@@ -45,6 +45,7 @@ struct Progress {
   std::vector<Bug> newBugs;
   // At the end only.
   CampaignRecord record{};
+  std::set<std::string> checkedOfModel{};
 };
 
 // What the jobs of a campaign write to, under its lock.
@@ -54,6 +55,8 @@ struct Scoreboard {
   std::vector<std::set<uint32_t>> coverage;
   std::set<uint32_t> focus;
   std::set<std::string> operators;
+  // By their first results, the nodes of the plan's model that were in a program which agreed or failed.
+  std::set<std::string> checkedOfModel;
 };
 
 }  // namespace tensift

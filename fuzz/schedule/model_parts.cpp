@@ -1,10 +1,13 @@
 #include "fuzz/schedule/model_parts.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 
 #include "graph/ir/edit.h"
-#include "graph/ir/imitation.h"
 #include "graph/ir/input_rules.h"
+#include "graph/ir/scaling.h"
 #include "graph/ir/settings.h"
 
 namespace tensift {
@@ -14,42 +17,58 @@ namespace {
 constexpr auto kExtents = std::to_array<int64_t>(
     {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 48, 64, 65, 100, 128, 129, 256, 257, 512});
 constexpr int64_t kMostElements = 1 << 18;
-// A smaller number among the arguments is more likely a dimension than a size.
-constexpr int64_t kLeastPlainSize = 4;
+// After that many rejected parts around one operator, the next has its own sizes and no other operator.
+constexpr int kVariedTries = 3;
 
-bool feeds(const Node& producer, const Node& consumer) {
-  const std::vector<std::string> operands = consumer.operands();
-  return std::ranges::find_first_of(operands, producer.results) != operands.end();
+std::string kindOf(const Node& node, const Outline& outline, const SourceMap& source) {
+  const auto place = source.find(node.results.front());
+  std::string kind = place == source.end() ? "" : fmt::format("{}:{} ", place->second.file, place->second.line);
+  kind += node.op;
+  for (const std::string& name : node.operands()) {
+    const auto value = outline.values.find(name);
+    kind += " " + (value == outline.values.end() ? "?" : formatType(value->second.type));
+  }
+  return kind;
 }
 
-std::set<size_t> connectedNodes(const Graph& graph, size_t count, Random& random) {
-  std::vector<size_t> taken(1, random.below(graph.nodes.size()));
-  for (size_t tries = 0; taken.size() < count && tries < 4 * count; ++tries) {
-    const Node& from = graph.nodes[random.chance(0.6) ? taken.back() : random.pick(taken)];
-    std::vector<size_t> neighbours;
-    for (size_t i = 0; i < graph.nodes.size(); ++i) {
-      if ((feeds(from, graph.nodes[i]) || feeds(graph.nodes[i], from)) && std::ranges::count(taken, i) == 0)
-        neighbours.push_back(i);
+// By node, those that feed it and those that it feeds.
+std::vector<std::vector<size_t>> neighboursIn(const Graph& graph) {
+  std::vector<std::vector<size_t>> neighbours(graph.nodes.size());
+  std::map<std::string, size_t> producers;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string& name : graph.nodes[i].operands()) {
+      const auto producer = producers.find(name);
+      if (producer == producers.end()) continue;
+      neighbours[i].push_back(producer->second);
+      neighbours[producer->second].push_back(i);
     }
-    if (!neighbours.empty()) taken.push_back(random.pick(neighbours));
+    for (const std::string& name : graph.nodes[i].results) producers[name] = i;
+  }
+  return neighbours;
+}
+
+std::set<size_t> connectedNodes(const std::vector<std::vector<size_t>>& neighbours, size_t first, size_t count,
+                                Random& random) {
+  std::vector<size_t> taken{first};
+  for (size_t tries = 0; taken.size() < count && tries < 4 * count; ++tries) {
+    std::vector<size_t> next = neighbours[random.chance(0.6) ? taken.back() : random.pick(taken)];
+    std::erase_if(next, [&](size_t node) { return std::ranges::count(taken, node) > 0; });
+    if (!next.empty()) taken.push_back(random.pick(next));
   }
   return {taken.begin(), taken.end()};
 }
 
 // What the other nodes compute becomes an input, with values like theirs.
-std::optional<Graph> partOf(const Graph& whole, const Values& values, const std::set<size_t>& nodes) {
-  Graph part = settingsOf(whole);
-  part.furtherCalls.clear();
+std::optional<Graph> partOf(const Outline& whole, const std::set<size_t>& nodes) {
+  Graph part = settingsOf(whole.graph);
   NameSet defined;
   for (const size_t index : nodes) {
-    const Node& node = part.nodes.emplace_back(whole.nodes[index]);
+    const Node& node = part.nodes.emplace_back(whole.graph.nodes[index]);
     for (const std::string& name : node.operands()) {
       if (!defined.insert(name).second) continue;
-      const auto value = values.find(name);
-      if (value == values.end() || value->second.type.sparse) return std::nullopt;
-      Input& input = part.inputs.emplace_back(name, value->second.type);
-      imitate(input, value->second.cells);
-      if (value->second.strides != contiguousStrides(input.type.shape)) input.strides = value->second.strides;
+      const auto value = whole.values.find(name);
+      if (value == whole.values.end()) return std::nullopt;
+      part.inputs.push_back(value->second);
     }
     defined.insert(node.results.begin(), node.results.end());
   }
@@ -57,28 +76,9 @@ std::optional<Graph> partOf(const Graph& whole, const Values& values, const std:
   return part;
 }
 
-// With `withMultiples` also where it is flattened with others, as a batch is with a sequence.
-void replaceSize(Graph& graph, int64_t from, int64_t to, bool withMultiples) {
-  const auto scaled = [&](int64_t size) {
-    return size == from || (withMultiples && size > from && size <= kMostElements && size % from == 0)
-               ? size / from * to
-               : size;
-  };
-  for (Input& input : graph.inputs) {
-    Shape shape = input.type.shape;
-    std::ranges::transform(shape, shape.begin(), scaled);
-    resize(input, shape);
-    keepIndicesBelow(input, from, to);
-  }
-  for (Node& node : graph.nodes) {
-    const bool takesShape = node.op.find("view") != std::string::npos || node.op == "reshape" || node.op == "expand";
-    for (NamedArg& named : node.args) {
-      forEachLeaf(named.arg, [&](Arg& leaf) {
-        if (const auto* size = leaf.as<int64_t>(); size != nullptr && (takesShape || *size >= kLeastPlainSize))
-          leaf = Arg{scaled(*size)};
-      });
-    }
-  }
+bool isTrained(const Outline& outline) {
+  return !hasContext(outline.graph) &&
+         std::ranges::any_of(outline.values, [](const auto& value) { return value.second.requiresGrad; });
 }
 
 void varySizes(Graph& graph, Random& random) {
@@ -103,18 +103,64 @@ void varySettings(Graph& graph, bool isTrained, Random& random) {
 
 }  // namespace
 
-ModelParts::ModelParts(const Model& model, SupervisedTarget& eager) : model_(model), eager_(eager) {
-  for (const Graph& graph : model.graphs) values_.push_back(eager.trace(graph).values);
+std::vector<std::vector<NodeOfModel>> differentOperatorsOf(const Model& model) {
+  std::vector<std::vector<NodeOfModel>> groups;
+  std::map<std::string, size_t> byKind;
+  for (size_t call = 0; call < model.outlines.size(); ++call) {
+    const Outline& outline = model.outlines[call];
+    for (size_t node = 0; node < outline.graph.nodes.size(); ++node) {
+      const auto [entry, isNew] =
+          byKind.emplace(kindOf(outline.graph.nodes[node], outline, model.source), groups.size());
+      if (isNew) groups.emplace_back();
+      groups[entry->second].push_back({call, node});
+    }
+  }
+  return groups;
+}
+
+SourceMap sourceOf(const Graph& part, const Model& model) {
+  NameSet names = usedNames(part);
+  for (const Node& node : part.nodes) names.insert(node.results.begin(), node.results.end());
+  SourceMap source;
+  for (const std::string& name : names) {
+    if (const auto place = model.source.find(name); place != model.source.end()) source.insert(*place);
+  }
+  return source;
+}
+
+ModelParts::ModelParts(const Model& model, SupervisedTarget& eager)
+    : model_(model), eager_(eager), operators_(differentOperatorsOf(model)) {
+  for (const Outline& outline : model.outlines) neighbours_.push_back(neighboursIn(outline.graph));
+  for (size_t kind = 0; kind < operators_.size(); ++kind) {
+    for (const NodeOfModel& one : operators_[kind]) kinds_[one.in(model).results.front()] = kind;
+  }
 }
 
 std::optional<Graph> ModelParts::sample(Random& random) {
-  const size_t chosen = random.below(model_.graphs.size());
-  const Graph& whole = model_.graphs[chosen];
-  const size_t count = random.between(2, random.oneOf({6, 6, 12, 30}));
-  std::optional<Graph> part = partOf(whole, values_[chosen], connectedNodes(whole, count, random));
+  if (due_.empty()) {
+    due_.resize(operators_.size());
+    std::iota(due_.begin(), due_.end(), 0);
+    random.shuffle(due_);
+  }
+  const NodeOfModel first = random.pick(operators_[due_.back()]);
+  due_.pop_back();
+  std::optional<Graph> part;
+  for (int tries = 0; !part && tries < kVariedTries; ++tries)
+    part = partAround(first, random.between(2, random.oneOf({6, 6, 12, 30})), true, random);
+  if (!part) part = partAround(first, 1, false, random);
   if (!part) return std::nullopt;
-  varySizes(*part, random);
-  varySettings(*part, !hasContext(whole) && std::ranges::any_of(whole.inputs, &Input::requiresGrad), random);
+  for (const Node& node : part->nodes) std::erase(due_, kinds_.at(node.results.front()));
+  return part;
+}
+
+std::optional<Graph> ModelParts::partAround(NodeOfModel first, size_t count, bool isVaried, Random& random) {
+  const Outline& whole = model_.outlines[first.outline];
+  std::optional<Graph> part = partOf(whole, connectedNodes(neighbours_[first.outline], first.node, count, random));
+  if (!part) return std::nullopt;
+  scaleDown(*part, random.pick(kWidthUnits),
+            isVaried ? random.oneOf({kMostElements / 16, kMostElements}) : kMostElements);
+  if (isVaried) varySizes(*part, random);
+  varySettings(*part, isTrained(whole), random);
   const auto isUnfit = [&](const Input& input) {
     return elementCount(input.type.shape) > kMostElements || !findInputFault(input, part->inputs).empty();
   };

@@ -19,6 +19,15 @@ class OwnModel : public InFolder {
               "with torch.no_grad():\n  torch.compile(model)(torch.randn(" +
                   std::to_string(batch) + ", 3))\n");
   }
+  void copyScript(const std::string& name) const { fs::copy(sourcePath("tests/data/" + name), path(name)); }
+  Finished fuzzFrom(const std::string& script, const std::string& backend, const std::string& more = "") const {
+    return tensift("fuzz --runs 8 --seed 1 --jobs 1 --from " + script + " --backend " + backend + " " + more);
+  }
+  // What follows the summary of the whole work folder.
+  static std::string statementOf(const Finished& campaign) {
+    const size_t start = campaign.out.find("\nChecked ");
+    return start == std::string::npos ? campaign.err : campaign.out.substr(start);
+  }
   Json linesOfGate() const { return {path("layers.py").string() + ":7", path("layers.py").string() + ":8"}; }
 };
 
@@ -41,6 +50,74 @@ TEST_F(OwnModel, FuzzingAroundItFindsABugAtASizeThatItNeverUses) {
 
   writeFile(path("idle.py"), "import torch\ntorch.compile(torch.cos)\n");
   EXPECT_THAT(tensift("fuzz --from idle.py").err, HasSubstr("it compiles or exports no operator"));
+}
+
+TEST_F(OwnModel, TheStatementNamesWhatWasNotChecked) {
+  const ScratchFolder elsewhere;
+  writeFile(elsewhere.path() / "weights", "1");
+  writeFile(path("serve.py"),
+            "import torch\n@torch.library.custom_op('own::twice', mutates_args=())\n"
+            "def twice(x: torch.Tensor) -> torch.Tensor: return x * 2\ntwice.register_fake(torch.empty_like)\n"
+            "torch.compile(lambda x: twice(x + 1).exp(), backend='eager')(torch.rand(3))\n"
+            "gain = float(open('" +
+                (elsewhere.path() / "weights").string() +
+                "').read())\ntorch.compile(lambda x: x * gain, backend='eager')(torch.rand(3))\n");
+  const std::string statement = statementOf(fuzzFrom("serve.py", "eager"));
+  EXPECT_THAT(statement, HasSubstr("Checked 2 of the 3 different operators (66%)"));
+  EXPECT_THAT(statement, testing::ContainsRegex("own.twice at .*serve.py:5: no graph holds"));
+  EXPECT_THAT(statement, HasSubstr("what needs line 6, since the sandbox keeps it from reading"));
+  EXPECT_THAT(statement, Not(HasSubstr("Nothing broke")));
+}
+
+TEST_F(OwnModel, TheStatementListsOnlyTheBugsThatThisCampaignMet) {
+  for (const auto& [name, body] : {std::pair("first", "cos()"), {"second", "cos() + 1"}, {"sound", "sin()"}}) {
+    writeFile(path(std::string(name) + ".py"),
+              std::string("import torch\ntorch.compile(lambda x: x.") + body + ", backend='eager')(torch.rand(5))\n");
+  }
+  const std::string backend = "faulty_backends:wrong_value";
+  const Json first = fuzzFrom("first.py", backend, "--json").json()["from"];
+  ASSERT_EQ(first["bugs"].size(), 1) << first;
+  const std::string id = first["bugs"][0];
+
+  const std::string sound = statementOf(fuzzFrom("sound.py", backend));
+  EXPECT_THAT(sound, Not(HasSubstr(id)));
+  EXPECT_THAT(sound, HasSubstr("Nothing broke."));
+  EXPECT_THAT(statementOf(fuzzFrom("first.py", backend)), testing::ContainsRegex(id + " .*first.py:2\n"));
+  const std::string second = statementOf(fuzzFrom("second.py", backend));
+  EXPECT_THAT(second, testing::ContainsRegex(id + " .*second.py:2\n"));
+  EXPECT_THAT(second, Not(HasSubstr("first.py")));
+}
+
+TEST_F(OwnModel, TheOperatorsOfBothBranchesOfACondAreFuzzed) {
+  copyScript("from_higher_order.py");
+  const std::string statement = statementOf(fuzzFrom("from_higher_order.py", "faulty_backends:wrong_value"));
+  EXPECT_THAT(statement, testing::ContainsRegex("What broke:\n.* mismatch .*from_higher_order.py:"));
+  EXPECT_THAT(statement, testing::ContainsRegex("\n  cond at .*: no graph holds"));
+  EXPECT_THAT(statement, HasSubstr(" of the 10 different operators"));
+}
+
+TEST_F(OwnModel, ItsOwnMismatchIsStoredAndItsLaterCallsAreFuzzedToo) {
+  writeFile(path("serve.py"),
+            "import torch\ntorch.compile(lambda x: x.any(0))(torch.ones(2, 3, dtype=torch.uint8))\n"
+            "torch.compile(lambda x: x.exp(), backend='eager')(torch.rand(3))\n");
+  const Finished campaign = fuzzFrom("serve.py", "eager", "--fail-on-new");
+  const std::string id = tensift("list --json").json().at(0)["id"];
+  EXPECT_THAT(statementOf(campaign), testing::ContainsRegex(id + " .*serve.py:2, in the script as it is\n"));
+  EXPECT_THAT(statementOf(campaign), HasSubstr("Checked 2 of the 2 "));
+}
+
+TEST_F(OwnModel, TheSizeOfItsWeightsDoesNotMatter) {
+  copyScript("large_model.py");
+  const Json bug = tensift("triage large_model.py --json -- 20").json();
+  EXPECT_THAT(bug["source"], ElementsAre(path("large_model.py").string() + ":13"));
+
+  writeFile(
+      path("serve.py"),
+      "import torch\ntable = torch.nn.Embedding(70001, 1024)\n"
+      "torch.compile(lambda ids: table(ids).relu() @ table.weight.T, backend='eager')(torch.tensor([[5, 69000]]))\n");
+  const Json share = fuzzFrom("serve.py", "aot_eager", "--json").json()["from"];
+  EXPECT_EQ(share["checked"], 4) << share;
+  EXPECT_EQ(share["operators"], 4);
 }
 
 TEST_F(OwnModel, ABackendIsHeldToWhatItDeclaresAndFoundAgainFromAnywhere) {

@@ -168,6 +168,14 @@ class Recorder(internals.TorchDispatchMode):
             self.known[id(result)] = self.name_of(args[0]), result
         return result
 
+    def run(self, call: Callable[[], Any], whole_operators: bool) -> Any:
+        try:
+            with private.whole_operators() if whole_operators else nullcontext(), self:
+                return call()
+        except Exception:
+            self.has_raised = True
+            return None
+
     def finish(self, outputs: list[torch.Tensor]) -> Message:
         constants = len(self.constants)
         if not all(map(is_expressible, (x for x in outputs if id(x) not in self.known))):
@@ -192,9 +200,4 @@ class Recorder(internals.TorchDispatchMode):
 
 def record(call: Callable[[], Any], living: dict[int, torch.Tensor], whole_operators: bool) -> tuple[Recorder, Any]:
     recorder = Recorder(living)
-    try:
-        with private.whole_operators() if whole_operators else nullcontext(), recorder:
-            return recorder, call()
-    except Exception:
-        recorder.has_raised = True
-        return recorder, None
+    return recorder, recorder.run(call, whole_operators)

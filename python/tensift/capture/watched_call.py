@@ -19,7 +19,7 @@ from .recorder import record
 from .shaking import Shaking
 from .state import ABSENT, State, as_tensor, fingerprint, telling_apart
 
-# Beyond this, a function is judged by its results alone.
+# Beyond this, a function is judged by its results alone, and its graph gets only samples of its inputs.
 MAX_TRACED_ELEMENTS = 1 << 26
 
 
@@ -112,10 +112,14 @@ class WatchedCall:
             return {"refusal": "the function gives other tensors while its operators are written down"}
         with private.looking_only():
             inputs = {name: as_tensor(x) for name, x in self.inputs.items()}
-            if sum(map(traced_graph.span_of, inputs.values())) > MAX_TRACED_ELEMENTS:
-                return {"refusal": f"the function reads more than {MAX_TRACED_ELEMENTS} elements"}
             try:
-                return traced_graph.graph_of(self.recording, inputs, settings)
+                if sum(map(traced_graph.span_of, inputs.values())) <= MAX_TRACED_ELEMENTS:
+                    return traced_graph.graph_of(self.recording, inputs, settings)
+                return {
+                    "refusal": f"a graph holds no more than {MAX_TRACED_ELEMENTS} real values",
+                    "operators": self.recording["operators"],
+                    "sampled": traced_graph.graph_of(self.recording, inputs, settings, traced_graph.sample_of),
+                }
             except RuntimeError as error:
                 return {"refusal": f"an input has a layout that a graph cannot state: {error}"}
 
@@ -139,15 +143,18 @@ class WatchedCall:
         places = {id(x): Place(self.before.names[code], code) for code, x in reversed(self.before.tensors.items())}
         return [places.get(id(x), Place("a tensor that the function uses", "")) for x in self.inputs.values()]
 
+    def users_place(self, place: Message, script: str, origin: str) -> Message:
+        """The script runs as a copy, of the file `origin` if it has one."""
+        module = self.before.seen.get(place["module"])
+        file = (origin or "script") if place["file"] == script else place["file"]
+        return place | {"file": file, "name": module[0].name if module else ""}
+
     def source_map(self, script: str, origin: str) -> Message:
-        """By the names of its graph. The script runs as a copy, of the file `origin` if it has one."""
+        """By the names of its graph."""
         places: Message = {name: {"name": x.name} for name, x in zip(self.inputs, self.input_places(), strict=True)}
         for node in self.recording.get("nodes", ()):
             if place := node["place"]:
-                module = self.before.seen.get(place["module"])
-                file = (origin or "script") if place["file"] == script else place["file"]
-                told = place | {"file": file, "name": module[0].name if module else ""}
-                places |= dict.fromkeys(node["results"], told)
+                places |= dict.fromkeys(node["results"], self.users_place(place, script, origin))
         return places
 
     def written(self) -> dict[int, str]:

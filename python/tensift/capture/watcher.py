@@ -17,7 +17,7 @@ import torch
 from ..channel import Message
 from ..worker import failures, internals
 from ..worker.tensors import encode
-from . import fresh_memory, gradients, private, traced_graph
+from . import fresh_memory, gradients, outline, private, traced_graph
 from .events import Events
 from .interception import Call, position_in
 from .shaking import Shaking
@@ -56,6 +56,7 @@ class Watcher:
     def begin_process(self) -> None:
         self.calls = itertools.count()
         self.signatures: set[str] = set()
+        self.outlined: set[str] = set()
         self.recompiled: set[int] = set()
         self.cut_short: set[int] = set()
         # A fork has only the thread that made it, so the others must not be in the middle of a call.
@@ -149,6 +150,14 @@ class Watcher:
         settings = traced_graph.settings_of(watched.call.site.keywords, self.changed_settings())
         return watched.trace(settings, places, raises)
 
+    def tell_outline(self, watched: WatchedCall) -> None:
+        likeness = outline.likeness_of(watched)
+        if likeness not in self.outlined:
+            self.outlined.add(likeness)
+            settings = traced_graph.settings_of(watched.call.site.keywords, self.changed_settings())
+            told = outline.outline_of(watched, self.orders["script"], self.orders["origin"])
+            self.events.tell("outline", function=watched.call.site.name, outline=settings | told)
+
     @contextlib.contextmanager
     def checking(self, call: Call) -> Iterator[None]:
         """A fault of ours must neither change what the script does nor pass for a check."""
@@ -171,6 +180,8 @@ class Watcher:
             watched = WatchedCall(call)
             histories = gradients.histories(watched.before)
             watched.record()
+            if self.orders["surveys"]:
+                self.tell_outline(watched)
             eager = watched.run_eager_side()
             trace = self.trace_of(watched, watched.places(), "failure" in eager)
             if "failure" not in eager:

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "graph/ir/outline.h"
+#include "graph/ir/script.h"
+#include "targets/supervised_target.h"
+
+namespace tensift {
+
+// One run of a script to its end, for `fuzz --from`.
+struct Survey {
+  // Of the script as it is.
+  Outcome outcome;
+  Model model{};
+  // The operators that it calls and no graph can hold, with their places.
+  std::vector<std::pair<std::string, SourcePlace>> opaqueCalls{};
+  // What else of the script the model lacks, and why.
+  std::vector<std::string> leftOut{};
+};
+
+Survey surveyScript(SupervisedTarget& target, const Script& script);
+
+}  // namespace tensift
