@@ -153,7 +153,10 @@ void printSummary(const Progress& progress, const Options& options, const Store&
   if (const int64_t pending = store.pendingCount(); pending > 0) {
     fmt::print("Kept for the next campaign to confirm: {}.\n", countOf(pending, "finding"));
   }
-  steps.emplace_back(commandLine("fuzz --time 1h" + targetArguments(options), workdir), "go on from here");
+  std::string again = commandLine("fuzz --time 1h" + targetArguments(options), workdir);
+  if (!options.scriptArguments.empty())
+    again += fmt::format(" -- {}", fmt::join(options.scriptArguments | std::views::transform(shellQuote), " "));
+  steps.emplace_back(again, "go on from here");
   printNextSteps(steps);
 }
 

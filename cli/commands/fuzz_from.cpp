@@ -7,7 +7,6 @@
 #include "store/identity.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "triage/retest.h"
 #include "triage/script_triage.h"
 
 namespace tensift {
@@ -106,9 +105,9 @@ void OwnScript::triage(const CampaignPlan& plan, Store& store) {
   const ScriptTriage triage{workers, [&]() -> Store& { return store; }, progress.listener()};
   if (plan.baseline) {
     const Outcome before = triage.judge(withPythonOf(*plan.baseline, target_), script_).outcome;
-    if (isSameAcrossReleases(before, survey_.outcome)) {
-      survey_.leftOut.push_back(
-          fmt::format("the script as it is, which shows its {} with the baseline too", survey_.outcome.label()));
+    if (before.verdict != Verdict::Ok && before.verdict != Verdict::Unsupported) {
+      survey_.leftOut.push_back(fmt::format("the script as it is, which gives {} here and {} with the baseline",
+                                            survey_.outcome.label(), before.label()));
       return;
     }
   }

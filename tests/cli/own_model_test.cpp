@@ -93,7 +93,7 @@ TEST_F(OwnModel, TheOperatorsOfBothBranchesOfACondAreFuzzed) {
   const std::string statement = statementOf(fuzzFrom("from_higher_order.py", "faulty_backends:wrong_value"));
   EXPECT_THAT(statement, testing::ContainsRegex("What broke:\n.* mismatch .*from_higher_order.py:"));
   EXPECT_THAT(statement, testing::ContainsRegex("\n  cond at .*: no graph holds"));
-  EXPECT_THAT(statement, HasSubstr(" of the 10 different operators"));
+  EXPECT_THAT(statement, HasSubstr("Checked 8 of the 9 different operators"));
 }
 
 TEST_F(OwnModel, ItsOwnMismatchIsStoredAndItsLaterCallsAreFuzzedToo) {
