@@ -38,7 +38,7 @@ std::vector<Graph> graphsOfLargeCall(const WatchedCall& call) {
   std::deque<WatchedCall> sampled{call};
   sampled.back().trace = tracedGraph(told["sampled"], call.event.at("cotangents")).graph;
   if (!sampled.back().trace) return {};
-  const std::vector<Graph> forms = portableGraphs(sampled, false);
+  const std::vector<Graph> forms = portableGraphs(sampled, Realism::Seeded);
   std::vector<Graph> graphs;
   for (const Graph& form : forms) {
     if (std::optional<Graph> small = scaledDown(form, kElementsOfSmallInput)) graphs.push_back(std::move(*small));

@@ -94,10 +94,18 @@ std::optional<Node> tracedNode(const Json& node) {
   return addNodes(graph, Json::array({node})).empty() ? std::optional(graph.nodes.front()) : std::nullopt;
 }
 
+void disguise(Input& input, const std::vector<Cell>& cells) {
+  constexpr double kLargestPlainInteger = 64;
+  imitate(input, cells);
+  if (!isFloat(input.type.dtype) && input.range && input.range->first >= 0 &&
+      input.range->second > kLargestPlainInteger)
+    input.range = {0, std::exp2(std::floor(std::log2(input.range->second)))};
+}
+
 Input seededInput(const Json& declaration) {
   Input input = inputOf(declaration);
   input.offset = 0;
-  imitate(input, declaration.at("tensor").get<Tensor>().cells);
+  disguise(input, declaration.at("tensor").get<Tensor>().cells);
   return input;
 }
 
@@ -111,7 +119,7 @@ TracedGraph tracedGraph(const Json& trace, const Json& cotangents) {
     Tensor tensor = told["tensor"];
     if (isAbridged(tensor)) {
       isSampled = true;
-      imitate(input, tensor.cells);
+      disguise(input, tensor.cells);
     } else {
       input.values = std::move(tensor.cells);
     }

@@ -18,6 +18,8 @@ TracedGraph tracedGraph(const Json& trace, const Json& cotangents);
 Graph tracedSettings(const Json& trace);
 // Nothing if a graph cannot hold the node.
 std::optional<Node> tracedNode(const Json& node);
+// Like `imitate`, but large integers get a round range, whose ends are none of the user's token ids.
+void disguise(Input& input, const std::vector<Cell>& cells);
 // An input with memory of its own, and seeded values like the declared ones.
 Input seededInput(const Json& declaration);
 

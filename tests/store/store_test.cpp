@@ -64,7 +64,7 @@ TEST_F(StoreTest, ListsTheBugsOfACompilerBeforeThoseOfEager) {
   inEager.outcome.mismatch->eagerAtFault = true;
   for (const Case& bug : {bugNamed("a", Kind::Strides), inEager, bugNamed("c")}) store.put(bug);
   const auto named = [](const char* signature) { return testing::Field(&Bug::signature, signature); };
-  EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("b"), named("a")));
+  EXPECT_THAT(store.bugs(Store::Detail::Light), testing::ElementsAre(named("c"), named("a"), named("b")));
 }
 
 TEST_F(StoreTest, KeepsAScriptWithItsBisectionAndRepro) {
@@ -114,6 +114,20 @@ TEST_F(StoreTest, WaitsForAnotherProcessThatIsCreatingIt) {
   opening.wait_for(std::chrono::milliseconds(200));
   other.exec("ROLLBACK");
   EXPECT_EQ(opening.get(), 0);
+}
+
+TEST_F(StoreTest, IsReadWithoutAWriteAfterItsWriterWasKilledInATransaction) {
+  Store(workdir).put(bugNamed("a"));
+  SQLite::Database writer(workdir.store().string(), SQLite::OPEN_READWRITE);
+  // A small cache spills the unfinished transaction into the file.
+  writer.exec(
+      "PRAGMA cache_size = 1; BEGIN; DELETE FROM cases; CREATE TABLE filler AS SELECT randomblob(1000000) AS bytes");
+  const Workdir killed{path("killed")};
+  fs::copy(workdir.root(), killed.root(), fs::copy_options::recursive);
+  const std::string before = readFile(killed.store());
+  ASSERT_TRUE(fs::exists(killed.store().string() + "-journal"));
+  EXPECT_EQ(Store(killed, Access::Source).bugCount(), 1);
+  EXPECT_EQ(readFile(killed.store()), before);
 }
 
 TEST_F(StoreTest, RefusesANewerStore) {

@@ -22,6 +22,8 @@ TEST(Refusals, AreCountedByTheirRule) {
             "a stated limit of torch.compile");
   EXPECT_EQ(judged("RuntimeError", "Unsupported mode", {"deploying"}, "onnxscript/ops.py:pad"),
             "a stated limit of the exporter");
+  EXPECT_EQ(judged("RuntimeError", "Your tensor subclass must implement __coerce_same_metadata_as_tangent__"),
+            "a subclass cannot convert its gradient");
 }
 
 TEST(Refusals, AreNotErrorsThatOnlySoundLikeOne) {

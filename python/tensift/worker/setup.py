@@ -4,6 +4,7 @@ import base64
 import csv
 import hashlib
 import importlib.metadata
+import inspect
 import os
 import platform
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import torch
 
 from ..channel import RefusalError
+from . import internals
 
 SWITCHES = ("TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE")
 
@@ -50,6 +52,21 @@ def patched_files() -> list[str]:
             digest = base64.urlsafe_b64encode(hashlib.sha256((root / name).read_bytes()).digest()).decode()
             patched += [name] * (recorded != f"sha256={digest.rstrip('=')}")
     return patched
+
+
+def fault_of_onnx() -> str:
+    """Why not even the plainest model can be exported and run; empty if it can."""
+    try:
+        sample = torch.ones(2, dtype=torch.float32, device="cpu")
+        # In a script's process a watcher stands in for it.
+        export = inspect.unwrap(torch.onnx.export)
+        program = export(torch.nn.ReLU().eval(), (sample,), dynamo=True, verbose=False)
+        program(sample)
+    except Exception as error:
+        cause = internals.root_cause(error)
+        told = f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
+        return f"onnx, onnxscript or onnxruntime is missing or does not fit this PyTorch ({told})"
+    return ""
 
 
 def versions() -> str:
