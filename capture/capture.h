@@ -52,11 +52,9 @@ struct Capture {
   int errorsInEager = 0;
   // Of the graphs.
   SourceMap source{};
-  // If they were wanted: one for each different call, bug or not, without weights.
-  std::vector<std::pair<Graph, SourceMap>> calls{};
 };
 
-enum class GraphsWanted { None, WithoutWeights, WithWeights, OfAllCalls };
+enum class GraphsWanted { None, WithoutWeights, WithWeights };
 
 // For a candidate of a reduction, or a step of a bisection.
 struct ScriptLimits {

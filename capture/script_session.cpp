@@ -124,7 +124,7 @@ class Session {
 
   void keepOutline(const Json& event) {
     const Json& outline = event.at("outline");
-    for (const std::string what : outline.at("left_out"))
+    for (const std::string& what : outline.at("left_out").get<std::vector<std::string>>())
       missingInOutlines_.insert(fmt::format("in a call of {}, {}", event.at("function").get<std::string>(), what));
     if (outline.contains("nodes")) reply_["outlines"].push_back(outline);
   }
