@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "capture/traced_graph.h"
 #include "graph/ir/edit.h"
-#include "graph/ir/imitation.h"
 #include "graph/text/text.h"
 
 namespace tensift {
@@ -29,10 +29,7 @@ Graph withValues(const WatchedCall& call, Realism realism) {
                                                            : realism != Realism::Seeded && cells <= kMaxRealCells;
     if (staysReal && (realism == Realism::RealWeights || !isWeight(input))) continue;
     const std::vector<Cell> real = std::move(*input.values);
-    imitate(input, real);
-    // The ends of the range would be two of the user's token ids.
-    if (!isFloat(input.type.dtype) && input.range && input.range->first >= 0 && input.range->second > kMaxKeptIntegers)
-      input.range = {0, std::exp2(std::floor(std::log2(input.range->second)))};
+    disguise(input, real);
   }
   return graph;
 }

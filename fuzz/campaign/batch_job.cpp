@@ -92,11 +92,14 @@ class BatchJob : public Job {
     std::ranges::move(source_.take(generator, operators, std::bind_front(&BatchJob::precheck, this)),
                       std::back_inserter(candidates));
     const bool hasFailed = candidates.size() == seeds;
+    // What is said about a user's model has to hold for all of it, and for the whole compiler as it is.
+    const bool isAsItIs = generators()[generator].needsModel;
     const OpenBugs open(store_, plan_.target, random_);
-    const std::vector<std::string>& cures = open.cures();
-    candidates.erase(std::remove_if(candidates.begin() + static_cast<ptrdiff_t>(seeds), candidates.end(),
-                                    [&](const Candidate& one) { return open.turnsAway(one.graph, random_); }),
-                     candidates.end());
+    const std::vector<std::string> cures = isAsItIs ? std::vector<std::string>() : open.cures();
+    candidates.erase(
+        std::remove_if(candidates.begin() + static_cast<ptrdiff_t>(seeds), candidates.end(),
+                       [&](const Candidate& one) { return !isAsItIs && open.turnsAway(one.graph, random_); }),
+        candidates.end());
     if (candidates.size() > runsLeft()) {
       for (size_t i = seeds; i < runsLeft(); ++i)
         std::swap(candidates[i], candidates[random_.between(i, std::ssize(candidates) - 1)]);
@@ -112,7 +115,7 @@ class BatchJob : public Job {
       return !plan_.target.kind().fit(fitted).empty() || !campaign_.focus.empty() || candidate.mayCrash ||
              source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
-    const bool choosesStage = plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
+    const bool choosesStage = !isAsItIs && plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
@@ -274,10 +277,12 @@ class BatchJob : public Job {
       if (outcome.message.find("Unexpected optimization option " + option.keyword + ",") != std::string::npos)
         unknownOptions_.insert(option.keyword);
     }
+    const bool checksModel = campaign_.model && (outcome.verdict == Verdict::Ok || outcome.isBug());
     score([&](TargetProgress& target) {
       if (outcome.verdict == Verdict::Unsupported) ++target.unsupported[reasonOf(outcome)];
       for (const Node& node : candidate.graph.nodes) {
         if (const Operator* row = findOperator(node.op)) board_.operators.emplace(row->name);
+        if (checksModel) board_.checkedOfModel.insert(node.results.front());
       }
     });
   }
