@@ -95,6 +95,7 @@ Capture captureFor(SupervisedTarget& target, const Json& request) {
   capture.call = reply.at("call");
   capture.settings = {capture.call.at("backend"), capture.call.at("device")};
   capture.errorsInEager = reply.value("errors_in_eager", 0);
+  capture.nonfiniteCalls = reply.value("nonfinite_calls", 0);
   capture.files = reply.value("files", capture.files);
   capture.gap = reply.at("gap");
   capture.undoings = capture.call.at("undoings");

@@ -50,6 +50,8 @@ struct Capture {
   double cpuSeconds = 0;
   // If they were counted: the statements that raise with compilation off.
   int errorsInEager = 0;
+  // The calls after which eager had a NaN or an infinity.
+  int nonfiniteCalls = 0;
   // Of the graphs.
   SourceMap source{};
 };

@@ -116,6 +116,10 @@ class Comparison {
                                                                                                            : tensors;
   }
 
+  bool isFiniteInEager() const {
+    return std::ranges::all_of(eager_.observations, [](const Observation& one) { return one.tensor.isFinite(); });
+  }
+
  private:
   bool isPromised(const Slot& slot) const {
     const auto placeIn = [&](const char* places) -> std::string { return call_.event.at(places).at(slot.index).at(1); };
@@ -315,15 +319,19 @@ Judgement WatchedCall::judgeAgainst(const Json& compiled) const {
   const Json& given = compiled.at("results");
   Judgement gravest{{Verdict::Invalid}};
   double rounding = 0;
+  bool isFinite = true;
   for (size_t i = 0; i < std::min(wanted.size(), given.size()); ++i) {
     // The script itself may never differentiate twice. If it does and that raises, its own failure tells.
     const bool isSecondOrder = i > 0 && wanted[i - 1].value("creates_graph", false);
     if (isSecondOrder && (wanted[i].contains("failure") || given[i].contains("failure"))) break;
-    Judgement judgement = Comparison(*this, wanted[i], given[i]).judge(i == 0 && trace ? &*trace : nullptr);
+    const Comparison comparison(*this, wanted[i], given[i]);
+    Judgement judgement = comparison.judge(i == 0 && trace ? &*trace : nullptr);
+    isFinite &= comparison.isFiniteInEager();
     rounding = std::max(rounding, judgement.rounding);
     if (i == 0 || gravityOf(judgement.outcome) > gravityOf(gravest.outcome)) gravest = std::move(judgement);
   }
   gravest.rounding = rounding;
+  gravest.isFiniteInEager = isFinite;
   return gravest;
 }
 

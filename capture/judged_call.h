@@ -22,6 +22,7 @@ struct Judgement {
   bool isUnjudged = false;
   // The values differ behind code that no graph holds, and shaken runs would tell whether rounding explains it.
   bool isUnmeasured = false;
+  bool isFiniteInEager = true;
 };
 
 // Which of two outcomes of one script is told: the one with the higher number.

@@ -137,6 +137,7 @@ class Session {
     Judgement judgement = caller.calls.back().judgeAgainst(content);
     status_.rest();
     fs::remove_all(event["folder"].get<fs::path>());
+    if (!judgement.isFiniteInEager) reply_["nonfinite_calls"] = reply_.value("nonfinite_calls", 0) + 1;
     hasCompiled_ |= content.value("has_compiled", false);
     if (const std::string error = content.value("suppressed", ""); !error.empty() && !judgement.outcome.isBug()) {
       judgement.outcome = {Verdict::Unsupported,

@@ -32,14 +32,6 @@ bool isFinite(const Trace& trace) {
   return std::ranges::all_of(trace.values, [](const auto& value) { return value.second.isFinite(); });
 }
 
-// All that is known of a script's values is where they are wrong.
-bool isFiniteInEager(const Outcome& outcome) {
-  const auto isNumber = [](const std::string& text) {
-    return text.find("nan") == std::string::npos && text.find("inf") == std::string::npos;
-  };
-  return !outcome.mismatch || std::ranges::all_of(outcome.mismatch->excerpt.eager, isNumber);
-}
-
 std::pair<Shape, Shape> wrongElementOf(const Outcome& outcome) {
   if (!outcome.mismatch || outcome.mismatch->excerpt.wrong.empty()) return {};
   const Excerpt& excerpt = outcome.mismatch->excerpt;
@@ -164,6 +156,7 @@ class Reduction {
       trial_.limits.countsErrors = !original.eagerRejects && original.stage() != kEagerStage;
       const Capture& start = resultOf(script);
       errorsInEager_ = start.errorsInEager;
+      nonfiniteCalls_ = start.nonfiniteCalls;
       trial_.limits.cpuSeconds = static_cast<int>(std::ceil(kTimesTheOriginal * start.cpuSeconds)) + kSpareCpuSeconds;
     }
     ScriptSubject subject = scriptEdits();
@@ -208,8 +201,7 @@ class Reduction {
     }
     return outcome.verdict == original.verdict && outcome.eagerRejects == original.eagerRejects &&
            (!outcome.isFaint() || finding_.outcome.isFaint()) && outcome.isAsPlainAs(original) &&
-           (isFiniteInEager(outcome) || !isFiniteInEager(finding_.outcome)) &&
-           capture.errorsInEager <= errorsInEager_ &&
+           capture.nonfiniteCalls <= nonfiniteCalls_ && capture.errorsInEager <= errorsInEager_ &&
            !(mustPassWith_ && experiment_.run({candidate, {*mustPassWith_}, trial_.limits}).outcome.isBug()) &&
            hooks_.counts(candidate, outcome);
   }
@@ -220,6 +212,7 @@ class Reduction {
     finding_.outcome = capture.outcome;
     finding_.outcome.steps.clear();
     errorsInEager_ = capture.errorsInEager;
+    nonfiniteCalls_ = capture.nonfiniteCalls;
     if (simpler.script() == nullptr) return;
     Script script = *simpler.script();
     script.operators = capture.operators;
@@ -243,6 +236,7 @@ class Reduction {
   // One wrong result looks like another, so a script that fails at an earlier stage than the original is another bug.
   std::optional<Intervention> mustPassWith_;
   int errorsInEager_ = 0;
+  int nonfiniteCalls_ = 0;
   std::set<std::string> otherKeys_;
   Clock::time_point lastGain_ = Clock::now();
   int runsWithoutGain_ = 0;

@@ -95,6 +95,31 @@ for size in (8, 16):
   EXPECT_THAT(tensift("show " + bug["id"].get<std::string>()).out, HasSubstr("torch.cos("));
 }
 
+TEST_F(Triaging, NoCallOfAReducedScriptDividesByZero) {
+  if (!canSandbox()) GTEST_SKIP() << "this system has no Landlock";
+  writeFile(path("later.py"), R"(
+import torch
+graphs = []
+def backend(module, inputs):
+    graphs.append(module)
+    offset = len(graphs) - 1
+    return lambda *given: [y + offset for y in module(*given)]
+f = torch.compile(lambda x: 3 / (x.sum() - 1), backend=backend, dynamic=False)
+for length in (37, 44):
+    f(torch.ones(length))
+)");
+  const Json bug = tensift("triage later.py --json").json();
+  ASSERT_EQ(bug["verdict"], "mismatch");
+  const std::string watch =
+      "import runpy, torch\n"
+      "torch.compile = lambda f, **_: lambda *args: print(bool(f(*args).isfinite().all()))\n"
+      "runpy.run_path(__import__('sys').argv[1])";
+  writeFile(path("watch.py"), watch);
+  const fs::path reduced = bug["repro"].get<fs::path>().parent_path() / "private.py";
+  const std::string seen = shell(shellQuote(ownPython().string()) + " watch.py " + shellQuote(reduced.string())).out;
+  EXPECT_THAT(seen, testing::AllOf(HasSubstr("True"), Not(HasSubstr("False"))));
+}
+
 TEST_F(Triaging, EveryReleaseIsTriedAlsoWhenTheFirstIsFine) {
   const Json bug = triage(data("pasted/sections_with_slip.txt") + " --versions 2.14.1,2.9.1");
   EXPECT_EQ(bug["verdict"], "crash");
