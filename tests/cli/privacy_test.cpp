@@ -45,10 +45,10 @@ def backend(module, inputs):
     return lambda x: [y + ("churn" in module.code) for y in module(x)]
 )");
   writeFile(path("rank.py"), R"(
-import torch, picky
-torch.compile(lambda churn: torch.cos(churn), backend=picky.backend)(torch.ones(2))
+import torch
+torch.compile(lambda churn: torch.cos(churn))(torch.ones(2))
 )");
-  EXPECT_THAT(readFile(tensift("triage rank.py --json").json()["repro"]), HasSubstr("churn"));
+  EXPECT_THAT(readFile(tensift("triage rank.py --backend picky:backend --json").json()["repro"]), HasSubstr("churn"));
   EXPECT_THAT(published(), testing::AllOf(HasSubstr("The script is left out"), Not(HasSubstr("churn"))));
 }
 
