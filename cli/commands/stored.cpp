@@ -182,7 +182,8 @@ int markCommand(const Options& options) {
   }
   std::vector<Bug> bugs;
   for (const auto& [bug, referred] : marks) {
-    store.change(bug.id, [&](Case& stored) { stored.mark = {microsecondsNow(), std::string(status), referred}; });
+    const Mark mark{microsecondsNow(), std::string(status), referred};
+    store.change(bug.id, [&](Case& stored) { stored.mark = mark; });
     bugs.push_back(storedBug(workdir, bug.id));
     if (!options.json) fmt::print("{}: {}\n", bug.id, spelledStatus(bugs.back()));
   }
