@@ -29,13 +29,17 @@ def seconds_of(action: Callable[[], object]) -> str:
     return f"{time.perf_counter() - start:.2f}"
 
 
+def as_text(command: list[str]) -> list[str]:
+    return [word for word in command if word != "--json"]
+
+
 def measure(workdir: Path) -> list[str]:
     listing = command_for("list", "--workdir", workdir)
-    serving = command_for("serve", "--port", 0, "--workdir", workdir)[:-1]
+    serving = as_text(command_for("serve", "--port", 0, "--workdir", workdir))
     with subprocess.Popen(serving, stdout=subprocess.PIPE, text=True) as server:
         url = next(iter(server.stdout or [])).split()[-1]
         times = [
-            seconds_of(lambda: subprocess.check_output(listing[:-1])),
+            seconds_of(lambda: subprocess.check_output(as_text(listing))),
             seconds_of(lambda: subprocess.check_output(listing)),
             seconds_of(lambda: urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read()),
         ]
