@@ -12,7 +12,7 @@ std::optional<Attribution> attribute(const std::vector<Bug>& alike, const Case& 
   for (const Bug& match : alike) {
     const Bug& entry = match.listedUnder.empty() ? match : *std::ranges::find(alike, match.listedUnder, &Bug::id);
     const bool isBetter = !found || (match.signature == one.signature && found->match.signature != one.signature);
-    if (!isBetter || entry.id == one.id || match.id == one.id || !(match.reduced || &match == &entry) ||
+    if (!isBetter || entry.id == one.id || match.id == one.id || (!match.reduced && &match != &entry) ||
         (!entry.retests.empty() && isFixedIn(entry, releaseIn(one.environment, one.target))) || !fits(match, entry))
       continue;
     const Priority other = rankingOf(entry).priority;

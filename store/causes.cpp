@@ -102,6 +102,14 @@ void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
   }
   if (hasNarrowCure(finding)) evidence.insert(fmt::format("{} {} {}", cure, flags, edgeValuesOf(graph)));
   if (cure.starts_with("pass ")) add(cure, operators);
+  // A backend that mishandles a write does so through any view, and never sees into a custom operator.
+  if (finding.bisection.stage == "backend" && std::ranges::any_of(graph.nodes, &Node::mutates)) {
+    Words calls;
+    for (const Node& node : graph.nodes | std::views::filter(computes))
+      calls.insert(node.callees().empty() ? operatorOf(node) + fmt::to_string(flagsOf(node)) : operatorOf(node));
+    std::erase_if(calls, [](const std::string& call) { return call.starts_with(kAnyOperator); });
+    add("write", calls, conditions);
+  }
 }
 
 Cause withoutKnown(const Finding& finding) {

@@ -110,7 +110,7 @@ std::string indexOf(const Outcome& outcome) {
 
 std::string signatureOf(const Finding& finding) {
   const auto& [target, outcome, program] = std::tie(finding.target, finding.outcome, finding.program);
-  const std::string head =
+  std::string head =
       fmt::format("{} {}", outcome.stage() == kEagerStage ? target.name : target.compiler(), symptomOf(outcome));
   if (namesItsCause(outcome)) return head;
   return head + " at " + (program.script() != nullptr ? outlineOf(*program.script()) : outlineOf(program.graph()));

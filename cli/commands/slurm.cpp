@@ -30,6 +30,12 @@ std::string taskCommand(const Options& options, const CampaignPlan& plan, const 
   return command;
 }
 
+std::string scriptArguments(const Options& options) {
+  std::string words = options.scriptArguments.empty() ? "" : " --";
+  for (const std::string& argument : options.scriptArguments) words += " " + shellQuote(argument);
+  return words;
+}
+
 // Gives the job's id.
 std::string submit(const fs::path& script, const fs::path& logs) {
   const ScratchFolder scratch;
@@ -62,6 +68,7 @@ void submitToSlurm(const Options& options, const CampaignPlan& plan) {
   writeFile(folder / "task.sh",
             renderTemplate("slurm.inja",
                            {{"command", taskCommand(options, plan, workdir)},
+                            {"arguments", scriptArguments(options)},
                             {"last_task", options.slurmTasks - 1},
                             {"jobs", std::max(plan.jobs, plan.targets.size())},
                             {"minutes", options.seconds ? std::lround((*options.seconds / 60) + kSpareMinutes) : 0},

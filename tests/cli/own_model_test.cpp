@@ -120,6 +120,15 @@ TEST_F(OwnModel, TheSizeOfItsWeightsDoesNotMatter) {
   EXPECT_EQ(share["operators"], 4);
 }
 
+TEST_F(OwnModel, TasksOfSlurmGetTheScriptsArguments) {
+  writeFile(path("model.py"), "import torch\ntorch.compile(torch.cos, backend='eager')(torch.ones(2))\n");
+  writeFile(path("bin/sbatch"), "#!/bin/sh\necho 7\n");
+  const Finished submitted =
+      shell("chmod +x bin/sbatch && PATH=$PWD/bin:$PATH tensift fuzz --from model.py --slurm 2 --time 1m -- 'a $b'");
+  ASSERT_EQ(submitted.status, 0) << submitted.err;
+  EXPECT_THAT(readFile(path("tensift-out/slurm/task.sh")), HasSubstr(")) -- 'a $b' &"));
+}
+
 TEST_F(OwnModel, ABackendIsHeldToWhatItDeclaresAndFoundAgainFromAnywhere) {
   fs::create_directories(path("vendor"));
   fs::copy(sourcePath("tests/data/limited_backend.py"), path("vendor/mine.py"));

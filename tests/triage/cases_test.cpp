@@ -140,6 +140,19 @@ TEST(Causes, OfAnAliasingThatAPassMakesGoByTheOperatorThatItReplaces) {
   EXPECT_FALSE(haveOneCause(aliasing("a = sinh(z)", "copy_(a, x)"), aliasing("a = sinh(z)", "clone(a)")));
 }
 
+TEST(Causes, InAnothersBackendGoByWhatIsWrittenAndNotByTheViews) {
+  const auto wrongIn = [](const std::string& body) {
+    return Finding{.target = {.name = "torch", .settings = {.backend = "vendor"}},
+                   .program = graphOf("input x f32[2,2]\n" + body + "\nreturn y"),
+                   .outcome = kWrongValue,
+                   .reduced = true,
+                   .bisection = {.stage = "backend"}};
+  };
+  EXPECT_TRUE(haveOneCause(wrongIn("y = t(x)\nw = add_(y, 1)"), wrongIn("w = add_(x, 1)\ny = flatten(x)")));
+  EXPECT_FALSE(haveOneCause(wrongIn("y = t(x)\nw = add_(y, 1)"), wrongIn("y = t(x)\nw = cumsum_(y, 0)")));
+  EXPECT_FALSE(haveOneCause(wrongIn("v = t(x)\ny = sinh(v)"), wrongIn("v = flatten(x)\ny = sinh(v)")));
+}
+
 TEST_F(Cases, AFindingOfStridesWaitsForTheGraverOnes) {
   compiler.faults = {{{"gelu("}, wrong(Kind::Strides)}, {{"cumsum("}}};
   Triage triage = newTriage(store);
