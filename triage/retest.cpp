@@ -136,7 +136,7 @@ std::map<std::string, std::string> digestsOf(const std::vector<std::string>& fil
   for (const std::string& file : files) {
     std::string& digest = digests[file];
     for (std::ifstream stream(file, std::ios::binary); stream.read(block.data(), std::ssize(block)).gcount() > 0;)
-      digest = fmt::format("{:016x}", stableHash(digest + block.substr(0, stream.gcount())));
+      digest = fmt::format("{:016x}", stableHash(digest.append(block, 0, stream.gcount())));
   }
   return digests;
 }
