@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <functional>
 #include <ranges>
 
 #include "graph/ir/edit.h"
@@ -69,6 +70,8 @@ std::optional<DType> precisionOf(const Outcome& outcome) {
   return std::nullopt;
 }
 
+bool isEssential(const Node& node) { return computes(node) && operatorOf(node) != kAnyOperator; }
+
 void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
   const Outcome& outcome = finding.outcome;
   const std::string& cure = finding.bisection.cure;
@@ -80,7 +83,7 @@ void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
     evidence.insert(fmt::to_string(std::tuple(is(Kind::Gradient), parts...)));
   };
   std::vector<Node> essential = nodes;
-  std::erase_if(essential, [](const Node& node) { return !computes(node) || operatorOf(node) == kAnyOperator; });
+  std::erase_if(essential, std::not_fn(isEssential));
   Words operators;
   Words flags;
   for (const Node& node : essential) {
@@ -105,9 +108,8 @@ void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
   // A backend that mishandles a write does so through any view, and never sees into a custom operator.
   if (finding.bisection.stage == "backend" && std::ranges::any_of(graph.nodes, &Node::mutates)) {
     Words calls;
-    for (const Node& node : graph.nodes | std::views::filter(computes))
+    for (const Node& node : graph.nodes | std::views::filter(isEssential))
       calls.insert(node.callees().empty() ? operatorOf(node) + fmt::to_string(flagsOf(node)) : operatorOf(node));
-    std::erase_if(calls, [](const std::string& call) { return call.starts_with(kAnyOperator); });
     add("write", calls, conditions);
   }
 }

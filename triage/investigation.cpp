@@ -113,8 +113,9 @@ bool Investigation::isRegression(const Program& program, const Outcome& outcome)
 bool Investigation::showsOnce(const Program& program) {
   Trial trial{program, {}, {.seeks = case_.outcome}};
   const Outcome outcome = executor_.runOne(trial).outcome;
-  if (isSameFailure(outcome, case_.outcome)) case_.without.clear();
-  if (isSameFailure(outcome, case_.outcome) || !outcome.isBug()) return outcome.isBug();
+  const bool isSame = isSameFailure(outcome, case_.outcome);
+  if (isSame) case_.without.clear();
+  if (isSame || !outcome.isBug()) return outcome.isBug();
   if (case_.without.empty() && program.script() == nullptr) hooksWith({}).onOtherBug(program, outcome);
   trial.with = experiment_.otherCures();
   return !trial.with.empty() && isSameFailure(executor_.runOne(trial).outcome, case_.outcome);
