@@ -15,9 +15,6 @@ using enum Intervention::Kind;
 
 constexpr size_t kMaxStepsWithKernels = 12;
 
-// Each try of one takes the whole time limit.
-bool isHang(const Experiment& experiment) { return experiment.finding.outcome.verdict == Verdict::Timeout; }
-
 // Only running a script tells its backend and settings.
 Capture settingsOf(Experiment& experiment) {
   const Program& program = experiment.finding.program;
@@ -54,7 +51,7 @@ class Search {
       findCulprit(*stage, {stage->ending}, SIZE_MAX);
     }
     const auto late = std::ranges::find_if(ladder_.stages, &Ladder::Stage::actsLate);
-    if (isForReport && !isHang(experiment_) && outcome_.stage() != kEagerStage) findRemedy(stage >= late);
+    if (isForReport && !isHang(experiment_.finding) && outcome_.stage() != kEagerStage) findRemedy(stage >= late);
     for (const Ladder::Stage& earlier : ladder_.stages | std::views::filter(&Ladder::Stage::actsLate)) {
       const bool isOpen = found_.culprit.empty() && (found_.stage.empty() || found_.stage == earlier.name);
       if (isOpen && outcome_.mismatch) findCulprit(earlier, {}, kMaxStepsWithKernels);
@@ -121,11 +118,11 @@ class Search {
   void ablate() {
     const bool isInProcess = !experiment_.executor.spec().can().runsInPython;
     // There each try of these costs a worker.
-    if (ladder_.ablation.empty() || (isInProcess && (outcome_.isDeath() || isHang(experiment_)))) return;
+    if (ladder_.ablation.empty() || (isInProcess && (outcome_.isDeath() || isHang(experiment_.finding)))) return;
     found_.ablation.push_back({"as in the repro", outcome_.verdict, true});
     std::string anyCure = ladder_.lastResort;
     for (const Intervention& change : ladder_.ablation) {
-      if (isHang(experiment_) && change.name != "backend") continue;
+      if (isHang(experiment_.finding) && change.name != "backend") continue;
       note(change, isInProcess ? cheapestInterventions(experiment_) : Interventions());
       const bool isFirst = anyCure == ladder_.lastResort || change == Intervention{Skip, found_.stage};
       if (isFirst && experiment_.isCure(found_.ablation.back().verdict)) anyCure = change.spelled();
@@ -144,7 +141,7 @@ class Search {
 const Interventions& cheapestInterventions(Experiment& experiment) {
   if (experiment.cheapest) return *experiment.cheapest;
   const Interventions others = experiment.otherCures();
-  std::vector<Ladder::Stage> stages = isHang(experiment) ? Ladder().stages : ladderOf(experiment).stages;
+  std::vector<Ladder::Stage> stages = isHang(experiment.finding) ? Ladder().stages : ladderOf(experiment).stages;
   std::erase_if(stages, [&](const Ladder::Stage& stage) { return !canShow(stage, experiment.finding.outcome); });
   const auto hides = [&](const Ladder::Stage& stage) { return !experiment.failsWith(others + stage.ending); };
   const auto first = std::ranges::partition_point(stages, hides);
@@ -156,7 +153,7 @@ std::vector<std::string> bystandersOf(Experiment& experiment) {
   const Outcome& outcome = experiment.finding.outcome;
   const Graph& graph = experiment.finding.program.graph();
   std::vector<std::string> names;
-  if (namesItsCause(outcome) || isHang(experiment) || graph.nodes.size() > kMaxOperators) return names;
+  if (namesItsCause(outcome) || isHang(experiment.finding) || graph.nodes.size() > kMaxOperators) return names;
   for (const Node& node : graph.nodes) {
     if (!computes(node) || !node.callees().empty() || node.results.size() != 1 || node.operands().empty() ||
         std::ranges::count(names, operatorOf(node)) > 0)

@@ -4,6 +4,9 @@
 
 namespace tensift {
 
+// Each try of one takes the whole time limit, three times over.
+inline bool isHang(const Finding& finding) { return finding.outcome.verdict == Verdict::Timeout; }
+
 // The trials of one finding, which it follows as that is reduced. None is run twice, and a flaky finding gets several
 // tries at each.
 class Experiment {

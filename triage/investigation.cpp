@@ -46,7 +46,7 @@ void polish(Experiment& experiment, bool isCaptured) {
   if (finding.program.script() != nullptr) {
     Script script = *finding.program.script();
     script.uses = callPythonTool("reduce.uses.uses_of", {{"source", script.source}});
-    if (!script.directory.empty() && finding.outcome.verdict != Verdict::Timeout)
+    if (!script.directory.empty() && !isHang(finding))
       script.data =
           digestsOf(experiment.executor.runOne({script, {}, {.seeks = finding.outcome, .notesFiles = true}}).files);
     finding.program = script;
@@ -60,9 +60,6 @@ void polish(Experiment& experiment, bool isCaptured) {
     std::tie(finding.program, finding.outcome) = std::tie(renamed, outcome);
   }
 }
-
-// Each try of one takes the whole time limit, three times over.
-bool isHang(const Finding& finding) { return finding.outcome.verdict == Verdict::Timeout; }
 
 }  // namespace
 

@@ -67,7 +67,7 @@ class Reduction {
       searchGraph(Extent::Stretch);
     }
     search(cheapestInterventions(experiment_));
-    if (finding_.outcome.verdict != Verdict::Timeout && !failsUnchanged()) {
+    if (!isHang(finding_) && !failsUnchanged()) {
       finding_ = original_;
       if (!finding_.without.empty() && !experiment_.failsWith({})) return ReductionEnd::Hidden;
       isStopped_ = hooks_.onGain();

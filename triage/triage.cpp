@@ -23,7 +23,7 @@ std::optional<TargetSpec> targetFor(const Case& one, TargetSpec own) {
   return own;
 }
 
-bool isMinor(const Case& one) { return one.outcome.rank() > 0 || one.outcome.verdict == Verdict::Timeout; }
+bool isMinor(const Case& one) { return one.outcome.rank() > 0 || isHang(one); }
 
 }  // namespace
 
@@ -133,8 +133,7 @@ std::optional<Bug> Triage::finish(Finding finding, std::optional<Finding> script
 
 std::string identify(Executor& executor, Finding finding) {
   Experiment experiment(executor, finding);
-  const bool needsReducing = !namesItsCause(finding.outcome) && finding.program.script() == nullptr &&
-                             finding.outcome.verdict != Verdict::Timeout;
+  const bool needsReducing = !namesItsCause(finding.outcome) && finding.program.script() == nullptr && !isHang(finding);
   for (const Extent extent : {Extent::Operators, Extent::Conditions}) {
     if (needsReducing) reduce(experiment, extent);
   }
