@@ -170,8 +170,10 @@ bool contradictsItself(const Tensor* contiguous, const Tensor* plain, const Susp
   const double other = contiguous->number(worst.index);
   const double own = plain == nullptr ? other : plain->number(worst.index);
   const double leeway = std::max(kSlack * worst.noise, std::max(std::abs(own), std::abs(other)) / kChaoticShare);
-  if (std::isfinite(other) && std::isfinite(worst.noise) && (!std::isfinite(own) || std::abs(own - other) > leeway))
-    return true;
+  const auto isFar = [&](double value) { return !std::isfinite(value) || std::abs(value - other) > leeway; };
+  // A kernel that reads outside its operand gives something else at each call, also in the target's own eager.
+  const bool areBothWild = isFar(worst.eager) && isFar(worst.compiled);
+  if (std::isfinite(other) && std::isfinite(worst.noise) && (isFar(own) || areBothWild)) return true;
   if (!sameClass(other, worst.compiled)) return false;
   return !sameClass(other, worst.eager) || kSlack * std::abs(other - worst.compiled) < std::abs(other - worst.eager);
 }

@@ -20,6 +20,7 @@ Perturbation::Perturbation(uint64_t seed)
       lastPlaces_(isHarsh(seed) ? 3 : 1),
       addsAbsoluteError_(seed % 2 == 1),
       isBiased_(seed % 8 == 7),
+      keepsInfinities_(seed % 4 == 1),
       keepsTies_(seed % 4 == 0) {}
 
 double Perturbation::nudged(double value, DType precision, double magnitude, double places) {
@@ -63,7 +64,8 @@ void Perturbation::disturbResult(Tensor& result, unsigned traits, int64_t terms)
     }
     value = roundTo(dtype, value);
     // Whether an infinity survives, or meets its opposite or a zero, depends on the formula too.
-    if (isComposite && !std::isfinite(magnitude)) value = choose({NAN, INFINITY, -INFINITY});
+    if (isComposite && !std::isfinite(magnitude))
+      value = keepsInfinities_ ? choose({INFINITY, -INFINITY}) : choose({NAN, INFINITY, -INFINITY});
     if ((traits & (kEitherZero | kComposite)) != 0 && value == 0) value = choose({0.0, -0.0});
     result.cells[i] = realCell(value);
   }

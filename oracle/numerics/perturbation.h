@@ -31,6 +31,8 @@ class Perturbation {
   int64_t lastPlaces_;
   bool addsAbsoluteError_;
   bool isBiased_;
+  // A NaN is final, so an infinity would seldom get through a long program if each step could turn it into one.
+  bool keepsInfinities_;
   // Equal numbers of a tensor move alike, as they do in a real kernel, so that ties last until they matter.
   bool keepsTies_;
   uint64_t tensorSeed_ = 0;

@@ -42,6 +42,12 @@ TEST(Judge, AllowsTheExactAnswerOfAComposite) {
   for (const double answer : {0, 1}) EXPECT_FALSE(judgeTampered(graphOf(body), setTo({answer})).isBug());
 }
 
+TEST(Judge, AllowsAnInfinityToLastThroughManySteps) {
+  std::string body = "input m0 f32[2,2] values=[1.2, inf, 1.565, -0.686]\n";
+  for (int step = 1; step <= 9; ++step) body += fmt::format("s{0}, m{0} = std_mean(m{1})\n", step, step - 1);
+  EXPECT_FALSE(judgeTampered(graphOf(body + "return m9"), setTo({INFINITY})).isBug());
+}
+
 TEST(Judge, AllowsAFusedMultiplyAddOnlyWhereTheTargetHasThem) {
   const Graph graph = graphOf("input x f32[1] values=[0.829]\np = mul(x, x)\nd = sub(p, p)\nreturn d");
   const auto isBug = [&](double value, bool isOnGpu) {
@@ -133,6 +139,8 @@ TEST(Judge, BlamesEagerWhereBothSidesCallItsFaultyKernel) {
     return variation.mode == Variation::Mode::Plain ? giving(1) : runEager(program, variation);
   };
   EXPECT_EQ(judge(graph, giving(2), giving(3), faulty).stage(), kEagerStage);
+  // Only the target's own eager has read something else than tensift's.
+  EXPECT_EQ(judge(graph, giving(2), giving(3), runEager).stage(), kEagerStage);
   EXPECT_EQ(judge(graph, giving(-5), giving(3), runEager).stage(), "");
 }
 
