@@ -151,7 +151,7 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text) { o.reach = true; }},
     {"count", "N", "how many programs (default: 10)", false,
      [](Options& o, Text v) { o.count = parseCount(v, 0, UINT64_MAX); }},
-    {"size", "N", "operators in each (default: 8)", false, [](Options& o, Text v) { o.size = parseCount(v, 1, 1000); }},
+    {"size", "N", "operators in each, or 0 for as many as in a campaign (default: 8)", false, [](Options& o, Text v) { o.size = parseCount(v, 0, 1000); }},
     {"out", "DIR", "write them there as .graph files (default: print them)", false,
      [](Options& o, Text v) { o.out = v; }},
     {"no-sandbox", "", "run the script unconfined; for your own code only", false,

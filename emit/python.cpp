@@ -16,6 +16,43 @@ constexpr std::string_view kWeightedSum = R"(def weighted_sum(output, weights):
     return (output.to_dense() * weights.view(output.shape)).sum().real
 )";
 
+// The second negation restores the inputs, to be compared.
+constexpr std::string_view kBackwardAfterWrite = R"(    loss = {}
+    # Autograd has to refuse a backward pass that needs the old values, and any other must not change.
+    overwritten = [] if function is program else [{}]
+    for tensor in overwritten:
+        tensor.detach().neg_()
+    loss.backward()
+    for tensor in overwritten:
+        tensor.detach().neg_()
+)";
+
+// The choice for a pair depends on its names alone, so it is the same each time that the scheduler asks.
+constexpr std::string_view kOtherChoices = R"(from torch._inductor.choices import InductorChoices
+from torch._inductor.virtualized import V
+
+
+@contextlib.contextmanager
+def other_choices(seed):
+    def draw(a, b):
+        return random.Random(f"{seed} {a.get_name()} {b.get_name()}").random()
+
+    class Choices(InductorChoices):
+        def can_fuse(self, scheduler, a, b, *rest):
+            return draw(a, b) > 0.2 and super().can_fuse(scheduler, a, b, *rest)
+
+        def score_fusion(self, scheduler, a, b, *rest):
+            return draw(a, b)
+
+    with V.set_choices_handler(Choices()):
+        yield
+)";
+
+const Arg* otherChoicesOf(const Graph& graph) {
+  const auto option = std::ranges::find(graph.options, kOtherChoicesOption, &NamedArg::keyword);
+  return option == graph.options.end() ? nullptr : &option->arg;
+}
+
 bool indexesWithInt64(const Graph& graph) {
   const auto option = std::ranges::find(graph.options, kInt64IndexingOption, &NamedArg::keyword);
   return option != graph.options.end() && option->arg.is<bool>() && *option->arg.as<bool>();
@@ -56,6 +93,7 @@ class Emitter {
     const size_t colon = settings_.backend.find(':');
     const bool hasPlugIns = colon != std::string::npos || !settings_.imports.empty();
     if (hasPlugIns) text.insert(0, "import sys\n");
+    if (otherChoicesOf(graph_) != nullptr) text.insert(0, "import contextlib\nimport random\n");
     if (readsFiles || !settings_.folder.empty()) text += "from pathlib import Path\n";
     if (indexesWithInt64(graph_)) text += "from unittest import mock\n";
     text += text.empty() ? "import torch\n" : "\nimport torch\n";
@@ -64,6 +102,7 @@ class Emitter {
       text += "from torch._inductor.codegen.simd import SIMDScheduling\n\n# As for tensors of 2**31 elements.\n";
       text += "int64_indexing = mock.patch.object(SIMDScheduling, \"can_use_32bit_indexing\", lambda *_: False)\n";
     }
+    if (otherChoicesOf(graph_) != nullptr) text += kOtherChoices;
     if (settings_.device != "cpu") {
       text += fmt::format("\ntorch.set_default_device({})\n", pythonString(settings_.device));
       // By default cuDNN computes float32 with ten bits, in some kernels and not in others.
@@ -95,8 +134,9 @@ class Emitter {
   std::string registration(const Function& function) const {
     std::vector<std::string> parameters;
     for (const std::string& name : function.parameters) {
-      const bool isWritten = function.mutates() && parameters.empty();
-      parameters.push_back(fmt::format("Tensor{} {}", isWritten ? "(a!)" : "", python_.variable(name)));
+      const bool isWritten = function.mutates() && parameters.size() < function.outputs.size();
+      const std::string mark = isWritten ? fmt::format("(a{}!)", parameters.size()) : "";
+      parameters.push_back(fmt::format("Tensor{} {}", mark, python_.variable(name)));
     }
     const std::vector<std::string_view> results(function.mutates() ? 0 : function.outputs.size(), "Tensor");
     const std::string name = python_.variable(function.name);
@@ -136,20 +176,30 @@ class Emitter {
     std::string text = fmt::format("def {}(function, inputs):\n", name);
     if (!contexts.empty()) text += fmt::format("    with {}:\n    ", fmt::join(contexts, ", "));
     text += "    outputs = function(*inputs)\n";
-    if (graph_.backward && graph_.outputs.size() == 1) {
-      text += fmt::format("    {}.backward()\n", lossOf(graph_, 0, "outputs", isUneven));
-    } else if (graph_.backward && isUneven) {
+    if (graph_.backward) text += backwardPass(isUneven);
+    return text + "    return outputs\n";
+  }
+
+  std::string backwardPass(bool isUneven) const {
+    std::string text;
+    std::string loss = "sum(output.sum().real for output in outputs if output.requires_grad)";
+    if (graph_.outputs.size() == 1) {
+      loss = lossOf(graph_, 0, "outputs", isUneven);
+    } else if (isUneven) {
       text += "    losses = []\n";
       for (size_t i = 0; i < graph_.outputs.size(); ++i) {
         const std::string output = fmt::format("outputs[{}]", i);
         text += fmt::format("    if {}.requires_grad:\n        losses.append({})\n", output,
                             lossOf(graph_, i, output, true));
       }
-      text += "    sum(losses).backward()\n";
-    } else if (graph_.backward) {
-      text += "    sum(output.sum().real for output in outputs if output.requires_grad).backward()\n";
+      loss = "sum(losses)";
     }
-    return text + "    return outputs\n";
+    std::vector<std::string> overwritten;
+    for (size_t i = 0; i < graph_.inputs.size(); ++i) {
+      if (graph_.inputs[i].isOverwritten) overwritten.push_back(fmt::format("inputs[{}]", i));
+    }
+    if (overwritten.empty()) return text + fmt::format("    {}.backward()\n", loss);
+    return text + fmt::format(kBackwardAfterWrite, loss, fmt::join(overwritten, ", "));
   }
 
   const Graph& graph_;
@@ -180,12 +230,13 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
       ofDynamo.push_back(python.argument({option.keyword.substr(kDynamoPrefix.size()), option.arg}));
     } else if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
       text += ", " + python.argument(option);
-    } else if (option.keyword != kInt64IndexingOption) {
+    } else if (option.keyword != kInt64IndexingOption && option.keyword != kOtherChoicesOption) {
       options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python.value(option.arg)));
     }
   }
   text += options.empty() ? ")" : fmt::format(", options={{{}}})", fmt::join(options, ", "));
   if (indexesWithInt64(graph)) text = fmt::format("int64_indexing({})", text);
+  if (const Arg* seed = otherChoicesOf(graph)) text = fmt::format("other_choices({})({})", python.value(*seed), text);
   return ofDynamo.empty() ? text : fmt::format("torch._dynamo.config.patch({})({})", fmt::join(ofDynamo, ", "), text);
 }
 

@@ -53,6 +53,8 @@ std::string inputFunctionName(size_t call);
 
 // Triton kernels index as they do beyond 2^31 elements. Inductor has no setting for that.
 inline constexpr std::string_view kInt64IndexingOption = "int64_indexing";
+// tensift's own too. Its value seeds an InductorChoices that fuses in another order, and sometimes not at all.
+inline constexpr std::string_view kOtherChoicesOption = "other_choices";
 
 // False for Dynamo's settings, and for the keywords of torch.compile that mean something to every backend.
 bool isInductorOption(std::string_view name);

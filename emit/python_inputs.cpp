@@ -104,9 +104,14 @@ std::string emitInputFunction(const Graph& graph, size_t call, const std::string
       add(fmt::format("{} = {}.as_strided({}, {}, {})", name, base, input.type.shape, input.layoutStrides(),
                       input.offset));
     }
-    if (input.requiresGrad) add(name + ".requires_grad_()");
+    if (input.isParameter) {
+      add(fmt::format("{0} = torch.nn.Parameter({0}, requires_grad={1})", name, input.requiresGrad ? "True" : "False"));
+    } else if (input.requiresGrad) {
+      add(name + ".requires_grad_()");
+    }
     // The strict mark_dynamic raises when a program pins the size, which is no fault of the compiler.
-    for (const int64_t dim : input.dynamicDims) add(fmt::format("torch._dynamo.maybe_mark_dynamic({}, {})", name, dim));
+    const std::string_view mark = input.isUnbacked ? "decorators.mark_unbacked" : "maybe_mark_dynamic";
+    for (const int64_t dim : input.dynamicDims) add(fmt::format("torch._dynamo.{}({}, {})", mark, name, dim));
   }
   if (draws) text.insert(0, fmt::format("{}torch.manual_seed({})\n", indent, call));
   return style.isFlat

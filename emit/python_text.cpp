@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "graph/ir/sizes.h"
 #include "graph/ops/catalogue.h"
 
 namespace tensift {
@@ -17,8 +18,8 @@ const std::set<std::string_view> kKeywords{
     "lambda",    "nonlocal", "not",    "or",      "pass",  "raise", "return", "try",   "while",    "with", "yield"};
 
 // The emitted functions need these for themselves.
-const std::set<std::string_view> kOwnNames{"F",   "Path", "__file__", "bytearray", "complex",
-                                           "inf", "nan",  "out",      "sys",       "torch"};
+const std::set<std::string_view> kOwnNames{"F",   "Path", "__file__", "bytearray", "complex", "inf",
+                                           "max", "min",  "nan",      "out",       "sys",     "torch"};
 
 bool isReserved(std::string_view name) { return kKeywords.contains(name) || kOwnNames.contains(name); }
 
@@ -74,8 +75,7 @@ std::string PythonText::inputVariables() const {
 
 std::string PythonText::value(const Arg& arg) const {
   if (const auto* ref = arg.as<Ref>()) return variable(ref->name);
-  if (const auto* read = arg.as<ReadNumber>())
-    return variable(read->tensor.name) + (read->dim ? fmt::format(".size({})", *read->dim) : ".item()");
+  if (const auto* read = arg.as<ReadNumber>()) return spelled(*read, std::bind_front(&PythonText::variable, this));
   if (const auto* flag = arg.as<bool>()) return *flag ? "True" : "False";
   if (const auto* integer = arg.as<int64_t>()) return std::to_string(*integer);
   if (const auto* real = arg.as<double>()) return formatCell(DType::F64, realCell(*real));
@@ -112,7 +112,9 @@ std::string PythonText::statement(const Node& node) const {
   const std::string call = fmt::format("{}({})", callee, fmt::join(args, ", "));
   const std::string results = variables(node.results);
   // PyTorch wants a custom operator that mutates to return nothing.
-  if (node.isCustom() && node.mutates()) return fmt::format("    {}\n    {} = {}\n", call, results, args.front());
+  if (node.isCustom() && node.mutates())
+    return fmt::format("    {}\n    {} = {}\n", call, results,
+                       fmt::join(args | std::views::take(node.results.size()), ", "));
   if (node.writesEach() && !args.empty())
     return fmt::format("    {}\n    [{}] = {}\n", call, results, value(node.args.front().arg));
   const Operator* row = findOperator(node.op);

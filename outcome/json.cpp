@@ -170,14 +170,21 @@ void to_json(Json& json, const RunOverrides& overrides) {
           {"without", overrides.without},
           {"keywords", overrides.keywords},
           {"forks", overrides.forks},
+          {"builds_quickly", overrides.buildsQuickly},
           {"limits_reruns", overrides.limitsReruns},
           {"ir", overrides.dumpsIr},
           {"setup", overrides.setup}};
 }
 
 void from_json(const Json& json, RunOverrides& overrides) {
-  overrides = {json.at("stop_after"),    json.at("without"), json.at("keywords"), json.at("forks"),
-               json.at("limits_reruns"), json.at("ir"),      json.at("setup")};
+  overrides = {.stopAfter = json.at("stop_after"),
+               .without = json.at("without"),
+               .keywords = json.at("keywords"),
+               .forks = json.at("forks"),
+               .buildsQuickly = json.at("builds_quickly"),
+               .limitsReruns = json.at("limits_reruns"),
+               .dumpsIr = json.at("ir"),
+               .setup = json.at("setup")};
 }
 
 void to_json(Json& json, const Script& script) {

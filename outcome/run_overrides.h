@@ -26,6 +26,8 @@ struct RunOverrides {
   std::string keywords{};
   // In a fork of the interpreter, so that a death costs no new one and a damaged heap goes with its program.
   bool forks = false;
+  // C++ kernels are built by clang without optimization, where there is one.
+  bool buildsQuickly = false;
   // For the judge.
   bool limitsReruns = false;
   bool dumpsIr = false;

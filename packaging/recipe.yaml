@@ -56,6 +56,9 @@ requirements:
     - pip
     # Inductor builds its kernels with it.
     - gxx
+    # Campaigns and reductions build theirs faster with these.
+    - clangxx ==${{ llvm }}
+    - lld
 
 tests:
   - script:

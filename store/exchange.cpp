@@ -5,6 +5,7 @@
 #include "store/earlier_formats.h"
 #include "store/programs.h"
 #include "store/record.h"
+#include "store/tried.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "targets/target_kind.h"
@@ -15,6 +16,9 @@ namespace {
 constexpr int kFormat = 2;
 constexpr std::string_view kOrigins = "origins";
 constexpr std::string_view kRecords = "records";
+constexpr std::string_view kTried = "tried";
+// Each passes on what it has taken in, so hundreds of tasks need not all read one another's.
+constexpr size_t kTablesInAFetch = 4;
 
 void keepOnly(const fs::path& folder, const std::set<fs::path>& names) {
   std::error_code ignored;
@@ -67,11 +71,18 @@ void Exchange::publish(const Store& store, bool withAll) {
       if (handled_.insert(own / target / file.filename()).second) copyProgram(file, own / target);
     }
     keepOnly(own / target, names);
+
+    const std::string tried = readIfStillThere(store.workdir().tried(target));
+    if (tried.empty()) continue;
+    const fs::path file = own / kTried / target / fmt::format("{:016x}", stableHash(tried));
+    if (handled_.insert(file).second) writeFile(file, tried);
+    keepOnly(file.parent_path(), {file.filename()});
   }
 }
 
 std::vector<Absorbed> Exchange::fetch(Store& store, bool takesAll) {
   std::vector<Case> cases;
+  std::vector<fs::path> tables;
   std::error_code ignored;
   for (const fs::directory_entry& origin : fs::directory_iterator(root_ / kOrigins, ignored)) {
     const bool isOwn = origin.path().filename() == store.origin();
@@ -94,7 +105,16 @@ std::vector<Absorbed> Exchange::fetch(Store& store, bool takesAll) {
         const bool isCopied = handled_.insert(file).second && copyProgram(file, store.workdir().corpus(target));
         if (isCopied && !isOwn) programsOfOthers_.insert(target / file.filename());
       }
+      std::ranges::copy(finishedFilesIn(origin.path() / kTried / target), std::back_inserter(tables));
     }
+  }
+  std::erase_if(tables, [&](const fs::path& file) { return handled_.contains(file); });
+  // Their names are hashes, so this is a random order.
+  std::ranges::sort(tables, {}, &fs::path::filename);
+  if (hasFetched_) tables.resize(std::min(tables.size(), kTablesInAFetch));
+  for (const fs::path& file : tables) {
+    handled_.insert(file);
+    mergeTried(file, store.workdir().tried(file.parent_path().filename().string()));
   }
   hasFetched_ = true;
   return absorb(store, std::move(cases));

@@ -32,6 +32,10 @@ void addConditions(const Input& input, std::set<std::string>& conditions) {
   if (input.strides || input.offset != 0) conditions.emplace("strided");
   if (!input.shares.empty()) conditions.emplace("overlapping");
   if (!input.dynamicDims.empty()) conditions.emplace("dynamic");
+  // The kind of a mismatch tells of a gradient already.
+  for (const InputFlag& flag : kInputFlags) {
+    if (input.*flag.isSet && flag.isSet != &Input::requiresGrad) conditions.emplace(flag.name);
+  }
 }
 
 std::string outlineOf(const Script& script) {

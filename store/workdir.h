@@ -27,6 +27,7 @@ class Workdir {
   const fs::path& root() const { return root_; }
   fs::path store() const { return root_ / "tensift.db"; }
   fs::path corpus(std::string_view target) const { return root_ / "corpus" / target; }
+  fs::path tried(std::string_view target) const { return root_ / "tried" / target; }
   fs::path lock(std::string_view name) const { return root_ / "locks" / name; }
   fs::path exchange() const { return root_ / "exchange"; }
   fs::path bugs() const { return root_ / "bugs"; }

@@ -91,12 +91,12 @@ std::optional<std::pair<size_t, Graph>> Pack::earnerOf(const Decision& decision)
 }
 
 void to_json(Json& json, const Pack& pack) {
-  json = {{"stop_after", pack.stopAfter}, {"without", pack.without}};
+  json = {{"stop_after", pack.stopAfter}, {"without", pack.without}, {"builds_quickly", pack.buildsQuickly}};
   for (const Graph& member : pack.members) json["members"].push_back(printGraph(member));
 }
 
 void from_json(const Json& json, Pack& pack) {
-  pack = {{}, json.at("stop_after"), json.at("without")};
+  pack = {{}, json.at("stop_after"), json.at("without"), json.at("builds_quickly")};
   for (const Json& text : json.at("members")) pack.members.push_back(parseGraph(text.get<std::string>()));
 }
 

@@ -11,6 +11,9 @@ namespace tensift {
 // Not the compiler, but its decompositions and meta kernels run directly, which takes milliseconds.
 inline constexpr std::string_view kPrecheckStage = "precheck";
 
+// In a batch, a program with this many calls is compiled once. Calls that its guards refuse are left to eager.
+inline constexpr size_t kManyCalls = 6;
+
 // A choice of the compiler's that it had not made before, such as to fuse these two operators.
 struct Decision {
   uint32_t hash = 0;
@@ -23,9 +26,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, hash, values)
 struct Pack {
   // They have the same settings. One with fewer calls than another repeats its first.
   std::vector<Graph> members;
-  // Both as for RunOverrides. The first may also be kPrecheckStage.
+  // These three as for RunOverrides. The first may also be kPrecheckStage.
   std::string stopAfter{};
   std::vector<std::string> without{};
+  bool buildsQuickly = false;
 
   Graph joined() const;
   // Of what the joined graph gave, under the member's own numbering.

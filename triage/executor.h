@@ -19,6 +19,8 @@ struct Trial {
   ScriptLimits limits{};
   // The judge gets only a few reruns of eager, and so may take noise for a bug.
   bool isHasty = false;
+  // As for RunOverrides.
+  bool buildsQuickly = false;
 };
 
 // All that triage asks of a compiler.

@@ -8,14 +8,23 @@ namespace {
 uint64_t keyOf(const Trial& trial) {
   std::string text =
       trial.program.text() + (trial.isHasty ? "hasty" : "") + (trial.limits.countsErrors ? "counts" : "");
+  text += trial.buildsQuickly ? "quickly" : "";
   for (const Intervention& change : trial.with) text += change.spelled();
   return stableHash(text);
 }
 
 }  // namespace
 
-Trial Experiment::trialOf(Program program, Interventions with) const {
-  return {std::move(program), std::move(with), {.seeks = finding.outcome}, true};
+Trial Experiment::trialOf(Program program, Interventions with) {
+  Trial trial{finding.program, otherCures(), {.seeks = finding.outcome}, true, true};
+  if (!buildsQuickly) {
+    // A death may depend on where the optimizer has put things.
+    const bool mayGain = executor.spec().can().buildsKernels && finding.program.script() == nullptr &&
+                         !isHang(finding) && !finding.outcome.isDeath();
+    buildsQuickly = mayGain && isSameFailure(run(trial).outcome, finding.outcome);
+  }
+  std::tie(trial.program, trial.with, trial.buildsQuickly) = std::tie(program, with, *buildsQuickly);
+  return trial;
 }
 
 std::vector<const Capture*> Experiment::run(const std::vector<Trial>& trials) {

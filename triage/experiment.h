@@ -13,7 +13,7 @@ class Experiment {
  public:
   Experiment(Executor& executor, Finding& finding) : executor(executor), finding(finding) {}
 
-  Trial trialOf(Program program, Interventions with) const;
+  Trial trialOf(Program program, Interventions with);
   std::vector<const Capture*> run(const std::vector<Trial>& trials);
   const Capture& run(const Trial& trial) { return *run(std::vector{trial}).front(); }
 
@@ -32,6 +32,8 @@ class Experiment {
   Finding& finding;
   // The least that the compiler must do for the failure to show, once that has been searched.
   std::optional<Interventions> cheapest;
+  // Whether the failure also shows in kernels that are built quickly, once that has been tried.
+  std::optional<bool> buildsQuickly;
   int runs = 0;
 
  private:

@@ -72,6 +72,7 @@ class Reduction {
       if (!finding_.without.empty() && !experiment_.failsWith({})) return ReductionEnd::Hidden;
       isStopped_ = hooks_.onGain();
       trial_.isHasty = false;
+      experiment_.buildsQuickly = false;
       search(experiment_.cheapest.emplace());
     }
     finding_.without.clear();
@@ -170,7 +171,7 @@ class Reduction {
     minimizeScript(script.source, subject);
   }
 
-  Trial trialOf(const Program& program) const { return {program, trial_.with, trial_.limits, trial_.isHasty}; }
+  Trial trialOf(const Program& program) const { return {program, trial_.with, trial_.limits, trial_.isHasty, trial_.isHasty && trial_.buildsQuickly}; }
   const Capture& resultOf(const Program& program) { return experiment_.run(trialOf(program)); }
   bool stillFails(const Program& candidate) { return whichStillFail({candidate}).front(); }
 

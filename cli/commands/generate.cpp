@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "fuzz/generators/names.h"
 #include "fuzz/generators/sample_orders.h"
-#include "fuzz/schedule/rewrite_patterns.h"
+#include "fuzz/schedule/recorded_patterns.h"
 #include "support/interrupt.h"
 #include "support/random.h"
 #include "support/text.h"
@@ -28,16 +28,19 @@ int generateCommand(const Options& options) {
   SupervisedTarget worker{TargetSpec{}};
   Random seeds(chooseSeed(options));
   const size_t digits = std::to_string(options.count).size();
-  std::vector<Json> patterns;
+  std::map<std::string, std::vector<Json>> patterns;
   std::optional<SupervisedTarget> python;
   Document json = Document::array();
   for (uint64_t i = 1; i <= options.count; ++i) {
     SampleOrders orders{seeds.bits(), options.size, names[(i - 1) % names.size()], filter};
-    if (generators()[generatorNumber(orders.generator)].needsPatterns) {
-      if (patterns.empty()) patterns = rewritePatternsOf(pyTorchOf(options));
-      orders.patterns = patterns;
-    }
     const GeneratorInfo& info = generators()[generatorNumber(orders.generator)];
+    if (!info.recordedBy.empty()) {
+      if (!patterns.contains(orders.generator))
+        patterns[orders.generator] = recordedPatterns(info, pyTorchOf(options), orders.seed);
+      orders.patterns = patterns[orders.generator];
+      if (orders.patterns.empty())
+        throw InputError(fmt::format("the generator {} finds nothing to read beside this PyTorch", info.name));
+    }
     if (info.needsModel) throw InputError(fmt::format("the generator {} is for fuzz --from", info.name));
     if (info.writesScripts && !python) python.emplace(pyTorchOf(options));
     const std::string text =

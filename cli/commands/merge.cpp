@@ -6,6 +6,7 @@
 #include "reports/markdown/bug_files.h"
 #include "store/exchange.h"
 #include "store/programs.h"
+#include "store/tried.h"
 #include "support/error.h"
 #include "targets/target_kind.h"
 
@@ -27,6 +28,7 @@ std::vector<Absorbed> takeInStore(Store& store, const Workdir& source) {
   for (const std::string_view target : targetNames()) {
     for (const fs::path& file : finishedFilesIn(source.corpus(target)))
       copyProgram(file, store.workdir().corpus(target));
+    mergeTried(source.tried(target), store.workdir().tried(target));
   }
   std::vector<Absorbed> absorbed = absorb(store, other.cases());
   std::map<std::string, std::string> idsHere;

@@ -5,6 +5,7 @@
 #include "compiler/passes/passes.h"
 #include "compiler/rules/rules.h"
 #include "graph/ir/edit.h"
+#include "graph/ir/sizes.h"
 #include "graph/ops/catalogue.h"
 
 namespace tensift::compiler {
@@ -140,8 +141,12 @@ class Decomposer {
         const auto* read = leaf.as<ReadNumber>();
         if (read == nullptr) return;
         if (!read->dim) throw NoRule("the item of a tensor");
-        const Value& source = scope_.at(read->tensor.name);
-        leaf = {source.shape()[fromFront(*read->dim, source.rank())].specialize()};
+        const std::optional<int64_t> size = sizeFrom(*read, [&](const std::string& name, int64_t dim) {
+          const Value& source = scope_.at(name);
+          return source.shape()[fromFront(dim, source.rank())].specialize();
+        });
+        if (!size) throw NoRule("a size that has no value");
+        leaf = {*size};
       });
     }
     return literal;

@@ -14,7 +14,6 @@
 #include "fuzz/schedule/generator_scheduler.h"
 #include "fuzz/schedule/open_bugs.h"
 #include "fuzz/schedule/packing.h"
-#include "fuzz/schedule/stage_scheduler.h"
 #include "graph/ops/catalogue.h"
 #include "graph/text/text.h"
 #include "store/priority.h"
@@ -30,6 +29,8 @@ constexpr size_t kFullRound = 300;
 constexpr double kOperatorsPerSecond = 4;
 // A member that crashes takes its pack along.
 constexpr double kMostWasteInPack = 0.2;
+// Some kernels fail only with the compiler and the optimizations that Inductor itself would use.
+constexpr double kShareOfStockBuilds = 0.12;
 // Early on nearly every pack reaches new lines, whichever generator has made it.
 constexpr double kYieldOfCoverage = 0.1;
 constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
@@ -74,9 +75,10 @@ class BatchJob : public Job {
     std::vector<Candidate> members;
     std::string stopAfter;
     std::vector<std::string> without{};
+    bool buildsQuickly = false;
 
     Pack pack() const {
-      Pack pack{{}, stopAfter, without};
+      Pack pack{{}, stopAfter, without, buildsQuickly};
       for (const Candidate& member : members) pack.members.push_back(member.graph);
       return pack;
     }
@@ -116,16 +118,13 @@ class BatchJob : public Job {
              source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesStage = !isAsItIs && plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
+    const bool buildsQuickly = !isAsItIs && !runsSeeds() && !random_.chance(kShareOfStockBuilds);
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
       const bool skipsKernels = isFree && !random_.chance(generators()[generator].kernelShare);
-      groups.push_back({std::move(members),
-                        skipsKernels ? std::string(kPassesStage)
-                        : isFree     ? stages_.choose(random_)
-                                     : "",
-                        cures});
+      groups.push_back({std::move(members), std::string(skipsKernels ? kPassesStage : ""), cures, buildsQuickly});
     }
     runRound(groups);
     const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
@@ -136,10 +135,9 @@ class BatchJob : public Job {
   }
 
   // A new bug is known only once triage has come to it.
-  Triage::OnNewBug crediting(size_t generator, const std::optional<std::string>& stage) {
-    return [this, generator, stage](const Bug& bug) {
+  Triage::OnNewBug crediting(size_t generator) {
+    return [this, generator](const Bug& bug) {
       scheduler_.note(generator, 0, yieldOf(rankingOf(bug).priority));
-      if (stage) stages_.note(*stage, GeneratorScheduler::kYieldOfBug);
     };
   }
 
@@ -152,7 +150,7 @@ class BatchJob : public Job {
     const auto submit = [&](Finding finding) {
       finding.provenance = findingOf({}, {}, generator).provenance;
       finding.source.clear();
-      triage_.submit(std::move(finding), crediting(generator, std::nullopt));
+      triage_.submit(std::move(finding), crediting(generator));
     };
     workers_.takeCpuSeconds();
     scripts_.begin();
@@ -244,7 +242,7 @@ class BatchJob : public Job {
       learn(groups[i], results[i]);
       if (!results[i].outcomes.empty()) continue;
       for (std::vector<Candidate>& members : partsOfCrashedPack(groups[i].members))
-        parts.push_back({std::move(members), groups[i].stopAfter, groups[i].without});
+        parts.push_back({std::move(members), groups[i].stopAfter, groups[i].without, groups[i].buildsQuickly});
     }
     const std::vector<Outcome> ofParts = parts.empty() ? std::vector<Outcome>() : runRound(parts);
     std::vector<Outcome> outcomes = ofParts;
@@ -312,7 +310,6 @@ class BatchJob : public Job {
   void learn(const Group& group, const PackResult& result) {
     const std::multimap<size_t, Graph> earned = noteDecisions(group, result);
     const bool isNew = noteCoverage(result) || !earned.empty();
-    stages_.note(group.stopAfter, isNew ? 1 : 0);
     yield_ += isNew ? kYieldOfCoverage : 0;
     const double rarity = rarityOf(result.focus);
     for (size_t i = 0; i < result.outcomes.size(); ++i) {
@@ -345,8 +342,16 @@ class BatchJob : public Job {
     source_.novelty().noteRepeat(member);
     Finding finding = findingOf(member.graph, outcome, member.generator);
     finding.without = group.without;
+    // Outside a batch, every call that the guards refuse would be compiled for.
+    if (outcome.mismatch && member.graph.callCount() >= kManyCalls) {
+      Graph cut = member.graph;
+      const size_t call =
+          std::exchange(finding.outcome.mismatch->slot.call, std::min<size_t>(outcome.mismatch->slot.call, 1));
+      cut.furtherCalls.assign(std::min<size_t>(call, 1), member.graph.inputsOfCall(call));
+      finding.program = cut;
+    }
     if (group.members.size() > 1) finding.pack = group.pack().joined();
-    triage_.submit(std::move(finding), crediting(member.generator, group.stopAfter));
+    triage_.submit(std::move(finding), crediting(member.generator));
   }
 
   // Its interpreter is patched for batches and measures coverage. Those of `workers_`, which confirm, are neither.
@@ -357,7 +362,6 @@ class BatchJob : public Job {
   // Of the round under way.
   double yield_ = 0;
   DecompositionPrecheck precheck_;
-  StageScheduler stages_;
   size_t roundSize_ = std::max(kFirstRound, 2 * plan_.target.kind().operatorsInPack);
   // Those that this release has refused, since they are of a later or an earlier one.
   std::unordered_set<std::string> unknownOptions_;

@@ -148,7 +148,7 @@ class FuzzLoop {
     const std::optional<Graph> donor = needsParents && !donorText.empty() ? parseOrNothing(donorText) : std::nullopt;
     std::optional<Graph> graph =
         tryGenerator(generator, {random_, onTrial, orders_.filter, std::nullopt, positions_[generator]++, parent,
-                                 donor ? &*donor : nullptr, nullptr, orders_.lacksGradients});
+                                 donor ? &*donor : nullptr, nullptr, limits_});
     if (!graph) scheduler_.noteFailure(generator);
     return graph;
   }
@@ -191,6 +191,10 @@ class FuzzLoop {
   }
 
   FuzzOrders orders_;
+  TargetLimits limits_{.lacksGradients = orders_.lacksGradients,
+                       .takesInductorOptions = false,
+                       .callsAtOtherSizes = 2,
+                       .shareOfSituations = 0.3};
   Runner& target_;
   WorkerStatus& status_;
   Channel& channel_;

@@ -234,10 +234,10 @@ bool ProgramBuilder::isWorthKeeping(const Node& node, bool isNew) {
   return (!value.cells.empty() || swarm_.emptyExtents > 0) && (value.isFinite() || swarm_.edgeValues > 0);
 }
 
-bool acceptsLastCall(const Graph& graph) {
+bool acceptsCall(const Graph& graph, size_t call) {
   EagerSession session(graph, {Variation::Mode::Cautious});
   try {
-    session.addInputs(graph.inputsOfCall(graph.furtherCalls.size()));
+    session.addInputs(graph.inputsOfCall(call));
     for (const Node& node : graph.nodes) {
       if (!fitsShapePatterns(node, session) || !branchesAgree(node, session)) return false;
       session.run(node);
@@ -251,7 +251,7 @@ bool acceptsLastCall(const Graph& graph) {
 
 bool ProgramBuilder::acceptsBackward(const Graph& graph, const std::vector<std::string>& sessionOutputs) {
   onTrial_(graph);
-  if (mayRunDifferently(graph)) return acceptsLastCall(graph);
+  if (mayRunDifferently(graph)) return acceptsCall(graph, 0);
   try {
     session_->backward(sessionOutputs);
     return true;
@@ -288,7 +288,7 @@ Graph ProgramBuilder::finish(std::vector<std::string> outputs) {
   for (size_t tries = 0; graph.callCount() < wantedCalls_ && tries < kTriesPerCall * wantedCalls_; ++tries) {
     graph.furtherCalls.push_back(sampleFurtherCall(random_, swarm_, graph.inputs));
     onTrial_(graph);
-    if (!acceptsLastCall(graph)) graph.furtherCalls.pop_back();
+    if (!acceptsCall(graph, graph.furtherCalls.size())) graph.furtherCalls.pop_back();
   }
   return graph;
 }

@@ -16,8 +16,8 @@ struct Operand {
   TensorType type;
 };
 
-// Whether eager can make the program's last call, and defines its results.
-bool acceptsLastCall(const Graph& graph);
+// Whether eager can make that call of the program, and defines its results.
+bool acceptsCall(const Graph& graph, size_t call);
 
 // Builds a program by executing it: a node stays only if eager accepts it and defines its result. It throws EagerError,
 // and is then of no further use, if an accepted node fails on being run again, as it can with other random numbers or

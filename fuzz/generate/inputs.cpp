@@ -25,8 +25,7 @@ Shape sampleDimOrder(Random& random, int64_t rank) {
 }
 
 // Transposed, sliced with a step or to a part, or expanded.
-Shape sampleStrides(Random& random, const Shape& shape) {
-  const bool isDense = random.chance(0.5);
+Shape sampleStrides(Random& random, const Shape& shape, bool isDense) {
   Shape strides(shape.size());
   int64_t step = 1;
   for (const int64_t dim : sampleDimOrder(random, std::ssize(shape))) {
@@ -97,6 +96,19 @@ void addContent(Random& random, Input& input, Content content) {
 
 }  // namespace
 
+void addOddLayout(Random& random, Input& input) {
+  // Literal values need a place each.
+  input.strides = sampleStrides(random, input.type.shape, input.values || random.chance(0.5));
+  input.offset = random.oneOf({0, 0, 0, 1, 3});
+}
+
+Shape channelsLastStrides(Shape shape) {
+  std::rotate(shape.begin() + 1, shape.begin() + 2, shape.end());
+  Shape strides = contiguousStrides(shape);
+  std::rotate(strides.begin() + 1, strides.end() - 1, strides.end());
+  return strides;
+}
+
 void addEdgeValues(Random& random, Input& input) {
   const DTypeInfo& type = info(input.type.dtype);
   const double draw = random.unit();
@@ -166,10 +178,8 @@ Input sampleInput(Random& random, const SwarmConfig& swarm, TensorType type, Con
   Input input{"", std::move(type), static_cast<uint64_t>(random.below(1000))};
   const Shape& shape = input.type.shape;
   const DType dtype = input.type.dtype;
-  if (!shape.empty() && (content < Content::Ascending || content == Content::Mask) && random.chance(swarm.oddLayouts)) {
-    input.strides = sampleStrides(random, shape);
-    input.offset = random.oneOf({0, 0, 0, 1, 3});
-  }
+  if (!shape.empty() && (content < Content::Ascending || content == Content::Mask) && random.chance(swarm.oddLayouts))
+    addOddLayout(random, input);
   if (!shape.empty() && random.chance(swarm.dynamicDims)) input.dynamicDims = {random.below(shape.size())};
   input.requiresGrad = isFloat(dtype) && !isStorageOnly(dtype) && random.chance(swarm.gradients);
   if (dtype == DType::Bool) return input;

@@ -16,6 +16,10 @@ Arg sampleNumber(Random& random, const SwarmConfig& swarm, DType dtype);
 // With the layout, values and marks that the swarm leans to. `content` is one that needs no bound.
 Input sampleInput(Random& random, const SwarmConfig& swarm, TensorType type, Content content = Content::Like);
 
+// Transposed, channels-last, sliced or expanded, and maybe at an offset.
+void addOddLayout(Random& random, Input& input);
+Shape channelsLastStrides(Shape shape);
+
 // Ties, very small or large values, or some special ones among the usual.
 void addEdgeValues(Random& random, Input& input);
 

@@ -79,25 +79,6 @@ class Sampler {
     return {};
   }
 
-  // As models do, in the place of a size that they would have to know.
-  void readSizesFromTensors(const Param& param, Arg& arg) {
-    using enum Role;
-    if (swarm_.readSizes == 0 ||
-        std::ranges::count(std::array{Size, Sizes, Factors, NewShape, WiderShape, Shifts, Position}, param.role) == 0)
-      return;
-    forEachLeaf(arg, [&](Arg& leaf) {
-      const auto* size = leaf.as<int64_t>();
-      if (size == nullptr || !random_.chance(swarm_.readSizes)) return;
-      std::vector<ReadNumber> sources;
-      for (const auto& [name, type] : builder_.operands()) {
-        for (int64_t d = 0; d < type.rank(); ++d) {
-          if (type.shape[d] == *size) sources.push_back({{name}, d});
-        }
-      }
-      if (!sources.empty()) leaf = {random_.pick(sources)};
-    });
-  }
-
   // Remembers what later arguments depend on, whether it was sampled or kept.
   void note(const Param& param, const Arg& arg) {
     if (param.role == Role::Dim && arg.is<int64_t>() && rank() > 0) {
@@ -121,8 +102,6 @@ class Sampler {
   Arg newInput(Input input) { return {Ref{builder_.addInput(std::move(input))}}; }
 
   Arg number() {
-    if (swarm_.readSizes > 0 && rank() > 0 && random_.chance(swarm_.readSizes / 2))
-      return {ReadNumber{{primary_}, random_.below(rank())}};
     if (swarm_.readItems > 0 && random_.chance(swarm_.readItems)) {
       const Arg source = tensorOf({first_.dtype, {}});
       return {ReadNumber{*source.as<Ref>()}};
@@ -353,7 +332,6 @@ Node sampleNode(ProgramBuilder& builder, const Operator& op, const std::string& 
     }
     node.args.push_back({std::string(param.keyword), kept != nullptr ? kept->arg : sampler.sample(param)});
     sampler.note(param, node.args.back().arg);
-    if (kept == nullptr) sampler.readSizesFromTensors(param, node.args.back().arg);
   }
   return node;
 }

@@ -91,12 +91,25 @@ ProgramBuilder::Results growFrom(ProgramBuilder& builder, const Operator& op, co
   return builder.adopt({{}, std::string(op.name), {{"", {Ref{mask}}}, {"", {Ref{value}}}}}, 2);
 }
 
+std::string addNode(ProgramBuilder& builder, const std::string& op, const std::vector<Arg>& args) {
+  Node node{{}, op, {}};
+  for (const Arg& arg : args) node.args.push_back({"", arg});
+  const ProgramBuilder::Results results = builder.adopt(std::move(node));
+  return results ? results->front() : "";
+}
+
+std::string addStep(ProgramBuilder& builder, const std::string& op, const std::string& value, std::vector<Arg> more) {
+  more.insert(more.begin(), {Ref{value}});
+  return value.empty() ? "" : addNode(builder, op, more);
+}
+
 void growSequence(ProgramBuilder& builder, std::span<const OperatorGroup> groups) {
   Random& random = builder.random();
   const SwarmConfig& swarm = builder.swarm();
   TensorType type = sampleType(random, swarm);
   for (int tries = 0; tries < 3 && type.rank() < 2; ++tries) type = sampleType(random, swarm);
-  for (int64_t inputs = random.between(1, 3); inputs > 0; --inputs) builder.addInput(sampleInput(random, swarm, type));
+  for (int64_t inputs = builder.operands().empty() ? random.between(1, 3) : 0; inputs > 0; --inputs)
+    builder.addInput(sampleInput(random, swarm, type));
 
   std::vector<double> bounds;
   for (const OperatorGroup& group : groups)

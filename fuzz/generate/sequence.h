@@ -35,8 +35,13 @@ SwarmConfig swarmAround(const Graph& graph, const Generation& generation);
 ProgramBuilder::Results growFrom(ProgramBuilder& builder, const Operator& op, const std::string& value,
                                  ProgramBuilder::Form form = ProgramBuilder::Form::Functional);
 
-// Starts from inputs of one shape, and adds operators until the builder is full or none fits. Each mostly continues
-// from a recent value. Every program weighs the groups in a way of its own.
+// Both give the first result, or an empty name if eager rejects the call. The second passes an empty name on.
+std::string addNode(ProgramBuilder& builder, const std::string& op, const std::vector<Arg>& args);
+std::string addStep(ProgramBuilder& builder, const std::string& op, const std::string& value,
+                    std::vector<Arg> more = {});
+
+// Starts from inputs of one shape, unless the builder has some, and adds operators until the builder is full or none
+// fits. Each mostly continues from a recent value. Every program weighs the groups in a way of its own.
 void growSequence(ProgramBuilder& builder, std::span<const OperatorGroup> groups);
 
 // Of most. A write is made for its effect, and a compiler may reuse only what is not returned.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "emit/python.h"
 #include "graph/ir/settings.h"
 #include "graph/ops/catalogue.h"
 #include "graph/text/value_reader.h"
@@ -39,11 +40,18 @@ constexpr auto kInductorOptions = std::to_array<Option>({
     {"cpp.enable_tiling_heuristics", "false"},
 });
 
+}  // namespace
+
 void addInductorOptions(Random& random, Graph& graph) {
   // torch.compile takes a mode or options, not both.
   if (random.chance(0.1)) {
     graph.options.push_back({"mode", {std::string(random.oneOf({"max-autotune", "reduce-overhead"}))}});
     return;
+  }
+  if (random.chance(0.15)) graph.options.push_back({std::string(kOtherChoicesOption), {random.below(1000)}});
+  if (random.chance(0.15)) {
+    for (const char* check : {"debug_index_asserts", "test_configs.static_cpp_dtype_assert"})
+      graph.options.push_back({check, {true}});
   }
   // Its wrapper takes several times as long to build.
   if (random.chance(0.02)) graph.options.push_back({"cpp_wrapper", {true}});
@@ -56,8 +64,6 @@ void addInductorOptions(Random& random, Graph& graph) {
     }
   }
 }
-
-}  // namespace
 
 void shareRandomNumbers(Graph& graph) {
   const auto draws = [](const Node& node) { return (traitsOf(node) & kRandom) != 0; };

@@ -36,8 +36,7 @@ struct SwarmConfig {
   double dynamicDims = 0;
   double numberInputs = 0;
   double gradients = 0;
-  // A size is read from a tensor that has it; a number is the item of one.
-  double readSizes = 0;
+  // A number is the item of a tensor.
   double readItems = 0;
   // Sizes beyond the thresholds at which a compiler changes its strategy.
   bool isLarge = false;

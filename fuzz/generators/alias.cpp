@@ -39,16 +39,8 @@ std::optional<Graph> aliasProgram(const Generation& generation) {
   Random& random = generation.random;
   SwarmConfig swarm = sequenceSwarm(generation, kSizes, {DType::F32, DType::F32, DType::I64});
   swarm.isExact = true;
-  swarm.sharedInputs = random.chance(0.12) ? 0.6 : 0;
-  swarm.oddLayouts = random.chance(0.15) ? 0.5 : 0;
-  swarm.readSizes = random.chance(0.1) ? 0.6 : 0;
-  Graph settings;
-  // What is saved for a backward pass must not see a later write.
-  settings.backward = isFloat(swarm.dtypes.front()) && !generation.lacksGradients && random.chance(0.2);
-  swarm.gradients = settings.backward ? 0.6 : 0;
-  if (random.chance(0.06)) settings.options.push_back({"dynamic", {true}});
   const size_t operators = generation.operators.value_or(random.between(5, random.oneOf({12, 20, 30})));
-  ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
+  ProgramBuilder builder(random, std::move(swarm), {}, generation.onTrial, operators);
   growSequence(builder, std::span(kGroups).first(kGroups.size() - (random.chance(0.05) ? 0 : 1)));
   if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
   Graph graph = builder.finish({builder.random().pick(builder.operands()).name});

@@ -29,13 +29,8 @@ std::optional<Graph> callsProgram(const Generation& generation) {
   swarm.families = rowsNamed(kInFunctions);
   swarm.functionCalls = 0.4;
   swarm.isExact = true;
-  swarm.sharedInputs = random.chance(0.1) ? 0.6 : 0;
-  swarm.oddLayouts = random.chance(0.2) ? 0.5 : 0;
-  Graph settings;
-  // The number of tokens changes from call to call.
-  if (random.chance(0.3)) settings.options.push_back({"dynamic", {true}});
   const size_t operators = generation.operators.value_or(random.between(4, 12));
-  ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
+  ProgramBuilder builder(random, std::move(swarm), {}, generation.onTrial, operators);
   growSequence(builder, kGroups);
   Graph graph = builder.finish(builder.someResults());
   if (graph.functions.empty()) return std::nullopt;

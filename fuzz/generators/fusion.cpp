@@ -1,6 +1,7 @@
 // Dense graphs of everyday operators on ordinary values, for a scheduler to fuse, reorder, tile and split.
 
 #include "fuzz/generate/sequence.h"
+#include "fuzz/situations/rewrites.h"
 
 namespace tensift {
 namespace {
@@ -22,10 +23,8 @@ constexpr auto kGroups = std::to_array<OperatorGroup>({
 const std::vector<Shape> kSizes{{2, 3, 4},   {2, 6},      {4, 5},      {3, 8},   {4, 16},      {2, 7, 9}, {3, 16, 17},
                                 {2, 15, 18}, {2, 31, 33}, {3, 32, 65}, {8, 129}, {2, 3, 1025}, {2, 4100}};
 
-Graph sampleOrdinarySettings(Random& random, const SwarmConfig& swarm) {
+Graph sampleThreads(Random& random, const SwarmConfig& swarm) {
   Graph settings;
-  settings.backward = isFloat(swarm.dtypes.front()) && random.chance(0.15);
-  if (random.chance(0.06)) settings.furtherCalls.resize(1);
   if (random.chance(swarm.isLarge ? 0.4 : 0.05)) {
     settings.options.push_back({"cpp.threads", {random.oneOf<int64_t>({2, 4})}});
     if (random.chance(0.5)) settings.options.push_back({"cpp.min_chunk_size", {int64_t{1}}});
@@ -39,26 +38,21 @@ std::optional<Graph> fusionProgram(const Generation& generation) {
   using enum DType;
   Random& random = generation.random;
   SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, F32, F32, BF16, F16});
-  Graph settings = sampleOrdinarySettings(random, swarm);
-  settings.backward &= !generation.lacksGradients;
-  swarm.readSizes = random.chance(settings.furtherCalls.empty() ? 0.05 : 0.9) ? 0.8 : 0;
+  Graph settings = sampleThreads(random, swarm);
   const bool dependsOnValues = random.chance(0.04);
   if (dependsOnValues) {
     swarm.readItems = 0.7;
-    swarm.readSizes = 0.8;
     // Or Dynamo breaks the graph there.
     for (const char* option : {"dynamo.capture_scalar_outputs", "dynamo.capture_dynamic_output_shape_ops"})
       settings.options.push_back({option, {true}});
   }
-  swarm.gradients = settings.backward ? 0.9 : 0;
-  swarm.oddLayouts = random.chance(0.2) ? 0.5 : 0;
   const size_t operators = generation.operators.value_or(random.between(6, 18));
   ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
   growSequence(builder, std::span(kGroups).first(kGroups.size() - (dependsOnValues ? 0 : 1)));
   if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;
-  // A value that is used and returned as well cannot be fused away.
-  return builder.finish(random.chance(0.4) ? std::vector{random.pick(builder.operands()).name}
-                                           : std::vector<std::string>());
+  Graph graph = builder.finish({});
+  if (dependsOnValues) computeSizes(graph, random);
+  return graph;
 }
 
 }  // namespace tensift

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "fuzz/generators/names.h"
 #include "fuzz/generators/random.h"
+#include "fuzz/situations/situations.h"
 #include "support/error.h"
 
 namespace tensift {
@@ -15,7 +16,9 @@ std::optional<Graph> tryGenerator(size_t generator, const Generation& generation
   };
   try {
     std::optional<Graph> graph = kFunctions.at(generator)(generation);
-    return graph && !graph->outputs.empty() && generation.filter.admits(*graph) ? std::move(graph) : std::nullopt;
+    if (!graph || graph->outputs.empty() || !generation.filter.admits(*graph)) return std::nullopt;
+    situate(*graph, generation, generators()[generator].situations * generation.target.shareOfSituations);
+    return graph;
   } catch (const EagerError&) {
     return std::nullopt;
   }

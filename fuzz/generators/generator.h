@@ -2,6 +2,7 @@
 
 #include "fuzz/generate/builder.h"
 #include "fuzz/generators/sample_orders.h"
+#include "fuzz/generators/target_limits.h"
 
 namespace tensift {
 
@@ -17,10 +18,9 @@ struct Generation {
   // For one that needs parents: a program that has reached something new, and another. The second may be null.
   const Graph* parent = nullptr;
   const Graph* donor = nullptr;
-  // For one that needs patterns: one of what python/tensift/worker/patterns.py lists.
+  // For one that needs patterns: one of what its Python function has recorded.
   const Json* pattern = nullptr;
-  // The target would not check a backward pass.
-  bool lacksGradients = false;
+  TargetLimits target{};
 };
 
 // Each gives nothing, or throws EagerError, if this try has failed.
@@ -28,7 +28,8 @@ struct Generation {
 #include "fuzz/generators/generators.def"
 #undef GENERATOR
 
-// One try of the generator with that number. Nothing if it fails, or makes what the filter rules out.
+// One try of the generator with that number, in some situations. Nothing if it fails, or makes what the filter rules
+// out.
 std::optional<Graph> tryGenerator(size_t generator, const Generation& generation);
 
 // As many tries as it takes. Throws InputError if the filter leaves no program.

@@ -47,18 +47,10 @@ std::optional<Graph> kernelsProgram(const Generation& generation) {
   Random& random = generation.random;
   SwarmConfig swarm =
       sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, BF16, F16, F64, I64, I64, I32, I8, U8, Bool});
-  Graph settings;
-  settings.backward = isFloat(swarm.dtypes.front()) && !generation.lacksGradients && random.chance(0.15);
-  if (random.chance(0.12)) {
-    settings.options.push_back({"dynamic", {true}});
-    swarm.readSizes = 0.5;
-  }
-  swarm.gradients = settings.backward ? 0.9 : 0;
-  swarm.oddLayouts = random.chance(0.3) ? 0.5 : 0;
   // Equal values show which of them an index of a maximum takes.
   swarm.isExact = random.chance(0.3);
   const size_t operators = generation.operators.value_or(random.between(3, 9));
-  ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
+  ProgramBuilder builder(random, std::move(swarm), {}, generation.onTrial, operators);
   growSequence(builder, kGroups);
   if (builder.nodeCount() < std::min<size_t>(operators, 2)) return std::nullopt;
   return builder.finish(builder.someResults());

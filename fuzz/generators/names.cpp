@@ -15,6 +15,7 @@ std::span<const GeneratorInfo> generators() {
 #undef GENERATOR
       GeneratorInfo{.name = "training", .weightInProcess = 0, .weightInBatches = 12, .writesScripts = true},
       GeneratorInfo{.name = "state", .weightInProcess = 0, .weightInBatches = 8, .writesScripts = true},
+      GeneratorInfo{.name = "transforms", .weightInProcess = 0, .weightInBatches = 10, .writesScripts = true},
       GeneratorInfo{.name = "model", .weightInProcess = 0, .weightInBatches = 0, .needsModel = true},
   };
   return kGenerators;

@@ -121,10 +121,8 @@ std::optional<Graph> instanceOf(const Graph& pattern, const Generation& generati
     // Masks are filled with the lowest float.
     swarm.isOrdinary = pattern.inputs.empty();
     Graph settings;
-    settings.backward = generation.random.chance(0.15);
     if (std::ranges::any_of(pattern.nodes, [](const Node& node) { return (traitsOf(node) & kRandom) != 0; }))
       settings.options.push_back({std::string(kSharedRandomOption), {true}});
-    swarm.gradients = settings.backward ? 0.9 : 0;
     ProgramBuilder builder(generation.random, std::move(swarm), settings, generation.onTrial, pattern.nodes.size());
     if (Filler(builder).fill(pattern)) return builder.finish({});
   }
@@ -143,5 +141,9 @@ std::optional<Graph> patternsProgram(const Generation& generation) {
   }
   return graph;
 }
+
+// A call that PyTorch's own tests make, and a block of a real architecture, are varied in the same ways.
+std::optional<Graph> samplesProgram(const Generation& generation) { return patternsProgram(generation); }
+std::optional<Graph> blocksProgram(const Generation& generation) { return patternsProgram(generation); }
 
 }  // namespace tensift

@@ -14,12 +14,6 @@ const std::vector<Shape> kSizes{{4, 8, 16},    {6, 24, 32}, {9, 12, 64},   {17, 
                                 {35, 70, 256}, {8, 16, 16}, {3, 32, 1280}, {2, 4, 4608}};
 constexpr int kMostSteps = 30;
 
-Arg listOf(const Shape& numbers) {
-  Arg::List list;
-  for (const int64_t number : numbers) list.push_back({number});
-  return {list};
-}
-
 class Matrices {
  public:
   Matrices(ProgramBuilder& builder, Shape shape)
@@ -51,7 +45,7 @@ class Matrices {
 
   Value normalize(const Value& x) {
     if (random_.chance(0.3)) return call(random_.oneOf({"softmax", "log_softmax"}), x, {{int64_t{1}}});
-    return call(random_.oneOf({"layer_norm", "rms_norm"}), x, {listOf({shape_[1]}), {Ref{input({shape_[1]})}}});
+    return call(random_.oneOf({"layer_norm", "rms_norm"}), x, {integerList({shape_[1]}), {Ref{input({shape_[1]})}}});
   }
 
   Value alongOneAxis(const Value& x) { return combine(x, reduce(x, random_.chance(0.8) ? 1 : 0)); }
@@ -64,25 +58,27 @@ class Matrices {
     const int64_t cut = random_.oneOf({int64_t{1}, shape[axis] / 2, shape[axis] - 1});
     const auto part = [&](int64_t start, int64_t end) { return call("slice", x, {{axis}, {start}, {end}}); };
     switch (random_.below(6)) {
-      case 0: return call("flip", x, {listOf({axis})});
-      case 1: return call("roll", x, {listOf({cut}), listOf({axis})});
-      case 2: return call("reshape", call("transpose", x, {{int64_t{-2}}, {int64_t{-1}}}), {listOf(shape)});
+      case 0: return call("flip", x, {integerList({axis})});
+      case 1: return call("roll", x, {integerList({cut}), integerList({axis})});
+      case 2: return call("reshape", call("transpose", x, {{int64_t{-2}}, {int64_t{-1}}}), {integerList(shape)});
       case 3: {
         const int64_t lanes = random_.oneOf({2, 2, 4, 8});
         if (shape.back() % lanes != 0) return "";
         const auto split = random_.oneOf<Shape>({{-1, lanes, shape.back() / lanes}, {-1, shape.back() / lanes, lanes}});
-        const Value swapped = call("transpose", call("reshape", x, {listOf(split)}), {{int64_t{1}}, {int64_t{2}}});
-        return call("reshape", swapped, {listOf(shape)});
+        const Value swapped = call("transpose", call("reshape", x, {integerList(split)}), {{int64_t{1}}, {int64_t{2}}});
+        return call("reshape", swapped, {integerList(shape)});
       }
       case 4: {
         Shape padding(2 * (shape.size() - axis), 0);
         padding[padding.size() - 1 - random_.below(2)] = cut;
-        return call("constant_pad_nd", part(cut, shape[axis]), {listOf(padding)});
+        return call("constant_pad_nd", part(cut, shape[axis]), {integerList(padding)});
       }
       default: {
         const Value second = part(cut, shape[axis]);
         const Value first = call("neg", part(0, cut));
-        return first.empty() || second.empty() ? "" : adopt("cat", {{Arg::List{{Ref{second}}, {Ref{first}}}}, {axis}});
+        return first.empty() || second.empty()
+                   ? ""
+                   : addNode(builder_, "cat", {{Arg::List{{Ref{second}}, {Ref{first}}}}, {axis}});
       }
     }
   }
@@ -90,7 +86,7 @@ class Matrices {
   // As a residual or a running statistic is.
   Value written(const Value& x) {
     const Value source = random_.chance(0.5) ? x : reduce(x, random_.between(0, 1));
-    if (source.empty() || builder_.swarm().gradients > 0) return "";
+    if (source.empty()) return "";
     const Value destination =
         builder_.typeOf(source).shape == shape_ ? random_.pick(values_) : input(builder_.typeOf(source).shape);
     return call(random_.oneOf({"add_", "mul_", "copy_"}), destination, {{Ref{source}}});
@@ -113,12 +109,12 @@ class Matrices {
     grouped.insert(grouped.begin() + axis + 1, size);
     const bool isStrided = random_.chance(0.15);
     if (isStrided) std::swap(grouped[axis], grouped[axis + 1]);
-    const Value groups = call("reshape", x, {listOf(grouped)});
+    const Value groups = call("reshape", x, {integerList(grouped)});
     Value scales = reduce(random_.chance(0.2) ? moved(groups) : groups, isStrided ? axis : axis + 1);
     if (random_.chance(0.4)) scales = call("sigmoid", scales);
     if (random_.chance(0.25)) scales = moved(scales);
     if (random_.chance(0.15) && !scales.empty()) scales = combine(scales, input(builder_.typeOf(scales).shape));
-    return random_.chance(0.7) ? call("reshape", combine(groups, scales), {listOf(shape_)}) : "";
+    return random_.chance(0.7) ? call("reshape", combine(groups, scales), {integerList(shape_)}) : "";
   }
 
   // Neighbours or halves of each row meet, as in packing, rotations and gates.
@@ -141,7 +137,7 @@ class Matrices {
   Value reduce(const Value& x, int64_t axis) {
     const std::string op = random_.oneOf(
         {"sum", "sum", "sum", "sum", "mean", "amax", "amax", "amax", "amin", "prod", "max", "argmax", "logsumexp"});
-    return call(op, x, {op == "prod" || op == "max" || op == "argmax" ? Arg{axis} : listOf({axis}), {true}});
+    return call(op, x, {op == "prod" || op == "max" || op == "argmax" ? Arg{axis} : integerList({axis}), {true}});
   }
 
   Value combine(const Value& x, const Value& y) {
@@ -149,16 +145,7 @@ class Matrices {
   }
 
   Value call(const std::string& op, const Value& x, std::vector<Arg> more = {}) {
-    more.insert(more.begin(), {Ref{x}});
-    return x.empty() ? "" : adopt(op, more);
-  }
-
-  Value adopt(const std::string& op, const std::vector<Arg>& args) {
-    if (builder_.isFull() || builder_.swarm().filter->excluded.contains(op)) return "";
-    Node node{{}, op, {}};
-    for (const Arg& arg : args) node.args.push_back({"", arg});
-    const ProgramBuilder::Results results = builder_.adopt(std::move(node));
-    return results ? results->front() : "";
+    return addStep(builder_, op, x, std::move(more));
   }
 
   Value input(const Shape& shape) {
@@ -182,13 +169,8 @@ std::optional<Graph> reductionsProgram(const Generation& generation) {
   Random& random = generation.random;
   SwarmConfig swarm = sequenceSwarm(generation, kSizes, {F32, F32, F32, F32, BF16, F16});
   const Shape shape{random.pick(swarm.extents), random.chance(0.6) ? swarm.extents.back() : random.pick(swarm.extents)};
-  Graph settings;
-  settings.backward = isFloat(swarm.dtypes.front()) && !generation.lacksGradients && random.chance(0.2);
-  if (random.chance(0.08)) settings.options.push_back({"dynamic", {true}});
-  swarm.gradients = settings.backward ? 0.9 : 0;
-  swarm.oddLayouts = random.chance(0.12) ? 0.5 : 0;
   const size_t operators = generation.operators.value_or(random.between(4, 14));
-  ProgramBuilder builder(random, std::move(swarm), settings, generation.onTrial, operators);
+  ProgramBuilder builder(random, std::move(swarm), {}, generation.onTrial, operators);
   Matrices matrices(builder, shape);
   for (int steps = 0; steps < kMostSteps && !builder.isFull(); ++steps) matrices.step();
   if (builder.nodeCount() < std::min<size_t>(operators, 3)) return std::nullopt;

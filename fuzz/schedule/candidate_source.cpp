@@ -5,10 +5,11 @@
 #include "corpus/known.h"
 #include "corpus/seeds.h"
 #include "fuzz/generators/names.h"
-#include "fuzz/schedule/rewrite_patterns.h"
+#include "fuzz/schedule/recorded_patterns.h"
 #include "graph/ir/edit.h"
 #include "graph/text/text.h"
 #include "support/text.h"
+#include "targets/batch.h"
 #include "targets/builtin/backends.h"
 #include "targets/target_kind.h"
 
@@ -35,6 +36,15 @@ void dropBackward(Graph& graph) {
   graph.backward = false;
   graph.cotangents.clear();
   forEachInput(graph, [](Input& input) { input.requiresGrad = false; });
+}
+
+TargetLimits limitsOf(const Capabilities& can, const CampaignPlan& campaign) {
+  TargetLimits limits{.lacksGradients = can.lacksGradients || campaign.isForInference,
+                      .takesInductorOptions = can.takesInductorOptions,
+                      .readsMarks = !can.isDeployed};
+  if (can.simulatesGpu) limits.callsAtOtherSizes = kManyCalls - 1;
+  if (can.isDeployed) limits.callsAtOtherSizes = 2;
+  return limits;
 }
 
 }  // namespace
@@ -92,6 +102,7 @@ std::vector<std::string> CandidateSource::corpusAsParents() {
 }
 
 std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
+  const GeneratorInfo& info = generators()[generator];
   std::vector<Candidate> candidates;
   for (size_t asked = 0; asked < count; asked += kProgramsPerRequest) {
     ProposalOrders orders{.generator = generator,
@@ -99,16 +110,14 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
                           .count = std::min(kProgramsPerRequest, count - asked),
                           .position = positions_[generator],
                           .filter = campaign_.filter,
-                          .takesInductorOptions = target_.can().takesInductorOptions,
+                          .target = limitsOf(target_.can(), campaign_),
                           .backoff = backoff_};
-    if (generators()[generator].needsParents) {
-      if (favourites_.empty() && random_.chance(0.3)) orders.parents = bugsAsParents();
-      if (orders.parents.empty()) orders.parents = corpusAsParents();
-    }
-    if (generators()[generator].needsPatterns) {
-      if (!patterns_) patterns_ = rewritePatternsOf(target_);
-      for (size_t i = 0; i < orders.count && !patterns_->empty(); ++i)
-        orders.patterns.push_back((*patterns_)[(orders.position + i) % patterns_->size()]);
+    if (info.needsParents) orders.parents = info.descendsFromBugs ? bugsAsParents() : corpusAsParents();
+    if (!info.recordedBy.empty()) {
+      if (!patterns_.contains(generator)) patterns_[generator] = recordedPatterns(info, target_, random_.bits());
+      const std::vector<Json>& patterns = patterns_[generator];
+      for (size_t i = 0; i < orders.count && !patterns.empty(); ++i)
+        orders.patterns.push_back(patterns[(orders.position + i) % patterns.size()]);
     }
     positions_[generator] += orders.count;
     for (Proposal proposal : ask({{"do", "propose"}, {"orders", orders}}).value_or(Json::array()))
@@ -124,7 +133,10 @@ std::vector<Candidate> CandidateSource::take(size_t generator, size_t operators,
   const GeneratorInfo& info = generators()[generator];
   std::vector<Candidate> candidates = gather(generator, std::ceil(static_cast<double>(operators) * info.surplus));
   if (info.isPrechecked) precheck(candidates);
+  const fs::path tried = store_.workdir().tried(target_.name);
+  novelty_.tried().takeIn(tried);
   std::vector<Candidate> chosen = novelty_.choose(std::move(candidates), operators);
+  novelty_.tried().shareThrough(tried);
   std::ranges::move(std::exchange(deadly_, {}), std::back_inserter(chosen));
   return aimed(std::move(chosen));
 }

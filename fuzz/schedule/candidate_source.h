@@ -44,8 +44,8 @@ class CandidateSource {
   // The bundled eager has died of these, and the target's may.
   std::vector<Candidate> deadly_;
   std::vector<std::string> favourites_;
-  // Read when they are first needed, which takes seconds.
-  std::optional<std::vector<Json>> patterns_;
+  // Read when they are first needed, which takes seconds. By generator.
+  std::map<size_t, std::vector<Json>> patterns_;
   std::optional<ModelParts> parts_;
   // By generator.
   std::vector<uint64_t> positions_;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "emit/python.h"
+#include "fuzz/generate/inputs.h"
 #include "graph/ir/settings.h"
 #include "graph/ops/catalogue.h"
 #include "oracle/eager/eager.h"
@@ -40,7 +41,8 @@ std::string kindOf(const Arg& arg) {
   if (const auto* text = arg.as<std::string>()) return *text;
   if (const auto* dtype = arg.as<DType>()) return std::string(info(*dtype).name);
   if (const auto* symbol = arg.as<Symbol>()) return symbol->name.starts_with("torch.") ? symbol->name : "function";
-  if (const auto* read = arg.as<ReadNumber>()) return read->dim ? "size" : "item";
+  if (const auto* read = arg.as<ReadNumber>())
+    return !read->dim ? "item" : read->steps.empty() ? "size" : "computed size";
   return arg.is<Ref>() ? "value" : "none";
 }
 
@@ -54,6 +56,11 @@ std::vector<std::string> odditiesOf(const Input& input) {
   std::vector<std::string> oddities;
   if (input.isNumber) oddities.emplace_back("number");
   if (input.strides) oddities.emplace_back(std::ranges::count(*input.strides, 0) > 0 ? "expanded" : "strided");
+  if (input.type.rank() >= 4 && input.strides == channelsLastStrides(input.type.shape))
+    oddities.emplace_back("channels last");
+  for (const InputFlag& flag : kInputFlags) {
+    if (input.*flag.isSet) oddities.emplace_back(flag.name);
+  }
   if (input.offset != 0) oddities.emplace_back("offset");
   if (!input.shares.empty()) oddities.emplace_back("shared");
   if (!input.dynamicDims.empty()) oddities.emplace_back("dynamic");
@@ -101,6 +108,7 @@ class Collector {
     }
     for (const std::string& mode : modes_) add(op, mode);
     for (const NamedArg& option : graph_.options) add(family, option.keyword);
+    if (node.mutates()) addLaterWrite(session, node);
     for (const std::string& result : node.results) producers_[result] = &node;
   }
 
@@ -129,12 +137,25 @@ class Collector {
     if (const auto producer = producers_.find(operand); producer != producers_.end()) {
       add(familyOf(*producer->second), "into", op);
       add(nameOf(*producer->second), "into", family);
+      for (const std::string& mode : modes_) add(familyOf(*producer->second), "into", op, mode);
+      if (std::ranges::count(graph_.outputs, operand) > 0) add(nameOf(*producer->second), "returned and into", family);
       for (const std::string& earlier : producer->second->operands()) {
         if (producers_.contains(earlier)) add(nameOf(*producers_[earlier]), nameOf(*producer->second), op);
       }
     } else if (const auto input = std::ranges::find(graph_.inputs, operand, &Input::name);
                input != graph_.inputs.end()) {
       for (const std::string& oddity : odditiesOf(*input)) add(op, position, oddity);
+    }
+  }
+
+  void addLaterWrite(const EagerSession& session, const Node& write) {
+    const auto isWritten = [&](const std::string& name) { return session.shareStorage(name, write.results.front()); };
+    for (const Node& earlier : std::span(graph_.nodes.data(), &write)) {
+      const bool hasRead = std::ranges::any_of(earlier.operands(), isWritten);
+      const bool hasMade = std::ranges::any_of(earlier.results, isWritten);
+      if (!hasRead && !hasMade) continue;
+      add(nameOf(earlier), "written later", hasRead, hasMade, graph_.backward);
+      add(familyOf(earlier), "written later by", nameOf(write), hasRead, hasMade);
     }
   }
 

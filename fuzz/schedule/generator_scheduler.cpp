@@ -18,6 +18,8 @@ GeneratorScheduler::GeneratorScheduler(const std::vector<std::string>& names, bo
         names.empty() ? weight > 0 && (isGuided || !info.needsParents) : std::ranges::count(names, info.name) > 0;
     if (isChosen) entries_.push_back({number, std::max(weight, 1.0)});
   }
+  for (Entry& entry : entries_)
+    entry.progress = names.empty() ? generators()[entry.generator].secondsToStart / shareOf(entry.generator) : 0;
 }
 
 void GeneratorScheduler::stagger(size_t job) {

@@ -34,8 +34,8 @@ constexpr auto kQuotas = std::to_array<Quota>({
        return isCompiledAgain(graph) || std::ranges::any_of(graph.inputs, isMarked) ||
               std::ranges::count(graph.options, "dynamic", &NamedArg::keyword) > 0;
      },
-     0.06},
-    {[](const Graph& graph) { return std::ranges::any_of(graph.inputs, &Input::requiresGrad); }, 0.2},
+     0.13},
+    {[](const Graph& graph) { return std::ranges::any_of(graph.inputs, &Input::requiresGrad); }, 0.28},
     // These keep a program out of packs.
     {[](const Graph& graph) { return !graph.options.empty() || hasContext(graph); }, 0.2},
 });
@@ -58,7 +58,7 @@ double NoveltyScheduler::worthOf(const Candidate& candidate) const {
   for (const uint32_t feature : candidate.features) {
     const auto entry = records_.find(feature);
     const Record record = entry == records_.end() ? Record{} : entry->second;
-    novelty += 1 / (1 + record.tries);
+    novelty += 1.0 / (1 + tried_.of(feature));
     focus = std::max<double>(focus, record.focus / (record.tries + 1));
   }
   const double cost = kOverhead + static_cast<double>(candidate.graph.nodes.size());
@@ -84,7 +84,10 @@ std::vector<Candidate> NoveltyScheduler::choose(std::vector<Candidate> candidate
       queue.emplace(worth, index);
       continue;
     }
-    for (const uint32_t feature : candidate.features) ++records_[feature].tries;
+    for (const uint32_t feature : candidate.features) {
+      ++records_[feature].tries;
+      tried_.add(feature);
+    }
     const size_t size = std::max<size_t>(candidate.graph.nodes.size(), 1);
     taken += size;
     operatorsChosen_ += size;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/ir/graph.h"
+#include "store/tried.h"
 
 namespace tensift {
 
@@ -31,8 +32,11 @@ class NoveltyScheduler {
   void noteFocus(const Candidate& candidate, double share);
   // An estimate of the chance that it only repeats a bug.
   double wasteOf(const Candidate& candidate) const;
+  // By this campaign and by others.
+  TriedCounts& tried() { return tried_; }
 
  private:
+  // Of this job alone.
   struct Record {
     float tries = 0;
     float repeats = 0;
@@ -42,6 +46,7 @@ class NoveltyScheduler {
   double worthOf(const Candidate& candidate) const;
 
   std::unordered_map<uint32_t, Record> records_;
+  TriedCounts tried_;
   size_t operatorsChosen_ = 0;
   std::array<size_t, 3> underQuota_{};
 };

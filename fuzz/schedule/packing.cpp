@@ -17,7 +17,8 @@ bool canBePacked(const Candidate& candidate) {
     return row == nullptr || row->family == "sparse" || (traitsOf(node) & kRandom) != 0;
   };
   const Graph& graph = candidate.graph;
-  return !candidate.features.empty() && !isCompiledAgain(graph) && std::ranges::none_of(graph.nodes, isShy);
+  return !candidate.features.empty() && !isCompiledAgain(graph) &&
+         std::ranges::none_of(graph.inputs, &Input::isOverwritten) && std::ranges::none_of(graph.nodes, isShy);
 }
 
 std::string packKeyOf(const Graph& graph) {
@@ -32,7 +33,10 @@ std::string packKeyOf(const Graph& graph) {
 bool isCompiledAgain(const Graph& graph) {
   for (const std::vector<Input>& call : graph.furtherCalls) {
     for (const Input& input : call) {
-      if (input.isNumber || input.type != std::ranges::find(graph.inputs, input.name, &Input::name)->type) return true;
+      const Input& first = *std::ranges::find(graph.inputs, input.name, &Input::name);
+      if (input.isNumber || input.isParameter || input.type != first.type || input.strides != first.strides ||
+          input.shares != first.shares)
+        return true;
     }
   }
   return false;

@@ -23,7 +23,7 @@ std::optional<Graph> sample(const ProposalOrders& orders, size_t index, Random& 
   return tryGenerator(orders.generator,
                       {random, onTrial, orders.filter, std::nullopt, orders.position + index,
                        parents.empty() ? nullptr : &parents.front(), parents.empty() ? nullptr : &parents.back(),
-                       orders.patterns.empty() ? nullptr : &orders.patterns[index]});
+                       orders.patterns.empty() ? nullptr : &orders.patterns[index], orders.target});
 }
 
 void addValueCalls(Graph& graph, Random& random, WorkerStatus& status) {
@@ -31,7 +31,8 @@ void addValueCalls(Graph& graph, Random& random, WorkerStatus& status) {
   for (size_t call = 0; call < kValueCalls; ++call) {
     graph.furtherCalls.push_back(sampleValueCall(random, graph.inputs));
     status.showProgram(printGraph(graph));
-    if (graph.furtherCalls.back().empty() || !acceptsLastCall(graph)) graph.furtherCalls.pop_back();
+    if (graph.furtherCalls.back().empty() || !acceptsCall(graph, graph.furtherCalls.size()))
+      graph.furtherCalls.pop_back();
   }
 }
 
@@ -48,7 +49,7 @@ std::vector<Proposal> propose(const ProposalOrders& orders, Runner& builtin, Wor
     status.enter(kEagerStage);
     std::optional<Graph> graph = sample(orders, i, random, onTrial);
     if (!graph) continue;
-    if (!orders.takesInductorOptions) dropInductorOptions(*graph);
+    if (!orders.target.takesInductorOptions) dropInductorOptions(*graph);
     orders.filter.setOptionsOf(*graph);
     Proposal proposal{printGraph(*graph)};
     status.showProgram(proposal.text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/generate/generator_filter.h"
+#include "fuzz/generators/target_limits.h"
 #include "fuzz/schedule/eager_crash_backoff.h"
 #include "targets/runner.h"
 #include "worker/worker_status.h"
@@ -18,14 +19,13 @@ struct ProposalOrders {
 
   std::vector<std::string> parents{};
   GeneratorFilter filter{};
-  // Another backend would be handed them too, and may refuse them.
-  bool takesInductorOptions = true;
+  TargetLimits target{};
   EagerCrashBackoff backoff{};
   // One for each program, if the generator needs them.
   std::vector<Json> patterns{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProposalOrders, generator, seed, count, position, parents, filter,
-                                   takesInductorOptions, backoff, patterns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProposalOrders, generator, seed, count, position, parents, filter, target, backoff,
+                                   patterns)
 
 struct Proposal {
   std::string text;

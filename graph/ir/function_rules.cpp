@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "support/text.h"
 
@@ -43,8 +44,10 @@ std::string findFunctionFault(const Function& function) {
   if (std::ranges::any_of(function.nodes, [](const Node& node) { return !node.callees().empty(); })) {
     return "one function cannot call another";
   }
-  if (function.mutates() && function.outputs != std::vector{function.parameters.front()}) {
-    return fmt::format("its name says that it writes to '{}', so it returns that", function.parameters.front());
+  const auto written = function.parameters | std::views::take(function.outputs.size());
+  if (function.mutates() && !std::ranges::equal(function.outputs, written)) {
+    return fmt::format("its name says that it writes to '{}', so it returns that, and any next ones that it writes to",
+                       function.parameters.front());
   }
   if (function.hasOutVariant && (function.mutates() || function.outputs.size() != 1)) {
     return "an out variant needs one result, and no mutation";

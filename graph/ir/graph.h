@@ -20,10 +20,20 @@ struct Ref {
   bool operator==(const Ref&) const = default;
 };
 
+struct SizeStep {
+  enum class Operation { Add, Subtract, Multiply, FloorDivide, Modulo, Min, Max };
+  Operation operation;
+  // The right operand; with a tensor, the dimension whose size that is.
+  int64_t number;
+  std::optional<Ref> tensor{};
+};
+
 // A Python number that the program reads from a tensor: `x.size(dim)`, or without a dimension `x.item()`.
 struct ReadNumber {
   Ref tensor;
   std::optional<int64_t> dim{};
+  // Arithmetic on a size, from left to right.
+  std::vector<SizeStep> steps{};
 };
 
 // A function of the graph, or one of PyTorch's constants such as "torch.channels_last".
@@ -106,7 +116,7 @@ struct Function {
   // As a custom operator, it also has an overload that writes to `out`.
   bool hasOutVariant = false;
 
-  // Then it writes to its first parameter, and returns that.
+  // Then it writes to its first parameters, and returns those.
   bool mutates() const { return name.ends_with('_'); }
 };
 
@@ -128,9 +138,25 @@ struct Input {
   std::vector<Cell> specials{};
   // A Python number and no tensor. It has no dimensions and one literal value.
   bool isNumber = false;
+  // The compiler may not look at the sizes of `dynamicDims`.
+  bool isUnbacked = false;
+  // A weight, which freezing takes for a constant.
+  bool isParameter = false;
+  // The caller of the compiled program writes to it between the forward and the backward pass.
+  bool isOverwritten = false;
 
   Shape layoutStrides() const { return strides ? *strides : contiguousStrides(type.shape); }
 };
+
+// The attributes of an input that are a bare word.
+struct InputFlag {
+  std::string_view name;
+  bool Input::* isSet;
+};
+inline constexpr auto kInputFlags = std::to_array<InputFlag>({{"requires_grad", &Input::requiresGrad},
+                                                              {"unbacked", &Input::isUnbacked},
+                                                              {"parameter", &Input::isParameter},
+                                                              {"overwritten", &Input::isOverwritten}});
 
 // `number` is a bool, an integer or a double.
 Input numberInput(std::string name, const Arg& number);
@@ -183,7 +209,12 @@ void forEachRef(NodeType& node, const Visit& visit) {
   for (auto& named : node.args) {
     forEachLeaf(named.arg, [&](auto& leaf) {
       if (auto* ref = leaf.template as<Ref>()) visit(*ref);
-      if (auto* read = leaf.template as<ReadNumber>()) visit(read->tensor);
+      auto* read = leaf.template as<ReadNumber>();
+      if (read == nullptr) return;
+      visit(read->tensor);
+      for (auto& step : read->steps) {
+        if (step.tensor) visit(*step.tensor);
+      }
     });
   }
 }

@@ -34,12 +34,14 @@ std::string findLayoutFault(const Input& input) {
   for (const int64_t dim : input.dynamicDims) {
     if (dim < 0 || dim >= input.type.rank()) return fmt::format("there is no dimension {} to make dynamic", dim);
   }
+  if (input.isUnbacked && input.dynamicDims.empty()) return "unbacked needs dynamic=[DIMS], which says what sizes are";
   return "";
 }
 
 std::string findValueFault(const Input& input) {
   const DTypeInfo& type = info(input.type.dtype);
   if (input.requiresGrad && !isFloat(type.dtype)) return fmt::format("{} cannot require a gradient", type.name);
+  if (input.isOverwritten && !isFloat(type.dtype)) return "only floats can be overwritten";
   if (input.values && input.range) return "give either values or a range, not both";
   if (input.values && !input.specials.empty()) return "give either values or special ones, not both";
   if (input.values && input.values->size() != input.type.cellCount()) {

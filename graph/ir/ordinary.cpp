@@ -73,7 +73,7 @@ Graph withOrdinaryInputs(Graph graph) {
     Input plain{input.name, {commonKinOf(input.type.dtype), input.type.shape}, input.seed};
     std::ranges::replace(plain.type.shape, 0, 2);
     if (plain.type.shape == input.type.shape) plain.strides = input.strides;
-    plain.requiresGrad = input.requiresGrad;
+    for (const InputFlag& flag : kInputFlags) plain.*flag.isSet = input.*flag.isSet;
     plain.dynamicDims = input.dynamicDims;
     input = std::move(plain);
   });

@@ -104,6 +104,15 @@ const Operator* findOperator(std::string_view name) {
   return found == kByName.end() ? nullptr : found->second;
 }
 
+const Param* paramOf(const Node& node, const NamedArg& argument) {
+  const Operator* row = findOperator(node.op);
+  if (row == nullptr) return nullptr;
+  const auto position = std::min(&argument - node.args.data(), std::ssize(row->params));
+  const auto found = argument.keyword.empty() ? row->params.begin() + position
+                                              : std::ranges::find(row->params, argument.keyword, &Param::keyword);
+  return found != row->params.end() && found->keyword == argument.keyword ? &*found : nullptr;
+}
+
 unsigned traitsOf(const Node& node) {
   const Operator* row = findOperator(node.op);
   unsigned traits = row != nullptr ? row->traits : kComposite | kPole | kCasts | kPairsKeys;

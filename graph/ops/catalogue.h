@@ -100,6 +100,9 @@ std::span<const Operator> catalogue();
 // An in-place form or an overload has the row of its plain twin.
 const Operator* findOperator(std::string_view name);
 
+// What the row of the node says of one of its own arguments. Null if it says nothing.
+const Param* paramOf(const Node& node, const NamedArg& argument);
+
 // Cautious for an operator outside the catalogue.
 unsigned traitsOf(const Node& node);
 std::vector<std::string> traitNames(unsigned traits);

@@ -75,6 +75,9 @@ void Lexer::skipBlanks() {
 }
 
 size_t Lexer::lengthOfNumber() const {
+  // A sign before a name is an operator.
+  if (isOneOf<'+', '-'>(rest_[0]) && rest_.substr(1, rest_.find_first_of("(,)] \t\r\n") - 1).ends_with(".size"))
+    return 1;
   size_t length = 1;
   while (length < rest_.size() && (isWordCharacter(rest_[length]) ||
                                    (isOneOf<'+', '-'>(rest_[length]) && isOneOf<'e', 'E'>(rest_[length - 1])))) {
@@ -100,7 +103,8 @@ Token Lexer::scan() {
   if (isWordCharacter(first)) {
     return cut(Token::Kind::Word, std::ranges::find_if_not(rest_, isWordCharacter) - rest_.begin());
   }
-  if (isOneOf<'(', ')', '[', ']', ',', '='>(first)) return cut(Token::Kind::Symbol, 1);
+  if (rest_.starts_with("//")) return cut(Token::Kind::Symbol, 2);
+  if (isOneOf<'(', ')', '[', ']', ',', '=', '*', '%'>(first)) return cut(Token::Kind::Symbol, 1);
   if (isOneOf<'"', '\''>(first)) {
     const size_t end = rest_.find_first_of(std::string{rest_[0], '\r', '\n'}, 1);
     if (end == std::string_view::npos || rest_[end] != rest_[0]) throw GraphError(position_, "unclosed string");

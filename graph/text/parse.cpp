@@ -10,6 +10,7 @@
 #include "graph/ir/inert.h"
 #include "graph/ir/input_rules.h"
 #include "graph/ir/settings.h"
+#include "graph/text/size_reader.h"
 #include "graph/text/text.h"
 #include "graph/text/value_reader.h"
 #include "support/text.h"
@@ -120,25 +121,19 @@ class Parser {
     return std::string(name.text);
   }
 
-  // The lexer takes "x.size" for one word.
-  ReadNumber readNumber(Token word) {
-    const bool isSize = word.text.ends_with(".size");
-    word.text = word.text.substr(0, word.text.rfind('.'));
-    ReadNumber read{{use(word)}};
+  Ref tensorNamed(const Token& word) const {
     const auto input = std::ranges::find(graph_.inputs, word.text, &Input::name);
     if (input != graph_.inputs.end() && input->isNumber) failAt(word, "{} is a number already", word.describe());
-    lexer_.expect('(', isSize ? "after size" : "after item");
-    if (isSize) read.dim = readInteger(lexer_, "a dimension");
-    lexer_.expect(')', isSize ? "after the dimension" : "after 'item('");
-    return read;
+    return {use(word)};
   }
 
   Arg value() {
     return readValue(lexer_, [&](const Token& word) -> Arg {
+      if (startsReadNumber(word, lexer_))
+        return {readNumber(word, lexer_, std::bind_front(&Parser::tensorNamed, this))};
       if (graph_.findFunction(word.text) != nullptr) return {Symbol{std::string(word.text)}};
       if (defined_.contains(word.text)) return {Ref{std::string(word.text)}};
       if (const auto constant = torchConstant(word.text)) return *constant;
-      if (word.text.ends_with(".size") || word.text.ends_with(".item")) return {readNumber(word)};
       return {Ref{use(word)}};
     });
   }
@@ -211,15 +206,16 @@ class Parser {
   }
 
   void attribute(Input& input, const Token& key) {
-    static const std::vector<std::string> kKeys{"seed",   "range",  "special", "values",       "strides",
-                                                "offset", "shares", "dynamic", "requires_grad"};
-    if (std::ranges::count(kKeys, key.text) == 0) {
-      failAt(key, "an input has no attribute {} (there are {}){}", key.describe(), fmt::join(kKeys, ", "),
-             suggestion(key.text, kKeys));
-    }
-    if (key.text == "requires_grad") {
-      input.requiresGrad = true;
+    if (const auto* flag = std::ranges::find(kInputFlags, key.text, &InputFlag::name); flag != kInputFlags.end()) {
+      input.*flag->isSet = true;
       return;
+    }
+    static constexpr std::array kKeys{"seed", "range", "special", "values", "strides", "offset", "shares", "dynamic"};
+    if (std::ranges::count(kKeys, key.text) == 0) {
+      std::vector<std::string> known(kKeys.begin(), kKeys.end());
+      for (const InputFlag& flag : kInputFlags) known.emplace_back(flag.name);
+      failAt(key, "an input has no attribute {} (there are {}){}", key.describe(), fmt::join(known, ", "),
+             suggestion(key.text, known));
     }
     if (!lexer_.accept('=')) lexer_.failExpecting(fmt::format("'=' after {}", key.describe()));
     if (key.text == "seed") input.seed = readInteger(lexer_, "a whole number");

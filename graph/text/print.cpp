@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/ir/settings.h"
+#include "graph/ir/sizes.h"
 #include "graph/text/text.h"
 
 namespace tensift {
@@ -66,8 +67,7 @@ class Printer {
 
   void append(const Arg& arg) {
     if (const auto* ref = arg.as<Ref>()) return put(ref->name);
-    if (const auto* read = arg.as<ReadNumber>())
-      return read->dim ? put(read->tensor.name, ".size(", *read->dim, ")") : put(read->tensor.name, ".item()");
+    if (const auto* read = arg.as<ReadNumber>()) return put(spelled(*read, std::identity()));
     if (const auto* symbol = arg.as<Symbol>()) return put(symbol->name);
     if (const auto* flag = arg.as<bool>()) return put(*flag ? "true" : "false");
     if (const auto* integer = arg.as<int64_t>()) return put(*integer);
@@ -106,7 +106,9 @@ class Printer {
     }
     if (input.strides) put(" strides=[", *input.strides, "]");
     if (input.offset != 0) put(" offset=", input.offset);
-    if (input.requiresGrad) put(" requires_grad");
+    for (const InputFlag& flag : kInputFlags) {
+      if (input.*flag.isSet) put(" ", flag.name);
+    }
     if (!input.dynamicDims.empty()) put(" dynamic=[", input.dynamicDims, "]");
     put("\n");
   }

@@ -41,7 +41,7 @@ Arg readLeaf(Lexer& lexer, const ResolveWord& resolve) {
   const Token token = lexer.peek();
   if (token.kind == Kind::Number) return numberOf(lexer.take());
   if (token.kind == Kind::String) return {std::string(lexer.take().text.substr(1, token.text.size() - 2))};
-  lexer.expectWord("a value");
+  if (!lexer.accept('(')) lexer.expectWord("a value");
   if (auto constant = fixedConstant(token.text)) return *constant;
   return resolve(token);
 }

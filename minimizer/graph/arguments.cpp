@@ -1,20 +1,31 @@
+#include "graph/ir/sizes.h"
 #include "minimizer/graph/passes.h"
 
 namespace tensift {
 namespace {
 
-std::vector<Arg> literalsFor(const ReadNumber& read, const Values& values) {
+// Its value, and then the same with a step less.
+std::vector<Arg> simplerNumbers(const ReadNumber& read, const Values& values) {
   const auto found = values.find(read.tensor.name);
   if (found == values.end()) return {};
-  const Tensor& tensor = found->second;
-  const int64_t rank = tensor.type.rank();
-  if (read.dim && rank > 0) return {{tensor.type.shape[((*read.dim % rank) + rank) % rank]}};
-  if (tensor.cells.empty()) return {{1.0}};
-  return {isFloat(tensor.type.dtype) ? Arg{tensor.number(0)} : Arg{tensor.cells.front()}};
+  if (!read.dim) {
+    const Tensor& tensor = found->second;
+    if (tensor.cells.empty()) return {{1.0}};
+    return {isFloat(tensor.type.dtype) ? Arg{tensor.number(0)} : Arg{tensor.cells.front()}};
+  }
+  const std::optional<int64_t> size = sizeFrom(read, [&](const std::string& name, int64_t dim) -> int64_t {
+    const Shape shape = values.contains(name) ? values.at(name).type.shape : Shape();
+    const int64_t rank = std::ssize(shape);
+    return rank == 0 ? 1 : shape[((dim % rank) + rank) % rank];
+  });
+  std::vector<Arg> simpler{{size.value_or(1)}};
+  for (size_t i = 0; i < read.steps.size(); ++i)
+    eraseRange(simpler.emplace_back(read).as<ReadNumber>()->steps, i, i + 1);
+  return simpler;
 }
 
 std::vector<Arg> simplerArgs(const Arg& arg, const Values& values) {
-  if (const auto* read = arg.as<ReadNumber>()) return literalsFor(*read, values);
+  if (const auto* read = arg.as<ReadNumber>()) return simplerNumbers(*read, values);
   if (const auto* integer = arg.as<int64_t>()) {
     // As a size -1 follows its tensor, and as a dimension it survives the loss of another.
     return {{int64_t{0}}, {int64_t{1}}, {int64_t{-1}}, {*integer / 2}, {*integer - (*integer > 0 ? 1 : -1)}};

@@ -65,8 +65,8 @@ void simplifyLayouts(Reducer& reducer) {
   attemptOnInputs(reducer, [](Input& input) { input.strides.reset(); });
   for (const int64_t step : {1, 2}) attemptOnInputs(reducer, [&](Input& input) { packStrides(input, step); });
   attemptOnInputs(reducer, [](Input& input) { input.offset = 0; });
+  for (const InputFlag& flag : kInputFlags) attemptOnInputs(reducer, [&](Input& input) { input.*flag.isSet = false; });
   attemptOnInputs(reducer, [](Input& input) { input.dynamicDims.clear(); });
-  attemptOnInputs(reducer, [](Input& input) { input.requiresGrad = false; });
 }
 
 void simplifyDTypes(Reducer& reducer) {

@@ -23,7 +23,7 @@ int64_t argWeight(const Arg& arg) {
   if (const auto* integer = arg.as<int64_t>()) return 1 + integerWeight(*integer);
   if (const auto* real = arg.as<double>()) return *real == 0 || *real == 1 ? 1 : 2;
   if (const auto* flag = arg.as<bool>()) return *flag ? 2 : 1;
-  if (arg.is<ReadNumber>()) return 2 + integerWeight(INT64_MIN);
+  if (const auto* read = arg.as<ReadNumber>()) return 2 + integerWeight(INT64_MIN) + std::ssize(read->steps);
   if (const auto* list = arg.as<Arg::List>()) {
     return std::transform_reduce(list->begin(), list->end(), int64_t{1}, std::plus<>(), argWeight);
   }
@@ -32,14 +32,18 @@ int64_t argWeight(const Arg& arg) {
 
 int64_t attributeWeight(const Input& input) {
   const DType dtype = input.type.dtype;
-  const std::array oddities{input.strides.has_value(), input.offset != 0,
-                            !input.shares.empty(),     input.requiresGrad,
-                            input.range.has_value(),   input.values.has_value(),
-                            dtype != DType::F32,       dtype != DType::F32 && dtype != DType::I64};
+  const std::array oddities{input.strides.has_value(),
+                            input.offset != 0,
+                            !input.shares.empty(),
+                            input.range.has_value(),
+                            input.values.has_value(),
+                            dtype != DType::F32,
+                            dtype != DType::F32 && dtype != DType::I64};
   const int64_t nonZeros = input.values ? std::ssize(*input.values) - std::ranges::count(*input.values, 0) : 0;
   const int64_t strides = input.strides ? std::reduce(input.strides->begin(), input.strides->end()) : 0;
-  return std::ranges::count(oddities, true) + std::ssize(input.dynamicDims) + std::ssize(input.specials) + nonZeros +
-         strides;
+  const auto flags = std::ranges::count_if(kInputFlags, [&](const InputFlag& flag) { return input.*flag.isSet; });
+  return std::ranges::count(oddities, true) + flags + std::ssize(input.dynamicDims) + std::ssize(input.specials) +
+         nonZeros + strides;
 }
 
 bool isWellFormed(const Graph& graph) {

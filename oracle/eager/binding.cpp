@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "graph/ir/sizes.h"
 #include "graph/text/lexer.h"
 #include "oracle/eager/aten.h"
 #include "oracle/eager/eager.h"
@@ -120,9 +121,13 @@ struct Binder {
   bool wrapsNumbers;
 
   Arg valueOf(const ReadNumber& read) const {
-    const at::Tensor& source = tensors.at(read.tensor.name);
-    if (read.dim) return {source.size(*read.dim)};
-    const at::Scalar item = source.item();
+    if (read.dim) {
+      const auto size =
+          sizeFrom(read, [&](const std::string& name, int64_t dim) { return tensors.at(name).size(dim); });
+      if (!size) throw EagerError("a size divides by zero, or overflows");
+      return {*size};
+    }
+    const at::Scalar item = tensors.at(read.tensor.name).item();
     if (item.isBoolean()) return {item.toBool()};
     return item.isIntegral(false) ? Arg{item.toLong()} : Arg{item.toDouble()};
   }

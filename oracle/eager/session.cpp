@@ -99,7 +99,7 @@ struct EagerSession::State {
       if (inner.mutates()) checkMayWrite(function, arguments, results);
       assign(scope, inner, std::move(results));
     }
-    if (function.mutates()) return {arguments.front()};
+    if (function.mutates()) return {arguments.begin(), arguments.begin() + std::ssize(function.outputs)};
     std::vector<at::Tensor> results;
     results.reserve(function.outputs.size());
     for (const std::string& name : function.outputs)
@@ -110,7 +110,9 @@ struct EagerSession::State {
   static void checkMayWrite(const Function& function, const std::vector<at::Tensor>& arguments,
                             const std::vector<at::Tensor>& written) {
     for (const at::Tensor& target : written) {
-      if (function.mutates() && target.is_alias_of(arguments.front())) continue;
+      const auto writable = std::span(arguments).first(function.mutates() ? function.outputs.size() : 0);
+      if (std::ranges::any_of(writable, [&](const at::Tensor& argument) { return target.is_alias_of(argument); }))
+        continue;
       if (std::ranges::none_of(arguments, [&](const at::Tensor& argument) { return overlap(target, argument); }))
         continue;
       throw EagerError(fmt::format("'{}' writes to a parameter that it may only read", function.name));

@@ -131,8 +131,10 @@ void Stepper::meetOverlappingWrite(const Node& owner) const {
 }
 
 void Stepper::checkCustomWrite(const std::vector<at::Tensor>& arguments, const Node& owner) const {
-  const auto isInTheWay = [&](const at::Tensor& other) { return overlap(arguments.front(), other); };
-  if (std::any_of(arguments.begin() + 1, arguments.end(), isInTheWay)) meetOverlappingWrite(owner);
+  for (auto written = arguments.begin(); written != arguments.begin() + std::ssize(owner.results); ++written) {
+    const auto isInTheWay = [&](const at::Tensor& other) { return overlap(*written, other); };
+    if (std::any_of(written + 1, arguments.end(), isInTheWay)) meetOverlappingWrite(owner);
+  }
 }
 
 void Stepper::noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands) {

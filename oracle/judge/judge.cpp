@@ -122,8 +122,12 @@ Outcome judgeRejectedProgram(const Failure& eager, const RunResult& compiled, Re
           true};
 }
 
-Outcome judgeCompiledFailure(const Failure& failure, ReferenceRuns& references) {
+Outcome judgeCompiledFailure(const Graph& graph, const Failure& failure, ReferenceRuns& references) {
   if (std::optional<Outcome> refusal = judgeRefusal(failure)) return *refusal;
+  if (std::ranges::any_of(graph.inputs, &Input::isOverwritten) &&
+      failure.message.find("has been modified by an inplace operation") != std::string::npos) {
+    return {Verdict::Unsupported, "autograd refuses, as it should, a backward pass whose saved input is overwritten"};
+  }
   if (references.refusesBackward()) {
     return {Verdict::Unsupported,
             "the compiler differentiates ahead of time, and eager cannot differentiate this program either: " +
@@ -139,7 +143,7 @@ Outcome judgeCompiledFailure(const Failure& failure, ReferenceRuns& references) 
 
 Outcome compareRuns(const Graph& graph, const RunResult& eager, const RunResult& compiled, ReferenceRuns& references) {
   if (eager.failure) return judgeRejectedProgram(*eager.failure, compiled, references);
-  if (compiled.failure) return judgeCompiledFailure(*compiled.failure, references);
+  if (compiled.failure) return judgeCompiledFailure(graph, *compiled.failure, references);
   Outcome result{Verdict::Ok, "eager and compiled agree"};
   if (!compiled.fallback.empty()) {
     result = {Verdict::Unsupported, "left to eager: " + compiled.fallback};

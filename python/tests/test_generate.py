@@ -4,10 +4,10 @@ from random import Random
 import pytest
 import torch
 
-from tensift.generate import campaign, screening, state, training, twins
+from tensift.generate import campaign, screening, state, training, transforms, twins
 from tensift.generate.grammar import HOLE, definitions, name_of, needed
 
-GRAMMARS = [state.GRAMMAR, training.GRAMMAR, twins.GRAMMAR]
+GRAMMARS = [state.GRAMMAR, training.GRAMMAR, transforms.GRAMMAR, twins.GRAMMAR]
 
 
 @pytest.mark.parametrize("grammar", GRAMMARS)
@@ -20,7 +20,7 @@ def test_every_template_is_python_and_has_a_name_of_its_own(grammar):
                 ast.parse(grammar.simplest(kind, template).text())
 
 
-@pytest.mark.parametrize("generator", ["state", "training"])
+@pytest.mark.parametrize("generator", ["state", "training", "transforms"])
 def test_a_sample_runs_and_repeats(generator):
     for seed in range(3):
         source = campaign.sample(generator, seed)

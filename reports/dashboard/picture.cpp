@@ -34,7 +34,8 @@ std::string detailOf(const Input& input) {
   if (input.strides) text += fmt::format(" strides {}", *input.strides);
   if (!input.shares.empty()) text += " in " + input.shares;
   if (!input.dynamicDims.empty()) text += " dynamic";
-  return input.requiresGrad ? text + " grad" : text;
+  for (const InputFlag& flag : kInputFlags) text += input.*flag.isSet ? fmt::format(" {}", flag.name) : "";
+  return text;
 }
 
 // As the graph's text has them.

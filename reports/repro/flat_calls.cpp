@@ -9,7 +9,7 @@ namespace tensift {
 namespace {
 
 bool survivesClone(const Input& input) {
-  return !input.strides && input.offset == 0 && input.shares.empty() && !input.requiresGrad &&
+  return !input.strides && input.offset == 0 && input.shares.empty() && !input.requiresGrad && !input.isParameter &&
          input.dynamicDims.empty();
 }
 
@@ -48,7 +48,8 @@ bool canBeFlat(const Finding& bug) {
   }
   if (graph.mutates() && outcome.stage() != kEagerStage && !std::ranges::all_of(graph.inputs, survivesClone))
     return false;
-  if (graph.backward && graph.outputs.size() > 1) return false;
+  if (graph.backward && (graph.outputs.size() > 1 || std::ranges::any_of(graph.inputs, &Input::isOverwritten)))
+    return false;
   if (!outcome.mismatch || outcome.eagerRejects) return true;
   if (outcome.mismatch->kind == Kind::Aliasing && (graph.mutates() || outcome.mismatch->slot.index > 0)) return false;
   return outcome.mismatch->slot.role == (graph.backward ? Slot::Role::Gradient : Slot::Role::Output);

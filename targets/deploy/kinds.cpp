@@ -98,7 +98,8 @@ TargetKind deployedKind(std::string_view name, std::string_view title) {
     return refusalOf(graph);
   };
   kind.generatorWeights = [](const TargetSpec&) {
-    return GeneratorWeights{{"sweep", 35}, {"kernels", 20}, {"chains", 5}, {"alias", 12}, {"patterns", 0}};
+    return GeneratorWeights{{"small", 15}, {"sweep", 35}, {"kernels", 20},
+                            {"chains", 5}, {"alias", 12}, {"patterns", 0}};
   };
   kind.compileInPython = [](const Graph&, const CompileSettings&) -> std::string { return "deploy(program)"; };
   kind.definitions = deploymentRecipe;

@@ -82,6 +82,8 @@ void TorchInterpreter::launch() {
        // Or a mere look for a GPU would rule out a fork.
        {"PYTORCH_NVML_BASED_CUDA_CHECK", "1"},
        {"PYTHONHASHSEED", "0"}});
+  if (const fs::path clang = ownPython().parent_path() / "clang++"; fs::exists(clang))
+    environment["TENSIFT_CLANG"] = clang;
   if (spec_.can().simulatesGpu) environment["TENSIFT_SIMULATES_GPU"] = "1";
   std::vector<std::string> command = pythonCommand(spec_.python, "worker.main");
   command.push_back(folder_);

@@ -124,7 +124,7 @@ Outcome TorchRunner::judgeLaunches(const Run& run, const RunResult& compiled,
   for (const auto& [blocks, result] : run.otherLaunches) {
     if (outcome.isBug()) break;
     Outcome other = judgeOne(result);
-    other.message += fmt::format("; only with {}, which autotuning may choose", blocks);
+    other.message += fmt::format("; only with {}, as may happen on a GPU", blocks);
     if (other.isBug()) outcome = std::move(other);
   }
   return outcome;
@@ -202,9 +202,11 @@ std::vector<PackResult> TorchRunner::runBatch(const std::vector<Pack>& packs) {
     Graph graph = pack.joined();
     // The custom operators of all are registered at the same time.
     if (!graph.functions.empty()) prefixNames(graph, fmt::format("p{}", runs.size()));
-    Run& run = runs.emplace_back(
-        write(std::move(graph), {pack.stopAfter, pack.without}, folder / std::to_string(runs.size())));
+    const RunOverrides overrides{
+        .stopAfter = pack.stopAfter, .without = pack.without, .buildsQuickly = pack.buildsQuickly};
+    Run& run = runs.emplace_back(write(std::move(graph), overrides, folder / std::to_string(runs.size())));
     run.request["batched"] = true;
+    run.request["compiles_once"] = run.graph.callCount() >= kManyCalls;
     if (!hasLineCoverage) run.result.lines = operatorPairs(run.graph);
   }
   python_.callOrThrow({{"do", "reset"}});

@@ -5,8 +5,6 @@
 #include "fuzz/schedule/features.h"
 #include "fuzz/schedule/generator_scheduler.h"
 #include "fuzz/schedule/packing.h"
-#include "fuzz/schedule/stage_scheduler.h"
-#include "outcome/run_overrides.h"
 #include "support/error.h"
 #include "tests/helpers.h"
 
@@ -102,6 +100,18 @@ TEST(NoveltyScheduler, PrefersWhatIsUntriedAndBacksOffFromRepeats) {
   EXPECT_THAT(operatorsOf(novelty.choose({applying("sin"), applying("tan")}, 1)), ElementsAre("sin"));
 }
 
+TEST(NoveltyScheduler, GoesOnFromWhatOthersHaveTried) {
+  const ScratchFolder scratch;
+  for (const char* op : {"sin", "cos"}) {
+    NoveltyScheduler other;
+    other.choose({applying(op)}, 1);
+    other.tried().shareThrough(scratch.path() / "tried");
+  }
+  NoveltyScheduler later;
+  later.tried().takeIn(scratch.path() / "tried");
+  EXPECT_THAT(operatorsOf(later.choose({applying("sin"), applying("exp"), applying("cos")}, 1)), ElementsAre("exp"));
+}
+
 TEST(NoveltyScheduler, KeepsCostlySettingsToTheirShare) {
   std::vector<Candidate> candidates;
   for (const char* op : {"sin", "cos", "tan", "exp", "abs", "neg", "erf", "relu", "tanh", "floor"}) {
@@ -151,23 +161,6 @@ TEST(Packing, ACrashedPackIsHalvedUnlessItIsSmall) {
   };
   EXPECT_THAT(sizesOfParts(59), ElementsAre(30, 29));
   EXPECT_THAT(sizesOfParts(3), ElementsAre(1, 1, 1));
-}
-
-TEST(StageScheduler, FollowsTheYieldAndKeepsMostForFullDepth) {
-  const auto shareAfterYieldOf = [](std::string_view yielding, std::string_view asked) {
-    StageScheduler stages;
-    for (int i = 0; i < 1000; ++i) {
-      for (const std::string_view stage : {std::string_view(), kCodegenStage, kPassesStage})
-        stages.note(std::string(stage), stage == yielding ? 1 : 0);
-    }
-    Random random(1);
-    int count = 0;
-    for (int i = 0; i < 1000; ++i) count += stages.choose(random) == asked ? 1 : 0;
-    return count / 1000.0;
-  };
-  EXPECT_GT(shareAfterYieldOf(kPassesStage, kPassesStage), 0.2);
-  EXPECT_GT(shareAfterYieldOf(kPassesStage, ""), 0.65);
-  EXPECT_GT(shareAfterYieldOf("", ""), 0.9);
 }
 
 }  // namespace

@@ -39,6 +39,28 @@ TEST(ReadNumber, ASizeIsCompiledInTreeAndGuarded) {
   EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
 }
 
+TEST(ReadNumber, ComputesWithSizesAsPythonDoes) {
+  const auto values = std::to_array<std::pair<std::string, double>>({{"x.size(1) + 4", 7},
+                                                                     {"(x.size(1) - 8) // 2", -3},
+                                                                     {"x.size(1) * -1 % 4", 1},
+                                                                     {"x.size(0) * x.size(1) - 1", 5},
+                                                                     {"min(x.size(1), x.size(0)) + 1", 3},
+                                                                     {"max(x.size(1) - 5, 1)", 1}});
+  for (const auto& [size, value] : values) {
+    const std::string body = "y = full([], " + size + ")\nreturn y";
+    EXPECT_THAT(resultOf(body), ElementsAre(value)) << size;
+    EXPECT_THAT(printGraph(graphOf(kInputs + body)), HasSubstr(size));
+    EXPECT_THAT(emitPython(graphOf(kInputs + body), {}).source, HasSubstr(size));
+  }
+  EXPECT_THAT(resultOf("y = full([], x.size(1)-1)\nreturn y"), ElementsAre(2));
+}
+
+TEST(ReadNumber, ArithmeticThatPythonWouldReadOtherwiseIsRefusedAndADivisionByZeroIsInvalid) {
+  for (const char* size : {"x.size(0) + 1 * 2", "(1 + x.size(0))", "x.size(0) // 2.0", "x.size(0) +", "min(x.size(0))"})
+    EXPECT_THROW(graphOf(kInputs + "y = add(x, " + size + ")\nreturn y"), GraphError) << size;
+  EXPECT_EQ(runOnBuiltin(graphOf(kInputs + "y = add(x, x.size(0) // 0)\nreturn y")).verdict, Verdict::Invalid);
+}
+
 TEST(ForeachInPlace, WritesToEachTensorAndNamesThem) {
   const std::string body = "a, b = unbind(x, 0)\nc, d = _foreach_mul_([a, b], 2)\n";
   EXPECT_THAT(resultOf(body + "return x"), ElementsAre(2, 4, 6, 8, 10, 12));

@@ -44,6 +44,12 @@ TEST(Priority, IsLowForAnEdgeCaseWhichCanBeMadeOrdinary) {
   }
 }
 
+TEST(Priority, IsLowForWhatStockPyTorchDoesNotReach) {
+  for (const std::string option : {"other_choices=3", "debug_index_asserts=true", "test_configs.a_check=true"})
+    EXPECT_EQ(rankingOf(bugOf("option " + option + "\n" + kOrdinary)).priority, Priority::Low) << option;
+  EXPECT_EQ(rankingOf(bugOf("option max_autotune=true\n" + kOrdinary)).priority, Priority::High);
+}
+
 TEST(Priority, TakesAMaskOfMinusInfinityForOrdinary) {
   EXPECT_EQ(edgeCaseIn(graphOf("input x f32[4]\ninput m bool[4]\ny = masked_fill(x, m, -inf)\nreturn y")), "");
 }

@@ -5,6 +5,8 @@
 #include <future>
 
 #include "support/text.h"
+#include "store/exchange.h"
+#include "store/tried.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -201,6 +203,26 @@ TEST_F(StoreTest, OpensVersion4) {
   EXPECT_EQ(bugs[0]["reported_at"], "https://example.org/1");
   EXPECT_EQ(bugs[0]["culprit"], "roll");
   EXPECT_THAT(bugs[0]["same_cause"], Not(IsEmpty()));
+}
+
+TEST_F(StoreTest, WhatWasTriedGoesThroughAnExchangeAndThroughMerge) {
+  const auto triedIn = [&](const std::string& folder) {
+    TriedCounts counts;
+    counts.takeIn(Workdir(path(folder)).tried("torch"));
+    return std::pair(counts.of(1), counts.of(2));
+  };
+  for (const auto& [folder, feature] : {std::pair{"first", 1U}, {"second", 2U}}) {
+    const Store task{Workdir(path(folder))};
+    TriedCounts counts;
+    for (unsigned tries = 0; tries < 150 * feature; ++tries) counts.add(feature);
+    counts.shareThrough(task.workdir().tried("torch"));
+    Exchange(path("exchange")).publish(task);
+  }
+  for (const std::string sources : {"exchange", "first second", "first exchange second"}) {
+    fs::remove_all(path("merged"));
+    ASSERT_EQ(tensift("merge --workdir merged " + sources).status, 0) << sources;
+    EXPECT_EQ(triedIn("merged"), std::pair(150U, 255U)) << sources;
+  }
 }
 
 TEST_F(StoreTest, TakesInExchangeFoldersOfEachFormat) {

@@ -79,6 +79,25 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
   EXPECT_THAT(screened[1].lowered, Not(IsEmpty()));
 }
 
+TEST(Batch, SeesWhatKernelsDoToFreshBuffersWithEitherBuild) {
+  TargetSpec spec = withTestModules(torchSpec());
+  spec.settings.imports = {"faulty_plug_in"};
+  SupervisedTarget target(spec);
+  const auto on = [](const std::string& op, const std::string& value) {
+    return graphOf("input x f32[1] values=[" + value + "]\ny = " + op + "(x)\nreturn y");
+  };
+  for (const bool isQuick : {true, false}) {
+    std::vector<Pack> packs;
+    for (const Graph& graph : {on("atanh", "0"), on("acosh", "2"), on("erf", "1"), on("erfc", "1")})
+      packs.push_back({.members = {graph}, .buildsQuickly = isQuick});
+    const auto results = std::get<0>(target.runBatch(packs));
+    const std::string wrong = "mismatch (value)";
+    EXPECT_THAT(labelsOf(results), ElementsAre(wrong, "crash", isQuick ? "ok" : wrong, isQuick ? wrong : "ok"));
+    EXPECT_THAT(results[1].outcomes[0].message, HasSubstr("past the end of a buffer"));
+    EXPECT_EQ(target.run(on("erf", "1"), {.buildsQuickly = isQuick}).isBug(), !isQuick);
+  }
+}
+
 TEST(Batch, CreditsADecisionToThePartOfTheMemberThatEarnedIt) {
   SupervisedTarget target(torchSpec());
   target.measureCoverage({});

@@ -1,6 +1,6 @@
 #include "fuzz/generators/generator.h"
 #include "fuzz/generators/names.h"
-#include "fuzz/schedule/rewrite_patterns.h"
+#include "fuzz/schedule/recorded_patterns.h"
 #include "oracle/judge/judge.h"
 #include "support/text.h"
 #include "targets/supervised_target.h"
@@ -131,10 +131,38 @@ TEST(ReadNumbers, AndInPlaceForeachAndDTypeViewsAreCompiledAndRight) {
   EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
 }
 
+TEST(TorchTarget, TakesEveryFlagOfAnInputAndOtherChoices) {
+  SupervisedTarget target(torchSpec());
+  for (const char* body : {
+           "input x f32[5,3] dynamic=[0] unbacked\ny = sum(x, [0])\nreturn y\ncall\ninput x f32[9,3] dynamic=[0] unbacked",
+           "option freezing=true\nwith no_grad\ninput x f32[2,3]\ninput w f32[4,3] parameter\ny = linear(x, w)\nreturn y",
+           "input x f32[4] overwritten\ninput w f32[] requires_grad\na = add(x, w)\ny = exp(a)\nreturn y\nbackward",
+           "option other_choices=1\noption debug_index_asserts=true\noption test_configs.static_cpp_dtype_assert=true\n"
+           "input x f32[3,20]\ny = softmax(x, 1)\nreturn y",
+           "function both_(a, b)\n c = mul_(a, 2)\n d = add_(b, a)\n return a, b\ninput x f32[4]\ninput y f32[4]\n"
+           "p, q = custom.both_(x, y)\nz = neg(q)\nreturn z",
+       }) {
+    const Outcome outcome = target.run(graphOf(body), {.buildsQuickly = true});
+    EXPECT_FALSE(outcome.isBug() || outcome.verdict == Verdict::Invalid) << outcome.message << "\n" << body;
+  }
+}
+
+TEST(SamplesGenerator, MakesProgramsOfMostOperatorsFromPyTorchsOwnSamples) {
+  const size_t generator = generatorNumber("samples");
+  const std::vector<Json> samples = recordedPatterns(generators()[generator], torchSpec(), 1);
+  std::set<std::string> operators;
+  for (const Json& sample : samples) operators.insert(sample["nodes"][0]["op"]);
+  EXPECT_GT(operators.size(), 250);
+  SampleOrders orders{1, 0, "samples"};
+  orders.patterns = {samples.begin(), samples.begin() + 20};
+  EXPECT_THAT(parseGraph(SupervisedTarget(TargetSpec{}).generate(orders)).nodes, Not(IsEmpty()));
+}
+
 TEST(PatternsGenerator, MakesProgramsThatFireTheRegisteredPatterns) {
-  const std::vector<Json> patterns = rewritePatternsOf(torchSpec());
+  const GeneratorInfo& generator = generators()[generatorNumber("patterns")];
+  const std::vector<Json> patterns = recordedPatterns(generator, torchSpec(), 0);
   ASSERT_GT(patterns.size(), 60);
-  EXPECT_THAT(rewritePatternsOf(torchSpec("aot_eager")), IsEmpty());
+  EXPECT_THAT(recordedPatterns(generator, torchSpec("aot_eager"), 0), IsEmpty());
   SupervisedTarget target(torchSpec());
   Random random(1);
   size_t made = 0;

@@ -151,6 +151,13 @@ TEST(Triton, LibdeviceAgreesWithEager) {
   }
 }
 
+TEST(Triton, ARaceBetweenTheProgramsOfAGridIsABug) {
+  const Outcome outcome = interpret("input x i32[12] range=[0,1]\ny = bitwise_not_(x)\nreturn y");
+  EXPECT_EQ(outcome.verdict, Verdict::Mismatch) << outcome.message;
+  EXPECT_THAT(outcome.message, HasSubstr("reverse order"));
+  EXPECT_EQ(interpret("input x i32[12]\ny = neg_(x)\nreturn y").verdict, Verdict::Ok);
+}
+
 TEST(Triton, AWrongKernelIsABugAndALimitOfTheInterpreterIsNone) {
   const auto expected = std::to_array<std::array<const char*, 3>>({
       {"cosh", "mismatch (value)", "elements differ"},

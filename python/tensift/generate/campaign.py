@@ -8,12 +8,12 @@ from random import Random
 from typing import Any
 
 from ..channel import Message
-from . import state, training, twins
+from . import state, training, transforms, twins
 from .grammar import Grammar, Node
 from .screening import runs_in_eager
 
 # With their weights. A pair of twins costs as much as thirty other scripts.
-GRAMMARS = {"state": [(state.GRAMMAR, 200), (twins.GRAMMAR, 1)], "training": [(training.GRAMMAR, 1)]}
+GRAMMARS = {"state": [(state.GRAMMAR, 200), (twins.GRAMMAR, 1)], "training": [(training.GRAMMAR, 1)], "transforms": [(transforms.GRAMMAR, 1)]}
 DEPTH = 3
 TRIES_FOR_AN_ITEM = 25
 

@@ -176,6 +176,7 @@ IMPORTS = definitions("""
     from torch.autograd import forward_ad
     from torch.utils import _pytree as pytree
     from torch.nn.attention.flex_attention import flex_attention
+    from torch.nn.attention.flex_attention import create_block_mask
     from torch._higher_order_ops.scan import scan
     from torch._higher_order_ops.associative_scan import associative_scan
     from torch._higher_order_ops.map import map as map_rows

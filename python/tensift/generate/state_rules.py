@@ -607,6 +607,7 @@ STATEMENTS = """
     def inner(): ¶ >yield $Int ¶ >yield (yield from $Iterable) or $Int ¶ it = inner() ¶ j += next(it) ¶ $Statement ¶ ys = list(it)
     it = accumulator($list) ¶ next(it) ¶ j = it.send($Int) ¶ $Statement ¶ it.close()
     it = accumulator($list) ¶ next(it) ¶ $Statement ¶ j = it.throw(Failure($Int)) ¶ ys = list(it)
+    def inner(): ¶ >$Statement ¶ >torch._dynamo.graph_break() ¶ >return $Int ¶ $Statement ¶ j = $Int + inner()
     local = counter() ¶ local() ¶ $Statement ¶ box.action = local ¶ j = local($Int)
     later = functools.partial(total, *$List, k=$Int) ¶ $Statement ¶ j = later(k=$Int)
     match $List: ¶ >case [i]: ¶ >>j = 0 ¶ >case [1, *ys] | [*ys, 2]: ¶ >>j = 1
@@ -741,9 +742,15 @@ RULES = (
         "Statement": lines(STATEMENTS),
         "Change": lines(CHANGES),
         "Call": ["$Change\nresult = compiled(...)"],
+        "Setting": lines("""
+            pass
+            torch._dynamo.config.nested_graph_breaks = True
+            torch._dynamo.config.capture_scalar_outputs = True
+            torch._dynamo.config.enable_trace_load_build_class = True
+        """),
         "Options": ["", ", dynamic=True"],
         "Script": [
-            "$*Statement\n...\ncompiled = torch.compile(program$Options$backend)\nresult = compiled(...)\n$*Call"
+            "$*Statement\n...\n$Setting\ncompiled = torch.compile(program$Options$backend)\nresult = compiled(...)\n$*Call"
         ],
         # Nearly all that can go wrong here is Dynamo's, which is ten times as fast alone.
         "backend": ["", *[", backend='eager'"] * 50, *[", backend='aot_eager'"] * 8],

@@ -40,6 +40,7 @@ RULES = {
     "Order": lines("""
         run(False) ¶ torch._dynamo.reset()
         first = multiprocessing.get_context('fork').Process(target=run, args=(False,)) ¶ first.start() ¶ first.join()
+        with torch._inductor.utils.fresh_cache(): ¶ >run($bool) ¶ >_saved = torch.compiler.save_cache_artifacts() ¶ torch._dynamo.reset() ¶ _saved and torch.compiler.load_cache_artifacts(_saved[0])
     """),
     "Step": lines("""
         x = x + y
@@ -90,6 +91,7 @@ RULES = {
         torch.autocast('cpu', torch.float16 if second else torch.bfloat16)
         torch.autograd.graph.saved_tensors_hooks(lambda t: t * (1 + second), lambda t: t)
     """),
+    "bool": ["False", "True"],
     "Options": ["", ", dynamic=True", ", options={'freezing': True}"],
 }
 

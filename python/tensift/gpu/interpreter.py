@@ -56,17 +56,20 @@ class Interpreter:
         self._callees = {each.symbol(): self._region(each.regions[0], each.operands) for each in callees}
         self._body = self._region(kernel.regions[0], kernel.operands)
 
-    def launch(self, grid: Sequence[int], arguments: dict[str, Any]) -> None:
+    def launch(self, grid: Sequence[int], arguments: dict[str, Any], is_reversed: bool = False) -> bool:
+        """Says whether the order of its programs may matter, since it writes to a storage that it reads."""
         self._memory, self._grid, self._steps = Memory(), grid, 0
         values = [
             self._memory.address_of(name, x) if kind.is_pointer else rounded(np.array(x), kind.element)
             for (name, x), kind in zip(arguments.items(), self._kernel.types, strict=True)
         ]
         with np.errstate(all="ignore"):
-            for program in itertools.product(*map(range, reversed(grid))):
+            programs = list(itertools.product(*map(range, reversed(grid))))
+            for program in reversed(programs) if is_reversed else programs:
                 self._program = program[::-1]
                 self._body(*values)
         self._values.clear()
+        return self._memory.stores_where_it_loads()
 
     def _region(self, blocks: list[Block], parameters: Sequence[str] = ()) -> Region:
         """A function of its parameters, which gives the operands of its terminator."""

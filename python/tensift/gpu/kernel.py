@@ -53,6 +53,8 @@ BLOCK_CHOICES: dict[str, Callable[[Any], Any]] = {
     "small blocks": small_blocks,
     "the last of Inductor's block sizes": last_blocks,
 }
+# A GPU runs the programs of a grid in any order. Where one loads what another stores, one of two orders shows it.
+REVERSED = "small blocks that run in reverse order"
 
 
 @dataclass
@@ -72,7 +74,8 @@ class Launches:
             return [choose(kernel.tuner).kwargs for kernel in self.kernels]
 
         with blaming_the_stand_in():
-            return [name for name, choose in BLOCK_CHOICES.items() if sizes(choose) != sizes(first_blocks)]
+            others = [name for name, choose in BLOCK_CHOICES.items() if sizes(choose) != sizes(first_blocks)]
+        return others + [REVERSED] * any(kernel.may_race for kernel in self.kernels)
 
     def begin(self, built_one_in: int) -> None:
         self.built_one_in, self.blocks = built_one_in, ""
@@ -131,6 +134,7 @@ def compile_to_ir(tuner: Any, config: Any, builds: bool) -> str:
 class Kernel:
     def __init__(self, name: str, source: str) -> None:
         self.source = source
+        self.may_race = False
         self.tuner = getattr(find_hook("torch._inductor.codecache:PyCodeCache").load(source), name)
         if "Cooperative" in self.tuner.inductor_meta["grid_type"]:
             raise UnsupportedError("the programs of a cooperative reduction wait for each other")
@@ -143,7 +147,10 @@ class Kernel:
 
     def run(self, *arguments: Any, **_: Any) -> None:
         launches.kernels[self] = None
-        config = BLOCK_CHOICES[launches.blocks](self.tuner)
+        is_reversed = launches.blocks == REVERSED
+        config = (small_blocks if is_reversed else BLOCK_CHOICES[launches.blocks])(self.tuner)
+        # The programs of the others may wait for one another.
+        is_free = self.tuner.heuristic_type.name in FREELY_TUNED
         interpreter = self._interpreter(config)
         with blaming_the_stand_in(), _disable_current_modes(), torch._C.DisableTorchFunction():
             meta = self.tuner.triton_meta
@@ -153,7 +160,7 @@ class Kernel:
             grids = find_hook("torch._inductor.runtime.triton_heuristics:GridExpr")
             grid = grids.from_meta(self.tuner.inductor_meta, config).eval_slow(given)
             passed = {name: x for name, x in given.items() if meta["signature"].get(name, "constexpr") != "constexpr"}
-            interpreter.launch(grid, passed)
+            self.may_race |= interpreter.launch(grid, passed, is_reversed and is_free) and is_free
 
     def _interpreter(self, config: Any) -> Interpreter:
         key, share = f"{config} {self.source}", launches.built_one_in

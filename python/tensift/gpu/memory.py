@@ -16,6 +16,11 @@ DISTANCE_BITS = 44
 class Memory:
     def __init__(self) -> None:
         self._storages: list[tuple[str, Array]] = []
+        # The addresses of the storages that it has read and written.
+        self._touched: dict[str, set[int]] = {"loads": set(), "stores": set()}
+
+    def stores_where_it_loads(self) -> bool:
+        return not self._touched["loads"].isdisjoint(self._touched["stores"])
 
     def address_of(self, name: str, tensor: torch.Tensor) -> Array:
         """A kernel may reach all of its storage, since Inductor passes a view for the buffer behind it."""
@@ -59,6 +64,7 @@ class Memory:
         if not 0 < number <= len(self._storages):
             raise OutOfBoundsError(f"a kernel {verb} outside a tensor\nThe address is far from all of them.")
         name, storage = self._storages[number - 1]
+        self._touched[verb].add(storage.ctypes.data)
         size = np.dtype(STORED_AS[element]).itemsize
         start, count = number << DISTANCE_BITS, storage.size // size
         for place in ((lowest - start) // size, (highest - start) // size):

@@ -38,6 +38,7 @@ WRAPPERS = {
 PASS_RUNNERS = ("apply_gm_pass", "apply_graph_pass")
 # What the shortcuts and overrides below patch or call. A release that lacks any gets none of them.
 HOOKS = {
+    "torch._C": ["_dynamo.guards._empty_strided_cpu"],
     "torch._dispatch.python": ["enable_python_dispatcher"],
     "torch._dynamo.eval_frame": ["skip_code"],
     "torch._dynamo.utils": ["counters"],
@@ -45,7 +46,7 @@ HOOKS = {
     "torch._inductor.codecache": ["CppPythonBindingsCodeCache.load_pybinding"],
     "torch._inductor.compile_fx": ["_compile_fx_inner"],
     "torch._inductor.compiler_bisector": ["CompilerBisector.disable_subsystem"],
-    "torch._inductor.config": ["cpp.simdlen"],
+    "torch._inductor.config": ["cpp.simdlen", "cpp.cxx"],
     "torch._inductor.cpu_vec_isa": ["pick_vec_isa"],
     "torch._inductor.decomposition": ["select_decomp_table"],
     "torch._inductor.graph": [
@@ -350,6 +351,19 @@ def build_kernel(types: list[str], source: str) -> Callable[..., Any]:
     from torch._inductor.codecache import CppPythonBindingsCodeCache
 
     return cast(Callable[..., Any], CppPythonBindingsCodeCache.load_pybinding(types, source))
+
+
+def cpp_compiler(path: str) -> AbstractContextManager[Any]:
+    from torch._inductor import config
+
+    return cast(AbstractContextManager[Any], config.patch({"cpp.cxx": (None, path)}))
+
+
+def allocating_with(allocate: Callable[..., torch.Tensor]) -> AbstractContextManager[Any]:
+    """In the wrappers that are loaded meanwhile. It gets sizes, strides and a dtype."""
+    if lacking_hooks():
+        return nullcontext()
+    return mock.patch.object(torch._C._dynamo.guards, "_empty_strided_cpu", allocate)
 
 
 def chosen_vector_width() -> object:

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from . import internals
+from . import internals, quick_build
 
 INCLUDE = re.compile(r"^\s*#include .*$", re.MULTILINE)
 ENTRY = re.compile(r'extern "C"(\s+void\s+kernel\()')
@@ -80,39 +80,40 @@ class Kernels:
         self.skips = 0
         self._on_source = on_source
         self._seen: dict[str, Kernel] = {}
-        # By the compiler flags that they need.
-        self._unbuilt: dict[object, list[Kernel]] = {}
+        # By their vector width, and by whether they are built quickly.
+        self._unbuilt: dict[tuple[object, bool], list[Kernel]] = {}
+        self._builds_quickly = False
 
     @contextmanager
-    def deferred(self, is_rehearsing: bool) -> Iterator[None]:
-        self.is_rehearsing, self.skips = is_rehearsing, 0
+    def deferred(self, is_rehearsing: bool, builds_quickly: bool) -> Iterator[None]:
+        self.is_rehearsing, self._builds_quickly, self.skips = is_rehearsing, builds_quickly, 0
         with internals.loading_kernels_with(self._load):
             yield
 
     def build(self) -> None:
         while self._unbuilt:
-            width, kernels = self._unbuilt.popitem()
+            (width, is_quick), kernels = self._unbuilt.popitem()
             with internals.vector_width(width):
-                self._build_together(kernels)
+                self._build_together(kernels, quick_build.build if is_quick else internals.build_kernel)
 
     def _load(self, types: list[str], source: str) -> Kernel:
-        width = internals.chosen_vector_width()
-        key = f"{width} {types} {source}"
+        flags = internals.chosen_vector_width(), self._builds_quickly and quick_build.takes(source)
+        key = f"{flags} {types} {source}"
         if key not in self._seen:
             self._on_source(source)
             kernel = self._seen[key] = Kernel(self, types, source)
             if kernel.can_be_joined():
-                self._unbuilt.setdefault(width, []).append(kernel)
+                self._unbuilt.setdefault(flags, []).append(kernel)
             else:
                 kernel.entry = internals.build_kernel(types, source)
         return self._seen[key]
 
     @staticmethod
-    def _build_together(kernels: list[Kernel]) -> None:
+    def _build_together(kernels: list[Kernel], build: Callable[..., Callable[..., Any]]) -> None:
         while kernels:
             try:
-                dispatch = internals.build_kernel(["int64_t", "const int64_t*"], joined(kernels))
-            except RuntimeError as error:
+                dispatch = build(["int64_t", "const int64_t*"], joined(kernels))
+            except (RuntimeError, ImportError) as error:
                 at_fault = set(map(int, AT_FAULT.findall(str(error))))
                 kernels = [kernel for number, kernel in enumerate(kernels) if at_fault and number not in at_fault]
                 continue

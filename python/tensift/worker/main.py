@@ -9,6 +9,7 @@ import re
 import sys
 import types
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
 from ..gpu.errors import UnsupportedError
 from ..gpu.missing_kernels import RejectingAsGpu
-from . import failures, hidden_gpu, internals, isolation, overrides, precheck, setup, vendor
+from . import buffers, failures, hidden_gpu, internals, isolation, overrides, precheck, quick_build, setup, vendor
 from .coverage import Coverage
 from .kernels import Kernels
 from .setup import SetupError
@@ -80,6 +81,12 @@ def device_answers() -> bool:
     return True
 
 
+def stance_for(request: Message, call: int) -> AbstractContextManager[Any]:
+    if call == 0 or request["side"] == "eager" or not request.get("compiles_once"):
+        return nullcontext()
+    return torch.compiler.set_stance("eager_on_recompile")
+
+
 def run_module(module: types.ModuleType, request: Message) -> Message:
     is_eager = request["side"] == "eager"
     function = module.program if is_eager else module.compiled
@@ -89,10 +96,13 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
     is_uneven = False
     try:
         for call, make_inputs in enumerate(request["calls"]):
-            observations += observe_call(module, function, getattr(module, make_inputs)(), call, request["backward"])
+            with stance_for(request, call), buffers.guarded():
+                inputs = getattr(module, make_inputs)()
+                observations += observe_call(module, function, inputs, call, request["backward"])
         is_uneven = request["uneven"]
         for call, make_inputs in enumerate(request["calls"] if is_uneven else ()):
-            observations += observe_uneven_gradients(module, function, getattr(module, make_inputs)(), call)
+            with stance_for(request, call):
+                observations += observe_uneven_gradients(module, function, getattr(module, make_inputs)(), call)
     except RefusalError:
         raise
     except Exception as error:
@@ -154,7 +164,9 @@ def run(request: Message) -> Message:
     # In a batch, other programs are waiting for their kernels.
     if not request.get("batched"):
         internals.reset()
-    with overrides.overriding(request["overrides"]) as steps:
+    is_quick = request["overrides"]["builds_quickly"]
+    building = internals.loading_kernels_with(quick_build.build_or_as_inductor) if is_quick else nullcontext()
+    with overrides.overriding(request["overrides"]) as steps, building:
         module = load(request["script"], request["side"])
         try:
             return run_side(module, request) | {"steps": steps}
@@ -184,8 +196,9 @@ class Batch:
         waiting = self._waiting.pop(request["script"], None)
         internals.forget_graph_breaks()
         module, fallback = waiting or (load(request["script"], request["side"]), "")
+        deferring = self.kernels.deferred(waiting is None, request["overrides"]["builds_quickly"])
         try:
-            with overrides.overriding(request["overrides"]), self.kernels.deferred(is_rehearsing=waiting is None):
+            with overrides.overriding(request["overrides"]), deferring:
                 reply = run_side(module, request)
             if self.kernels.skips > 0:
                 self._waiting[request["script"]] = (module, reply.get("fallback", ""))

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "support/json.h"
+
+namespace tensift {
+
+// What generators need to know of the target that their programs are for.
+struct TargetLimits {
+  // It would not check a backward pass.
+  bool lacksGradients = false;
+  // Another backend would be handed them too, and may refuse them.
+  bool takesInductorOptions = true;
+  // It follows the marks of single dimensions.
+  bool readsMarks = true;
+  // Of a program with symbolic sizes. Many are worth it only where a call costs far less than a compile.
+  size_t callsAtOtherSizes = 16;
+  // Of the usual chances. A situation takes as long to make as the program, which only a fast target notices.
+  double shareOfSituations = 1;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetLimits, lacksGradients, takesInductorOptions, readsMarks, callsAtOtherSizes,
+                                   shareOfSituations)
+
+}  // namespace tensift

@@ -1,0 +1,127 @@
+#include "fuzz/situations/situations.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "fuzz/generators/names.h"
+#include "graph/ir/ordinary.h"
+#include "oracle/eager/eager.h"
+#include "tests/helpers.h"
+
+namespace tensift {
+namespace {
+
+const TrialHook kNoHook = [](const Graph&) {};
+
+const std::string kSubject =
+    "input x f32[2,4,3,6]\ninput y f32[2,4,3,6]\na = add(x, y)\nb = mul(a, 1.5)\nc = reshape(b, [2, 12, 6])\n"
+    "d = slice(c, 2, 1, 4)\n";
+
+Graph subjectFor(std::string_view situation) {
+  if (situation.starts_with("overlap")) return graphOf(kSubject + "e = add_(x, 1)\nreturn d");
+  if (situation != "overwritten input") return graphOf(kSubject + "return d");
+  return graphOf("input x f32[4] requires_grad\ny = sin(x)\nreturn y\nbackward");
+}
+
+// Each as it reads back from its text.
+std::vector<Graph> inSituation(std::string_view name) {
+  const Situation& situation = *std::ranges::find(situations(), name, &Situation::name);
+  Random random(1);
+  std::vector<Graph> programs;
+  for (int tries = 0; tries < 60; ++tries) {
+    Graph graph = subjectFor(name);
+    if (putInto(situation, graph, {random, kNoHook})) programs.push_back(parseGraph(printGraph(graph)));
+  }
+  return programs;
+}
+
+std::string textOf(const std::vector<Graph>& programs) {
+  std::string text;
+  for (const Graph& graph : programs) text += printGraph(graph);
+  return text;
+}
+
+TEST(Situations, EachAppliesAndLeavesAValidProgramOnOrdinaryInputs) {
+  for (const Situation& situation : situations()) {
+    const std::vector<Graph> programs = inSituation(situation.name);
+    EXPECT_GT(programs.size(), 30) << situation.name;
+    const auto isChanged = [&](const Graph& one) { return printGraph(one) != printGraph(subjectFor(situation.name)); };
+    EXPECT_GT(std::ranges::count_if(programs, isChanged), 25) << situation.name;
+    for (const Graph& graph : programs) {
+      EXPECT_FALSE(runEager(graph).failure) << printGraph(graph);
+      EXPECT_EQ(edgeCaseIn(graph), "") << printGraph(graph);
+    }
+  }
+}
+
+TEST(Situations, ReachWhatTheirNamesSay) {
+  const auto signs = std::to_array<std::array<const char*, 2>>({
+      {"made operand", "= full("},
+      {"made operand", "= arange("},
+      {"relaid value", "torch.channels_last"},
+      {"later write", "= copy_("},
+      {"later write", "= custom."},
+      {"odd layouts", "strides=[72,1,24,4]"},
+      {"overlapping inputs", "shares="},
+      {"backward", "\nbackward"},
+      {"overwritten input", " overwritten"},
+      {"frozen weights", " parameter"},
+      {"options", "other_choices="},
+      {"options", "debug_index_asserts=true"},
+      {"symbolic sizes", " // "},
+      {"symbolic sizes", "dynamic=true"},
+      {"symbolic sizes", " unbacked"},
+      {"other size later", "\ncall"},
+      {"overlap later", "shares="},
+  });
+  for (const auto& [situation, sign] : signs)
+    EXPECT_NE(textOf(inSituation(situation)).find(sign), std::string::npos) << situation << ": " << sign;
+}
+
+TEST(Situations, ThoseThatAddNoEffectKeepTheResult) {
+  const std::vector<double> wanted = numbersOf(runEager(subjectFor("")).observations.front().tensor);
+  for (const char* name : {"identity step", "relaid value", "other outputs", "symbolic sizes"}) {
+    for (const Graph& graph : inSituation(name))
+      EXPECT_EQ(numbersOf(runEager(graph).observations.front().tensor), wanted) << printGraph(graph);
+  }
+}
+
+TEST(Situations, ASymbolicProgramIsCalledAtManySizes) {
+  const std::vector<Graph> programs = inSituation("symbolic sizes");
+  const auto hasManyShapes = [](const Graph& graph) {
+    std::set<Shape> shapes;
+    for (size_t call = 0; call < graph.callCount(); ++call) shapes.insert(graph.inputsOfCall(call).front().type.shape);
+    return shapes.size() >= 6;
+  };
+  EXPECT_GT(std::ranges::count_if(programs, hasManyShapes), programs.size() / 2);
+}
+
+TEST(Situations, MeetEveryGeneratorOfSequences) {
+  for (const char* generator : {"small", "fusion", "alias", "kernels", "reductions", "calls", "chains"}) {
+    Random random(1);
+    std::string text;
+    for (uint64_t position = 0; position < 200; ++position) {
+      const auto graph = tryGenerator(generatorNumber(generator), {random, kNoHook, kNoFilter, std::nullopt, position});
+      text += graph ? printGraph(*graph) : "";
+    }
+    for (const char* sign : {"\nbackward", "= copy_(", "strides=", "\ncall"})
+      EXPECT_NE(text.find(sign), std::string::npos) << generator << ": " << sign;
+  }
+}
+
+TEST(VariantsGenerator, ChangesEitherTheOperatorsOrTheSituation) {
+  const Graph bug = graphOf("input x f32[3,4] strides=[1,3]\ny = amax(x, [1])\nreturn y");
+  Random random(1);
+  std::set<std::pair<bool, bool>> kept;
+  for (int tries = 0; tries < 60; ++tries) {
+    const auto graph = tryGenerator(generatorNumber("variants"), {random, kNoHook, kNoFilter, std::nullopt, 0, &bug});
+    if (!graph) continue;
+    const std::string text = printGraph(*graph);
+    kept.emplace(text.find("amax(") != std::string::npos, text.find("strides=[1,3]") != std::string::npos);
+  }
+  EXPECT_THAT(kept, testing::IsSupersetOf({std::pair{true, false}, std::pair{false, true}}));
+}
+
+}  // namespace
+}  // namespace tensift
