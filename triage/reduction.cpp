@@ -171,7 +171,9 @@ class Reduction {
     minimizeScript(script.source, subject);
   }
 
-  Trial trialOf(const Program& program) const { return {program, trial_.with, trial_.limits, trial_.isHasty, trial_.isHasty && trial_.buildsQuickly}; }
+  Trial trialOf(const Program& program) const {
+    return {program, trial_.with, trial_.limits, trial_.isHasty, trial_.isHasty && trial_.buildsQuickly};
+  }
   const Capture& resultOf(const Program& program) { return experiment_.run(trialOf(program)); }
   bool stillFails(const Program& candidate) { return whichStillFail({candidate}).front(); }
 

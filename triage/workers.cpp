@@ -16,7 +16,9 @@ constexpr std::chrono::seconds kSlowScript(20);
 constexpr size_t kLiveExecutors = 4;
 
 RunOverrides overridesOf(const Trial& trial) {
-  RunOverrides overrides{.forks = trial.limits.seeks && trial.limits.seeks->isDeath(), .buildsQuickly = trial.buildsQuickly, .limitsReruns = trial.isHasty};
+  RunOverrides overrides{.forks = trial.limits.seeks && trial.limits.seeks->isDeath(),
+                         .buildsQuickly = trial.buildsQuickly,
+                         .limitsReruns = trial.isHasty};
   for (const Intervention& change : trial.with) change.applyTo(overrides);
   return overrides;
 }
@@ -84,7 +86,8 @@ std::vector<Capture> WorkerExecutor::run(std::span<const Trial> trials) {
   const bool isBatch = trials.size() > 1 && batches(trials.front());
   if (isBatch) {
     std::vector<Pack> packs;
-    for (const Trial& trial : trials) packs.push_back({{graphOf(trial)}, "", overridesOf(trial).without, trial.buildsQuickly});
+    for (const Trial& trial : trials)
+      packs.push_back({{graphOf(trial)}, "", overridesOf(trial).without, trial.buildsQuickly});
     const auto answer = first_.runBatch(packs);
     for (size_t i = 0; i < trials.size(); ++i)
       captures.push_back(answer.index() == 0 ? Capture{std::get<0>(answer)[i].outcomes.front()}

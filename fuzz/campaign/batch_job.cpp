@@ -136,9 +136,7 @@ class BatchJob : public Job {
 
   // A new bug is known only once triage has come to it.
   Triage::OnNewBug crediting(size_t generator) {
-    return [this, generator](const Bug& bug) {
-      scheduler_.note(generator, 0, yieldOf(rankingOf(bug).priority));
-    };
+    return [this, generator](const Bug& bug) { scheduler_.note(generator, 0, yieldOf(rankingOf(bug).priority)); };
   }
 
   void fuzzScripts(size_t generator) {

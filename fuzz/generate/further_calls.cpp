@@ -21,7 +21,8 @@ std::vector<Input> sampleFurtherCall(Random& random, const SwarmConfig& swarm, c
     for (Input& input : inputs) replaceExtent(input, from, to);
   }
   for (Input& input : inputs) {
-    input.seed = random.below(1000);
+    // Freezing may take a weight's values to stay.
+    if (!input.isParameter) input.seed = random.below(1000);
     if (input.isNumber && random.chance(0.7))
       input = numberInput(input.name, sampleNumber(random, swarm, input.type.dtype));
   }
@@ -32,7 +33,7 @@ std::vector<Input> sampleValueCall(Random& random, const std::vector<Input>& fir
   std::vector<Input> inputs;
   if (std::ranges::any_of(first, [](const Input& input) { return !input.shares.empty(); })) return inputs;
   for (Input input : first) {
-    if (input.isNumber || input.range || input.values) continue;
+    if (input.isNumber || input.isParameter || input.range || input.values) continue;
     input.seed = random.below(1000);
     if (input.type.dtype != DType::Bool && random.chance(0.8)) addEdgeValues(random, input);
     // Literal values need a place each.

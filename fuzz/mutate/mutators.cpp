@@ -246,7 +246,11 @@ Graph rebuild(const Graph& parent, SwarmConfig swarm, Random& random, const Tria
               const std::function<void(Replay&, const Node&)>& atChosenNode) {
   const GeneratorFilter& filter = *swarm.filter;
   const auto anotherProgram = [&] {
-    return generateProgram(random, std::clamp<size_t>(parent.nodes.size(), 1, kMaxNodes), onTrial, filter);
+    while (true) {
+      Graph graph = generateProgram(random, std::clamp<size_t>(parent.nodes.size(), 1, kMaxNodes), onTrial, filter);
+      // A few are invalid on purpose.
+      if (acceptsCall(graph, 0)) return graph;
+    }
   };
   try {
     const size_t size = parent.nodes.size();

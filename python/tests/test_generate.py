@@ -31,7 +31,7 @@ def test_a_sample_runs_and_repeats(generator):
 def test_training_on_a_device_chooses_it_before_any_tensor_is_made_and_goes_through_the_whole_compiler():
     grammar = campaign.choose_grammar("training", 0, tests_own_backend=False, device="cuda:1")
     for seed in range(20):
-        source = grammar.source(grammar.sample("Script", Random(seed), campaign.DEPTH))
+        source = grammar.source(grammar.sample("Script", Random(seed), grammar.depth))
         assert source.index("torch.set_default_device('cuda:1')") < source.index("model = Net()")
         assert "backend=" not in source
 

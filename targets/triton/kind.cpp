@@ -43,7 +43,7 @@ TargetKind tritonKind() {
   // What stops before code generation is the same on `torch`.
   kind.generatorWeights = [](const TargetSpec&) {
     return GeneratorWeights{{"small", 20}, {"kernels", 40}, {"reductions", 25}, {"sweep", 20}, {"alias", 4},
-                            {"chains", 4}, {"patterns", 2}, {"training", 6},    {"state", 0}, {"transforms", 3}};
+                            {"chains", 4}, {"patterns", 2}, {"training", 6},    {"state", 0},  {"transforms", 3}};
   };
   return kind;
 }

@@ -47,7 +47,7 @@ TEST(Generator, ReachesEveryOperator) {
   // The rarest take a few thousand programs to come up.
   Random random(samples().size());
   for (int more = 0; more < 20000 && !unseen.empty(); ++more) {
-    for (const Node& node : generateProgram(random, 8, ignore).nodes) unseen.erase(node.op);
+    for (const Node& node : sampleProgram(random, 8).nodes) unseen.erase(node.op);
   }
   EXPECT_THAT(unseen, IsEmpty());
 }

@@ -1,5 +1,7 @@
 #include "oracle/judge/judge.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "outcome/json.h"

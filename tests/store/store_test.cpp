@@ -4,9 +4,9 @@
 
 #include <future>
 
-#include "support/text.h"
 #include "store/exchange.h"
 #include "store/tried.h"
+#include "support/text.h"
 #include "tests/helpers.h"
 
 namespace tensift {

@@ -134,8 +134,10 @@ TEST(ReadNumbers, AndInPlaceForeachAndDTypeViewsAreCompiledAndRight) {
 TEST(TorchTarget, TakesEveryFlagOfAnInputAndOtherChoices) {
   SupervisedTarget target(torchSpec());
   for (const char* body : {
-           "input x f32[5,3] dynamic=[0] unbacked\ny = sum(x, [0])\nreturn y\ncall\ninput x f32[9,3] dynamic=[0] unbacked",
-           "option freezing=true\nwith no_grad\ninput x f32[2,3]\ninput w f32[4,3] parameter\ny = linear(x, w)\nreturn y",
+           "input x f32[5,3] dynamic=[0] unbacked\ny = sum(x, [0])\nreturn y\ncall\ninput x f32[9,3] dynamic=[0] "
+           "unbacked",
+           "option freezing=true\nwith no_grad\ninput x f32[2,3]\ninput w f32[4,3] parameter\ny = linear(x, w)\nreturn "
+           "y",
            "input x f32[4] overwritten\ninput w f32[] requires_grad\na = add(x, w)\ny = exp(a)\nreturn y\nbackward",
            "option other_choices=1\noption debug_index_asserts=true\noption test_configs.static_cpp_dtype_assert=true\n"
            "input x f32[3,20]\ny = softmax(x, 1)\nreturn y",

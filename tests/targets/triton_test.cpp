@@ -152,7 +152,9 @@ TEST(Triton, LibdeviceAgreesWithEager) {
 }
 
 TEST(Triton, ARaceBetweenTheProgramsOfAGridIsABug) {
-  const Outcome outcome = interpret("input x i32[12] range=[0,1]\ny = bitwise_not_(x)\nreturn y");
+  const Outcome outcome = interpret(
+      "input x bool[12] values=[0,0,0,0,0,0,0,0,0,0,0,0]\ninput z bool[12] values=[0,0,0,0,0,0,0,0,0,0,0,1]\n"
+      "y = logical_xor_(x, z)\nreturn y");
   EXPECT_EQ(outcome.verdict, Verdict::Mismatch) << outcome.message;
   EXPECT_THAT(outcome.message, HasSubstr("reverse order"));
   EXPECT_EQ(interpret("input x i32[12]\ny = neg_(x)\nreturn y").verdict, Verdict::Ok);

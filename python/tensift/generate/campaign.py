@@ -13,8 +13,11 @@ from .grammar import Grammar, Node
 from .screening import runs_in_eager
 
 # With their weights. A pair of twins costs as much as thirty other scripts.
-GRAMMARS = {"state": [(state.GRAMMAR, 200), (twins.GRAMMAR, 1)], "training": [(training.GRAMMAR, 1)], "transforms": [(transforms.GRAMMAR, 1)]}
-DEPTH = 3
+GRAMMARS = {
+    "state": [(state.GRAMMAR, 200), (twins.GRAMMAR, 1)],
+    "training": [(training.GRAMMAR, 1)],
+    "transforms": [(transforms.GRAMMAR, 1)],
+}
 TRIES_FOR_AN_ITEM = 25
 
 Constructs = frozenset[str]
@@ -27,14 +30,14 @@ def grow(grammar: Grammar, random: Random, avoided: Collection[Constructs]) -> N
         constructs = grammar.constructs(tree)
         return not any(known and known <= constructs for known in avoided)
 
-    while not is_wanted(tree := grammar.sample("Script", random, DEPTH)):
+    while not is_wanted(tree := grammar.sample("Script", random, grammar.depth)):
         pass
     lists = [(path, node.kind[1:]) for path, node in tree.walk() if node.is_list]
     for path, kind in lists:
         items: tuple[Node, ...] = ()
         for _ in range(random.randint(*grammar.lengths[kind])):
             for _ in range(TRIES_FOR_AN_ITEM):
-                longer = (*items, grammar.sample(kind, random, random.randint(DEPTH - 1, DEPTH)))
+                longer = (*items, grammar.sample(kind, random, random.randint(grammar.depth - 1, grammar.depth)))
                 candidate = tree.with_node(path, Node(f"*{kind}", "", longer))
                 if is_wanted(candidate) and runs_in_eager(grammar.source(candidate) + grammar.probe):
                     tree, items = candidate, longer

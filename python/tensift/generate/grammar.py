@@ -62,6 +62,8 @@ class Grammar:
     probe: str = ""
     # Templates that only supply what any bug needs, beside the first of each kind.
     fillers: Sequence[str] = ()
+    # Below so many levels of templates, an expression is a mere name.
+    depth: int = 3
 
     def source(self, tree: Node) -> str:
         return self.complete(tree.text())
@@ -180,6 +182,11 @@ IMPORTS = definitions("""
     from torch._higher_order_ops.scan import scan
     from torch._higher_order_ops.associative_scan import associative_scan
     from torch._higher_order_ops.map import map as map_rows
+    from torch.distributed.tensor import DTensor
+    from torch.distributed.tensor import Replicate
+    from torch.distributed.tensor import Shard
+    from torch.testing._internal.distributed.fake_pg import FakeStore
+    from torch.testing._internal.two_tensor import TwoTensor
     from torch.utils.checkpoint import checkpoint
     from torch.utils.checkpoint import create_selective_checkpoint_contexts
 """)

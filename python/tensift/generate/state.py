@@ -31,4 +31,6 @@ def complete(text: str) -> str:
     return with_definitions(GLOBALS, head + "\n" + calls.replace("(...)", f"({parameters})").replace("\npass", ""))
 
 
-GRAMMAR = Grammar(RULES, complete, {"Statement": (2, 5), "Call": (1, 2)}, {"Options": 0.85, "Setting": 0.7, "Change": 0.02})
+GRAMMAR = Grammar(
+    RULES, complete, {"Statement": (2, 5), "Call": (1, 2)}, {"Options": 0.85, "Setting": 0.7, "Change": 0.02}
+)

@@ -48,6 +48,10 @@ GLOBALS = definitions("""
         return getattr(torch.ops.own, name)
     same = registered('same', '(Tensor(a) t) -> Tensor(a)', lambda t: t[...])
     doubled_ = registered('doubled_', '(Tensor(a!) t) -> Tensor(a!)', lambda t: t.mul_(2))
+    def distributed(t, placement):
+        if not torch.distributed.is_initialized():
+            torch.distributed.init_process_group('fake', store=FakeStore(), rank=0, world_size=1)
+        return DTensor.from_local(t.detach(), torch.distributed.init_device_mesh('cpu', (1,)), [placement]).requires_grad_(t.requires_grad)
     def heads(t):
         return (t.flatten()[:1] + torch.arange(2 * 20 * 8).view(1, 2, 20, 8).sin() * t.mean()).detach().float()
     def tangent(function, t):
@@ -71,6 +75,7 @@ RULES = {
         x = $Custom
         x = flex_attention(heads(x), heads(y), heads($Tensor)$Score$Mask)
         x = $Product
+        x = $Tensor ¶ x = $Tensor
     """),
     "Transform": lines("""
         (lambda x: $Tensor)
@@ -195,7 +200,15 @@ RULES = {
     """),
     "Bytes": ["(torch.arange(160).view(20, 8) % 7 - 3).to(torch.int8)", "(heads(y)[0, 0] > 1).to(torch.int8)"],
     "Eighths": ["(torch.arange(256).view(16, 16) % 7 / 2).to($narrow)"],
-    "Inputs": ["pass", "x.requires_grad_()", "y.requires_grad_()", "x = x.permute(*range(x.dim())[::-1])", "y = x"],
+    "Inputs": lines("""
+        pass
+        x.requires_grad_()
+        y.requires_grad_()
+        x = x.permute(*range(x.dim())[::-1])
+        y = x
+        x = TwoTensor(x, x * 2).requires_grad_($bool)
+        x, y = distributed(x.requires_grad_($bool), $placement), distributed(y, $placement)
+    """),
     "Afterwards": lines("""
         pass
         result.requires_grad and result.sum().backward()
@@ -215,6 +228,8 @@ RULES = {
     "dtype": [*["torch.float32"] * 5, "torch.float64", "torch.float16", "torch.bfloat16"],
     "narrow": ["torch.float8_e4m3fn", "torch.float8_e5m2"],
     "dims": ["0", "0", "(0, None)", "(None, 0)", "(-1, 0)"],
+    "bool": ["False", "True"],
+    "placement": ["Replicate()", "Shard(0)"],
     "argument": ["0", "1"],
     "start": ["torch.tensor(0)", "0"],
     "reverse": ["", ", reverse=True"],
@@ -233,6 +248,7 @@ GRAMMAR = Grammar(
     RULES,
     complete,
     {"Step": (1, 1)},
-    {"Tensor": 0.2, "Function": 0.5, "Body": 0.2, "Inputs": 0.6, "Afterwards": 0.6, "Setting": 0.5, "Options": 0.85},
+    {"Tensor": 0.3, "Function": 0.6, "Body": 0.2, "Inputs": 0.6, "Afterwards": 0.6, "Setting": 0.5, "Options": 0.85},
     fillers=[*RULES["Step"][:2], *RULES["Tensor"][:4]],
+    depth=5,
 )

@@ -83,7 +83,9 @@ def from_example(search: Callable[..., Any], examples: Any, numbers: dict[str, A
     recorder, result = record(lambda: search(*given, **numbers), living, whole_operators=True)
     if result is None or recorder.gaps:
         raise InexpressibleError
-    outer = {name: {"dtype": str(living[k].dtype), "shape": list(living[k].shape)} for name, k in recorder.outer.items()}
+    outer = {
+        name: {"dtype": str(living[k].dtype), "shape": list(living[k].shape)} for name, k in recorder.outer.items()
+    }
     inputs = [
         {"name": name, "tensor": {"dtype": told["dtype"], "shape": told["shape"]}}
         for name, told in (outer | recorder.constants).items()

@@ -18,7 +18,9 @@ COMPARABLE = {
 
 
 def cells_of(tensor: torch.Tensor) -> Message:
-    dense = (tensor.to_dense() if tensor.layout != torch.strided else tensor).cpu()
+    # Some sparse layouts write to their own parts on the way.
+    with torch.inference_mode(tensor.is_inference()):
+        dense = (tensor.to_dense() if tensor.layout != torch.strided else tensor).cpu()
     wide = torch.complex128 if dense.is_complex() else torch.float64 if dense.is_floating_point() else torch.int64
     flat = torch.empty(dense.numel(), dtype=wide, device="cpu")
     flat.view(dense.shape).copy_(dense)
