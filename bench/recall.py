@@ -1,4 +1,4 @@
-"""Says which of the reported bugs in bench/recall/ the given work folders hold, by triaging each into a copy of them."""
+"""Says which of the reported bugs in bench/recall/ some work folders hold, by triaging each into a copy of them."""
 
 import argparse
 import csv

@@ -24,7 +24,7 @@ struct GeneratorInfo {
   bool isOrdinary = false;
   bool isPrechecked = false;
   bool needsParents = false;
-  // For batches: its parents are stored and known bugs, and not the corpus.
+  // For batches: half of its parents are stored and known bugs.
   bool descendsFromBugs = false;
   // In process: the parent is the one that DeepEdges picks.
   bool prefersDeepParents = false;

@@ -1,5 +1,5 @@
-// A bug's program with one half of its cause changed: other operators in the same situation, or the same operators in
-// other situations. A fix often covers only the case that was reported.
+// A bug's program, or one that has reached something new, with one half changed: other operators in the same situation,
+// or the same operators in other situations. A fix often covers only the case that was reported.
 
 #include "fuzz/generate/sequence.h"
 #include "fuzz/mutate/mutators.h"
@@ -10,20 +10,20 @@ namespace tensift {
 
 std::optional<Graph> variantsProgram(const Generation& generation) {
   constexpr double kTimesTheUsualSituations = 1.5;
-  const Graph& bug = *generation.parent;
+  const Graph& parent = *generation.parent;
   Random& random = generation.random;
-  Graph graph = bug;
-  if (random.chance(0.4)) {
+  Graph graph = parent;
+  if (random.chance(0.5)) {
     graph = withoutSituations(std::move(graph));
     if (!acceptsCall(graph, 0)) return std::nullopt;
     situate(graph, generation, kTimesTheUsualSituations);
   } else {
     for (int changes = random.oneOf({1, 1, 2}); changes > 0; --changes) {
       graph = mutateBy("swap-operator swap-operator swap-operator compute-operand insert-before insert-after", graph,
-                       swarmAround(bug, generation), random, generation.onTrial);
+                       swarmAround(parent, generation), random, generation.onTrial);
     }
   }
-  return printGraph(graph) == printGraph(bug) ? std::nullopt : std::optional(graph);
+  return printGraph(graph) == printGraph(parent) ? std::nullopt : std::optional(graph);
 }
 
 }  // namespace tensift

@@ -112,7 +112,8 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
                           .filter = campaign_.filter,
                           .target = limitsOf(target_.can(), campaign_),
                           .backoff = backoff_};
-    if (info.needsParents) orders.parents = info.descendsFromBugs ? bugsAsParents() : corpusAsParents();
+    if (info.descendsFromBugs && random_.chance(0.5)) orders.parents = bugsAsParents();
+    if (info.needsParents && orders.parents.empty()) orders.parents = corpusAsParents();
     if (!info.recordedBy.empty()) {
       if (!patterns_.contains(generator)) patterns_[generator] = recordedPatterns(info, target_, random_.bits());
       const std::vector<Json>& patterns = patterns_[generator];

@@ -27,10 +27,10 @@ GeneratorWeights generatorWeights(const TargetSpec& spec) {
   const std::string& backend = spec.settings.backend;
   // Its own tests leave Inductor few wrong chains of everyday operators. A plug-in's passes may have any.
   if (backend == CompileSettings().backend && spec.settings.imports.empty())
-    return {{"small", 70}, {"sweep", 40}, {"alias", 14}, {"chains", 3}, {"kernels", 3}, {"fusion", 8}};
+    return {{"small", 70}, {"sweep", 40}, {"alias", 8}, {"chains", 3}, {"kernels", 3}, {"fusion", 8}};
   if (backend == CompileSettings().backend || backend == "eager" || backend.starts_with("aot_")) return {};
-  return {{"chains", 90},  {"small", 10}, {"fusion", 18},    {"sweep", 12}, {"alias", 2},
-          {"training", 2}, {"state", 0},  {"transforms", 1}, {"mutants", 2}};
+  return {{"chains", 90}, {"small", 10},   {"fusion", 18}, {"sweep", 12},     {"alias", 2},
+          {"wirings", 2}, {"training", 2}, {"state", 0},   {"transforms", 1}, {"mutants", 2}};
 }
 
 void configure(const TargetOptions& options, TargetSpec& spec) {

@@ -42,8 +42,9 @@ TargetKind tritonKind() {
   kind.aim = aimAtTriton;
   // What stops before code generation is the same on `torch`.
   kind.generatorWeights = [](const TargetSpec&) {
-    return GeneratorWeights{{"small", 20}, {"kernels", 40}, {"reductions", 25}, {"sweep", 20}, {"alias", 4},
-                            {"chains", 4}, {"patterns", 2}, {"training", 6},    {"state", 0},  {"transforms", 3}};
+    return GeneratorWeights{{"small", 20},   {"kernels", 40}, {"reductions", 25}, {"sweep", 20},
+                            {"alias", 4},    {"wirings", 5},  {"chains", 4},      {"patterns", 2},
+                            {"training", 6}, {"state", 0},    {"transforms", 5}};
   };
   return kind;
 }

@@ -1,6 +1,6 @@
 #include "fuzz/situations/situations.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -108,6 +108,23 @@ TEST(Situations, MeetEveryGeneratorOfSequences) {
     for (const char* sign : {"\nbackward", "= copy_(", "strides=", "\ncall"})
       EXPECT_NE(text.find(sign), std::string::npos) << generator << ": " << sign;
   }
+}
+
+TEST(WiringsGenerator, GoesThroughOtherWiringsAtEachPosition) {
+  Random random(1);
+  std::set<std::string> wirings;
+  size_t made = 0;
+  for (uint64_t position = 0; position < 400; ++position) {
+    const std::optional<Graph> graph = wiringsProgram({random, kNoHook, kNoFilter, std::nullopt, position});
+    if (!graph) continue;
+    ++made;
+    EXPECT_FALSE(runEager(*graph).failure) << printGraph(*graph);
+    std::string wiring = fmt::format("{}", graph->outputs);
+    for (const Node& node : graph->nodes) wiring += fmt::format("{} {}", node.mutates(), node.operands());
+    wirings.insert(wiring);
+  }
+  EXPECT_GT(made, 250);
+  EXPECT_GT(wirings.size(), made * 9 / 10);
 }
 
 TEST(VariantsGenerator, ChangesEitherTheOperatorsOrTheSituation) {

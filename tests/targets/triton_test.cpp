@@ -177,6 +177,27 @@ TEST(Triton, AWrongKernelIsABugAndALimitOfTheInterpreterIsNone) {
 
 class TritonCommands : public InFolder {};
 
+TEST_F(TritonCommands, AScriptsOwnKernelRunsOnBothSides) {
+  for (const auto& [op, verdict] : {std::pair{"cos", "ok"}, {"cosh", "mismatch"}}) {
+    writeFile(path("own.py"), fmt::format(R"(import torch, triton, triton.language as tl
+@triton.jit
+def double(cells, count, step, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK) * step
+    tl.store(cells + at, tl.load(cells + at, at < count) * 2, at < count)
+def program(x):
+    y = x.{}()
+    double[(1,)](y, y.numel(), 1, BLOCK=8)
+    return y
+x = torch.zeros(5, device='cuda')
+assert program(x).tolist() == [2] * 5
+torch.compile(program)(x + 1)
+)",
+                                          op));
+    const Json result = tensift("triage own.py --target triton --import faulty_triton --json").json();
+    EXPECT_EQ(result["verdict"], verdict) << result;
+  }
+}
+
 TEST_F(TritonCommands, AScriptForCudaIsTriedOnBothAndGetsAReportForCuda) {
   writeFile(path("report.py"), "import torch\ntorch.compile(lambda t: t.cosh())(torch.ones(4, device='cuda'))\n");
   const Json bug = tensift("triage report.py --import faulty_triton --json").json();

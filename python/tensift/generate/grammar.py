@@ -174,6 +174,8 @@ IMPORTS = definitions("""
     import numpy as np
     import torch
     import torch.nn.functional as F
+    import triton
+    import triton.language as tl
     from torch import nn
     from torch.autograd import forward_ad
     from torch.utils import _pytree as pytree

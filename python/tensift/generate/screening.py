@@ -19,7 +19,8 @@ from ..capture import private, runner
 from ..capture.reach import Place
 from ..capture.state import Description, State, as_tensor
 from ..channel import Message, RefusalError
-from ..worker import failures, internals, overrides, quick_build
+from ..worker import failures, internals, overrides
+from ..worker.quick_build import compiling_quickly
 from ..worker.tensors import encode
 
 SETTING = re.compile(r"^(torch\._\w+\.config)\.(\w+) = ", re.MULTILINE)
@@ -157,9 +158,8 @@ def screen(source: str, backend: str) -> Message:
         return {"ending": "invalid"}
     internals.reset()
     compile_with = functools.partial(torch.compile, backend=overrides.find_backend(backend))
-    building = internals.loading_kernels_with(quick_build.build_or_as_inductor)
     try:
-        with cpu_limit(SECONDS_FOR_COMPILER), building, caches_for(source), own_module(source) as scope:
+        with cpu_limit(SECONDS_FOR_COMPILER), compiling_quickly(), caches_for(source), own_module(source) as scope:
             steps = map(unequal_floats, wanted, states_of(source, scope, compile_with))
             pairs = [pair for step in steps for pair in step]
     except OutOfTime:

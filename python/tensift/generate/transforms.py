@@ -51,7 +51,30 @@ GLOBALS = definitions("""
     def distributed(t, placement):
         if not torch.distributed.is_initialized():
             torch.distributed.init_process_group('fake', store=FakeStore(), rank=0, world_size=1)
-        return DTensor.from_local(t.detach(), torch.distributed.init_device_mesh('cpu', (1,)), [placement]).requires_grad_(t.requires_grad)
+        mesh = torch.distributed.init_device_mesh('cpu', (1,))
+        return DTensor.from_local(t.detach(), mesh, [placement]).requires_grad_(t.requires_grad)
+    @triton.jit
+    def scale_kernel(source, target, count, factor, BLOCK: tl.constexpr):
+        at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        tl.store(target + at, tl.load(source + at, at < count) * factor + 1, at < count)
+    @triton.jit
+    def gather_kernel(source, target, count, factor, BLOCK: tl.constexpr):
+        for start in range(0, count, BLOCK):
+            at = start + tl.arange(0, BLOCK)
+            taken = (at < count) & (tl.program_id(0) == 0)
+            tl.atomic_add(target + at * 0, tl.load(source + at, taken).to(tl.float32), taken)
+    @triton.jit
+    def choose_kernel(source, target, count, factor, BLOCK: tl.constexpr):
+        at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        if factor > 1:
+            tl.store(source + at, factor, at < count)
+        else:
+            tl.store(target + at, tl.load(target + at, at < count) + tl.load(source + at, at < count), at < count)
+    def launch(kernel, source, target, factor):
+        assert source.is_contiguous() and target.is_contiguous()
+        count = min(source.numel(), target.numel())
+        kernel[lambda meta: (triton.cdiv(count, meta['BLOCK']),)](source, target, count, factor, BLOCK=16)
+        return target
     def heads(t):
         return (t.flatten()[:1] + torch.arange(2 * 20 * 8).view(1, 2, 20, 8).sin() * t.mean()).detach().float()
     def tangent(function, t):
@@ -75,6 +98,7 @@ RULES = {
         x = $Custom
         x = flex_attention(heads(x), heads(y), heads($Tensor)$Score$Mask)
         x = $Product
+        x = launch($Kernel, $Source, $Target, $factor) + x.sum()
         x = $Tensor ¶ x = $Tensor
     """),
     "Transform": lines("""
@@ -181,6 +205,11 @@ RULES = {
         doubled_($Written).add_(1) + x.sum()
     """),
     "Written": ["x", "y", "x.clone()", "x[0]", "x[1:]", "x[..., ::2]", "x.mT", "y.view(-1)[:1]", "same(x)", "(x * 1)"],
+    "Kernel": ["scale_kernel", "gather_kernel", "choose_kernel"],
+    # Where the two share memory they start at the same element, or the kernel itself would race.
+    "Source": ["x", "x.clone()", "x[0]", "(x * 1)"],
+    "Target": ["torch.zeros_like(y)", "y", "x", "y.view(-1)[:1]", "torch.ones(12)[2:]", "y.sin()"],
+    "factor": ["2", "1", "0.5", "x.numel()"],
     "Score": [
         "",
         ", score_mod=lambda score, b, h, q, k: score + (q - k) / 8",

@@ -66,6 +66,12 @@ class Driver:
     def get_current_target(self) -> Any:
         return find_hook("triton.backends.compiler:GPUTarget")("cuda", 90, PROPERTIES.warp_size)
 
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, _: int) -> int:
+        return 0
+
     def __getattr__(self, name: str) -> Any:
         raise UnsupportedError(f"Triton's driver is asked for {name}")
 

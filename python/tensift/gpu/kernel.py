@@ -101,7 +101,7 @@ def blaming_the_stand_in() -> Iterator[None]:
         raise UnsupportedError(f"the interpreter fails: {type(error).__name__}: {error}") from None
 
 
-def compile_to_ir(tuner: Any, config: Any, builds: bool) -> str:
+def compile_to_ir(start: Callable[[], object], builds: bool) -> str:
     """Through Inductor and Triton themselves, so that what they raise is what a GPU's user would see."""
     backend, triton = find_hook("triton.backends.nvidia.compiler:CUDABackend"), find_hook("triton")
     next_stage, compile_kernel = backend.make_ttgir, triton.compile
@@ -127,7 +127,7 @@ def compile_to_ir(tuner: Any, config: Any, builds: bool) -> str:
         h100.present(),
         suppress(StageReached),
     ):
-        tuner._precompile_config(config)
+        start()
     return str(texts[0])
 
 
@@ -167,7 +167,7 @@ class Kernel:
         is_chosen = share > 0 and not launches.blocks and zlib.crc32(self.text().encode()) % share == 0
         builds = is_chosen and key not in built
         if builds or key not in interpreters:
-            text = compile_to_ir(self.tuner, config, builds)
+            text = compile_to_ir(lambda: self.tuner._precompile_config(config), builds)
             built.update([key] * builds)
             with blaming_the_stand_in():
                 interpreters[key] = Interpreter(*read_functions(text))

@@ -10,7 +10,7 @@ import torch
 
 from ..worker import isolation
 from ..worker.internals import find_hook
-from . import h100, placement, wrapper
+from . import h100, placement, user_kernels, wrapper
 from .errors import UnsupportedError
 from .kernel import Kernel
 
@@ -87,4 +87,5 @@ def install() -> None:
     wrap("torch._inductor.graph:GraphLowering.constant_name", lambda _, __, name, *___: name)
     wrap("torch._inductor.select_algorithm:AlgorithmSelectorCache.__call__", choose_template)
     wrap("torch._inductor.runtime.benchmarking:benchmarker.benchmark_gpu", refuse_timing)
+    wrap("triton.runtime.jit:JITFunction.run", user_kernels.launch)
     torch._inductor.config.compile_threads = 1

@@ -84,35 +84,6 @@ def dynamo_counters() -> Any:
     return find_hook("torch._dynamo.utils:counters")
 
 
-def skip_timing_of_guards() -> None:
-    """For a log's sake Dynamo flushes the CPU's caches after each compile, which takes longer than most do."""
-    guards = find_hook("torch._dynamo.guards")
-    if hasattr(guards, "profile_guard_manager"):
-        guards.profile_guard_manager = lambda *_: 0.0
-
-
-# Tables that export and the ONNX exporter build anew each time, which takes longer than a small program does.
-EXPORT_TABLES = [
-    "torch._export.utils:_collect_all_valid_cia_ops",
-    "torch.export.decomp_utils:_collect_all_valid_cia_ops",
-]
-ONNX_TABLES = ["torch.onnx._internal.exporter._registration:ONNXRegistry.from_torchlib"]
-
-
-@functools.cache
-def remembering(path: str) -> Any:
-    return staticmethod(functools.cache(find_hook(path)))
-
-
-@contextmanager
-def remembering_tables(with_onnx: bool) -> Iterator[None]:
-    with ExitStack() as patches:
-        for path in filter(find_hook, EXPORT_TABLES + ONNX_TABLES * with_onnx):
-            cut = max(path.rfind("."), path.rfind(":"))
-            patches.enter_context(mock.patch.object(find_hook(path[:cut]), path[cut + 1 :], remembering(path)))
-        yield
-
-
 def reset() -> None:
     torch._dynamo.reset()
     forget_graph_breaks()

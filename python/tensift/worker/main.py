@@ -20,9 +20,10 @@ from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
 from ..gpu.errors import UnsupportedError
 from ..gpu.missing_kernels import RejectingAsGpu
-from . import buffers, failures, hidden_gpu, internals, isolation, overrides, precheck, quick_build, setup, vendor
+from . import buffers, failures, hidden_gpu, internals, isolation, overrides, precheck, setup, shortcuts, vendor
 from .coverage import Coverage
 from .kernels import Kernels
+from .quick_build import compiling_quickly
 from .setup import SetupError
 from .tensors import observation, observe_outputs
 
@@ -43,7 +44,7 @@ def observe_gradients(inputs: list[Any], call: int) -> list[Message]:
 def observe_call(
     module: types.ModuleType, function: Any, inputs: list[Any], call: int, backward: bool
 ) -> list[Message]:
-    torch.manual_seed(0)
+    shortcuts.seed()
     returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
     observations = observe_outputs(list(returned) if isinstance(returned, tuple) else [returned], inputs, call)
     for index, x in enumerate(inputs):
@@ -55,7 +56,7 @@ def observe_call(
 
 
 def observe_uneven_gradients(module: Any, function: Any, inputs: list[Any], call: int) -> list[Message]:
-    torch.manual_seed(0)
+    shortcuts.seed()
     module.run_uneven(function, inputs)
     return [gradient | {"uneven": True} for gradient in observe_gradients(inputs, call)]
 
@@ -121,7 +122,7 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
 
 def run_side(module: types.ModuleType, request: Message) -> Message:
     if request["side"] != "eager" and hasattr(module, "deploy"):
-        with internals.remembering_tables(with_onnx=hasattr(module, "in_runtime")):
+        with shortcuts.taking(shortcuts.IN_ONNX if hasattr(module, "in_runtime") else shortcuts.IN_EXPORT):
             return run_module(module, request)
     if not gpu.is_simulated():
         return run_module(module, request)
@@ -165,8 +166,7 @@ def run(request: Message) -> Message:
     if not request.get("batched"):
         internals.reset()
     is_quick = request["overrides"]["builds_quickly"]
-    building = internals.loading_kernels_with(quick_build.build_or_as_inductor) if is_quick else nullcontext()
-    with overrides.overriding(request["overrides"]) as steps, building:
+    with overrides.overriding(request["overrides"]) as steps, compiling_quickly() if is_quick else nullcontext():
         module = load(request["script"], request["side"])
         try:
             return run_side(module, request) | {"steps": steps}
@@ -198,7 +198,7 @@ class Batch:
         module, fallback = waiting or (load(request["script"], request["side"]), "")
         deferring = self.kernels.deferred(waiting is None, request["overrides"]["builds_quickly"])
         try:
-            with overrides.overriding(request["overrides"]), deferring:
+            with overrides.overriding(request["overrides"]), deferring, shortcuts.taking(shortcuts.IN_INDUCTOR):
                 reply = run_side(module, request)
             if self.kernels.skips > 0:
                 self._waiting[request["script"]] = (module, reply.get("fallback", ""))
@@ -239,7 +239,7 @@ def start(request: Message, coverage: Coverage) -> Message:
     load_plug_ins(request["imports"])
     overrides.find_backend(request["backend"])
     load_plug_ins(request["backend"].split(":")[:-1])
-    internals.skip_timing_of_guards()
+    shortcuts.skip_timing_of_guards()
     try:
         sample = torch.ones(32, device=request["device"])
     except Exception as error:

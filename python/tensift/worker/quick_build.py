@@ -2,12 +2,13 @@
 
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from . import internals
+from . import internals, shortcuts
 
 # clang's driver applies these edits to its command line. Without OpenMP's library, no second one enters the process.
 EDITS = (
@@ -36,3 +37,9 @@ def build_or_as_inductor(types: list[str], source: str) -> Callable[..., Any]:
         except (RuntimeError, ImportError):
             pass
     return internals.build_kernel(types, source)
+
+
+@contextmanager
+def compiling_quickly() -> Iterator[None]:
+    with internals.loading_kernels_with(build_or_as_inductor), shortcuts.taking(shortcuts.IN_INDUCTOR):
+        yield
