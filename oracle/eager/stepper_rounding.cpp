@@ -8,7 +8,7 @@
 namespace tensift {
 namespace {
 
-constexpr double kPlacesOfFloat64 = 16;
+constexpr int64_t kMostPlacesOfFloat64 = 256;
 
 // With `dtype=`, an operand may be cast first, and the formula then works on what is left of it.
 std::optional<DType> lossyDType(const BoundCall& call, const at::Tensor& operand) {
@@ -158,8 +158,8 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
         isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));
     // What a normalization subtracts from an operand is rounded too, in the type that it computes in.
     const bool subtractsMean = step.has(kNormalizes) && computeType(precision) == precision;
-    // A small step may leave the rounding error of a product as it was, and float64 has digits to spare.
-    const double places = precision == DType::F64 ? kPlacesOfFloat64 : subtractsMean ? 2 : 1;
+    // Steps of any one length leave the rounding error of some products as it was, and float64 has digits to spare.
+    const double places = precision == DType::F64 ? random_.between(1, kMostPlacesOfFloat64) : subtractsMean ? 2 : 1;
     changeInPlace(copy, [&](Tensor& host) {
       perturbation_.disturbOperand(
           host, precision, places * (subtractsMean ? biasOfItsSums(host) : step.placesOfScatter(operand.numel())));
