@@ -13,7 +13,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT CMAKE_INSTALL_RPATH)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-O2 -Wall -Wextra -Werror -ffp-contract=off)
 # --as-needed keeps LibTorch out of the supervisor, which uses only the judge's half of oracle/.
@@ -63,7 +65,8 @@ add_folder(cli fuzz Boost::program_options)
 # Not the code that runs for each element or each expression: there coverage would cost much, and count only sizes.
 get_target_property(covered compiler SOURCES)
 list(FILTER covered EXCLUDE REGEX "/ir/|/backends/(interpret|native_code)")
-set_property(SOURCE ${covered} PROPERTY COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table)
+# The line tables turn an edge into a suspect.
+set_property(SOURCE ${covered} PROPERTY COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table -gline-tables-only)
 if(TENSIFT_SANITIZE)
   # The folders that a campaign on builtin spends its time in. Native code has no type signature for `function` to read.
   foreach(folder IN ITEMS graph compiler oracle targets fuzz)
@@ -96,7 +99,7 @@ set_property(SOURCE cli/main.cpp PROPERTY COMPILE_DEFINITIONS TENSIFT_VERSION="$
 
 install(TARGETS tensift tensift-worker)
 install(TARGETS tensift-preload DESTINATION lib/tensift)
-install(DIRECTORY python/tensift DESTINATION share/tensift/python FILES_MATCHING PATTERN *.py)
+install(DIRECTORY python/tensift DESTINATION share/tensift/python FILES_MATCHING PATTERN *.py PATTERN py.typed)
 install(FILES README.md LICENSE DESTINATION share/doc/tensift)
 install(DIRECTORY docs examples DESTINATION share/doc/tensift)
 

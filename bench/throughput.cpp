@@ -38,7 +38,7 @@ std::vector<Verdict> runAll(SupervisedTarget& target, std::span<const Graph> pro
       verdicts.push_back(runOrDecline([&] { return target.run(program, {.limitsReruns = true}); }).verdict);
       continue;
     }
-    packs.push_back({{program}, std::string(*stopAfter)});
+    packs.push_back({{program}, std::string(*stopAfter), {}, true});
     if (packs.size() < kBatch && &program != &programs.back()) continue;
     const auto answer = target.runBatch(std::exchange(packs, {}));
     for (const PackResult& result : std::get<0>(answer)) verdicts.push_back(result.outcomes.front().verdict);
@@ -55,7 +55,7 @@ std::pair<double, std::vector<Verdict>> measure(const TargetSpec& spec, std::spa
     {
       SupervisedTarget target(spec);
       if (stopAfter) target.measureCoverage({});
-      runAll(target, programs.first(kWarmUps), "");
+      runAll(target, programs.first(kWarmUps), stopAfter ? std::optional(std::string_view()) : std::nullopt);
       verdicts = runAll(target, timed, stopAfter);
     }
     return secondsOfChildren() - before;

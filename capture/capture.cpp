@@ -67,9 +67,8 @@ Json scriptRequest(const SupervisedTarget& target, const Script& script, const R
           {"counts_errors", limits.countsErrors},
           {"traces", true},
           {"notes_files", limits.notesFiles || wanted == GraphsWanted::WithoutWeights},
-          {"graphs", wanted != GraphsWanted::None},
-          {"surveys", false},
-          {"weights", wanted == GraphsWanted::WithWeights}};
+          {"graphs", wanted},
+          {"surveys", false}};
 }
 
 Json answerTo(SupervisedTarget& target, Json request) {
@@ -83,12 +82,9 @@ Json answerTo(SupervisedTarget& target, Json request) {
   return std::get<Json>(std::move(answer));
 }
 
-namespace {
-
-Capture captureFor(SupervisedTarget& target, const Json& request) {
-  const Json reply = answerTo(target, request);
+Capture captureOf(const Json& reply) {
   Capture capture{reply.at("outcome"), reply.at("notes"), reply.at("draws_random_numbers")};
-  capture.cpuSeconds = reply.at("cpu_seconds");
+  capture.cpuSeconds = reply.value("cpu_seconds", 0.0);
   if (!capture.outcome.isBug()) return capture;
   capture.source = reply.value("source", SourceMap());
   capture.operators = reply.at("operators");
@@ -104,16 +100,14 @@ Capture captureFor(SupervisedTarget& target, const Json& request) {
   return capture;
 }
 
-}  // namespace
-
 Capture runScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides, GraphsWanted wanted,
                   const ScriptLimits& limits) {
   Json request = scriptRequest(target, script, overrides, wanted, limits);
-  Capture capture = captureFor(target, request);
+  Capture capture = captureOf(answerTo(target, request));
   const bool seeksAnother = limits.seeks && limits.seeks->verdict != Verdict::Timeout;
   if (capture.outcome.verdict != Verdict::Timeout || seeksAnother) return capture;
   request["seconds"] = 2 * target.spec().timeoutSeconds;
-  return captureFor(target, request);
+  return captureOf(answerTo(target, request));
 }
 
 void startScript(SupervisedTarget& target, const Script& script, const RunOverrides& overrides,

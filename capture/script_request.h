@@ -10,4 +10,6 @@ Json scriptRequest(const SupervisedTarget& target, const Script& script, const R
 
 Json answerTo(SupervisedTarget& target, Json request);
 
+Capture captureOf(const Json& reply);
+
 }  // namespace tensift

@@ -36,6 +36,7 @@ Json ordersFor(TorchInterpreter& python, const Script& script) {
           // A generated script has no folder, and stays on the CPU.
           {"may_use_gpu", !script.directory.empty()},
           {"backend", python.spec().settings.backend},
+          {"backend_options", python.spec().settings.options},
           {"overrides", RunOverrides{}},
           {"seconds", python.spec().timeoutSeconds},
           {"cpu_seconds", 0},

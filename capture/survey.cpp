@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "capture/script_request.h"
 #include "capture/traced_graph.h"
 #include "graph/ir/edit.h"
@@ -38,6 +40,21 @@ void addOutline(Survey& survey, const Json& told) {
 }
 
 }  // namespace
+
+Survey readSurvey(const fs::path& file) {
+  Survey survey;
+  std::istringstream lines(readFile(file));
+  try {
+    for (std::string line; std::getline(lines, line);) {
+      const Json told = Json::parse(line);
+      std::ranges::copy(told.at("left_out"), std::back_inserter(survey.leftOut));
+      if (told.contains("nodes")) addOutline(survey, told);
+    }
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{} is damaged: {}", file.string(), error.what()));
+  }
+  return survey;
+}
 
 Survey surveyScript(SupervisedTarget& target, const Script& script) {
   Json request = scriptRequest(target, script, {}, GraphsWanted::None, {});

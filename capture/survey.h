@@ -19,4 +19,8 @@ struct Survey {
 
 Survey surveyScript(SupervisedTarget& target, const Script& script);
 
+// The Python package writes what a suite or a call has compiled to such a file: an outline on each line.
+inline constexpr std::string_view kSurveySuffix = ".tensift-survey";
+Survey readSurvey(const fs::path& file);
+
 }  // namespace tensift

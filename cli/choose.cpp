@@ -28,7 +28,9 @@ std::vector<std::string_view> particularOptions(const Options& options) {
   const auto given = std::to_array<std::pair<std::string_view, bool>>({
       {"torch", !options.torch.empty()},
       {"python", !options.python.empty()},
+      {"patch", !options.patch.empty()},
       {"backend", !options.backend.empty()},
+      {"backend-options", !options.backendOptions.empty()},
       {"device", !options.device.empty() && options.device != "cpu"},
       {"import", !options.imports.empty()},
       {"focus", !options.focus.empty()},
@@ -36,7 +38,6 @@ std::vector<std::string_view> particularOptions(const Options& options) {
       {"from", !options.from.empty()},
       {"fault", !options.faults.empty()},
       {"without", !options.without.empty()},
-      {"dump-ir", options.dumpsIr},
   });
   std::vector<std::string_view> names;
   for (const auto& [name, isGiven] : given) {
@@ -65,7 +66,8 @@ std::vector<const TargetKind*> kindsChosen(const Options& options, bool takesSev
   for (const TargetKind& kind : targetKinds()) {
     // With these the user has asked a question that the others cannot answer.
     const auto rulesOut = [&](std::string_view option) {
-      return (option == "focus" || option == "baseline" || option == "from" || option == "backend") &&
+      return (option == "focus" || option == "baseline" || option == "from" || option == "patch" ||
+              option.starts_with("backend")) &&
              !follows(kind, option, options);
     };
     const auto choosesMore = [](std::string_view option) { return option != "torch" && option != "python"; };
@@ -92,9 +94,10 @@ TargetSpec specOf(const TargetKind& kind, const Options& options) {
                   .timeoutSeconds = options.timeoutSeconds.value_or(kind.timeoutSeconds),
                   .readablePaths = options.readablePaths,
                   .passedVariables = options.passedVariables};
-  kind.configure({options.torch, options.python, follows(kind, "backend", options) ? options.backend : "",
-                  options.device, options.imports, options.faults, options.without},
-                 spec);
+  kind.configure(
+      {options.torch, options.python, follows(kind, "backend", options) ? options.backend : "", options.device,
+       options.imports, options.faults, options.without, options.patch, options.backendOptions},
+      spec);
   return spec;
 }
 
@@ -154,14 +157,18 @@ std::vector<TargetSpec> chooseTargets(const Options& options, bool takesSeveral)
   return targets;
 }
 
+Options withBaselineAsBuild(Options options) {
+  const bool isRelease = options.baseline.find_first_not_of("0123456789.") == std::string::npos;
+  options.torch = isRelease ? options.baseline : "";
+  options.python = isRelease ? "" : options.baseline;
+  options.patch.clear();
+  return options;
+}
+
 std::optional<TargetSpec> chooseBaseline(const Options& options) {
   if (options.baseline.empty()) return std::nullopt;
-  const bool isRelease = options.baseline.find_first_not_of("0123456789.") == std::string::npos;
-  Options other = options;
-  other.torch = isRelease ? options.baseline : "";
-  other.python = isRelease ? "" : options.baseline;
   try {
-    return specOf(firstToFollow("baseline", options), other);
+    return specOf(firstToFollow("baseline", options), withBaselineAsBuild(options));
   } catch (const InputError& error) {
     throw InputError(fmt::format("--baseline: {}", error.what()));
   }
@@ -208,6 +215,7 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options) {
   }
   if (bug.program.script() != nullptr) checkRunsScripts(merged.target);
   TargetSpec spec = chooseTargets(merged, false).front();
+  if (options.backendOptions.empty() && spec.compiler() == own.compiler()) spec.settings.options = own.settings.options;
   if (spec.settings.folder.empty() && spec.compiler() == own.compiler()) spec.settings.folder = own.settings.folder;
   spec.isSandboxed = own.isSandboxed && spec.can().runsInPython && choosesSandbox(options);
   if (bug.program.script() != nullptr) allowFoldersOf(*bug.program.script(), spec);
@@ -222,7 +230,9 @@ std::string targetArguments(const Options& options) {
   add("target", options.target);
   add("torch", options.torch);
   add("python", options.python);
+  add("patch", options.patch);
   add("backend", options.backend);
+  add("backend-options", options.backendOptions);
   add("device", options.device);
   for (const std::string& module : options.imports) add("import", module);
   for (const std::string& fault : options.faults) add("fault", fault);
@@ -236,6 +246,14 @@ std::string targetArguments(const Options& options) {
   add("baseline", options.baseline);
   add("from", options.from);
   return text;
+}
+
+bool isBugId(const std::string& operand) {
+  return operand.find_first_not_of("0123456789abcdef") == std::string::npos && !fs::exists(operand);
+}
+
+bool isGraphFile(const std::string& path) {
+  return path.ends_with(".graph") || (fs::is_regular_file(path) && readFile(path).starts_with("tensift-graph"));
 }
 
 Graph loadGraph(const std::string& path, SupervisedTarget& target) {

@@ -26,9 +26,15 @@ TargetSpec chooseTargetOf(const Bug& bug, const Options& options);
 // The options that chose them, as the user gave them, each after a space.
 std::string targetArguments(const Options& options);
 
+// For an operand that may be an id, a graph or a script.
+bool isBugId(const std::string& operand);
+bool isGraphFile(const std::string& path);
+
 // Reads a .graph file whose operators all exist. An error names the file, line and column.
 Graph loadGraph(const std::string& path, SupervisedTarget& target);
 
+// With --baseline in the place of --torch, --python and --patch.
+Options withBaselineAsBuild(Options options);
 std::optional<TargetSpec> chooseBaseline(const Options& options);
 GeneratorFilter chooseFilter(const Options& options);
 uint64_t chooseSeed(const Options& options);

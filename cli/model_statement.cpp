@@ -46,11 +46,9 @@ std::string ModelStatement::text() const {
 Document ModelStatement::json() const {
   Document ids = Document::array();
   for (const Breakage& bug : bugs) ids.push_back(bug.id);
-  return {{"operators", operators},
-          {"checked", checkedOperators},
-          {"not_checked", notChecked},
-          {"bugs", ids},
-          {"unsettled", unsettled}};
+  return {{"operators", operators},    {"checked", checkedOperators},
+          {"not_checked", notChecked}, {"bugs", ids},
+          {"unsettled", unsettled},    {"text", text()}};
 }
 
 }  // namespace tensift

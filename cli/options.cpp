@@ -100,6 +100,8 @@ const std::vector<OptionRow> kOptions{
      }},
     {"from", "FILE", "fuzz around what this script compiles or exports; what follows -- goes to it", false,
      [](Options& o, Text v) { o.from = v; }},
+    {"around", "ID|FILE", "try the variants of one bug: map it, or with --baseline or --patch judge its fix", false,
+     [](Options& o, Text v) { o.around = v; }},
     {"priority", "A,B", "only the bugs of these priorities: high, normal or low", false,
      [](Options& o, Text v) {
        addWords(o.priorities, parseMatching(v, "((high|normal|low)[, ]*)+", "high, normal or low"));
@@ -116,7 +118,8 @@ const std::vector<OptionRow> kOptions{
      false, [](Options& o, Text v) { o.focus.push_back(v); }},
     {"baseline", "VERSION_OR_PYTHON", "report only what that PyTorch gets right: the regressions", false,
      [](Options& o, Text v) { o.baseline = v; }},
-    {"dump-ir", "", "print the program after each pass of builtin", false, [](Options& o, Text) { o.dumpsIr = true; }},
+    {"dump-ir", "", "print the program after each stage and pass of the compiler", false,
+     [](Options& o, Text) { o.dumpsIr = true; }},
     {"fail-on-new", "", "exit with 1 if a bug is new, or has come back", false,
      [](Options& o, Text) { o.failOnNew = true; }},
     {"junit", "FILE", "write JUnit XML, in which those bugs are the failures", false,
@@ -135,6 +138,8 @@ const std::vector<OptionRow> kOptions{
      }},
     {"html", "DIR", "write the dashboard there, as static pages", false, [](Options& o, Text v) { o.html = v; }},
     {"pytest", "DIR", "write regression tests there", false, [](Options& o, Text v) { o.pytest = v; }},
+    {"pytorch-style", "", "with --pytest, as PyTorch's own suite has them: one class, for any device", false,
+     [](Options& o, Text) { o.inPyTorchStyle = true; }},
     {"reported", "URL", "it has been reported there", false,
      [](Options& o, Text v) {
        o.marks.emplace_back(kReported, parseMatching(v, R"(https?://[^\s[:cntrl:]]+)", "an http or https address"));
@@ -175,10 +180,14 @@ const std::vector<OptionRow> kOptions{
      [](Options& o, Text v) { o.torch = v; }},
     {"python", "PATH", "the PyTorch of this interpreter, such as your own build", true,
      [](Options& o, Text v) { o.python = v; }},
+    {"patch", "FILE", "that PyTorch with this diff of its Python files, applied to a private overlay", true,
+     [](Options& o, Text v) { o.patch = v; }},
     {"backend", "NAME",
      "for torch, a torch.compile backend or module:function (default: inductor); for builtin, interpreter or jit "
      "(default: both)",
      true, [](Options& o, Text v) { o.backend = v; }},
+    {"backend-options", "JSON", "the options that torch.compile hands that backend", true,
+     [](Options& o, Text v) { o.backendOptions = v; }},
     {"device", "NAME", "where torch runs (default: cpu)", true, [](Options& o, Text v) { o.device = v; }},
     {"import", "MODULE", "load this plug-in into torch first; may be repeated", true,
      [](Options& o, Text v) { o.imports.push_back(parseModule(v)); }},

@@ -94,6 +94,9 @@ Document bisectionJson(const Bisection& bisection) {
   add("first_stage", bisection.stage);
   add("culprit", bisection.culprit);
   add("workaround", bisection.workaround);
+  for (const auto& [file, function, line, evidence] : bisection.suspects)
+    json["suspects"].push_back({{"file", file}, {"function", function}, {"line", line}, {"evidence", evidence}});
+  for (const MapRow& row : bisection.map) json["map"][row.respect] = {{"fails", row.failing}, {"passes", row.passing}};
   if (!bisection.ablation.empty()) json["ablation"] = variantsJson(bisection.ablation, "setting");
   if (!bisection.releases.empty()) json["releases"] = variantsJson(bisection.releases, "version");
   add("first_bad", bisection.firstBad());
@@ -133,7 +136,9 @@ Document bugJson(const Bug& bug, const Workdir& workdir) {
     json.update({{"python", bug.target.python}, {"backend", bug.target.settings.backend}});
   if (bug.program.script() != nullptr) json.erase("graph");
   if (bug.repro.fails) json["repro_fails"] = *bug.repro.fails;
-  if (!json.contains("stage") && !bug.bisection.stage.empty()) json["stage"] = bug.bisection.stage;
+  // Where a process has died, or a backend has raised, the failure itself names no stage.
+  if (!bug.bisection.stage.empty() && (bug.outcome.stage().empty() || bug.bisection.stage == "backend"))
+    json["stage"] = bug.bisection.stage;
   json.update(bisectionJson(bug.bisection));
   if (!bug.scriptWorkaround.empty()) json.update({{"workaround", bug.scriptWorkaround}, {"workaround_proved", true}});
   if (bug.source.empty()) return json;
@@ -212,6 +217,9 @@ std::string spelledStatus(const Bug& bug) {
 
 void printBisection(const Bisection& bisection, bool withAblation) {
   printField("stage", bisection.stage + (bisection.culprit.empty() ? "" : fmt::format(" ({})", bisection.culprit)));
+  std::string_view label = "suspects";
+  for (const auto& [file, function, line, evidence] : bisection.suspects)
+    printField(std::exchange(label, ""), fmt::format("{}:{} {} ({})", file, line, function, evidence));
   printField("workaround", bisection.spelledWorkaround());
   const auto printVariants = [](std::string_view name, const std::vector<Variant>& variants) {
     for (const Variant& variant : variants)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "triage/retest.h"
+#include "triage/suspects.h"
 
 namespace tensift {
 
@@ -15,9 +16,11 @@ TriageListener TriageProgress::listener() {
           .onReduced = [this](const ReductionCost& cost) { cost_ = cost_.value_or(cost); }};
 }
 
-std::vector<Variant> TriageProgress::tryReleases(const Finding& bug, const std::vector<std::string>& releases) {
-  return tensift::tryReleases(bug, releases,
-                              [this](const std::string& release) { status_->announce("trying PyTorch " + release); });
+void TriageProgress::tryReleases(Finding& bug, const std::vector<std::string>& releases) {
+  bug.bisection.releases = tensift::tryReleases(
+      bug, releases, [this](const std::string& release) { status_->announce("trying PyTorch " + release); });
+  if (const std::string fixed = bug.bisection.firstFixed(); !fixed.empty())
+    preferWhatDiffers(bug, onRelease(bug.target, fixed));
 }
 
 Document TriageProgress::costJson() const {

@@ -11,7 +11,8 @@ class TriageProgress {
  public:
   TriageListener listener();
   void show(const std::string& activity) { status_->show({activity}); }
-  std::vector<Variant> tryReleases(const Finding& bug, const std::vector<std::string>& releases);
+  // Into its bisection.
+  void tryReleases(Finding& bug, const std::vector<std::string>& releases);
   // Before anything goes to stdout.
   void finish() { status_.reset(); }
 

@@ -93,6 +93,7 @@ class Emitter {
     const size_t colon = settings_.backend.find(':');
     const bool hasPlugIns = colon != std::string::npos || !settings_.imports.empty();
     if (hasPlugIns) text.insert(0, "import sys\n");
+    if (!settings_.options.empty()) text.insert(0, "import json\n");
     if (otherChoicesOf(graph_) != nullptr) text.insert(0, "import contextlib\nimport random\n");
     if (readsFiles || !settings_.folder.empty()) text += "from pathlib import Path\n";
     if (indexesWithInt64(graph_)) text += "from unittest import mock\n";
@@ -234,6 +235,7 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
       options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python.value(option.arg)));
     }
   }
+  if (!settings.options.empty()) options.push_back(fmt::format("**json.loads({})", pythonString(settings.options)));
   text += options.empty() ? ")" : fmt::format(", options={{{}}})", fmt::join(options, ", "));
   if (indexesWithInt64(graph)) text = fmt::format("int64_indexing({})", text);
   if (const Arg* seed = otherChoicesOf(graph)) text = fmt::format("other_choices({})({})", python.value(*seed), text);

@@ -20,6 +20,8 @@ struct CompileSettings {
   std::vector<std::string> imports{};
   // Where those and the backend's module lie, unless they are installed.
   std::string folder{};
+  // A JSON object, for a backend other than Inductor.
+  std::string options{};
 };
 
 // How a repro may depart from what the worker runs, to read better.

@@ -17,6 +17,29 @@ struct Variant {
   std::string result() const;
 };
 
+// A place in the compiler's source where a bug may be.
+struct SuspectedPlace {
+  std::string file;
+  std::string function;
+  int line = 0;
+  std::string evidence{};
+};
+
+// What the compiler has made of a bug's program at the step that went wrong.
+struct IrExcerpt {
+  std::string title{};
+  // For a Markdown fence: "diff", "cpp".
+  std::string language{};
+  std::string text{};
+};
+
+// How the programs fare that differ from a bug's own in one respect, such as "dtypes".
+struct MapRow {
+  std::string respect;
+  std::vector<std::string> failing{};
+  std::vector<std::string> passing{};
+};
+
 // Where a bug lies. All is empty until it has been bisected.
 struct Bisection {
   // The first stage at fault, and if one was singled out, the step in it.
@@ -31,6 +54,11 @@ struct Bisection {
   std::string cure{};
   // The operators that unrelated pointwise ones can replace.
   std::vector<std::string> bystanders{};
+  // The likeliest first.
+  std::vector<SuspectedPlace> suspects{};
+  IrExcerpt excerpt{};
+  // From `fuzz --around`.
+  std::vector<MapRow> map{};
 
   // As it is typed.
   std::string spelledWorkaround() const;

@@ -21,6 +21,8 @@ std::string Intervention::spelled() const {
     case Kind::Option:
       return name.starts_with(kDynamoPrefix) ? asDynamoStatement(*this)
                                              : fmt::format(R"(options={{"{}": {}}})", name, value);
+    case Kind::TraceLines: return "with its lines traced";
+    case Kind::DumpIr: return "--dump-ir";
     default: return name;
   }
 }
@@ -30,6 +32,8 @@ void Intervention::applyTo(RunOverrides& overrides) const {
     overrides.stopAfter = name;
   } else if (kind == Kind::Skip) {
     overrides.without.push_back(name);
+  } else if (kind == Kind::TraceLines || kind == Kind::DumpIr) {
+    (kind == Kind::DumpIr ? overrides.dumpsIr : overrides.tracesLines) = true;
   } else if (kind == Kind::Statement || name.starts_with(kDynamoPrefix)) {
     overrides.setup += spelled() + "\n";
   } else {

@@ -17,6 +17,9 @@ struct Intervention {
     Option,
     // For a script: the name is Python that runs before each call of a compiled function.
     Statement,
+    // These two only look: at the lines that the compiler runs, and at the program after each stage.
+    TraceLines,
+    DumpIr,
   };
   Kind kind = Kind::Skip;
   std::string name{};

@@ -60,6 +60,9 @@ std::vector<Cell> cellsFrom(const Json& tensor) {
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excerpt, shape, start, eager, compiled, wrong)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuspectedPlace, file, function, line, evidence)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IrExcerpt, title, language, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MapRow, respect, failing, passing)
 
 void to_json(Json& json, const Tensor& tensor) {
   json = {{"dtype", info(tensor.type.dtype).name},
@@ -101,6 +104,7 @@ void to_json(Json& json, const Outcome& outcome) {
   if (outcome.isScriptsOwn) json["scripts_own"] = true;
   if (!outcome.refusal.empty()) json["refusal"] = outcome.refusal;
   if (!outcome.ir.empty()) json["ir"] = outcome.ir;
+  if (!outcome.reached.empty()) json["reached"] = outcome.reached;
   if (const auto& mismatch = outcome.mismatch) {
     json["mismatch"] = {
         {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
@@ -119,6 +123,7 @@ void from_json(const Json& json, Outcome& outcome) {
   outcome.steps = json.value("steps", std::vector<std::string>());
   if (json.contains("blame")) outcome.blame = {json["blame"].at("pass"), json["blame"].at("rewrite")};
   outcome.ir = json.value("ir", "");
+  outcome.reached = json.value("reached", Reached());
   outcome.refusal = json.value("refusal", "");
   outcome.isScriptsOwn = json.value("scripts_own", false);
   if (json.contains("failure")) outcome.failure = json["failure"].get<Failure>();
@@ -157,12 +162,18 @@ void to_json(Json& json, const Bisection& bisection) {
   json = {{"stage", bisection.stage},          {"culprit", bisection.culprit},   {"workaround", bisection.workaround},
           {"ablation", bisection.ablation},    {"releases", bisection.releases}, {"cure", bisection.cure},
           {"bystanders", bisection.bystanders}};
+  if (!bisection.suspects.empty()) json["suspects"] = bisection.suspects;
+  if (!bisection.excerpt.text.empty()) json["excerpt"] = bisection.excerpt;
+  if (!bisection.map.empty()) json["map"] = bisection.map;
 }
 
 void from_json(const Json& json, Bisection& bisection) {
   bisection = {json.at("stage"), json.at("culprit"), json.at("workaround"), json.at("ablation"), json.at("releases")};
   bisection.cure = json.value("cure", "");
   bisection.bystanders = json.value("bystanders", std::vector<std::string>());
+  bisection.suspects = json.value("suspects", std::vector<SuspectedPlace>());
+  bisection.excerpt = json.value("excerpt", IrExcerpt());
+  bisection.map = json.value("map", std::vector<MapRow>());
 }
 
 void to_json(Json& json, const RunOverrides& overrides) {
@@ -173,6 +184,7 @@ void to_json(Json& json, const RunOverrides& overrides) {
           {"builds_quickly", overrides.buildsQuickly},
           {"limits_reruns", overrides.limitsReruns},
           {"ir", overrides.dumpsIr},
+          {"traces_lines", overrides.tracesLines},
           {"setup", overrides.setup}};
 }
 
@@ -184,6 +196,7 @@ void from_json(const Json& json, RunOverrides& overrides) {
                .buildsQuickly = json.at("builds_quickly"),
                .limitsReruns = json.at("limits_reruns"),
                .dumpsIr = json.at("ir"),
+               .tracesLines = json.at("traces_lines"),
                .setup = json.at("setup")};
 }
 

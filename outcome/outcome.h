@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +62,9 @@ struct Blame {
   std::string rewrite{};
 };
 
+// Lines of the compiler's source, by "file:function".
+using Reached = std::map<std::string, std::vector<int>>;
+
 // The judgement on one program.
 struct Outcome {
   Verdict verdict = Verdict::Ok;
@@ -74,12 +78,14 @@ struct Outcome {
   // What the compiler went through, if an override has looked: "decomposition gelu", "pass remove_noop_ops".
   std::vector<std::string> steps{};
   std::optional<Blame> blame{};
-  // The stages of builtin, if an override has asked; or the Triton kernels, which a bug always has.
+  // If an override has asked, the program at each stage, under a line "== NAME". Else a bug's Triton kernels.
   std::string ir{};
   // No comparison has shown it: a script fails by itself, and passes with compilation off.
   bool isScriptsOwn = false;
   // If it is the compiler that has declined the program, in the open: the name of the rule which says so.
   std::string refusal{};
+  // If an override has asked.
+  Reached reached{};
 
   bool isBug() const {
     return verdict == Verdict::Crash || verdict == Verdict::Mismatch || verdict == Verdict::Timeout;

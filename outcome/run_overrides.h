@@ -31,6 +31,7 @@ struct RunOverrides {
   // For the judge.
   bool limitsReruns = false;
   bool dumpsIr = false;
+  bool tracesLines = false;
   // For a script, a Python statement that runs before each call of a compiled function.
   std::string setup{};
 };

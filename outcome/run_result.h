@@ -26,6 +26,8 @@ struct Failure {
 };
 
 inline constexpr std::string_view kDeclinedByBuiltin = "declined by builtin";
+// How a fallback starts that python/tensift/worker/fallbacks.py has seen.
+inline constexpr std::string_view kBackendFellBack = "the backend fell back";
 
 // Which of a program's results.
 struct Slot {

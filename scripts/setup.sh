@@ -15,6 +15,8 @@ if [[ ! -e $prefix/.ready ]]; then
   "$root/scripts/conda-env" "$prefix" "${specs[@]}" || exit 3
 fi
 
+cmake_options=()
+
 # Runs in a subshell, so that the caller's PATH still finds the user's own Python.
 build_targets() (
   # shellcheck disable=SC2030
@@ -27,7 +29,7 @@ build_targets() (
     echo "tensift: configuring in $build"
     cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -Wno-author -DCMAKE_PREFIX_PATH="$prefix" \
       -DCMAKE_CXX_COMPILER="$prefix/bin/clang++" -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache" \
-      -DTENSIFT_SANITIZE="${TENSIFT_SANITIZE:+ON}" || exit
+      -DTENSIFT_SANITIZE="${TENSIFT_SANITIZE:+ON}" "${cmake_options[@]}" || exit
   fi
   [[ $(ninja -C "$build" -n "$@" 2>&1) != *"no work to do"* ]] || exit 0
   echo "tensift: building (a few minutes the first time)"

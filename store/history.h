@@ -23,6 +23,9 @@ struct Sample {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sample, seconds, bugs, executions, coverage, memory, disk)
 
+// Programs by operator, dtype and result: "passes", "wrong", "refused" or "fell_back".
+using Conformance = std::map<std::string, std::map<std::string, std::map<std::string, uint64_t>>>;
+
 struct TargetTally {
   // By verdict.
   std::map<std::string, uint64_t> programs{};
@@ -31,8 +34,11 @@ struct TargetTally {
   uint64_t screened = 0;
   uint64_t unrepeatable = 0;
   std::map<std::string, GeneratorTally> generators{};
+  // For a backend that is not PyTorch's own.
+  Conformance conformance{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TargetTally, programs, seconds, screened, unrepeatable, generators)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TargetTally, programs, seconds, screened, unrepeatable, generators,
+                                                conformance)
 
 struct CampaignRecord {
   std::string id{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "outcome/intervention.h"
@@ -21,6 +22,8 @@ struct Ladder {
     bool actsLate = false;
     std::string workaround{};
   };
+  // How the paths of a stage's source files start, in groups of which the first is the likeliest to hold its bugs.
+  using Sources = std::vector<std::vector<std::string>>;
   struct Remedy {
     Intervention change;
     // What is at fault if it cures a bug that only the whole compiler shows.
@@ -37,6 +40,8 @@ struct Ladder {
   std::vector<Intervention> ablation{};
   // A workaround for any bug.
   std::string lastResort{};
+  // By stage. With no name, for any other.
+  std::map<std::string, Sources> sources{};
 };
 
 }  // namespace tensift

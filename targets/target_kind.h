@@ -20,6 +20,8 @@ struct TargetOptions {
   std::vector<std::string> imports;
   std::vector<std::string> faults;
   std::vector<std::string> without;
+  std::string patch{};
+  std::string backendOptions{};
 };
 
 // What a ladder is asked for.

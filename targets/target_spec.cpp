@@ -23,6 +23,7 @@ std::string TargetSpec::options() const {
   if (!builtinBackend.empty()) text += " --backend " + builtinBackend;
   if (can().runsInPython) text += release.empty() ? " --python " + shellQuote(python) : " --torch " + release;
   if (settings.backend != CompileSettings().backend) text += " --backend " + shellQuote(settings.backend);
+  if (!settings.options.empty()) text += " --backend-options " + shellQuote(settings.options);
   if (settings.device != CompileSettings().device) text += " --device " + shellQuote(settings.device);
   for (const std::string& module : settings.imports) text += " --import " + module;
   return text;
@@ -37,7 +38,9 @@ std::string TargetSpec::compiler() const {
 }
 
 CompileSettings TargetSpec::settingsOfRepro() const {
-  return {settings.backend, can().simulatesGpu ? "cuda" : settings.device, settings.imports, settings.folder};
+  CompileSettings real = settings;
+  if (can().simulatesGpu) real.device = "cuda";
+  return real;
 }
 
 fs::path TargetSpec::lastingCache() const {
@@ -63,6 +66,7 @@ void to_json(Json& json, const TargetSpec& spec) {
   if (!spec.without.empty()) json["without"] = spec.without;
   if (!spec.settings.imports.empty()) json["imports"] = spec.settings.imports;
   if (!spec.settings.folder.empty()) json["folder"] = spec.settings.folder;
+  if (!spec.settings.options.empty()) json["backend_options"] = spec.settings.options;
 }
 
 void from_json(const Json& json, TargetSpec& spec) {
@@ -71,7 +75,7 @@ void from_json(const Json& json, TargetSpec& spec) {
           json.at("python"),
           json.at("release"),
           {json.at("backend"), json.at("device"), json.value("imports", std::vector<std::string>()),
-           json.value("folder", "")},
+           json.value("folder", ""), json.value("backend_options", "")},
           json.at("timeout"),
           json.value("sandboxed", false),
           json.value("builtin_backend", ""),

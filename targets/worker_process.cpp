@@ -51,12 +51,10 @@ void throwIfError(const Json& message) {
   throw SetupError(cause);
 }
 
-void tellOfLackingHooks(const Json& message) {
+void tellNoticeOnce(const Json& message) {
   static std::atomic_flag hasTold;
-  if (!message.contains("lacks") || hasTold.test_and_set()) return;
-  fmt::print(stderr,
-             "tensift: this PyTorch lacks {}, so every program goes through plain torch.compile, which is slower\n",
-             printable(message["lacks"]));
+  if (message.contains("notice") && !hasTold.test_and_set())
+    fmt::print(stderr, "tensift: {}\n", printable(message["notice"]));
 }
 
 }  // namespace
@@ -83,7 +81,7 @@ std::optional<WorkerProcess::Event> WorkerProcess::poll(double timeoutSeconds) {
   const bool hasEnded = process_.hasEnded();
   if (std::optional<Json> message = process_.receive(hasEnded ? std::chrono::milliseconds(0) : kPollInterval)) {
     throwIfError(*message);
-    tellOfLackingHooks(*message);
+    tellNoticeOnce(*message);
     isRevived_ = message->contains("died");
     if (isRevived_) return crashOf(message->at("died"));
     return Event(std::in_place_type<Json>, std::move(*message));

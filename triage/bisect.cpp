@@ -23,13 +23,6 @@ Capture settingsOf(Experiment& experiment) {
   return program.script() != nullptr ? experiment.runWith({}) : own;
 }
 
-Ladder ladderOf(Experiment& experiment) {
-  const TargetSpec& target = experiment.executor.spec();
-  if (experiment.finding.outcome.stage() == kEagerStage) return {};
-  return target.kind().ladder(
-      {target, experiment.executor.environment(), experiment.finding.program, settingsOf(experiment).settings.backend});
-}
-
 bool canShow(const Ladder::Stage& stage, const Outcome& outcome) { return outcome.failure || !stage.showsErrorsOnly; }
 
 const Ladder::Remedy* firstCure(Experiment& experiment, const std::vector<Ladder::Remedy>& remedies,
@@ -61,10 +54,27 @@ class Search {
     if (outcome_.blame) found_.culprit = outcome_.blame->rewrite;
     if (isForReport) ablate();
     found_.bystanders = bystandersOf(experiment_);
+    if (blamesLoweringInVain()) std::tie(found_.stage, found_.culprit) = std::pair(ladder_.lastStage, "");
     return found_;
   }
 
  private:
+  // Leaving out a lowering gives its operator a kernel of its own, which cures most wrong fusions and loops too.
+  bool blamesLoweringInVain() {
+    constexpr std::string_view kLowering = "lowering ";
+    if (!outcome_.mismatch || !found_.cure.starts_with(kLowering)) return false;
+    const auto isIdle = [&](const Node& node) {
+      return operatorOf(node) == found_.culprit &&
+             (!computes(node) || std::ranges::count(found_.bystanders, found_.culprit) > 0);
+    };
+    const auto curesToo = [&](const std::string& step) {
+      return step.starts_with(kLowering) && step != found_.cure && experiment_.isCuredBy({{Skip, step}});
+    };
+    const auto& steps = experiment_.runWith({{StopAfter, std::string(kLoweringStage)}}).outcome.steps;
+    return std::ranges::any_of(experiment_.finding.program.graph().nodes, isIdle) ||
+           std::ranges::any_of(steps | std::views::take(kMaxStepsWithKernels), curesToo);
+  }
+
   void note(const Intervention& change, const Interventions& context) {
     const Verdict verdict = experiment_.runWith(context + change).outcome.verdict;
     found_.ablation.push_back({change.spelled(), verdict, experiment_.failsWith(context + change)});
@@ -137,6 +147,13 @@ class Search {
 };
 
 }  // namespace
+
+Ladder ladderOf(Experiment& experiment) {
+  const TargetSpec& target = experiment.executor.spec();
+  if (experiment.finding.outcome.stage() == kEagerStage) return {};
+  return target.kind().ladder(
+      {target, experiment.executor.environment(), experiment.finding.program, settingsOf(experiment).settings.backend});
+}
 
 const Interventions& cheapestInterventions(Experiment& experiment) {
   if (experiment.cheapest) return *experiment.cheapest;

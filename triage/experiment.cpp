@@ -33,7 +33,13 @@ std::vector<const Capture*> Experiment::run(const std::vector<Trial>& trials) {
   for (int attempt = 0; attempt < finding.tries() && !open.empty(); ++attempt) {
     std::vector<Capture> captures = executor.run(open);
     runs += static_cast<int>(open.size());
-    for (size_t i = 0; i < open.size(); ++i) results_[keyOf(open[i])] = std::move(captures[i]);
+    for (size_t i = 0; i < open.size(); ++i) {
+      const Program& program = open[i].program;
+      if (program.script() != nullptr && captures[i].outcome.verdict == Verdict::Ok &&
+          program.text() != finding.program.text())
+        passingScripts.push_back(program);
+      results_[keyOf(open[i])] = std::move(captures[i]);
+    }
     std::erase_if(open, [&](const Trial& trial) { return results_[keyOf(trial)].outcome.isBug(); });
   }
   std::vector<const Capture*> captures;

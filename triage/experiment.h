@@ -35,6 +35,8 @@ class Experiment {
   // Whether the failure also shows in kernels that are built quickly, once that has been tried.
   std::optional<bool> buildsQuickly;
   int runs = 0;
+  // Other scripts than its own that have passed, the latest last.
+  std::vector<Program> passingScripts;
 
  private:
   std::map<uint64_t, Capture> results_;

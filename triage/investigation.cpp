@@ -10,6 +10,7 @@
 #include "support/text.h"
 #include "triage/bisect.h"
 #include "triage/retest.h"
+#include "triage/suspects.h"
 #include "worker/python_tools.h"
 
 namespace tensift {
@@ -294,7 +295,7 @@ void Investigation::minimize() {
   if (end == ReductionEnd::Hidden) return drop();
   case_.reduced = end == ReductionEnd::Minimal;
   if (case_.reduced || !pauses) case_.next = Step::Explain;
-  polish(experiment_, occasion_.script.has_value());
+  polish(experiment_, occasion_.script || (occasion_.isAskedFor && !case_.source.empty()));
   save();
 }
 
@@ -312,8 +313,9 @@ void Investigation::explain() {
   retestFixedTwins();
   const std::optional<Attribution> found = tensift::attribute(store_.bugsLike(case_.outcome), case_);
   if (isThorough && (!found || found->isGraver || occasion_.isAskedFor)) {
-    listener_.onActivity("running the repro");
     const bool isMinor = isKnown || (occasion_.sharesTime && rankingOf(case_).priority == Priority::Low);
+    if (!isMinor) locate(experiment_);
+    listener_.onActivity("running the repro");
     executor_.prepareReport(case_, forms_, isMinor ? ReproSetting::Warm : ReproSetting::Fresh);
   }
   case_.next = Step::Done;
@@ -338,6 +340,7 @@ void Investigation::file(const std::optional<Attribution>& found) {
         (occasion_.isAskedFor && isSimpler && !found->isMilder && (case_.reduced || !twin.reduced))) {
       store_.change(twin.id, [&](Case& stored) {
         case_.bisection.releases = stored.bisection.releases;
+        case_.bisection.map = stored.bisection.map;
         std::swap(stored.finding(), case_.finding());
       });
     }

@@ -22,6 +22,11 @@ bool showsTheBug(const ReproRun& run, const Outcome& outcome) {
   return run.output.find(outcome.failure ? outcome.failure->type : "AssertionError") != std::string::npos;
 }
 
+// One that has failed. Its first line, the summary, is written anew each time.
+Repro withText(const PythonProgram& program) {
+  return {.source = program.source.substr(program.source.find('\n') + 1), .fails = true};
+}
+
 // A graph only computes, so its repro needs no sandbox.
 ReproRun runInOwnPython(const PythonProgram& program) {
   const ScratchFolder scratch;
@@ -120,7 +125,23 @@ Repro chooseForGraph(SupervisedTarget& target, Finding bug, ReproSetting setting
   return {.fails = false};
 }
 
+// A module of the user's own may do no more than import an installed backend. Then the repro can do without it.
+std::optional<Repro> chooseWithoutOwnModules(SupervisedTarget& target, Finding bug, ReproSetting setting) {
+  CompileSettings& settings = bug.target.settings;
+  if (settings.folder.empty() || bug.program.script() != nullptr || setting != ReproSetting::Fresh) return std::nullopt;
+  const Json installed =
+      target.callPython("worker.vendor.as_installed",
+                        {{"backend", settings.backend}, {"imports", settings.imports}, {"folder", settings.folder}});
+  if (installed.is_null()) return std::nullopt;
+  settings = {installed.at("backend"), settings.device, installed.at("imports"), "", settings.options};
+  bug.repro = chooseForGraph(target, bug, setting);
+  const PythonProgram program = reproScript(bug);
+  if (bug.repro.fails != true || !program.dataFiles.empty()) return std::nullopt;
+  return withText(program);
+}
+
 Repro chooseFor(SupervisedTarget& target, const Finding& bug, ReproSetting setting) {
+  if (std::optional<Repro> portable = chooseWithoutOwnModules(target, bug, setting)) return *portable;
   return bug.program.script() != nullptr ? chooseForScript(target, bug, setting) : chooseForGraph(target, bug, setting);
 }
 
@@ -140,8 +161,7 @@ Repro chooseRepro(SupervisedTarget& target, const Finding& bug, const std::vecto
     larger.repro = chooseFor(target, larger, setting);
     const PythonProgram program = reproScript(larger);
     if (larger.repro.fails != true || !program.dataFiles.empty()) continue;
-    // Without its first line, the summary.
-    return {.source = program.source.substr(program.source.find('\n') + 1), .fails = true};
+    return withText(program);
   }
   return own;
 }

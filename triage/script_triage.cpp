@@ -79,31 +79,37 @@ Finding ScriptJudge::inSandbox() {
   return finding;
 }
 
-bool ScriptJudge::offer(const std::function<bool(Finding)>& takes) {
-  std::string reason = capture_.gap.empty() ? "the function calls no operator" : capture_.gap;
-  if (!capture_.graphs.empty()) reason = "its backend is a function of the script's";
-  TargetSpec spec = targetOfCall();
-  if (!spec.can().isDeployed) spec.settings.backend = capture_.settings.backend;
-  spec.settings.device = capture_.settings.device;
+std::optional<std::string> offerGraphs(Workers& workers, TargetSpec spec, const Capture& capture,
+                                       const TriageListener& listener, const std::function<bool(Finding)>& takes) {
+  const Outcome& outcome = capture.outcome;
+  std::string reason = capture.gap.empty() ? "the function calls no operator" : capture.gap;
+  if (!capture.graphs.empty()) reason = "its backend is a function of the script's";
+  if (!spec.can().isDeployed) spec.settings.backend = capture.settings.backend;
+  spec.settings.device = capture.settings.device;
   // A short limit was meant for a script that never ends, and not for the judge.
-  if (outcome().verdict != Verdict::Timeout)
-    spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
-  for (const Graph& graph : capture_.settings.backend.empty() ? std::vector<Graph>() : capture_.graphs) {
-    listener_.onActivity("turning the failing call into a graph");
+  if (outcome.verdict != Verdict::Timeout) spec.timeoutSeconds = std::max(spec.timeoutSeconds, kLeastSecondsForAStage);
+  for (const Graph& graph : capture.settings.backend.empty() ? std::vector<Graph>() : capture.graphs) {
+    listener.onActivity("turning the failing call into a graph");
     Outcome asGraph;
     try {
-      asGraph = workers_.of(spec).runOne({graph, {}, {outcome()}, true}).outcome;
+      asGraph = workers.of(spec).runOne({graph, {}, {outcome}, true}).outcome;
     } catch (const InputError& error) {
       // The script may have registered its backend itself.
       asGraph = {Verdict::Invalid, error.what()};
     }
-    reason = whyNoGraph(capture_, asGraph);
-    if (isSameFailure(asGraph, outcome()) && asGraph.eagerRejects == outcome().eagerRejects &&
-        asGraph.isAsPlainAs(outcome()) &&
-        takes({.target = spec, .program = graph, .outcome = asGraph, .source = capture_.source}))
-      return true;
+    reason = whyNoGraph(capture, asGraph);
+    if (isSameFailure(asGraph, outcome) && asGraph.eagerRejects == outcome.eagerRejects &&
+        asGraph.isAsPlainAs(outcome) &&
+        takes({.target = spec, .program = graph, .outcome = asGraph, .source = capture.source}))
+      return std::nullopt;
   }
-  notes.push_back("the repro is the script itself, and not its operators: " + reason);
+  return reason;
+}
+
+bool ScriptJudge::offer(const std::function<bool(Finding)>& takes) {
+  const std::optional<std::string> reason = offerGraphs(workers_, targetOfCall(), capture_, listener_, takes);
+  if (!reason) return true;
+  notes.push_back("the repro is the script itself, and not its operators: " + *reason);
   return takes(inSandbox());
 }
 

@@ -5,6 +5,10 @@
 
 namespace tensift {
 
+// Offers each graph of a failing call that fails alike, until one is taken. If none is, it gives the reason.
+std::optional<std::string> offerGraphs(Workers& workers, TargetSpec spec, const Capture& capture,
+                                       const TriageListener& listener, const std::function<bool(Finding)>& takes);
+
 // Runs a script, and turns a bug that it shows into findings.
 class ScriptJudge {
  public:

@@ -9,6 +9,8 @@
 
 #include "capture/script_run.h"
 #include "capture/script_session.h"
+#include "capture/watched_run.h"
+#include "fuzz/around/neighbours.h"
 #include "fuzz/campaign/fuzz_loop.h"
 #include "fuzz/generators/generator.h"
 #include "fuzz/generators/reach.h"
@@ -47,8 +49,7 @@ class Server {
         continue;
       }
       Json response = respond(*request);
-      if (runner_ && spec_.can().runsInPython && !python().lackingHooks().empty())
-        response["lacks"] = python().lackingHooks();
+      if (runner_ && spec_.can().runsInPython && !python().notice().empty()) response["notice"] = python().notice();
       status_.rest();
       channel_.send(response);
     }
@@ -79,12 +80,17 @@ class Server {
     if (task == "fuzz") runFuzzLoop(request.at("orders"), scratch_, runner(), status_, channel_);
     if (task == "python") return python().call(request.at("function").get<std::string>(), request.at("arguments"));
     if (task == "script") return watchScript(python(), status_, request);
+    if (task == "events") return takeEvents(request);
     if (task == "scripts") return askGenerator(request);
     if (task == "repro") return runAsItIs(python(), request);
     if (task == "tables") {
       Json tables = python().callOrThrow({{"tables", true}});
       tables["reached"] = operatorsReached();
       return tables;
+    }
+    if (task == "neighbours") {
+      status_.enter(kEagerStage);
+      return neighboursOf(request.at("orders"), [&](const Graph& trial) { status_.showProgram(printGraph(trial)); });
     }
     if (task == "generate") {
       status_.enter(kEagerStage);
@@ -104,6 +110,16 @@ class Server {
     }
     checkOperatorsExist(graph);
     return {};
+  }
+
+  // Of a Python that tensift has not started. The reply is null until the last of them.
+  Json takeEvents(const Json& request) {
+    if (!live_) live_.emplace(spec_, status_, request.at("contract"), request.at("graphs"), true);
+    for (const Json& event : request.at("events")) live_->take(event);
+    if (!request.at("concludes")) return {};
+    const Json reply = live_->replyWith(live_->conclusion());
+    live_.reset();
+    return reply;
   }
 
   // Null if the script has ended the interpreter.
@@ -134,6 +150,7 @@ class Server {
   WorkerStatus status_;
   Channel channel_{kChannelDescriptor};
   std::unique_ptr<Runner> runner_;
+  std::optional<WatchedRun> live_;
 };
 
 }  // namespace

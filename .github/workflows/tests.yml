@@ -19,3 +19,8 @@ jobs:
           key: tensift-${{ hashFiles('environment.yml') }}-${{ github.sha }}
           restore-keys: tensift-${{ hashFiles('environment.yml') }}-
       - run: .ci/run
+      - run: python3 -m pip wheel --no-deps --wheel-dir dist .
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel
+          path: dist/*.whl

@@ -8,14 +8,11 @@
 #include "cli/commands/stored.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "triage/suspects.h"
 #include "triage/workers.h"
 
 namespace tensift {
 namespace {
-
-bool isGraphFile(const std::string& path) {
-  return path.ends_with(".graph") || (fs::is_regular_file(path) && readFile(path).starts_with("tensift-graph"));
-}
 
 void bisectAndPrint(const Options& options, Executor& executor, Finding& bug,
                     const std::function<Document()>& conclude) {
@@ -23,10 +20,12 @@ void bisectAndPrint(const Options& options, Executor& executor, Finding& bug,
     throw InputError(fmt::format("--versions is for the {} target, not {}", pythonTarget(), bug.target.name));
   TriageProgress progress;
   progress.show("bisecting");
-  const std::vector<Variant> known = bug.bisection.releases;
+  const Bisection known = bug.bisection;
   Experiment experiment(executor, bug);
   bug.bisection = bug.outcome.isBug() ? bisect(experiment) : Bisection{};
-  bug.bisection.releases = options.versions.empty() ? known : progress.tryReleases(bug, options.versions);
+  if (bug.outcome.isBug()) locate(experiment);
+  std::tie(bug.bisection.releases, bug.bisection.map) = std::tie(known.releases, known.map);
+  if (!options.versions.empty()) progress.tryReleases(bug, options.versions);
   progress.finish();
   Document json = conclude();
   if (options.json) {
@@ -88,9 +87,7 @@ void bisectStored(const Options& options) {
 }  // namespace
 
 int bisectCommand(const Options& options) {
-  const bool isId =
-      options.operand.find_first_not_of("0123456789abcdef") == std::string::npos && !fs::exists(options.operand);
-  isId ? bisectStored(options) : bisectFile(options);
+  isBugId(options.operand) ? bisectStored(options) : bisectFile(options);
   return kDone;
 }
 

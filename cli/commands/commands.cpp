@@ -14,12 +14,18 @@ const std::vector<Command> kCommands{
      "  tensift fuzz --time 8h --target torch --torch 2.9.1\n"
      "  tensift fuzz --time 8h --slurm 32\n"
      "  tensift fuzz --time 20m --from train.py --torch 2.16.0 --baseline 2.14.1\n"
-     "  tensift fuzz --time 1h --python .venv/bin/python --focus _inductor/lowering.py --baseline 2.14.1",
-     {"time",        "runs",    "no-seeds", "no-guidance", "fail-on-new", "generators", "ops",
-      "exclude-ops", "dtypes",  "config",   "focus",       "baseline",    "target",     "torch",
-      "python",      "backend", "device",   "import",      "fault",       "without",    "timeout",
-      "jobs",        "seed",    "workdir",  "junit",       "max-memory",  "max-corpus", "slurm",
-      "exchange",    "task",    "from",     "no-sandbox",  "allow-read",  "allow-env"},
+     "  tensift fuzz --time 1h --python .venv/bin/python --focus _inductor/lowering.py --baseline 2.14.1\n"
+     "  tensift fuzz --around 3f2a --patch fix.diff",
+     {"around",      "patch",      "versions",   "backend-options",
+      "time",        "runs",       "no-seeds",   "no-guidance",
+      "fail-on-new", "generators", "ops",        "exclude-ops",
+      "dtypes",      "config",     "focus",      "baseline",
+      "target",      "torch",      "python",     "backend",
+      "device",      "import",     "fault",      "without",
+      "timeout",     "jobs",       "seed",       "workdir",
+      "junit",       "max-memory", "max-corpus", "slurm",
+      "exchange",    "task",       "from",       "no-sandbox",
+      "allow-read",  "allow-env"},
      fuzzCommand,
      true},
     {"run",
@@ -28,18 +34,19 @@ const std::vector<Command> kCommands{
      "Runs the program eagerly and compiled, and stores nothing. Exits with 1 for a crash, a mismatch or a\n"
      "timeout. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift run examples/unfold_attention_roll.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "dump-ir", "timeout"},
+     {"target", "torch", "python", "patch", "backend", "backend-options", "device", "import", "fault", "without",
+      "dump-ir", "timeout"},
      runCommand},
     {"triage",
-     "FILE",
+     "FILE...",
      "from a script or a pasted report to a minimal, bisected report",
      "Finds the program in a Python script, a notebook or the text of an issue (- is standard input), runs it\n"
      "in a sandbox, and compares each call of a compiled function with eager. A bug is minimized, bisected,\n"
      "and stored with a repro and a report. What follows -- goes to the script.\n\n"
      "  tensift triage issue.md --torch 2.9.1\n"
      "  tensift triage train.py --python .venv/bin/python --timeout 2m -- --batch-size 8",
-     {"target", "torch", "python", "backend", "import", "timeout", "no-sandbox", "allow-read", "allow-env",
-      "keep-weights", "versions", "jobs", "workdir"},
+     {"target", "torch", "python", "patch", "backend", "backend-options", "import", "fail-on-new", "junit", "timeout",
+      "no-sandbox", "allow-read", "allow-env", "keep-weights", "versions", "jobs", "workdir"},
      triageCommand,
      true},
     {"minimize",
@@ -48,17 +55,18 @@ const std::vector<Command> kCommands{
      "Reduces the program while it fails the same way, and stores it with a repro and a report. The file\n"
      "itself stays as it is. The target is builtin, unless an option asks for torch.\n\n"
      "  tensift minimize big.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "jobs", "workdir"},
+     {"target", "torch", "python", "patch", "backend", "backend-options", "device", "import", "fault", "without",
+      "timeout", "jobs", "workdir"},
      minimizeCommand},
     {"bisect",
      "ID|FILE",
-     "the stage at fault, a workaround, the releases affected",
+     "the stage and functions at fault, a workaround, the releases affected",
      "Finds the first stage of the compiler that shows the bug, and a setting that makes it go away. A stored\n"
      "bug runs on its own target, and its report is brought up to date; for a graph or a script nothing is stored.\n\n"
      "  tensift bisect 3f2a --versions 2.9.1,2.12.1,2.14.1\n"
      "  tensift bisect examples/permute_index_fill.graph --torch 2.9.1",
-     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "no-sandbox",
-      "allow-read", "allow-env", "versions", "workdir"},
+     {"target", "torch", "python", "patch", "backend", "backend-options", "device", "import", "fault", "without",
+      "timeout", "no-sandbox", "allow-read", "allow-env", "versions", "workdir"},
      bisectCommand,
      true},
     {"list",
@@ -81,7 +89,7 @@ const std::vector<Command> kCommands{
      "  tensift report 3f2a\n"
      "  tensift report --html pages\n"
      "  tensift report --pytest regressions",
-     {"html", "pytest", "workdir"},
+     {"html", "pytest", "pytorch-style", "workdir"},
      reportCommand},
     {"serve",
      "",
@@ -102,8 +110,8 @@ const std::vector<Command> kCommands{
      "stored bugs on another PyTorch: fixed, still there, changed",
      "Runs each stored bug, or one, and keeps the result. Without options each runs on its own target.\n\n"
      "  tensift retest --torch 2.16.0",
-     {"target", "torch", "python", "backend", "device", "import", "fault", "without", "timeout", "no-sandbox",
-      "allow-read", "allow-env", "fail-on-new", "junit", "workdir"},
+     {"target", "torch", "python", "patch", "backend", "backend-options", "device", "import", "fault", "without",
+      "timeout", "no-sandbox", "allow-read", "allow-env", "fail-on-new", "junit", "workdir"},
      retestCommand},
     {"merge",
      "DIR...",
@@ -134,6 +142,12 @@ const std::vector<Command> kCommands{
      "Exits with 3 if a campaign could not run.",
      {"torch", "python", "backend", "device", "import", "workdir"},
      doctorCommand},
+    {"watch",
+     "",
+     "judge the calls of a running Python, for tensift.check and pytest --tensift",
+     "Answers each line of JSON on standard input with one. The Python package starts it; it is not for use by hand.",
+     {"python", "keep-weights", "workdir"},
+     watchCommand},
     {"completion",
      "SHELL",
      "completion for bash, zsh or fish",

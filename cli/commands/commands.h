@@ -7,8 +7,10 @@ namespace tensift {
 enum ExitStatus { kDone = 0, kSawBug = 1, kBadInput = 2, kSetupFailed = 3, kInterrupted = 130 };
 
 int fuzzCommand(const Options& options);
+int fuzzAroundCommand(const Options& options);
 int runCommand(const Options& options);
 int triageCommand(const Options& options);
+int watchCommand(const Options& options);
 int bisectCommand(const Options& options);
 int minimizeCommand(const Options& options);
 int listCommand(const Options& options);

@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-#include <sys/resource.h>
 
 #include <ranges>
 
@@ -8,12 +7,13 @@
 #include "cli/commands/fuzz_from.h"
 #include "cli/commands/slurm.h"
 #include "cli/commands/stored.h"
+#include "cli/news.h"
 #include "cli/output.h"
 #include "cli/status_line.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/generators/names.h"
-#include "reports/nightly.h"
 #include "store/bug_status.h"
+#include "store/conformance.h"
 #include "store/generator_yield.h"
 #include "store/priority.h"
 #include "support/cores.h"
@@ -21,16 +21,6 @@
 
 namespace tensift {
 namespace {
-
-double cpuSeconds() {
-  double seconds = 0;
-  for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    getrusage(who, &usage);
-    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) seconds += time.tv_sec + (time.tv_usec / 1e6);
-  }
-  return seconds;
-}
 
 std::string rateOf(const TargetProgress& target, double seconds) {
   const double rate = static_cast<double>(target.executions()) / std::max(seconds, 1e-3);
@@ -49,6 +39,15 @@ std::vector<std::string> statusLineOf(const Progress& progress, const CampaignPl
   return parts;
 }
 
+// Nothing for PyTorch's own.
+std::optional<double> shareRunByBackend(const TargetProgress& target) {
+  const auto count = [&](Verdict verdict) {
+    return static_cast<double>(target.verdicts[static_cast<size_t>(verdict)]);
+  };
+  const double valid = static_cast<double>(target.executions()) - count(Verdict::Invalid);
+  return target.isVendors && valid > 0 ? std::optional(1 - (count(Verdict::Unsupported) / valid)) : std::nullopt;
+}
+
 void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const Store& store, size_t newBugs,
                       double cpu, const std::optional<ModelStatement>& statement) {
   Document json;
@@ -62,6 +61,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
     json["unrepeatable"][target.name] = target.unrepeatable;
     if (TargetSpec{target.name}.can().runsBatches)
       json["screened"] = json.value("screened", uint64_t{0}) + target.screened;
+    if (const std::optional<double> share = shareRunByBackend(target)) json["run_by_backend"] = *share;
     if (plan.baseline) json["also_in_baseline"] = target.alsoInBaseline;
   }
   const std::vector<Bug> bugs = store.entries();
@@ -75,6 +75,7 @@ void printSummaryJson(const Progress& progress, const CampaignPlan& plan, const 
       json["activities"][activity] = json["activities"].value(activity, 0.0) + seconds;
   }
   if (statement) json["from"] = statement->json();
+  if (const Conformance table = conformanceOf({progress.record}, bugs); !table.empty()) json["conformance"] = table;
   if (!plan.focus.empty()) json["lines_in_focus"] = progress.linesInFocus;
   json.update({{"seconds", progress.seconds},
                {"cpu_seconds", cpu},
@@ -112,6 +113,10 @@ void printTargets(const Progress& progress) {
   printTable(rows);
   for (const TargetProgress& target : progress.targets) {
     printReasons(target);
+    if (const std::optional<double> share = shareRunByBackend(target))
+      fmt::print(
+          "The backend itself ran {:.0f}% of the valid programs, and refused the others or left them to eager.\n",
+          100 * *share);
     if (target.screened > 0)
       fmt::print("Prechecked for {} without compiling: {}.\n", target.name, countOf(target.screened, "program"));
     if (target.alsoInBaseline > 0)
@@ -246,35 +251,11 @@ Progress watchCampaign(const CampaignPlan& plan, Store& store) {
   });
 }
 
-// The ids of the bugs that are news, with the reason.
-std::set<std::pair<std::string, BugStatus>> newsIn(const Store& store) {
-  std::set<std::pair<std::string, BugStatus>> news;
-  for (const Bug& bug : store.bugs(Store::Detail::Light)) {
-    if (isNews(bug)) news.emplace(bug.id, statusOf(bug));
-  }
-  return news;
-}
-
-void writeJunit(const fs::path& file, const Store& store, const std::set<std::pair<std::string, BugStatus>>& news,
-                double seconds) {
-  using enum JunitCase::Result;
-  const std::vector<Bug> bugs = store.entries(Store::Detail::Full);
-  std::vector<JunitCase> cases;
-  for (const Bug& bug : bugs) {
-    const BugStatus status = statusOf(bug);
-    if (news.contains({bug.id, status})) {
-      cases.push_back({bug, Failed, nameOf(status)});
-    } else {
-      cases.push_back(
-          {bug, status == BugStatus::Fixed ? Passed : Skipped, isNews(bug) ? "found earlier" : nameOf(status)});
-    }
-  }
-  writeFile(file, junitReport("fuzz", cases, seconds));
-}
-
 }  // namespace
 
 int fuzzCommand(const Options& options) {
+  if (!options.around.empty()) return fuzzAroundCommand(options);
+  if (!options.versions.empty()) throw InputError("--versions needs --around");
   CampaignPlan plan = planOf(options);
   std::optional<OwnScript> script;
   if (!options.from.empty()) script.emplace(options);
@@ -282,24 +263,19 @@ int fuzzCommand(const Options& options) {
     submitToSlurm(options, plan);
     return kDone;
   }
-  // The build and an installation are children too.
-  const double cpuBefore = cpuSeconds();
   Store store = openForWriting(Workdir(options.workdir));
   if (plan.isTask) store.setOrigin(options.task);
-  const auto earlier = newsIn(store);
+  const News news(store);
   if (script) script->prepare(plan, store);
   const Progress progress = watchCampaign(plan, store);
   const auto statement = script ? std::optional(script->statementOn(plan, progress, store)) : std::nullopt;
-  auto news = newsIn(store);
-  std::erase_if(news, [&](const auto& one) { return earlier.contains(one); });
   if (options.json) {
-    printSummaryJson(progress, plan, store, news.size(), cpuSeconds() - cpuBefore, statement);
+    printSummaryJson(progress, plan, store, news.count(), news.cpuSeconds(), statement);
   } else {
-    printSummary(progress, options, store, news.size(), cpuSeconds() - cpuBefore);
+    printSummary(progress, options, store, news.count(), news.cpuSeconds());
     if (statement) fmt::print("\n{}", statement->text());
   }
-  if (!options.junit.empty()) writeJunit(options.junit, store, news, progress.seconds);
-  return options.failOnNew && !news.empty() ? kSawBug : kDone;
+  return news.conclude("fuzz", options);
 }
 
 }  // namespace tensift

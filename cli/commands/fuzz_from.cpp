@@ -87,11 +87,16 @@ std::set<std::string> linesIn(const std::set<std::string>& modelLines, const Bug
 
 }  // namespace
 
-OwnScript::OwnScript(const Options& options) : options_(options), target_(targetOfScript(options)) {
-  SupervisedTarget target(target_);
-  script_ = readScript(target, options.from, options.scriptArguments).script;
-  fmt::print(stderr, "Running {} to see what it compiles.\n", options.from);
-  survey_ = surveyScript(target, script_);
+OwnScript::OwnScript(const Options& options) : options_(options) {
+  if (options.from.ends_with(kSurveySuffix)) {
+    survey_ = readSurvey(options.from);
+  } else {
+    target_ = targetOfScript(options);
+    SupervisedTarget target(target_);
+    script_ = readScript(target, options.from, options.scriptArguments).script;
+    fmt::print(stderr, "Running {} to see what it compiles.\n", options.from);
+    survey_ = surveyScript(target, script_);
+  }
   if (!survey_.model.outlines.empty() || showsBug(survey_)) return;
   std::string cause = fmt::format("--from {}: it compiles or exports no operator that a graph can hold; {}: {}",
                                   options.from, survey_.outcome.label(), printable(survey_.outcome.message));
@@ -175,7 +180,8 @@ void OwnScript::addBugs(ModelStatement& statement, const CampaignPlan& plan, con
 }
 
 ModelStatement OwnScript::statementOn(const CampaignPlan& plan, const Progress& progress, const Store& store) const {
-  ModelStatement statement{.script = options_.from, .baseline = options_.baseline, .unsettled = unsettled_};
+  const std::string name = options_.from.ends_with(kSurveySuffix) ? "your code" : options_.from;
+  ModelStatement statement{.script = name, .baseline = options_.baseline, .unsettled = unsettled_};
   uint64_t unrepeatable = 0;
   uint64_t alsoInBaseline = 0;
   for (const TargetProgress& target : progress.targets) {

@@ -69,6 +69,15 @@ std::vector<Bug> bugsToTest(const Store& store, const std::string& id) {
   return bugs;
 }
 
+fs::path writeTests(std::vector<Bug> bugs, const Options& options) {
+  if (!options.inPyTorchStyle) return writePytest(bugs, fs::absolute(options.pytest));
+  const size_t unfit = std::erase_if(bugs, std::not_fn(fitsPyTorchSuite));
+  constexpr std::string_view kRule = "such a test needs a graph that fails in PyTorch, with no data file and no hang";
+  if (bugs.empty()) throw InputError(fmt::format("--pytorch-style: {}", kRule));
+  if (unfit > 0) fmt::print(stderr, "Leaving out {}: {}.\n", countOf(unfit, "bug"), kRule);
+  return writePyTorchSuite(bugs, fs::absolute(options.pytest));
+}
+
 void writeFolders(const Options& options) {
   if (!options.html.empty() && !options.operand.empty()) throw InputError("--html writes all bugs, so it takes no id");
   const Store store(withStore(Workdir(options.workdir)));
@@ -77,8 +86,7 @@ void writeFolders(const Options& options) {
     writeDashboard(store, options.html);
     written["html"] = fs::absolute(options.html) / "index.html";
   }
-  if (!options.pytest.empty())
-    written["pytest"] = writePytest(bugsToTest(store, options.operand), fs::absolute(options.pytest));
+  if (!options.pytest.empty()) written["pytest"] = writeTests(bugsToTest(store, options.operand), options);
   if (options.json) return printJson(written);
   for (const Document& file : written) fmt::print("Wrote {}\n", file.get<std::string>());
 }
@@ -150,6 +158,7 @@ int showCommand(const Options& options) {
 }
 
 int reportCommand(const Options& options) {
+  if (options.inPyTorchStyle && options.pytest.empty()) throw InputError("--pytorch-style needs --pytest DIR");
   if (!options.html.empty() || !options.pytest.empty()) {
     writeFolders(options);
     return kDone;

@@ -3,6 +3,7 @@
 #include "cli/choose.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/stored.h"
+#include "cli/news.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "support/text.h"
@@ -59,9 +60,9 @@ void tryOnSimulatedGpu(TargetSpec spec, const Script& script, const ScriptTriage
   finding.notes.push_back(both);
 }
 
-void printFindingJson(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target,
-                      const Workdir& workdir, const TriageProgress& progress, const Bisection& tried,
-                      const std::map<std::string, std::string>& verdicts) {
+Document jsonOf(const ScriptFinding& finding, const Reading& reading, const TargetSpec& target, const Workdir& workdir,
+                const TriageProgress& progress, const Bisection& tried,
+                const std::map<std::string, std::string>& verdicts) {
   Document json = finding.bug ? bugJson(*finding.bug, workdir) : findingJson(finding.outcome, "", target);
   json.update(bisectionJson(tried));
   json["notes"] = finding.notes;
@@ -70,22 +71,18 @@ void printFindingJson(const ScriptFinding& finding, const Reading& reading, cons
   if (!reading.version.empty()) json["reported_version"] = reading.version;
   if (const auto isSame = isReportedFailure(reading, finding.outcome)) json["same_as_reported"] = *isSame;
   if (finding.bug) json.update(progress.costJson());
-  printJson(json);
+  return json;
 }
 
-}  // namespace
-
-int triageCommand(const Options& options) {
-  Workers workers(options.jobs.value_or(0));
+// Prints the result, unless it is wanted as JSON.
+Document triageFile(const Options& options, Workers& workers, const std::function<Store&()>& openStore) {
   SupervisedTarget& target = workers.of(chooseScriptTarget(options)).target();
   const Reading reading = readScript(target, options.operand, options.scriptArguments);
   const Workdir workdir(options.workdir);
-  std::optional<Store> store;
   TriageProgress progress;
   progress.show("starting PyTorch");
   const Environment environment = target.environment();
   const std::string& version = environment.at("torch");
-  const auto openStore = [&]() -> Store& { return store ? *store : store.emplace(openForWriting(workdir)); };
   const ScriptTriage triage{workers, openStore, progress.listener(), options.keepsWeights};
   ScriptFinding finding = triage.run(target.spec(), reading.script);
   std::map<std::string, std::string> verdicts{{target.spec().name, std::string(nameOf(finding.outcome.verdict))}};
@@ -94,15 +91,15 @@ int triageCommand(const Options& options) {
   // Where the script itself was run on each release.
   Bisection tried;
   if (finding.bug && !options.versions.empty()) {
-    finding.bug->bisection.releases = progress.tryReleases(*finding.bug, options.versions);
-    saveBisection(*store, *finding.bug);
+    progress.tryReleases(*finding.bug, options.versions);
+    saveBisection(openStore(), *finding.bug);
   } else if (!options.versions.empty()) {
     tried.releases = inOrder(options.versions);
     ScriptFinding other = triage.runOnReleases(target.spec(), reading.script, tried.releases);
     if (other.bug) {
       other.notes.push_back(fmt::format("on PyTorch {} the script is {}", version, finding.outcome.label()));
       other.bug->bisection.releases = std::exchange(tried.releases, {});
-      saveBisection(*store, *other.bug);
+      saveBisection(openStore(), *other.bug);
       finding = std::move(other);
     }
   }
@@ -115,13 +112,12 @@ int triageCommand(const Options& options) {
   if (environment.contains("vector_isa") && environment.at("vector_isa") == "none")
     finding.notes.emplace_back(
         "this PyTorch finds no vector instructions, so a bug of vector code cannot show; see 'tensift doctor'");
-  if (const int64_t queued = finding.bug ? store->pendingCount() : 0; queued > 0) {
+  if (const int64_t queued = finding.bug ? openStore().pendingCount() : 0; queued > 0) {
     finding.notes.push_back(fmt::format("the work folder holds {} for the next campaign on its target to take up",
                                         countOf(queued, "other failure")));
   }
-  if (options.json) {
-    printFindingJson(finding, reading, target.spec(), workdir, progress, tried, verdicts);
-  } else if (finding.bug) {
+  if (options.json) return jsonOf(finding, reading, target.spec(), workdir, progress, tried, verdicts);
+  if (finding.bug) {
     printBug(*finding.bug, workdir, finding.notes);
   } else {
     fmt::print("{}: {}\n", finding.outcome.label(), printable(finding.outcome.message));
@@ -134,7 +130,40 @@ int triageCommand(const Options& options) {
             "try the reporter's release"}});
     }
   }
-  return kDone;
+  return {};
+}
+
+}  // namespace
+
+int triageCommand(const Options& options) {
+  Workers workers(options.jobs.value_or(0));
+  std::optional<Store> store;
+  std::optional<News> news;
+  const auto openStore = [&]() -> Store& {
+    if (!store) news.emplace(store.emplace(openForWriting(Workdir(options.workdir))));
+    return *store;
+  };
+  if (!options.junit.empty()) openStore();
+  const bool isOne = options.operands.size() == 1;
+  Document results = Document::array();
+  bool hasBadFile = false;
+  for (const std::string& file : options.operands) {
+    Options one = options;
+    one.operand = file;
+    if (!isOne && !options.json) fmt::print("{}== {}\n", results.empty() ? "" : "\n", printable(file));
+    try {
+      results.push_back(triageFile(one, workers, openStore));
+    } catch (const InputError& error) {
+      if (isOne) throw;
+      fmt::print(stderr, "tensift: {}\n", plainText(error.what()));
+      results.push_back({{"error", error.what()}});
+      hasBadFile = true;
+    }
+    results.back()["file"] = file;
+  }
+  if (options.json) printJson(isOne ? results.front() : results);
+  const int status = news ? news->conclude("triage", options) : kDone;
+  return hasBadFile ? kBadInput : status;
 }
 
 }  // namespace tensift

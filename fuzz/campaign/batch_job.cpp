@@ -16,7 +16,7 @@
 #include "fuzz/schedule/packing.h"
 #include "graph/ops/catalogue.h"
 #include "graph/text/text.h"
-#include "store/priority.h"
+#include "store/conformance.h"
 #include "targets/target_kind.h"
 
 namespace tensift {
@@ -33,16 +33,11 @@ constexpr double kMostWasteInPack = 0.2;
 constexpr double kShareOfStockBuilds = 0.12;
 // Early on nearly every pack reaches new lines, whichever generator has made it.
 constexpr double kYieldOfCoverage = 0.1;
-constexpr std::array kWorthByPriority{3.0, 1.0, 0.15};
 constexpr size_t kPrecheckedAtOnce = 200;
 constexpr size_t kPartsKeptOfPack = 3;
 
 constexpr double kSecondsOfScripts = 15;
 constexpr uint64_t kScriptsInRound = 200;
-
-double yieldOf(Priority priority) {
-  return GeneratorScheduler::kYieldOfBug * kWorthByPriority.at(static_cast<size_t>(priority));
-}
 
 GeneratorWeights weightsFor(const TargetSpec& target, const CampaignPlan& campaign) {
   GeneratorWeights weights = target.kind().generatorWeights(target);
@@ -136,7 +131,9 @@ class BatchJob : public Job {
 
   // A new bug is known only once triage has come to it.
   Triage::OnNewBug crediting(size_t generator) {
-    return [this, generator](const Bug& bug) { scheduler_.note(generator, 0, yieldOf(rankingOf(bug).priority)); };
+    return [this, generator](const Bug& bug) {
+      scheduler_.note(generator, 0, GeneratorScheduler::kYieldOfBug * worthOf(bug));
+    };
   }
 
   void fuzzScripts(size_t generator) {
@@ -276,6 +273,7 @@ class BatchJob : public Job {
     const bool checksModel = campaign_.model && (outcome.verdict == Verdict::Ok || outcome.isBug());
     score([&](TargetProgress& target) {
       if (outcome.verdict == Verdict::Unsupported) ++target.unsupported[reasonOf(outcome)];
+      if (target.isVendors) noteConformance(board_.conformance[target.name], candidate.graph, outcome);
       for (const Node& node : candidate.graph.nodes) {
         if (const Operator* row = findOperator(node.op)) board_.operators.emplace(row->name);
         if (checksModel) board_.checkedOfModel.insert(node.results.front());

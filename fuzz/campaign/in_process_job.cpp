@@ -37,7 +37,8 @@ class InProcessJob : public Job {
         .lacksGradients = plan_.target.can().lacksGradients};
     auto worker = revived_ ? std::move(revived_) : std::make_unique<WorkerProcess>(plan_.target);
     worker->send({{"do", "fuzz"}, {"orders", orders}});
-    while (secondsLeft() > 0) {
+    // A worker that has done its runs says so itself.
+    while (hasTurn() || (runsLeft() == 0 && secondsLeft() > 0)) {
       const std::optional<WorkerProcess::Event> event = worker->poll(plan_.target.timeoutSeconds);
       collectCounts(worker->status());
       if (!event) continue;

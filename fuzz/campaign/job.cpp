@@ -1,6 +1,7 @@
 #include "fuzz/campaign/job.h"
 
 #include "fuzz/generators/names.h"
+#include "store/priority.h"
 #include "support/interrupt.h"
 
 namespace tensift {
@@ -18,6 +19,12 @@ constexpr size_t kLongestBacklog = 40;
 constexpr int kTriageStepsPerRound = 16;
 
 }  // namespace
+
+double worthOf(const Bug& bug) {
+  constexpr std::array kByPriority{3.0, 1.0, 0.15};
+  // Every target meets those of eager, and they are no reason to prefer it.
+  return bug.outcome.stage() == kEagerStage ? 0 : kByPriority.at(static_cast<size_t>(rankingOf(bug).priority));
+}
 
 Job::Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board, Clock::time_point start)
     : campaign_(campaign),
@@ -38,7 +45,14 @@ Finding Job::findingOf(Program program, const Outcome& outcome, size_t generator
           .source = std::move(source)};
 }
 
-void Job::run() {
+double Job::secondsOfItsOwn() const {
+  return secondsBeforeTurn_ + std::chrono::duration<double>(Clock::now() - startOfTurn_).count();
+}
+
+double Job::runFor(double seconds) {
+  startOfTurn_ = Clock::now();
+  endOfTurn_ = secondsBeforeTurn_ + seconds;
+  score([](TargetProgress& target) { ++target.jobs; });
   try {
     work();
   } catch (const Interrupted&) {
@@ -46,11 +60,15 @@ void Job::run() {
     throw;
   }
   triage_.flushHits();
+  setActivity("");
+  score([](TargetProgress& target) { --target.jobs; });
+  secondsBeforeTurn_ = secondsOfItsOwn();
+  return std::exchange(worth_, 0);
 }
 
 void Job::work() {
-  if (plan_.resumes) triage_.resume(plan_.target);
-  for (int failedStarts = 0; secondsLeft() > 0 && runsLeft() > 0;) {
+  if (plan_.resumes && secondsBeforeTurn_ == 0) triage_.resume(plan_.target);
+  for (int failedStarts = 0; hasTurn();) {
     const uint64_t before = executed_;
     try {
       workOnBacklog();
@@ -60,7 +78,7 @@ void Job::work() {
       if (executed_ == 0 || failedStarts > kMaxFailedStarts) throw;
     }
   }
-  while (secondsLeft() > 0 && triage_.advance()) {
+  while (runsLeft() == 0 && secondsLeft() > 0 && triage_.advance()) {
   }
 }
 
@@ -68,8 +86,7 @@ bool Job::mayWorkOnBacklog(int stepsSinceFuzzing) const {
   if (!plan_.target.can().runsBatches || triage_.backlog() > kLongestBacklog) return true;
   // What is minimized gets mutated.
   if (isRepeatable()) return stepsSinceFuzzing < kTriageStepsPerRound;
-  const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
-  const double horizon = elapsed + std::min(kSecondsTakenAhead, secondsLeft());
+  const double horizon = secondsOfItsOwn() + std::min(kSecondsTakenAhead, secondsLeft());
   return spentBesideFuzzing_.count() < std::max(kLeastTriageSeconds, kTriageShare * horizon);
 }
 
@@ -107,11 +124,14 @@ void Job::setActivity(const std::string& activity) {
 }
 
 TriageListener Job::listener() {
-  return {
-      .onActivity = [this](const std::string& activity) { setActivity(activity); },
-      .onNewBug = [this](const Bug& bug) { score([&](TargetProgress&) { board_.progress.newBugs.push_back(bug); }); },
-      .onUnrepeatable = [this] { score([](TargetProgress& target) { ++target.unrepeatable; }); },
-      .onNoRegression = [this] { score([](TargetProgress& target) { ++target.alsoInBaseline; }); }};
+  return {.onActivity = [this](const std::string& activity) { setActivity(activity); },
+          .onNewBug =
+              [this](const Bug& bug) {
+                worth_ += worthOf(bug);
+                score([&](TargetProgress&) { board_.progress.newBugs.push_back(bug); });
+              },
+          .onUnrepeatable = [this] { score([](TargetProgress& target) { ++target.unrepeatable; }); },
+          .onNoRegression = [this] { score([](TargetProgress& target) { ++target.alsoInBaseline; }); }};
 }
 
 }  // namespace tensift

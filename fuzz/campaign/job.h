@@ -22,7 +22,10 @@ struct JobPlan {
   bool resumes;
 };
 
-// A thread of the supervisor that fuzzes one target and triages what it finds, in turns, so that it takes one core.
+// What a new bug of that priority is worth, where one of normal priority is 1.
+double worthOf(const Bug& bug);
+
+// Fuzzes one target and triages what it finds, in turns, on one thread of the supervisor, so that it takes one core.
 class Job {
  public:
   using Clock = std::chrono::steady_clock;
@@ -30,14 +33,17 @@ class Job {
   Job(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir, Scoreboard& board, Clock::time_point start);
   virtual ~Job() = default;
 
-  // Until its time is up or its runs are done.
-  void run();
+  // For about that long, unless it ends before. Gives the worth of its new bugs.
+  double runFor(double seconds);
+  // Its time is up, or its runs are done.
+  bool hasEnded() const { return secondsLeft() <= 0 || runsLeft() == 0; }
 
  protected:
   // For a while, or until the worker ends.
   virtual void fuzz() = 0;
 
   double secondsLeft() const;
+  bool hasTurn() const { return !hasEnded() && secondsOfItsOwn() < endOfTurn_; }
   uint64_t runsLeft() const { return plan_.runs - std::min(executed_, plan_.runs); }
   bool runsSeeds() const { return campaign_.usesSeeds && plan_.rank == 0 && executed_ == 0; }
   void count(const VerdictCounts& counts);
@@ -71,7 +77,14 @@ class Job {
   void work();
   bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
 
+  double secondsOfItsOwn() const;
+
   Clock::time_point start_;
+  // Other jobs may have had its thread in between.
+  double secondsBeforeTurn_ = 0;
+  Clock::time_point startOfTurn_;
+  double endOfTurn_ = 0;
+  double worth_ = 0;
   std::chrono::duration<double> spentBesideFuzzing_{};
   std::optional<Clock::time_point> busySince_;
 };

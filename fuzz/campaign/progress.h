@@ -16,6 +16,8 @@ namespace tensift {
 
 struct TargetProgress {
   std::string name;
+  // Its backend is not PyTorch's own.
+  bool isVendors = false;
   size_t jobs = 0;
   VerdictCounts verdicts{};
   size_t coverage = 0;
@@ -54,6 +56,8 @@ struct Scoreboard {
   Progress progress;
   std::vector<std::set<uint32_t>> coverage;
   std::set<uint32_t> focus;
+  // By target.
+  std::map<std::string, Conformance> conformance;
   std::set<std::string> operators;
   // By their first results, the nodes of the plan's model that were in a program which agreed or failed.
   std::set<std::string> checkedOfModel;

@@ -86,6 +86,7 @@ void Upkeep::record(const Progress& progress, Scoreboard& board) {
   {
     const std::scoped_lock guard(board.lock);
     record_.operators = board.operators;
+    for (const auto& [target, table] : board.conformance) record_.targets[target].conformance = table;
   }
   store_.save(record_);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "support/json.h"
+#include "targets/batch.h"
+#include "targets/target_spec.h"
 
 namespace tensift {
 
@@ -19,5 +21,14 @@ struct TargetLimits {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetLimits, lacksGradients, takesInductorOptions, readsMarks, callsAtOtherSizes,
                                    shareOfSituations)
+
+inline TargetLimits limitsOf(const Capabilities& can, bool isForInference) {
+  TargetLimits limits{.lacksGradients = can.lacksGradients || isForInference,
+                      .takesInductorOptions = can.takesInductorOptions,
+                      .readsMarks = !can.isDeployed};
+  if (can.simulatesGpu) limits.callsAtOtherSizes = kManyCalls - 1;
+  if (can.isDeployed) limits.callsAtOtherSizes = 2;
+  return limits;
+}
 
 }  // namespace tensift

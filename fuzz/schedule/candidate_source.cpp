@@ -38,15 +38,6 @@ void dropBackward(Graph& graph) {
   forEachInput(graph, [](Input& input) { input.requiresGrad = false; });
 }
 
-TargetLimits limitsOf(const Capabilities& can, const CampaignPlan& campaign) {
-  TargetLimits limits{.lacksGradients = can.lacksGradients || campaign.isForInference,
-                      .takesInductorOptions = can.takesInductorOptions,
-                      .readsMarks = !can.isDeployed};
-  if (can.simulatesGpu) limits.callsAtOtherSizes = kManyCalls - 1;
-  if (can.isDeployed) limits.callsAtOtherSizes = 2;
-  return limits;
-}
-
 }  // namespace
 
 CandidateSource::CandidateSource(const CampaignPlan& campaign, const TargetSpec& target, const Store& store,
@@ -110,7 +101,7 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
                           .count = std::min(kProgramsPerRequest, count - asked),
                           .position = positions_[generator],
                           .filter = campaign_.filter,
-                          .target = limitsOf(target_.can(), campaign_),
+                          .target = limitsOf(target_.can(), campaign_.isForInference),
                           .backoff = backoff_};
     if (info.descendsFromBugs && random_.chance(0.5)) orders.parents = bugsAsParents();
     if (info.needsParents && orders.parents.empty()) orders.parents = corpusAsParents();

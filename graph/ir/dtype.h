@@ -45,6 +45,9 @@ inline bool isStorageOnly(DType dtype) {
   return (dtype >= DType::U16 && dtype <= DType::U64) || (dtype >= DType::F8E4M3 && dtype <= DType::C32);
 }
 
+// Whether it is a float with more digits than that one.
+inline bool isWider(DType dtype, DType other) { return info(dtype).precision > info(other).precision; }
+
 // Narrow floats are stored, but computed in float.
 inline DType computeType(DType dtype) { return isFloat(dtype) && info(dtype).bits < 32 ? DType::F32 : dtype; }
 

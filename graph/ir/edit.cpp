@@ -108,6 +108,26 @@ void resize(Input& input, const Shape& shape) {
   }
 }
 
+void retype(Input& input, DType dtype) {
+  const DType old = std::exchange(input.type.dtype, dtype);
+  const auto convert = [&](Cell cell) -> Cell {
+    const double number = toNumber(old, cell);
+    if (isFloat(dtype)) return realCell(roundTo(dtype, number));
+    if (dtype == DType::Bool) return number != 0 ? 1 : 0;
+    if (!isFloat(old)) return std::clamp(number, info(dtype).lowest, info(dtype).highest) == number ? cell : 1;
+    return std::abs(number) < 0x1p62 ? static_cast<Cell>(std::clamp(number, info(dtype).lowest, info(dtype).highest))
+                                     : 1;
+  };
+  std::ranges::transform(input.specials, input.specials.begin(), convert);
+  if (!input.values) return;
+  std::vector<Cell> cells;
+  for (size_t i = 0; i < input.values->size(); i += cellsPerElement(old)) {
+    cells.push_back(convert((*input.values)[i]));
+    if (isComplex(dtype)) cells.push_back(0);
+  }
+  input.values = std::move(cells);
+}
+
 void keepIndicesBelow(Input& input, int64_t from, int64_t to) {
   if (info(input.type.dtype).category != Category::Integer || input.isNumber || to < 1 || to >= from) return;
   if (input.range && input.range->second == static_cast<double>(from)) {

@@ -38,6 +38,8 @@ void removeDeadCode(Graph& graph);
 
 // Keeps the rank, the order of the dimensions in memory, and the corner of any literal values, repeated if need be.
 void resize(Input& input, const Shape& shape);
+// Converts its literal values as a cast would, as far as the new dtype holds them.
+void retype(Input& input, DType dtype);
 // Keeps an input that may hold indices into a dimension of extent `from` fit for one of extent `to`.
 void keepIndicesBelow(Input& input, int64_t from, int64_t to);
 // Both of these, for every dimension of that extent.

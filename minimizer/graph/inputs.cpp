@@ -24,20 +24,6 @@ void attemptOnInputs(Reducer& reducer, const InputEdit& edit) {
   for (const Input& input : inputs) attemptOn(input.name);
 }
 
-// Only to a float type, or from one integer type to another.
-void retype(Input& input, DType dtype) {
-  const DType old = std::exchange(input.type.dtype, dtype);
-  const auto convert = [&](std::vector<Cell>& cells, size_t step) {
-    std::vector<Cell> converted;
-    for (size_t i = 0; i < cells.size(); i += step)
-      converted.push_back(realCell(roundTo(dtype, toNumber(old, cells[i]))));
-    cells = std::move(converted);
-  };
-  if (!isFloat(dtype)) return;
-  convert(input.specials, 1);
-  if (input.values) convert(*input.values, cellsPerElement(old));
-}
-
 // Keeps the order of the dimensions in memory, and leaves `step` between neighbours.
 void packStrides(Input& input, int64_t step) {
   if (!input.strides) return;

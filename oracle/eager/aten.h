@@ -87,5 +87,7 @@ std::vector<std::vector<bool>> cellsThatMayOverflow(const BoundCall& call,
 // The same for a running product, whose large factors may all come before the small ones, or not.
 std::vector<std::vector<bool>> cellsThatMayOverflowMidway(const BoundCall& call,
                                                           const std::function<void(BoundCall&)>& invoke);
+// An argument that a norm updates in training, though its schema does not say so.
+bool isRunningStatistic(const BoundCall& call, size_t index);
 
 }  // namespace tensift

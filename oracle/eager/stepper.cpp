@@ -210,6 +210,7 @@ void Stepper::treatResult(const Step& step, const std::string& key, size_t index
   if (mode == Mode::Scrambled) scramble(step, key, result);
   if (mode == Mode::Perturbed) {
     if (holdsFloats(result) && step.traits != kExact) disturbResult(step, key, result);
+    lowerPrecision(result);
     const bool mayStayWide = isHalf(dtypeOfTensor(result)) || (variation_.fusesProducts && step.isPointwise);
     if (step.has(kRounds | kComposite) && result.has_storage() && mayStayWide) rounded_.emplace_back(result, false);
     // The gradient of a gather is a scatter.

@@ -62,6 +62,7 @@ class Stepper {
   void invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const;
   void invokeOnContiguousDestination(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
+  void lowerPrecision(const at::Tensor& tensor);
   void copyOperands(BoundCall& call, const Step& step, bool disturbs);
   void breakTies(BoundCall call, const Step& step, std::vector<at::Tensor>& results);
   void breakNonFiniteTies(const at::Tensor& operand);

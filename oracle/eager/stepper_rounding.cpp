@@ -99,16 +99,6 @@ void snapToWholeNumbers(Tensor& operand) {
   }
 }
 
-// One that a norm updates in training, though its schema does not say so.
-bool isRunningStatistic(const BoundCall& call, size_t index) {
-  const c10::FunctionSchema& schema = call.op.schema();
-  const auto isTrue = [&](const char* name) {
-    const std::optional<int> flag = schema.argumentIndexWithName(name);
-    return flag && call.stack[*flag].toBool();
-  };
-  return schema.arguments()[index].name().starts_with("running_") && (isTrue("training") || isTrue("use_input_stats"));
-}
-
 }  // namespace
 
 bool Stepper::isLoweredByAutocast(BoundCall call) const {
@@ -139,6 +129,18 @@ bool Stepper::maySeeOtherBits(const at::Tensor& operand, const Step& step) {
   return variation_.fusesProducts && std::ranges::any_of(std::array{"add", "sub", "rsub"}, isOwner);
 }
 
+void Stepper::lowerPrecision(const at::Tensor& tensor) {
+  const std::optional<DType> narrow = variation_.computesIn;
+  if (variation_.mode != Mode::Perturbed || !narrow || !holdsFloats(tensor) || !isWider(dtypeOfTensor(tensor), *narrow))
+    return;
+  changeInPlace(tensor, [&](Tensor& host) {
+    // Plain rounding is what makes two numbers tie.
+    if (variation_.seed % 4 != 0) perturbation_.disturbOperand(host, *narrow);
+    for (Cell& cell : host.cells) cell = realCell(roundTo(*narrow, asReal(cell)));
+  });
+  disturbGradient(tensor, narrow);
+}
+
 void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
   const auto format = variation_.mode == Mode::Contiguous ? at::MemoryFormat::Contiguous : at::MemoryFormat::Preserve;
   const bool isLowered = disturbs && autocast_ && isLoweredByAutocast(call);
@@ -147,6 +149,7 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
     at::Tensor copy = cloneOf(operand, format);
     const std::optional<DType> cast = disturbs ? lossyDType(call, copy) : std::nullopt;
     if (cast && !holdsFloats(copy)) copy = copy.to(scalarTypeOf(*cast));
+    lowerPrecision(copy);
     if (maySeeOtherBits(operand, step) && !disturbs)
       changeInPlace(copy, [&](Tensor& host) { perturbation_.disturbOperand(host, host.type.dtype); });
     // The gradients of its uses may be added in any order, and large ones that cancel then leave their rounding.

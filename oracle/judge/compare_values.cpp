@@ -310,11 +310,14 @@ Outcome judgeExplained(const Slot& slot, const Tensor& eager, const Tensor& comp
 
 Outcome compareValues(const Slot& slot, const Tensor& eager, const Tensor& compiled, ReferenceRuns& references) {
   if (eager.cells == compiled.cells) return {};
-  const DType dtype = eager.type.dtype;
+  const std::optional<DType> precision = references.unpromised().precision;
+  const bool isLowered = precision && isWider(eager.type.dtype, *precision);
+  const DType dtype = isLowered ? *precision : eager.type.dtype;
   const unsigned traits = references.traitsBehind(slot);
-  Tolerance tolerance = (traits & (kRounds | kComposite)) != 0 ? defaultTolerance(dtype) : Tolerance{};
+  Tolerance tolerance = isLowered || (traits & (kRounds | kComposite)) != 0 ? defaultTolerance(dtype) : Tolerance{};
   if (references.unpromised().smallNumbers) tolerance.floor = defaultTolerance(dtype).atol;
-  if (eager.cells.size() > kLargeTensor) {
+  // That shortcut goes by how far eager is from float64.
+  if (eager.cells.size() > kLargeTensor && !precision) {
     if (std::optional<Outcome> gross = judgeGrossError(slot, eager, compiled, tolerance, references)) return *gross;
   }
   std::vector<Suspect> suspects = findSuspects(eager, compiled, tolerance);

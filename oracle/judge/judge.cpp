@@ -196,6 +196,7 @@ Judge::Judge(const Graph& graph, const RunResult& eager, const Rerun& rerun, Jud
 RunResult Judge::rerunFrugally(const Graph& program, Variation variation) const {
   variation.withUneven = eager_.hasUnevenGradients();
   variation.approximates = options_.unpromised.smallNumbers;
+  variation.computesIn = options_.unpromised.precision;
   variation.fusesProducts = options_.isOnGpu;
   RunResult result = rerun_(program, variation);
   return isLarge(eager_) ? withoutUndisputed(std::move(result), eager_, *compiled_) : std::move(result);

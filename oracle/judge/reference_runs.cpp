@@ -6,6 +6,12 @@
 #include "graph/ops/catalogue.h"
 
 namespace tensift {
+namespace {
+
+// It may update its running statistics, though its schema does not say that it writes.
+bool isNorm(const Node& node) { return node.op.find("_norm") != std::string::npos; }
+
+}  // namespace
 
 const RunResult& ReferenceRuns::run(Variation::Mode mode, size_t number) {
   using enum Variation::Mode;
@@ -47,9 +53,8 @@ bool ReferenceRuns::refusesBackward() const {
 }
 
 std::vector<const Node*> ReferenceRuns::nodesBehind(const Slot& slot) const {
-  // A norm updates its running statistics, though its schema does not say that it writes.
   const auto mayUpdate = [&](const Node& node) {
-    return slot.role == Slot::Role::InputAfter && node.op.find("_norm") != std::string::npos &&
+    return slot.role == Slot::Role::InputAfter && isNorm(node) &&
            std::ranges::count(node.operands(), graph_.inputs[slot.index].name) > 0;
   };
   // A write can reach any value through a view, and a gradient passes through the whole graph.
@@ -100,7 +105,7 @@ std::optional<RunResult> ReferenceRuns::withTiesAsIn(const Slot& slot, const Ten
 }
 
 const Node* ReferenceRuns::overlappingWrite() {
-  if (graph_.mutates()) baseline();
+  if (graph_.mutates() || std::ranges::any_of(graph_.nodes, isNorm)) baseline();
   return unspecified_.overlappingWrite();
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
+#include "graph/ir/dtype.h"
+
 namespace tensift {
 
 // What a target does not promise. The judge overlooks it, for graphs and scripts alike.
@@ -16,6 +20,15 @@ struct Unpromised {
   bool pythonEffects = false;
   // The digits of a small result, since the target's functions bound their absolute error alone.
   bool smallNumbers = false;
+  // The digits of any float beyond those of this type, in which it computes.
+  std::optional<DType> precision{};
 };
+
+// With what a backend declares; see python/tensift/worker/vendor.py.
+Unpromised withContract(Unpromised unpromised, const nlohmann::json& contract);
+
+// By dtype, the relative errors of a backend in a few everyday operators. Gives the narrower type that explains them
+// all.
+std::optional<DType> precisionShownBy(const nlohmann::json& errors);
 
 }  // namespace tensift

@@ -152,12 +152,21 @@ bool overlap(const at::Tensor& a, const at::Tensor& b) {
   });
 }
 
+bool isRunningStatistic(const BoundCall& call, size_t index) {
+  const c10::FunctionSchema& schema = call.op.schema();
+  const auto isTrue = [&](const char* name) {
+    const std::optional<int> flag = schema.argumentIndexWithName(name);
+    return flag && call.stack[*flag].toBool();
+  };
+  return schema.arguments()[index].name().starts_with("running_") && (isTrue("training") || isTrue("use_input_stats"));
+}
+
 bool writesThroughOverlap(const BoundCall& call, const std::function<bool(const at::Tensor&)>& isUnsafeToWrite) {
-  if (!call.facts.isMutable) return false;
+  if (!call.facts.isMutable && call.op.schema().name().find("_norm") == std::string::npos) return false;
   // These change how a tensor sees its memory, and write none of it.
   if (call.op.hasTag(at::Tag::inplace_view)) return false;
   for (size_t i = 0; i < call.stack.size(); ++i) {
-    if (!call.writes(i)) continue;
+    if (!call.writes(i) && !isRunningStatistic(call, i)) continue;
     const std::vector<at::Tensor> destinations = tensorsIn(call.stack[i]);
     for (const at::Tensor& written : destinations) {
       if (isUnsafeToWrite(written)) return true;

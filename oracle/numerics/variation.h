@@ -47,6 +47,8 @@ struct Variation {
   bool approximates = false;
   // Its sums may take in a product unrounded, as a GPU's do.
   bool fusesProducts = false;
+  // It computes any wider float in this type.
+  std::optional<DType> computesIn{};
 };
 
 // The seed of the perturbed run whose results are those of the float64 run, rounded. Where a formula has an exact

@@ -57,6 +57,12 @@ Json factsOf(const Bug& bug) {
   add("priority", fmt::format("{}: {}", nameOf(ranking.priority), ranking.reason));
   add("stage", bisection.stage.empty() ? bug.outcome.stage() : bisection.stage);
   add("culprit", bisection.culprit);
+  for (const auto& [file, function, line, evidence] : bisection.suspects)
+    add("suspect", fmt::format("{}:{} {} ({})", file, line, function, evidence));
+  for (const MapRow& row : bisection.map) {
+    add("fails with other " + row.respect, fmt::to_string(fmt::join(row.failing, ", ")));
+    add("passes with other " + row.respect, fmt::to_string(fmt::join(row.passing, ", ")));
+  }
   add("workaround", bisection.spelledWorkaround());
   if (bug.mark.status == kReported) addAddress("reported", bug.mark.reference);
   if (bug.mark.status == kDuplicate)
@@ -84,7 +90,7 @@ Json factsOf(const Bug& bug) {
 std::string bugPage(const Bug& bug) {
   const PythonProgram repro = reproScript(bug);
   std::vector<std::string> files{"repro.py", "report.md"};
-  if (bug.program.script() == nullptr) files.emplace_back("bug.program.graph()");
+  if (bug.program.script() == nullptr) files.emplace_back(BugFiles{}.graph);
   std::ranges::copy(repro.dataFiles | std::views::keys, std::back_inserter(files));
   const std::string trace = bug.outcome.failure ? boost::trim_copy(bug.outcome.failure->trace) : "";
   return renderMarkup("bug.inja",
@@ -98,6 +104,8 @@ std::string bugPage(const Bug& bug) {
                        {"picture", bug.program.script() != nullptr ? Json(false) : pictureOf(bug.program.graph())},
                        {"values", valuesOf(bug.outcome)},
                        {"trace", withoutPrivatePaths(trace)},
+                       {"excerpt_title", bug.bisection.excerpt.title},
+                       {"excerpt", withoutPrivatePaths(bug.bisection.excerpt.text)},
                        {"repro", repro.source},
                        {"files", files}});
 }

@@ -11,6 +11,7 @@
 #include "reports/privacy.h"
 #include "reports/template.h"
 #include "store/bug_status.h"
+#include "store/conformance.h"
 #include "store/generator_yield.h"
 #include "store/priority.h"
 #include "support/text.h"
@@ -97,6 +98,30 @@ Json generatorsOf(const std::vector<CampaignRecord>& campaigns, const std::vecto
   return rows;
 }
 
+// A cell shows the worst that has happened to it.
+Json conformanceTableOf(const Conformance& conformance) {
+  std::vector<std::string> dtypes;
+  for (const DTypeInfo& dtype : allDTypes()) {
+    const auto hasIt = [&](const auto& row) { return row.second.contains(std::string(dtype.name)); };
+    if (std::ranges::any_of(conformance, hasIt)) dtypes.emplace_back(dtype.name);
+  }
+  Json rows = Json::array();
+  for (const auto& [name, byDType] : conformance) {
+    Json cells = Json::array();
+    for (const std::string& dtype : dtypes) {
+      const auto counts = byDType.contains(dtype) ? byDType.at(dtype) : std::map<std::string, uint64_t>();
+      const auto* const worst =
+          std::ranges::find_if(kConformanceResults, [&](const char* one) { return counts.contains(one); });
+      const std::string result = worst == kConformanceResults.end() ? "" : *worst;
+      cells.push_back({{"result", result},
+                       {"text", boost::replace_all_copy(result, "_", " ")},
+                       {"counts", fmt::to_string(counts)}});
+    }
+    rows.push_back({{"name", name}, {"cells", cells}});
+  }
+  return {{"dtypes", dtypes}, {"rows", rows}};
+}
+
 std::vector<std::string_view> operatorsMissedBy(const std::vector<CampaignRecord>& campaigns) {
   std::vector<std::string_view> missed;
   for (const Operator& row : catalogue()) {
@@ -166,6 +191,7 @@ std::string indexPage(const Store& store) {
                                   {"plots", plotsOf(night)},
                                   {"tallies", talliesOf(night)},
                                   {"generators", generatorsOf(night, bugs)},
+                                  {"conformance", conformanceTableOf(conformanceOf(night, bugs))},
                                   {"missed", operatorsMissedBy(night)},
                                   {"operators", catalogue().size()}});
   return boost::replace_last_copy(page, "[\"rows\"]", rowsOf(bugs, since));

@@ -141,6 +141,15 @@ Json rowsOf(const std::vector<Variant>& variants) {
   return rows;
 }
 
+Json suspectsOf(const Bisection& bisection) {
+  Json rows = Json::array();
+  for (const auto& [file, function, line, evidence] : bisection.suspects)
+    rows.push_back({{"place", asCode(fmt::format("{}:{}", file, line))},
+                    {"function", asCode(function)},
+                    {"evidence", asText(evidence)}});
+  return rows;
+}
+
 Json environmentOf(const Bug& bug) {
   Environment environment = bug.environment;
   if (bug.target.can().runsInPython) environment["backend"] = bug.target.settings.backend;
@@ -162,6 +171,20 @@ Json simulationOf(const Bug& bug) {
 }
 
 }  // namespace
+
+std::string markdownOfMap(const std::vector<MapRow>& map) {
+  const auto listed = [](const std::vector<std::string>& changes) {
+    return fmt::to_string(fmt::join(changes | std::views::transform(asCode), ", "));
+  };
+  std::string text = map.empty() ? "" : "| with other | it fails | it passes |\n|---|---|---|\n";
+  for (const MapRow& row : map)
+    text += fmt::format("| {} | {} | {} |\n", asText(row.respect), listed(row.failing), listed(row.passing));
+  return text;
+}
+
+std::string fenced(std::string_view language, const std::string& text) {
+  return fmt::format("{0}{1}\n{2}\n{0}\n", fenceFor(text), language, boost::trim_copy(text));
+}
 
 SplitReport splitReport(const std::string& report) {
   // An editor may have changed the ends of lines.
@@ -209,6 +232,10 @@ std::string markdownReport(const Bug& stored, const std::string& ownWords) {
        {"stage", stage.empty() ? Json(false) : Json(asCode(stage))},
        {"culprit", bisection.culprit.empty() ? Json(false) : Json(asCode(bisection.culprit))},
        {"workaround", textOrFalse(printable(bisection.spelledWorkaround()))},
+       {"suspects", suspectsOf(bisection)},
+       {"excerpt_title", textOrFalse(asText(bisection.excerpt.title))},
+       {"excerpt", fenced(asText(bisection.excerpt.language), forThePublic(bisection.excerpt.text))},
+       {"map", textOrFalse(markdownOfMap(bisection.map))},
        {"ablation", rowsOf(bisection.ablation)},
        {"releases", rowsOf(bisection.releases)},
        {"graph", textOrFalse(graph.size() <= kMaxGraphBytes ? graph : "")},

@@ -14,4 +14,9 @@ struct SplitReport {
 };
 SplitReport splitReport(const std::string& report);
 
+// A table. Empty if the map is.
+std::string markdownOfMap(const std::vector<MapRow>& map);
+// A block of code that its text cannot end.
+std::string fenced(std::string_view language, const std::string& text);
+
 }  // namespace tensift

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include "compiler/compiler.h"
 #include "support/error.h"
 #include "targets/builtin/backends.h"
@@ -26,6 +27,14 @@ Ladder ladder(const LadderSubject& /*subject*/) {
   using enum Intervention::Kind;
   Ladder ladder{{{"", {StopAfter, std::string(kInterpreterBackend)}}, {"", {StopAfter, std::string(kJitBackend)}}}};
   for (const std::string_view pass : compiler::optionalPasses()) ladder.ablation.push_back({Skip, std::string(pass)});
+  for (const std::string_view pass : compiler::optionalPasses())
+    ladder.sources[std::string(pass)] = {{boost::replace_all_copy(fmt::format("compiler/passes/{}.", pass), "-", "_")}};
+  ladder.sources["decompose"].insert(ladder.sources["decompose"].begin(), std::vector<std::string>{"compiler/rules/"});
+  for (const auto& [stage, files] : {std::pair{"lower", "compiler/passes/lower."},
+                                     {"guards", "compiler/guards."},
+                                     {"interpret", "compiler/backends/execute."},
+                                     {"jit", "compiler/backends/emit_llvm."}})
+    ladder.sources[stage] = {{files}};
   return ladder;
 }
 
@@ -34,7 +43,7 @@ Ladder ladder(const LadderSubject& /*subject*/) {
 TargetKind builtinKind() {
   return {.name = "builtin",
           .title = "tensift's own compiler",
-          .options = {"fault", "without", "dump-ir"},
+          .options = {"fault", "without"},
           .backends = {kInterpreterBackend, kJitBackend},
           .isDefault = true,
           .configure = configure,

@@ -4,12 +4,9 @@
 #include "oracle/eager/eager.h"
 #include "targets/builtin/backends.h"
 #include "targets/builtin/blame.h"
+#include "targets/builtin/coverage.h"
 #include "targets/builtin/jit_budget.h"
 #include "targets/runner.h"
-
-// The linker brackets the counters of all instrumented code, which is compiler/ alone.
-extern uint8_t kFirstCounter asm("__start___sancov_cntrs");
-extern uint8_t kCountersEnd asm("__stop___sancov_cntrs");
 
 namespace tensift {
 namespace {
@@ -50,6 +47,8 @@ class BuiltinRunner : public Runner {
                                                                          : Backend::OptimizedNative;
     Outcome outcome = runAndJudge(graph, settings, false, [&](const compiler::Compilation&) { return stopAfter; });
     outcome.ir = std::move(ir);
+    if (overrides.tracesLines)
+      outcome.reached = linesOf(graph, settings, std::min({stopAfter, last_, Backend::Native}));
     return outcome;
   }
 
@@ -62,7 +61,7 @@ class BuiltinRunner : public Runner {
   // Also leaves libFuzzer only the edges for which this is the smallest program so far. How often an edge was taken
   // follows from sizes, and looking at all of them would cost it a quarter of the time.
   NewCoverage takeNewCoverage(size_t programSize) override {
-    const std::span counters(&kFirstCounter, &kCountersEnd);
+    const std::span<uint8_t> counters = edgeCounters();
     if (counters.size() > EdgeRecords::kRoom)
       throw SetupError("the compiler has more edges than the status page has room for");
     EdgeRecords& records = status_.edges();
@@ -85,6 +84,19 @@ class BuiltinRunner : public Runner {
   }
 
  private:
+  // In a run of its own, since blaming compiles the program in other ways too.
+  Reached linesOf(const Graph& graph, const compiler::Settings& settings, Backend backend) {
+    const EagerReference eager(graph);
+    if (eager.result.failure) return {};
+    std::ranges::fill(edgeCounters(), 0);
+    CompiledCalls runner(graph, eager, settings, status_);
+    for (size_t call = 0; call < graph.callCount(); ++call) {
+      // The interpreter survives an access out of bounds.
+      if (!runner.run(call, Backend::Interpreter).failure && backend == Backend::Native) runner.run(call, backend);
+    }
+    return linesOfCountedEdges();
+  }
+
   Outcome runAndJudge(const Graph& graph, const compiler::Settings& settings, bool limitsReruns,
                       const ChooseBackend& choose) {
     status_.enter(kEagerStage);

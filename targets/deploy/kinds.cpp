@@ -58,6 +58,7 @@ Ladder ladder(const LadderSubject& subject) {
       {"runtime_extended", "graph_optimization_level = ORT_ENABLE_BASIC"},
       {"runtime_layout", "graph_optimization_level = ORT_ENABLE_EXTENDED"}};
   Ladder ladder{.lastStage = subject.target.name};
+  ladder.sources[""] = {{"torch/onnx/", "torch/export/", "torch/_export/"}, {"torch/_", "torch/fx/"}};
   // A script takes its own way.
   if (subject.program.script() != nullptr) return ladder;
   for (const DeploymentStage& stage : stagesOf(subject.target.name)) {
@@ -87,7 +88,7 @@ TargetKind deployedKind(std::string_view name, std::string_view title) {
   TargetKind kind = torchKind();
   kind.name = name;
   kind.title = title;
-  kind.options = {"torch", "python", "import", "focus", "baseline", "from"};
+  kind.options = {"torch", "python", "patch", "import", "focus", "baseline", "from"};
   kind.backends = {};
   kind.isDefault = false;
   kind.capabilities = capabilities;

@@ -94,6 +94,7 @@ void TorchInterpreter::launch() {
 const Json& TorchInterpreter::warmUp() {
   if (process_ && !greeting_.is_null()) return greeting_;
   greeting_ = callOrThrow({{"backend", spec_.settings.backend},
+                           {"backend_options", spec_.settings.options},
                            {"device", spec_.settings.device},
                            {"imports", spec_.settings.imports},
                            {"folder", spec_.settings.folder},
@@ -101,7 +102,26 @@ const Json& TorchInterpreter::warmUp() {
                            {"coverage", focus_.has_value()},
                            {"focus", focus_.value_or(std::vector<std::string>())},
                            {"cache", folder_ / "kernels"}});
+  Json& contract = greeting_.at("contract");
+  if (const std::optional<DType> noticed = precisionShownBy(greeting_.at("errors_of_probes"))) {
+    contract["precision"] = greeting_["noticed"] = info(*noticed).torchName;
+  }
+  if (contract.contains("precision")) greeting_["environment"]["precision"] = contract["precision"];
   return greeting_;
+}
+
+std::string TorchInterpreter::notice() const {
+  if (greeting_.is_null()) return "";
+  if (greeting_.contains("noticed")) {
+    return fmt::format(
+        "this backend computes wider floats with the precision of {}, and is judged by that; a \"precision\" in its "
+        "TENSIFT says otherwise",
+        greeting_["noticed"].get<std::string>());
+  }
+  const std::string lacking = greeting_.at("environment").value("lacks", "");
+  if (lacking.empty()) return "";
+  return fmt::format("this PyTorch lacks {}, so every program goes through plain torch.compile, which is slower",
+                     lacking);
 }
 
 std::optional<Json> TorchInterpreter::exchange(const Json& request, std::chrono::steady_clock::time_point deadline) {

@@ -21,8 +21,10 @@ class TorchInterpreter {
 
   // Has it compile once, so that a broken set-up is not taken for a bug. Gives what it said of itself.
   const Json& warmUp();
-  // The private hooks that its PyTorch lacks, once it is warm. Mostly empty.
-  std::string lackingHooks() const { return greeting_.is_null() ? "" : greeting_.at("environment").value("lacks", ""); }
+  // What its backend has declared or was noticed to do, for withContract. It warms up.
+  const Json& contract() { return warmUp().at("contract"); }
+  // What the user should hear once, if it is warm. Mostly empty.
+  std::string notice() const;
   // Nothing if it has died. Throws InputError if it refuses the request.
   std::optional<Json> ask(const Json& request);
   // The same, but its death is a SetupError.

@@ -1,6 +1,7 @@
 #include <boost/algorithm/string/split.hpp>
 
 #include "support/error.h"
+#include "support/json.h"
 #include "targets/target_kind.h"
 #include "targets/torch/ladder.h"
 #include "targets/torch/release.h"
@@ -33,10 +34,24 @@ GeneratorWeights generatorWeights(const TargetSpec& spec) {
           {"wirings", 2}, {"training", 2}, {"state", 0},   {"transforms", 1}, {"mutants", 2}};
 }
 
+std::string optionsOfBackend(const TargetOptions& options) {
+  if (options.backend.empty() || options.backend == CompileSettings().backend)
+    throw InputError("--backend-options needs a --backend other than inductor, which takes --config");
+  const Json parsed = Json::parse(options.backendOptions, nullptr, false);
+  if (!parsed.is_object()) throw InputError(R"(--backend-options: it is no JSON object, such as {"device": "CPU"})");
+  return parsed.dump();
+}
+
 void configure(const TargetOptions& options, TargetSpec& spec) {
   if (!options.torch.empty() && !options.python.empty()) throw InputError("give either --torch or --python, not both");
-  if (options.python.empty()) spec.release = options.torch.empty() ? bundledRelease() : fullRelease(options.torch);
-  spec.python = options.python.empty() ? pythonForRelease(spec.release) : findPython(options.python);
+  // The wheel's launcher names the interpreter that it is installed for, if that has a PyTorch.
+  const char* usersOwn = options.torch.empty() ? std::getenv("TENSIFT_DEFAULT_PYTHON") : nullptr;
+  const std::string python = options.python.empty() && usersOwn != nullptr ? usersOwn : options.python;
+  if (python.empty()) spec.release = options.torch.empty() ? bundledRelease() : fullRelease(options.torch);
+  spec.python = python.empty() ? pythonForRelease(spec.release) : findPython(python);
+  if (!options.patch.empty())
+    std::tie(spec.python, spec.release) = std::pair(patchedPython(spec.python, options.patch), "");
+  if (!options.backendOptions.empty()) spec.settings.options = optionsOfBackend(options);
   if (!options.backend.empty()) spec.settings.backend = options.backend;
   if (!options.device.empty()) spec.settings.device = options.device;
   spec.settings.imports = options.imports;
@@ -61,7 +76,7 @@ Capabilities capabilities(const TargetSpec& spec) {
 TargetKind torchKind() {
   return {.name = "torch",
           .title = "torch.compile",
-          .options = {"torch", "python", "device", "import", "focus", "baseline", "from"},
+          .options = {"torch", "python", "patch", "device", "import", "backend-options", "focus", "baseline", "from"},
           .backends = {"inductor", "aot_eager", "eager", "*"},
           .isDefault = true,
           .timeoutSeconds = 120,

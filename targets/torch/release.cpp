@@ -10,7 +10,9 @@
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/release.h"
+#include "support/user_file.h"
 #include "worker/process.h"
+#include "worker/python_tools.h"
 
 namespace tensift {
 
@@ -59,6 +61,17 @@ std::string pythonForRelease(const std::string& release) {
     }
   }
   return prefix / "bin" / "python";
+}
+
+std::string patchedPython(const std::string& python, const std::string& file) {
+  constexpr size_t kMaxMegabytes = 16;
+  const Json arguments{
+      {"python", python}, {"diff", readUserFile(file, kMaxMegabytes)}, {"cache", cacheFolder() / "patched"}};
+  try {
+    return callPythonTool("patching.overlay.interpreter_with", arguments);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--patch {}: {}", file, error.what()));
+  }
 }
 
 std::string findPython(const std::string& given) {

@@ -19,4 +19,7 @@ std::string pythonForRelease(const std::string& release);
 // The absolute path of a user's own interpreter, given as a path or as a command on PATH.
 std::string findPython(const std::string& given);
 
+// An interpreter like that one, whose PyTorch has the diff in that file applied. Throws InputError if it does not fit.
+std::string patchedPython(const std::string& python, const std::string& file);
+
 }  // namespace tensift

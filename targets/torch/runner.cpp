@@ -28,8 +28,8 @@ std::vector<uint32_t> operatorPairs(const Graph& graph) {
   return pairs;
 }
 
-JudgeOptions judgeOptionsFor(const TargetSpec& spec, bool limitsReruns) {
-  return {.unpromised = spec.can().unpromised,
+JudgeOptions judgeOptionsFor(const TargetSpec& spec, const Json& contract, bool limitsReruns) {
+  return {.unpromised = withContract(spec.can().unpromised, contract),
           .isOnGpu = spec.settings.device != CompileSettings().device,
           .limitsReruns = limitsReruns};
 }
@@ -46,6 +46,8 @@ struct TorchRunner::Run {
   std::string refusal;
   std::optional<RunResult> eager{};
   std::vector<std::string> steps{};
+  Reached reached{};
+  std::string ir{};
   // The source of its Triton kernels, and what they gave with other block sizes, by the words for those.
   std::string kernels{};
   std::map<std::string, RunResult> otherLaunches{};
@@ -57,6 +59,7 @@ struct TorchRunner::Run {
 
 const Json& TorchRunner::greeting() {
   status_.rest();
+  contract_ = python_.contract();
   return python_.warmUp();
 }
 
@@ -76,7 +79,10 @@ TorchRunner::Run TorchRunner::write(Graph graph, const RunOverrides& overrides, 
   program.source += fmt::format("\n\n{}compiled = {}\n", spec.kind().definitions(spec.name, graph, overrides.stopAfter),
                                 spec.kind().compileInPython(graph, spec.settings));
   // Its stages are in that text.
-  const RunOverrides inPython = spec.can().isDeployed ? RunOverrides{.forks = overrides.forks} : overrides;
+  const RunOverrides inPython =
+      spec.can().isDeployed
+          ? RunOverrides{.forks = overrides.forks, .dumpsIr = overrides.dumpsIr, .tracesLines = overrides.tracesLines}
+          : overrides;
   // A name of its own, because Python remembers source lines by file name.
   const fs::path script = folder / fmt::format("program_{}.py", ++programsWritten_);
   writeFile(script, program.source);
@@ -103,6 +109,8 @@ std::optional<RunResult> TorchRunner::runSide(Run& run, std::string_view side) {
   append(run.result.lowered, *reply, "lowered");
   for (const Json& decision : reply->value("decisions", Json())) run.result.decisions.push_back(decision);
   run.steps = reply->value("steps", std::vector<std::string>());
+  run.reached = reply->value("reached", Reached());
+  run.ir = reply->value("ir", "");
   if (reply->contains("waits")) return std::nullopt;
   run.kernels = reply->value("kernels", "");
   run.otherLaunches = reply->value("other_launches", std::map<std::string, RunResult>());
@@ -136,14 +144,15 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
   if (!runEagerSide(run)) return judgeEagerFailure(*run.eager->failure);
   const RunResult compiled = runSide(run, kCompiledStage).value();
   status_.enter("judge");
-  JudgeOptions options = judgeOptionsFor(python_.spec(), overrides.limitsReruns);
+  JudgeOptions options = judgeOptionsFor(python_.spec(), contract_, overrides.limitsReruns);
   options.failsWhenSmall = [&] {
     const std::optional<Graph> small = withSmallExtents(graph);
     return small && this->run(*small, overrides).mismatch.has_value();
   };
   Outcome outcome = judgeLaunches(
       run, compiled, [&](const RunResult& result) { return judge(run.graph, *run.eager, result, runEager, options); });
-  if (outcome.isBug() || overrides.dumpsIr) outcome.ir = std::move(run.kernels);
+  if (outcome.isBug() || overrides.dumpsIr) outcome.ir = std::move(overrides.dumpsIr ? run.ir : run.kernels);
+  outcome.reached = std::move(run.reached);
   status_.rest();
   python_.ruleOutSetUp(outcome);
   outcome.steps = std::move(run.steps);
@@ -151,7 +160,7 @@ Outcome TorchRunner::run(const Graph& graph, const RunOverrides& overrides) {
 }
 
 void TorchRunner::judgeMembers(Run& run, const Pack& pack, const RunResult& compiled) {
-  const JudgeOptions options = judgeOptionsFor(python_.spec(), true);
+  const JudgeOptions options = judgeOptionsFor(python_.spec(), contract_, true);
   const Rerun rerun = [&](const Graph& program, Variation variation) {
     status_.enter(kRerunStage);
     RunResult result = runEager(program, variation);
@@ -159,7 +168,8 @@ void TorchRunner::judgeMembers(Run& run, const Pack& pack, const RunResult& comp
     return result;
   };
   status_.enter("judge");
-  if (pack.members.size() > 1 && compiled.failure) {
+  // A backend may fall back on eager for all of a graph, when it lacks one operator.
+  if (pack.members.size() > 1 && (compiled.failure || compiled.fallback.starts_with(kBackendFellBack))) {
     run.result.joint = judge(run.graph, *run.eager, compiled, rerun, options);
     return;
   }

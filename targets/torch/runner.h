@@ -38,6 +38,8 @@ class TorchRunner : public Runner {
 
   TorchInterpreter python_;
   WorkerStatus& status_;
+  // Kept, since a program may end the interpreter before it is judged.
+  Json contract_;
   size_t programsWritten_ = 0;
   size_t programsInInterpreter_ = 0;
 };

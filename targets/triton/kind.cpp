@@ -34,7 +34,7 @@ TargetKind tritonKind() {
   kind.name = "triton";
   kind.title = "torch.compile on CUDA";
   kind.sharesStagesWith = "torch";
-  kind.options = {"torch", "python", "device", "import", "focus", "baseline", "from", "dump-ir"};
+  std::erase(kind.options, "backend-options");
   kind.backends = {};
   kind.needsPackages = true;
   kind.capabilities = capabilities;

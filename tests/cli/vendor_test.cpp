@@ -57,5 +57,45 @@ TEST_F(Vendor, AGradientThatIsRightForOnesIsFoundWithAFailingRepro) {
   EXPECT_EQ(tensift(std::string("run even.graph") + kBackend).json()["verdict"], "ok");
 }
 
+TEST_F(Vendor, ALowerPrecisionIsNoticedOnceAndExcusesNoRealError) {
+  const std::string run = "run program.graph --json --backend narrow_backend:backend";
+  writeGraph("program.graph", "input x f32[8,8]\nm = mm(x, x)\ny = tanh(m)\nv = t(x)\nreturn y, v");
+  const Finished rounded = tensift(run);
+  EXPECT_THAT(rounded.json()["verdict"], testing::AnyOf("ok", "inconclusive"));
+  EXPECT_THAT(rounded.err, HasSubstr("precision of bfloat16"));
+  const Json bug =
+      tensift(
+          R"(minimize program.graph --json --backend narrow_backend:backend --backend-options '{"tanh": {"offset": 0.25}}')")
+          .json();
+  EXPECT_EQ(bug["kind"], "value");
+  EXPECT_EQ(bug["repro_fails"], true);
+  EXPECT_EQ(bug["environment"]["precision"], "bfloat16");
+  EXPECT_TRUE(bug["environment"].contains("numpy"));
+}
+
+TEST_F(Vendor, WhatFallsBackOnEagerIsNotOkAndTheTableSaysSo) {
+  const Json summary = tensift(
+                           "fuzz --json --backend narrow_backend:backend --ops cumsum,neg --dtypes f32 --generators "
+                           "sweep --no-seeds --runs 24 --jobs 1 --seed 1")
+                           .json();
+  EXPECT_THAT(summary["run_by_backend"].get<double>(), testing::AllOf(testing::Gt(0), testing::Lt(1)));
+  EXPECT_GT(summary["conformance"]["cumsum"]["f32"].value("fell_back", 0), 0);
+  EXPECT_GT(summary["conformance"]["neg"]["f32"].value("passes", 0), 0);
+  tensift("report --html pages");
+  EXPECT_THAT(readFile(path("pages/index.html")), HasSubstr(">fell back"));
+}
+
+TEST_F(Vendor, TriageTakesSeveralFilesAndFailsOnlyOnANewBug) {
+  writeFile(path("bad.py"), "import torch\ntorch.compile(lambda x: x.cumsum(0).relu())(torch.ones(3))\n");
+  writeFile(path("good.py"), "import torch\ntorch.compile(torch.cos)(torch.ones(3))\n");
+  const std::string command = std::string("triage good.py bad.py --fail-on-new --junit out.xml") + kBackend;
+  const Finished first = tensift(command);
+  EXPECT_EQ(first.status, 1);
+  EXPECT_EQ(first.json()[0]["verdict"], "ok");
+  EXPECT_EQ(first.json()[1]["file"], "bad.py");
+  EXPECT_THAT(readFile(path("out.xml")), HasSubstr("failures=\"1\""));
+  EXPECT_EQ(tensift(command).status, 0);
+}
+
 }  // namespace
 }  // namespace tensift

@@ -38,6 +38,14 @@ Tamper scaleFirst(double factor) {
   return [=](Tensor& tensor) { tensor.cells[0] = realCell(roundTo(tensor.type.dtype, tensor.number(0) * factor)); };
 }
 
+TEST(Judge, TakesRunningStatisticsThatOverlapForAnUndefinedWrite) {
+  const std::string body =
+      "input x f32[2,2]\ninput m f32[2]\ninput v f32[2]{}\ny = batch_norm(x, none, none, m, v, true, 0.1, 0.1, "
+      "false)\nreturn y";
+  EXPECT_EQ(verdictOf(fmt::format(fmt::runtime(body), " strides=[0]"), setTo({7})), Verdict::Inconclusive);
+  EXPECT_EQ(verdictOf(fmt::format(fmt::runtime(body), ""), setTo({7})), Verdict::Mismatch);
+}
+
 TEST(Judge, AllowsTheExactAnswerOfAComposite) {
   const std::string body =
       "input b f32[1] seed=885\ninput x f32[1,1] seed=809\ny = group_norm(x, 1, none, b)\nz = isin(y, b)\nreturn z";

@@ -76,6 +76,13 @@ def saved_passes(folder: Path) -> list[Backward]:
     return list(passes.values())
 
 
+def drawn_pass(outputs: dict[str, torch.Tensor]) -> Backward:
+    """For a call that nobody is going to differentiate. The caller's random numbers stay as they are."""
+    generator = torch.Generator().manual_seed(0)
+    drawn = {code: torch.randn(x.shape, generator=generator, device="cpu").to(x) for code, x in outputs.items()}
+    return Backward({code: x.detach() for code, x in drawn.items()}, False, False)
+
+
 def leaves_behind(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
     pending: list[Any] = [tensor.grad_fn]
     seen = set(pending)

@@ -1,8 +1,10 @@
 """Puts the watcher into a process of a script's, but loads no part of PyTorch before the script does."""
 
 import contextlib
+import ctypes
 import functools
 import importlib.machinery
+import json
 import os
 import random
 import sys
@@ -106,7 +108,7 @@ class Hooks:
 
     def watch(self) -> None:
         from ..worker import isolation, overrides
-        from . import private
+        from . import fresh_memory, private
         from .eager_control import EagerControl
         from .interception import Call, Interception
         from .watcher import Watcher
@@ -121,14 +123,18 @@ class Hooks:
         if orders["overrides"]["stop_after"] or orders["overrides"]["without"]:
             # They cannot hold a graph that is only partly compiled.
             private.set_graph_caches(False)
-        steps = self.overriding.enter_context(overrides.overriding(orders["overrides"]))
+        seen = self.overriding.enter_context(overrides.overriding(orders["overrides"]))
         loaded = len(sys.modules)
         self.events.context = lambda: {
-            "steps": steps,
+            **seen.message(),
             "on_cpu": self.modules_on_cpu,
             "loaded": [name for name in list(sys.modules)[loaded:] if name.startswith(private.LAZY_PARTS)],
         }
+        if orders["mode"] != "eager":
+            exec(fresh_memory.FILL, {"ctypes": ctypes})
         observer = EagerControl(orders) if orders["mode"] == "eager" else Watcher(orders, self.events)
+        if isinstance(observer, Watcher):
+            os.register_at_fork(after_in_child=observer.begin_process)
 
         def on_call(call: Call) -> Any:
             self.has_compiled = True
@@ -137,7 +143,9 @@ class Hooks:
 
         self.on_call = on_call
         backend = orders["backend"]
-        Interception(on_call, overrides.find_backend(backend), backend, orders["script"]).install()
+        keywords = {"backend": overrides.find_backend(backend)}
+        keywords |= {"options": json.loads(orders["backend_options"])} if orders["backend_options"] else {}
+        Interception(on_call, orders["script"], None if backend == "inductor" else (keywords, backend)).install()
 
     def notice(self, module: ModuleType) -> None:
         def noticing(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -83,9 +83,17 @@ def is_pytorch_itself() -> bool:
 
 
 class Interception:
-    def __init__(self, on_call: Callable[[Call], Any], default_backend: Any, default_name: str, script: str) -> None:
+    """`in_place_of_inductor` holds keywords of torch.compile, and the name of their backend."""
+
+    def __init__(
+        self,
+        on_call: Callable[[Call], Any],
+        script: str,
+        in_place_of_inductor: tuple[dict[str, Any], str] | None = None,
+        name_backend: Callable[[Any], str] = lambda backend: backend if isinstance(backend, str) else "",
+    ) -> None:
         self.on_call, self.script = on_call, script
-        self.default_backend, self.default_name = default_backend, default_name
+        self.in_place_of_inductor, self.name_backend = in_place_of_inductor, name_backend
         self.plain_compile = torch.compile
         self.numbers = itertools.count()
 
@@ -110,16 +118,14 @@ class Interception:
 
     def compile(self, keywords: dict[str, Any], model: Any) -> Any:
         backend = keywords.get("backend") or private.default_backend()
-        if backend == "inductor" != self.default_name:
-            keywords, backend = keywords | {"backend": self.default_backend}, self.default_name
+        other, name = self.in_place_of_inductor if self.in_place_of_inductor and backend == "inductor" else ({}, "")
+        keywords = keywords | other
         compiled: Any = self.plain_compile(model, **keywords)
         if compiled is model or isinstance(model, type):
             return compiled
         is_module = isinstance(compiled, torch.nn.Module)
         run = compiled.forward if is_module else compiled
-        site = Site(
-            next(self.numbers), model, keywords, backend if isinstance(backend, str) else "", position_in(self.script)
-        )
+        site = Site(next(self.numbers), model, keywords, name or self.name_backend(backend), position_in(self.script))
 
         def watching(*args: Any, **kwargs: Any) -> Any:
             if torch.compiler.is_compiling():

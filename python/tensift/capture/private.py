@@ -5,8 +5,10 @@ import functools
 import importlib
 import os
 import re
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from types import CodeType
 from typing import Any, cast
 from unittest import mock
 
@@ -14,7 +16,16 @@ import torch
 from torch._C import _functorch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ..worker.internals import OWN_FILES, PACKAGE, WRAPPERS, dynamo_counters, find_hook, root_cause
+from ..worker.internals import (
+    OWN_FILES,
+    PACKAGE,
+    WRAPPERS,
+    dynamo_counters,
+    find_hook,
+    first_reason,
+    graph_breaks,
+    root_cause,
+)
 
 INDUCTOR_CONFIG = "torch._inductor.config"
 CONFIGS = (INDUCTOR_CONFIG, "torch._functorch.config", "torch._dynamo.config", "torch.fx.experimental._config")
@@ -86,10 +97,34 @@ class DynamosWork:
     has_compiled: bool = False
     # The first error that `suppress_errors` has kept from the script.
     suppressed: str = ""
+    graph_break: str = ""
+
+
+# The code of the functions that Dynamo was seen to compile. It keeps that for any later torch.compile of them.
+compiled_codes: weakref.WeakSet[CodeType] = weakref.WeakSet()
+plain_compile = torch.compile
+
+
+def code_of(function: Any) -> CodeType | None:
+    return getattr(getattr(function, "forward", function), "__code__", None)
+
+
+def was_compiled(code: CodeType | None) -> bool:
+    entries = find_hook("torch._dynamo.eval_frame:_debug_get_cache_entry_list")
+    return code is not None and (code in compiled_codes or bool(entries and entries(code)))
+
+
+def without_compiling(function: Any) -> Any:
+    """What torch.compile was given, or else the function itself."""
+    return (
+        function._orig_mod
+        if is_compiled_module(function)
+        else getattr(function, "_torchdynamo_orig_callable", function)
+    )
 
 
 @contextmanager
-def watching_dynamo() -> Iterator[DynamosWork]:
+def watching_dynamo(function: Any) -> Iterator[DynamosWork]:
     work = DynamosWork()
     converter: Any = torch._dynamo.convert_frame
     plain = converter.format_error_msg
@@ -104,10 +139,14 @@ def watching_dynamo() -> Iterator[DynamosWork]:
     def count() -> tuple[int, int]:
         return graphs_compiled(), dynamo_counters()["frames"]["ok"]
 
-    before = count()
+    before, breaks = count(), graph_breaks()
     with mock.patch.object(converter, "format_error_msg", note_error):
         yield work
-    work.has_compiled = count() != before
+    code = code_of(function)
+    if count() != before and code is not None:
+        compiled_codes.add(code)
+    work.has_compiled = count() != before or was_compiled(code)
+    work.graph_break = first_reason(graph_breaks() - breaks)
 
 
 def is_from_compiler(error: BaseException) -> bool:

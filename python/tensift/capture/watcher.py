@@ -1,7 +1,6 @@
 """Tells what eager and the compiler make of the calls of compiled functions. It judges nothing."""
 
 import contextlib
-import ctypes
 import itertools
 import os
 import threading
@@ -14,9 +13,9 @@ from typing import Any
 import torch
 
 from ..channel import Message
-from ..worker import failures, internals, setup
+from ..worker import failures, fallbacks, setup
 from ..worker.tensors import encode
-from . import fresh_memory, gradients, outline, private, traced_graph
+from . import gradients, outline, private, traced_graph
 from .events import Events
 from .expected_errors import expects_error
 from .interception import Call, position_in
@@ -47,11 +46,11 @@ def shares_random_numbers(call: Call) -> bool:
 
 
 class Watcher:
+    HINT = " (see --timeout)"
+
     def __init__(self, orders: Message, events: Events) -> None:
         self.orders, self.events = orders, events
-        exec(fresh_memory.FILL, {"ctypes": ctypes})
         self.begin_process()
-        os.register_at_fork(after_in_child=self.begin_process)
 
     def begin_process(self) -> None:
         self.calls = itertools.count()
@@ -85,12 +84,21 @@ class Watcher:
             return self.compare(call, saved) if mode == "compare" else self.await_backward(call, saved)
         return call.run_compiled()
 
+    def has_time(self, is_new: bool) -> bool:
+        used: float = (time.monotonic() - self.orders["start"]) / self.orders["seconds"]
+        return used < (TIME_FOR_NEW_CALLS if is_new else TIME_FOR_EVERY_CALL)
+
+    def shaken_runs(self, watched: WatchedCall, trace: Message) -> int:
+        return int(self.orders["shaken_runs"])
+
+    def give_up(self, error: Exception) -> None:
+        os._exit(0)
+
     def is_due(self, call: Call, number: int) -> bool:
-        used = (time.monotonic() - self.orders["start"]) / self.orders["seconds"]
         with private.looking_only():
             signature = repr([call.site.number, torch.is_grad_enabled(), signature_of([call.args, call.kwargs])])
         is_new = signature not in self.signatures or call.site.number in self.recompiled
-        if used < (TIME_FOR_NEW_CALLS if is_new else TIME_FOR_EVERY_CALL):
+        if self.has_time(is_new):
             self.signatures.add(signature)
             self.recompiled.discard(call.site.number)
             return True
@@ -98,7 +106,7 @@ class Watcher:
             self.cut_short.add(call.site.number)
             what = "the gradients of calls" if self.orders["mode"] == "gradients" else "calls"
             self.events.leave_unchecked(
-                f"{what} of {call.site.name} from the script's call {number + 1} on, for lack of time (see --timeout)"
+                f"{what} of {call.site.name} from the script's call {number + 1} on, for lack of time{self.HINT}"
             )
         return False
 
@@ -169,7 +177,7 @@ class Watcher:
             self.events.leave_unchecked(f"a call of {call.site.name}{' and all after it' * error.is_done}: {error}")
             # From here the script could fail for what tensift has done to it.
             if error.is_done:
-                os._exit(0)
+                self.give_up(error)
         except Exception as error:
             traceback.print_exception(error)
             self.events.abandon_call()
@@ -186,12 +194,12 @@ class Watcher:
             eager = watched.run_eager_side()
             trace = self.trace_of(watched, watched.places(), "failure" in eager)
             if "failure" not in eager:
-                eager["shaken"] = list(map(watched.run_shaken, range(self.orders["shaken_runs"])))
+                eager["shaken"] = list(map(watched.run_shaken, range(self.shaken_runs(watched, trace))))
             self.announce(watched, [eager], trace, {"output_places": eager.get("places", []), "cotangents": []})
         if not self.events.is_in_call:
             return call.run_compiled()
         try:
-            with private.watching_dynamo() as work:
+            with private.watching_dynamo(call.site.function) as work:
                 result = call.run_compiled()
         except BaseException as error:
             with self.checking(call):
@@ -205,31 +213,35 @@ class Watcher:
             raise
         with self.checking(call):
             compiled = {} if "failure" in eager else watched.compiled_side(result)
-            self.hook(watched.before, watched.state_after(result), histories, saved)
-            context = {"graph_break": internals.take_graph_break(), "is_off": private.is_switched_off()}
+            context = {"graph_break": work.graph_break, "is_off": private.is_switched_off()}
             context |= {"has_compiled": work.has_compiled or call.is_deployment, "suppressed": work.suppressed}
-            self.events.tell_of_call("compiled", {"results": [compiled]} | context)
+            self.events.tell_of_call("compiled", {"results": [compiled], "fallback": fallbacks.take()} | context)
+            self.hook(call, watched.before, watched.state_after(result), histories, saved)
         return result
 
     def await_backward(self, call: Call, saved: Path) -> Any:
         watched = WatchedCall(call)
         histories = gradients.histories(watched.before)
         result = call.run_compiled()
-        self.hook(watched.before, watched.state_after(result), histories, saved)
+        self.hook(call, watched.before, watched.state_after(result), histories, saved)
         return result
 
-    def hook(self, before: State, after: State, histories: dict[int, Any], saved: Path) -> None:
+    def hook(self, call: Call, before: State, after: State, histories: dict[int, Any], saved: Path) -> None:
         with private.looking_only():
             outputs = gradients.differentiable_outputs(before, after, histories)
-            gradients.save_cotangents(
-                outputs, saved, lambda: self.events.tell("backward", call=saved.name, expects_error=expects_error())
-            )
             for name, tensor in after.wrappers.items():
                 if tensor.grad_fn is not None and name not in before.wrappers:
                     what = f"the gradient that passes through {name}, a {type(tensor).__name__}"
                     tensor.register_hook(lambda _, what=what: self.events.leave_unchecked(what))
+        self.watch_backward(call, outputs, saved)
         if private.is_inside_differentiation():
             self.events.leave_unchecked("the derivatives that torch.func takes from outside a compiled function")
+
+    def watch_backward(self, call: Call, outputs: dict[str, torch.Tensor], saved: Path) -> None:
+        with private.looking_only():
+            gradients.save_cotangents(
+                outputs, saved, lambda: self.events.tell("backward", call=saved.name, expects_error=expects_error())
+            )
 
     def compare_gradients(self, call: Call, passes: list[gradients.Backward], name: str) -> Any:
         self.events.begin_call()
@@ -242,7 +254,9 @@ class Watcher:
             with private.looking_only():
                 cotangents = [encode(x) for x in passes[0].cotangents.values()]
             eager = taken.of(call.run_eagerly, "eager")
-            shaken = [taken.of(call.run_eagerly, "eager", Shaking(seed=x)) for x in range(self.orders["shaken_runs"])]
+            shaken = [
+                taken.of(call.run_eagerly, "eager", Shaking(seed=x)) for x in range(self.shaken_runs(watched, trace))
+            ]
             for index, first in enumerate(eager["results"]):
                 first["shaken"] = [x for run in shaken for x in run["results"][index : index + 1]]
             places = [(code, code) for code in taken.places]

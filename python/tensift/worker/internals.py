@@ -5,6 +5,7 @@ import functools
 import os
 import pkgutil
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, cast
@@ -80,6 +81,10 @@ def lacking_hooks() -> list[str]:
     return [name for name in names if find_hook(name, otherwise=...) is ...]
 
 
+def is_stock_backend(name: str) -> bool:
+    return name in ("inductor", "eager") or (name.startswith("aot_") and ":" not in name)
+
+
 def dynamo_counters() -> Any:
     return find_hook("torch._dynamo.utils:counters")
 
@@ -99,19 +104,20 @@ def unregister(library: torch.library.Library) -> None:
     library._destroy()
 
 
-def take_graph_break() -> str:
+def graph_breaks() -> Counter[str]:
     counters = dynamo_counters() or {}
-    for reason in [*counters.pop("graph_break", ()), *counters.pop("unimplemented", ())]:
-        return str(reason).strip().splitlines()[0]
-    return ""
+    return Counter({**counters.get("graph_break", {}), **counters.get("unimplemented", {})})
+
+
+def first_reason(breaks: Counter[str]) -> str:
+    return next((str(reason).strip().splitlines()[0] for reason in breaks), "")
 
 
 def fallback_reason() -> str:
     """Why some of the program that just ran was not compiled; empty if all of it was."""
-    if reason := take_graph_break():
-        return reason
     counters = dynamo_counters()
-    return "" if counters is None or counters["stats"]["unique_graphs"] > 0 else "Dynamo captured no graph"
+    is_compiled = counters is None or counters["stats"]["unique_graphs"] > 0
+    return first_reason(graph_breaks()) or ("" if is_compiled else "Dynamo captured no graph")
 
 
 def vector_isa() -> str:
@@ -154,10 +160,10 @@ def pattern_name(entry: Any) -> str:
 
 
 @contextmanager
-def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[str, str], None]) -> Iterator[None]:
+def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[..., None]) -> Iterator[None]:
     """The compiler asks before each decomposition, graph pass, pattern and lowering, and gives its family and name.
 
-    It tells of each pass and pattern that has changed a graph or raised.
+    It tells of each pass and pattern that has changed a graph or raised; of a pass, with the graph before and after.
     """
     from torch._inductor import pattern_matcher
     from torch._inductor.compiler_bisector import CompilerBisector
@@ -189,7 +195,7 @@ def choosing_steps(is_skipped: Callable[[str, str], bool], on_change: Callable[[
                 return result
             finally:
                 if after != before:
-                    on_change("pass", observer.passname)
+                    on_change("pass", observer.passname, before, after)
 
         return apply_and_observe
 

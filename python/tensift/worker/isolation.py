@@ -8,6 +8,7 @@ import random
 import signal
 import tempfile
 import traceback
+import warnings
 from collections.abc import Callable
 from typing import IO, NoReturn
 
@@ -29,6 +30,21 @@ def keep_autograd_forkable() -> None:
     if not torch.cuda.is_available():
         with torch.inference_mode(False), torch.enable_grad():
             torch.ones(1, device="cpu", requires_grad=True).sum().backward()
+
+
+def fork() -> int:
+    """The child goes on with the same random numbers, and with one thread."""
+    # Python gives a child a new seed.
+    state = random.getstate()
+    with warnings.catch_warnings():
+        # It warns of any other thread in the process, which a suite may have made an error.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        child = os.fork()
+    if child == 0:
+        random.setstate(state)
+        # A pool of threads does not survive a fork.
+        torch.set_num_threads(1)
+    return child
 
 
 def live_as_child(action: Callable[[], object]) -> NoReturn:
@@ -53,19 +69,14 @@ def death(status: int, log: IO[bytes]) -> Message:
 
 def in_fork(action: Callable[[], Message], side: str) -> Message:
     reader, writer = os.pipe()
-    # Python gives a child a new seed.
-    state = random.getstate()
 
     def answer() -> None:
         os.dup2(log.fileno(), STDERR)
-        random.setstate(state)
-        # A pool of threads does not survive a fork.
-        torch.set_num_threads(1)
         with open(writer, "w") as pipe:
             json.dump(action(), pipe)
 
     with tempfile.TemporaryFile() as log:
-        child = os.fork()
+        child = fork()
         if child == 0:
             live_as_child(answer)
         os.close(writer)

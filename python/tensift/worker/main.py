@@ -3,15 +3,15 @@
 import faulthandler
 import gc
 import importlib
+import json
 import os
 import platform
-import re
 import sys
 import types
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 import torch._dynamo
@@ -20,7 +20,20 @@ from .. import gpu
 from ..channel import Channel, Message, RefusalError, call_function
 from ..gpu.errors import UnsupportedError
 from ..gpu.missing_kernels import RejectingAsGpu
-from . import buffers, failures, hidden_gpu, internals, isolation, overrides, precheck, setup, shortcuts, vendor
+from . import (
+    buffers,
+    failures,
+    fallbacks,
+    hidden_gpu,
+    internals,
+    isolation,
+    overrides,
+    precheck,
+    probes,
+    setup,
+    shortcuts,
+    vendor,
+)
 from .coverage import Coverage
 from .kernels import Kernels
 from .quick_build import compiling_quickly
@@ -85,7 +98,7 @@ def device_answers() -> bool:
 def stance_for(request: Message, call: int) -> AbstractContextManager[Any]:
     if call == 0 or request["side"] == "eager" or not request.get("compiles_once"):
         return nullcontext()
-    return torch.compiler.set_stance("eager_on_recompile")
+    return cast(AbstractContextManager[Any], torch.compiler.set_stance("eager_on_recompile"))
 
 
 def run_module(module: types.ModuleType, request: Message) -> Message:
@@ -95,6 +108,7 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
         return {"observations": [], "fallback": "the backend is for inference only"}
     observations: list[Message] = []
     is_uneven = False
+    fallbacks.take()
     try:
         for call, make_inputs in enumerate(request["calls"]):
             with stance_for(request, call), buffers.guarded():
@@ -116,7 +130,7 @@ def run_module(module: types.ModuleType, request: Message) -> Message:
         return {"failure": failure, "spent": not device_answers()}
     return {
         "observations": observations,
-        "fallback": "" if is_eager or hasattr(module, "deploy") else internals.fallback_reason(),
+        "fallback": "" if is_eager or hasattr(module, "deploy") else internals.fallback_reason() or fallbacks.take(),
     }
 
 
@@ -166,10 +180,10 @@ def run(request: Message) -> Message:
     if not request.get("batched"):
         internals.reset()
     is_quick = request["overrides"]["builds_quickly"]
-    with overrides.overriding(request["overrides"]) as steps, compiling_quickly() if is_quick else nullcontext():
+    with overrides.overriding(request["overrides"]) as seen, compiling_quickly() if is_quick else nullcontext():
         module = load(request["script"], request["side"])
         try:
-            return run_side(module, request) | {"steps": steps}
+            return run_side(module, request) | seen.message()
         finally:
             unload(module)
 
@@ -215,7 +229,7 @@ def load_plug_ins(modules: list[str]) -> None:
             loaded = importlib.import_module(module)
         except Exception as error:
             raise RefusalError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
-        vendor.read(loaded)
+        vendor.declared.update(vendor.declaration_of(loaded))
 
 
 def simulate_gpu(coverage: Coverage) -> str:
@@ -232,12 +246,12 @@ def start(request: Message, coverage: Coverage) -> Message:
         # Last, or a stray cmd.py would stand in for Python's.
         sys.path += [os.getcwd(), *filter(None, [request["folder"]])]
     # Another's backend or plug-in may take the CPU's tensors to a GPU.
-    is_stock = not request["imports"] and re.fullmatch(r"inductor|eager|aot_\w+", request["backend"])
+    is_stock = not request["imports"] and internals.is_stock_backend(request["backend"])
     if request["device"] == "cpu" and is_stock:
         hidden_gpu.hide()
     isolation.keep_autograd_forkable()
     load_plug_ins(request["imports"])
-    overrides.find_backend(request["backend"])
+    backend = overrides.find_backend(request["backend"])
     load_plug_ins(request["backend"].split(":")[:-1])
     shortcuts.skip_timing_of_guards()
     try:
@@ -245,6 +259,9 @@ def start(request: Message, coverage: Coverage) -> Message:
     except Exception as error:
         raise RefusalError(f"cannot use the device '{request['device']}': {str(error).splitlines()[0]}") from error
     environment = {"torch": str(torch.__version__), "python": platform.python_version(), "os": platform.platform()}
+    if patched := setup.overlaid_files():
+        environment["patched"] = ", ".join(patched)
+    environment |= vendor.versions(request["imports"] + request["backend"].split(":")[:-1], backend)
     if sample.is_cuda:
         environment["gpu"] = torch.cuda.get_device_name(sample.device)
     if gpu.is_simulated():
@@ -266,9 +283,17 @@ def start(request: Message, coverage: Coverage) -> Message:
     if not torch.cuda.is_available():
         # A build for CUDA would look for the driver again at every operator.
         os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK")
+    keywords = {"backend": backend, "options": json.loads(request["backend_options"] or "null")}
+    errors = {} if internals.is_stock_backend(request["backend"]) else probes.probe(request["device"], keywords)
     if request["coverage"]:
         coverage.start(request["focus"])
-    return {"environment": environment, "line_coverage": coverage.has_lines(), "forks": isolation.can_fork()}
+    return {
+        "environment": environment,
+        "contract": vendor.contract(),
+        "errors_of_probes": errors,
+        "line_coverage": coverage.has_lines(),
+        "forks": isolation.can_fork(),
+    }
 
 
 def answer(request: Message, coverage: Coverage, batch: Batch) -> Message:

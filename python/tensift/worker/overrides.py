@@ -1,5 +1,6 @@
 """Runs torch.compile with a part of it changed or left out, to save time or to find the part at fault."""
 
+import dataclasses
 import functools
 import importlib
 import inspect
@@ -13,7 +14,7 @@ from unittest import mock
 import torch
 
 from ..channel import Message, RefusalError
-from . import internals
+from . import internals, observers
 
 FAMILY_NAMES = {"decomposition": "decomposition", "lowerings": "lowering"}
 
@@ -67,10 +68,23 @@ def step_name(family: str, description: str) -> str:
     return f"{FAMILY_NAMES[family]} {operator[1] if operator else re.sub(r'(_default)?(_[0-9]+)?$', '', description)}"
 
 
+@dataclasses.dataclass
+class Seen:
+    """Each fills only if an override looks at it."""
+
+    steps: list[str] = dataclasses.field(default_factory=list)
+    reached: dict[str, list[int]] = dataclasses.field(default_factory=dict)
+    dump: observers.Dump = dataclasses.field(default_factory=observers.Dump)
+
+    def message(self) -> Message:
+        return {"steps": self.steps, "reached": dict(self.reached), "ir": self.dump.text()}
+
+
 @contextmanager
-def overriding(overrides: Message) -> Iterator[list[str]]:
-    """Gives a list that fills with the names of the steps that the compiler takes, if an override looks at steps."""
-    steps: list[str] = []
+def overriding(overrides: Message) -> Iterator[Seen]:
+    seen = Seen()
+    steps = seen.steps
+    patterns: list[str] = []
     plain_compile = torch.compile
 
     def compile_changed(model: Any = None, **given: Any) -> Any:
@@ -82,17 +96,27 @@ def overriding(overrides: Message) -> Iterator[list[str]]:
             steps.append(name)
         return name in overrides["without"] or (overrides["stop_after"] == "decomposition" and name.startswith("pass "))
 
-    def on_change(family: str, description: str) -> None:
+    def on_change(family: str, description: str, before: str = "", after: str = "") -> None:
         if (name := step_name(family, description)) not in steps:
             steps.append(name)
+        if overrides["ir"] and family == "pattern":
+            patterns.append(name)
+        elif overrides["ir"]:
+            seen.dump.add_pass(", ".join(dict.fromkeys([name, *patterns])), before, after)
+            patterns.clear()
 
     with ExitStack() as patches:
         if overrides["keywords"]:
             patches.enter_context(mock.patch.object(torch, "compile", compile_changed))
-        has_hooks = (overrides["stop_after"] or overrides["without"]) and not internals.lacking_hooks()
+        watches_steps = overrides["without"] or overrides["ir"]
+        has_hooks = (overrides["stop_after"] or watches_steps) and not internals.lacking_hooks()
         is_partial = has_hooks and overrides["stop_after"] not in ("", "precheck", "interpreter")
-        if is_partial or (has_hooks and overrides["without"]):
+        if is_partial or (has_hooks and watches_steps):
             patches.enter_context(internals.choosing_steps(is_skipped, on_change))
         if is_partial:
             patches.enter_context(internals.stopping_after(overrides["stop_after"]))
-        yield steps
+        if overrides["ir"]:
+            patches.enter_context(seen.dump.listening())
+        if overrides["traces_lines"]:
+            patches.enter_context(observers.tracing_lines(seen.reached))
+        yield seen

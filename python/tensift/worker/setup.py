@@ -8,6 +8,7 @@ import inspect
 import os
 import platform
 import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -42,10 +43,16 @@ def prove_toolchain(device: str) -> None:
         ) from error
 
 
+def overlaid_files() -> list[str]:
+    """Those that --patch has changed."""
+    files = getattr(sys.modules.get("tensift_overlay"), "files", ())
+    return sorted(os.path.relpath(file, Path(torch.__file__).parents[1]) for file in files)
+
+
 def patched_files() -> list[str]:
     """The Python files of this PyTorch that are not as its installer has recorded them."""
     root = Path(torch.__file__).parents[1]
-    patched = []
+    patched = overlaid_files()
     records = [found.read_text("RECORD") or "" for found in importlib.metadata.distributions(name="torch")]
     for name, recorded, _ in csv.reader("".join(records[:1]).splitlines()):
         if name.startswith("torch/") and name.endswith(".py") and (root / name).is_file():

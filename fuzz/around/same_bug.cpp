@@ -1,0 +1,45 @@
+#include "fuzz/around/same_bug.h"
+
+#include "store/causes.h"
+#include "triage/bisect.h"
+
+namespace tensift {
+
+bool hasSymptomOf(const Finding& bug, const Outcome& outcome) {
+  const auto isWrongNumber = [](const Outcome& one) {
+    return one.mismatch && !one.mismatch->eagerAtFault &&
+           std::ranges::count(std::array{Kind::Value, Kind::Gradient, Kind::Mutation}, one.mismatch->kind) > 0;
+  };
+  const std::optional<Failure>& own = bug.outcome.failure;
+  // A message may name the operator or the dtype.
+  const bool isSameError = own && outcome.failure && outcome.isBug() && !outcome.blame &&
+                           own->type == outcome.failure->type && own->frame == outcome.failure->frame &&
+                           own->stage == outcome.failure->stage;
+  return isSameFailure(outcome, bug.outcome) || isSameError ||
+         (!outcome.blame && isWrongNumber(outcome) && isWrongNumber(bug.outcome));
+}
+
+bool isSameBug(const Finding& bug, Executor& executor, const Program& variant) {
+  Finding other{.target = bug.target, .environment = bug.environment, .program = variant, .reduced = true};
+  other.outcome = executor.runOne({variant}).outcome;
+  if (!hasSymptomOf(bug, other.outcome)) return false;
+  if (namesItsCause(bug.outcome)) return isSameFailure(other.outcome, bug.outcome) || contains(variant, bug);
+  Experiment experiment(executor, other);
+  other.bisection = bisect(experiment, false);
+  const Cause cause = causeOf(other);
+  const Cause own = causeOf(bug);
+  if (areOne(cause, own)) return true;
+  if ((cause.known != nullptr && cause.known != own.known) || other.bisection.stage != bug.bisection.stage)
+    return false;
+  if (!bug.bisection.culprit.empty() && other.bisection.cure == bug.bisection.cure) return true;
+  if (contains(variant, bug)) return true;
+  // Siblings may share the code at fault.
+  if (bug.bisection.suspects.empty()) return false;
+  const SuspectedPlace& first = bug.bisection.suspects.front();
+  const Interventions traced = cheapestInterventions(experiment) + Intervention{Intervention::Kind::TraceLines};
+  const Reached& reached = experiment.runWith(traced).outcome.reached;
+  const auto lines = reached.find(first.file + ":" + first.function);
+  return lines != reached.end() && std::ranges::count(lines->second, first.line) > 0;
+}
+
+}  // namespace tensift

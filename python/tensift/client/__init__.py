@@ -1,0 +1,1 @@
+"""What users call from Python. It tells the programs of tensift what happens, and they judge and reduce."""

@@ -1,0 +1,1 @@
+"""Makes an interpreter whose PyTorch has a diff applied, and leaves the installed one as it is."""

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "store/case.h"
+#include "targets/ladder.h"
+
+namespace tensift {
+
+// The lines of the compiler that a bug's program has run, and those of programs that are nearly the same.
+struct Spectrum {
+  Reached failing{};
+  // Of the same program, without the step or the option that the bug needs. Empty if there is none.
+  Reached cured{};
+  std::vector<Reached> passing{};
+  std::vector<Reached> alsoFailing{};
+};
+
+// At most five functions. `sources` are those of the stage at fault.
+std::vector<SuspectedPlace> rankSuspects(const Finding& finding, const Spectrum& spectrum,
+                                         const Ladder::Sources& sources);
+
+}  // namespace tensift
