@@ -36,10 +36,11 @@ std::string evidenceOf(const AroundPlan& plan, const AroundResult& result) {
   if (!plan.bug.outcome.isBug())
     return fmt::format("The program shows no bug on the baseline: {}.\n", printable(plan.bug.outcome.message));
   std::string text = fmt::format(
-      "The program that showed the bug now gives `{}`. tensift ran {} of it with the fix, and {} of them without. Of "
-      "those, {} failed as the program does, and {} of these pass now.\n",
-      result.ownOutcome.label(), countOf(result.tried(), "variant"), result.triedBefore, result.failedBefore,
-      result.passNow);
+      "The program that showed the bug now gives `{}`. Of {} that tensift made of it, {} failed in the same way before "
+      "the "
+      "fix, and {} of these pass now. Another {} pass before and after it.\n",
+      result.ownOutcome.label(), countOf(result.tried(), "variant"), result.failedBefore, result.passNow,
+      result.stillPass);
   if (result.verdict() == FixVerdict::Complete) text += "No variant fails for the same cause, and none newly fails.\n";
   if (result.ownOutcome.verdict == Verdict::Inconclusive) {
     text += fmt::format("That settles nothing: {}.\n", printable(result.ownOutcome.message));
@@ -47,7 +48,8 @@ std::string evidenceOf(const AroundPlan& plan, const AroundResult& result) {
     text += fmt::format("That is too few to tell: it takes {}. A longer `--time` may find more.\n", kLeastEvidence);
   }
   if (!result.others.empty())
-    text += fmt::format("Left out: {} that both builds have.\n", countOf(result.others.size(), "unrelated failure"));
+    text +=
+        fmt::format("Left out: {}, which the baseline has too.\n", countOf(result.others.size(), "unrelated failure"));
   return text;
 }
 
@@ -69,7 +71,7 @@ Document aroundJson(const AroundPlan& plan, const AroundResult& result) {
   Document& around = json["around"];
   around = {{"variants", result.tried()}, {"failed_before", result.failedBefore}};
   if (plan.fixed) {
-    around.update({{"tried_before", result.triedBefore},
+    around.update({{"still_pass", result.stillPass},
                    {"pass_now", result.passNow},
                    {"still_failing", examplesJson(result.stillFailing)},
                    {"newly_failing", examplesJson(result.newlyFailing)}});

@@ -1,5 +1,7 @@
 #include "fuzz/around/neighbourhood.h"
 
+#include <cmath>
+
 #include "graph/ir/edit.h"
 #include "graph/text/text.h"
 #include "targets/builtin/backends.h"
@@ -10,11 +12,15 @@ namespace {
 // If eager dies, these are lost.
 constexpr size_t kTriesInRequest = 60;
 constexpr size_t kRequestsAtFirst = 12;
-constexpr size_t kRequestsInRound = 3;
-constexpr int kFurthest = 3;
-// In tries of the same change: what a step further away costs, and each try in the same respect.
-constexpr double kCostOfDistance = 0.6;
+constexpr size_t kRequestsInRound = 8;
+constexpr size_t kMostFurtherSteps = 5;
+constexpr size_t kMostWaiting = 2000;
+// Beside that of a change which has been tried before: the cost of each try in the same respect, and of a step further
+// from the program; and the gain of such a step, for the first few.
 constexpr double kCostOfRespect = 0.05;
+constexpr double kCostOfDistance = 2;
+constexpr double kGainOfDistance = 0.5;
+constexpr int kFurthestGain = 6;
 
 }  // namespace
 
@@ -36,12 +42,14 @@ void Neighbourhood::gather(const Variant& parent, size_t tries) {
   }
 }
 
-std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count) {
-  for (size_t i = 0; i < kRequestsInRound; ++i) gather(random_.pick(parents_), kTriesInRequest / 2);
+std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count, bool staysNear) {
+  // The later of two is mostly the further one.
+  for (size_t i = 0; i < kRequestsInRound; ++i)
+    gather(parents_[std::max(random_.below(parents_.size()), random_.below(parents_.size()))], kTriesInRequest / 3);
   random_.shuffle(waiting_);
   const auto costOf = [&](const Variant& one) {
-    return timesTried_[one.respect + one.change] + (kCostOfDistance * one.distance) +
-           (kCostOfRespect * timesTried_[one.respect]);
+    return std::log2(1 + timesTried_[one.respect + one.change]) + (kCostOfRespect * timesTried_[one.respect]) +
+           (staysNear ? kCostOfDistance * one.distance : -kGainOfDistance * std::min(one.distance, kFurthestGain));
   };
   std::vector<Variant> taken;
   while (taken.size() < count && !waiting_.empty()) {
@@ -52,13 +60,13 @@ std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count) {
     std::iter_swap(next, waiting_.end() - 1);
     waiting_.pop_back();
   }
-  constexpr size_t kMostWaiting = 2000;
   waiting_.resize(std::min(waiting_.size(), kMostWaiting));
   return taken;
 }
 
 void Neighbourhood::noteFailing(const Variant& variant) {
-  if (variant.distance < kFurthest) parents_.push_back(variant);
+  if (variant.graph.nodes.size() <= parents_.front().graph.nodes.size() + kMostFurtherSteps)
+    parents_.push_back(variant);
 }
 
 }  // namespace tensift

@@ -9,8 +9,8 @@
 
 namespace tensift {
 
-// Chooses which variants of a program to try next: each kind of change once before any twice, and then changes to the
-// variants that still show the bug.
+// Chooses which variants of a program to try next: each kind of change once before any twice. It walks on from the
+// variants that still show the bug, since one that differs in many ways tests a fix in all of them at once.
 class Neighbourhood {
  public:
   struct Variant {
@@ -23,8 +23,8 @@ class Neighbourhood {
 
   Neighbourhood(const Graph& centre, NeighbourOrders orders);
 
-  // None twice. Empty once no new one turns up.
-  std::vector<Variant> take(size_t count);
+  // None twice, and with `staysNear` those of one change first. Empty once no new one turns up.
+  std::vector<Variant> take(size_t count, bool staysNear);
   void noteFailing(const Variant& variant);
 
  private:

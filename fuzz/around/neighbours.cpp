@@ -163,7 +163,8 @@ std::string withNumber(Graph& graph, const Generation& generation) {
   Arg& number = *random.pick(numbers);
   if (bool* flag = number.as<bool>()) return fmt::format("{} in {}", (*flag = !*flag) ? "True" : "False", node.op);
   const double old = number.is<double>() ? *number.as<double>() : static_cast<double>(*number.as<int64_t>());
-  const double value = random.oneOf({old + 1, old - 1, -old, 2 * old, 0.0, 1.0, -1.0, 3.0, -2.0, old + 0.5, 300.0});
+  const double value =
+      random.oneOf({old + 1, old + 1, old - 1, 0 - old, 2 * old, 0.0, 1.0, -1.0, 3.0, -2.0, old + 0.5, 300.0});
   const bool isWhole =
       std::trunc(value) == value && std::abs(value) < 0x1p62 && number.is<int64_t>() != random.chance(0.15);
   number = isWhole ? Arg{static_cast<int64_t>(value)} : Arg{value};
@@ -200,16 +201,29 @@ std::string withFurtherOperator(Graph& graph, const Generation& generation) {
   return mutated("compute-operand insert-after insert-write apply-again", graph, generation, false);
 }
 
+// What a minimal program has spelled out is what its bug needs, so most changes keep those numbers.
 std::string withValues(Graph& graph, const Generation& generation) {
-  const bool hasEdges = generation.random.chance(0.5);
-  for (Input& input : graph.inputs) {
-    if (input.isNumber || input.range || generation.random.chance(0.3)) continue;
-    input.values.reset();
-    input.specials.clear();
-    input.seed = generation.random.below(1000);
-    if (hasEdges) addEdgeValues(generation.random, input);
+  Random& random = generation.random;
+  if (graph.inputs.empty()) return "";
+  Input& input = random.pick(graph.inputs);
+  if (input.isNumber) return "";
+  std::vector<Cell> own = input.values.value_or(input.specials);
+  std::erase(own, 0);
+  if (input.values && !own.empty() && random.chance(0.4)) {
+    random.pick(*input.values) = random.pick(own);
+    return "one repeated";
   }
-  return hasEdges ? "edge values" : "plain values";
+  if (input.values && random.chance(0.3)) {
+    random.shuffle(*input.values);
+    return "in another order";
+  }
+  const bool keepsOwn = !own.empty() && !isComplex(input.type.dtype) && random.chance(0.6);
+  const bool hasEdges = !keepsOwn && !input.range && random.chance(0.6);
+  input.values.reset();
+  input.specials = keepsOwn ? std::vector{random.pick(own)} : std::vector<Cell>();
+  input.seed = random.below(1000);
+  if (hasEdges) addEdgeValues(random, input);
+  return keepsOwn ? "its own among others" : hasEdges ? "edge values" : "plain values";
 }
 
 std::string withSituation(Graph& graph, const Generation& generation) {

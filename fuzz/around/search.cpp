@@ -16,9 +16,11 @@ namespace {
 
 using Variants = std::vector<Neighbourhood::Variant>;
 
-constexpr size_t kVariantsInRound = 20;
-// From then on, only what fails on the fixed build is tried on the other.
-constexpr uint64_t kAmpleEvidence = 3 * kLeastEvidence;
+constexpr size_t kVariantsInRound = 14;
+// In judging a fix, the first rounds keep to single changes, and so does every third after them.
+constexpr size_t kNearRounds = 2;
+// Of the variants that pass before the fix, one in so many is tried with it, for a regression.
+constexpr size_t kPassingForOneTried = 3;
 constexpr size_t kMostExamples = 3;
 constexpr size_t kChangesInMap = 8;
 // The others stop once the stage of the bug is past.
@@ -40,23 +42,34 @@ class Search {
     if (fixed_ == nullptr) return;
     result_.ownOutcome = fixed_->runOne({plan.bug.program}).outcome;
     if (!result_.ownOutcome.isBug()) return;
-    Finding still = findingOf(plan.bug.program, result_.ownOutcome);
+    Finding still = findingOf(*fixed_, plan.bug.program, result_.ownOutcome);
     still.reduced = true;
     result_.stillFailing.push_back(std::move(still));
   }
 
   // False if it has nothing left to try.
   bool runRound() {
-    const Variants variants = neighbourhood_.take(std::min<uint64_t>(kVariantsInRound, plan_.runs - result_.tried()));
-    const bool asksOld = fixed_ == nullptr || result_.failedBefore < kAmpleEvidence;
-    const std::vector<Outcome> before = asksOld ? outcomesOf(old_, variants) : std::vector<Outcome>();
-    const std::vector<Outcome> now = fixed_ != nullptr ? outcomesOf(*fixed_, variants) : before;
+    const bool staysNear = fixed_ == nullptr || rounds_ < kNearRounds || rounds_ % 3 == 0;
+    ++rounds_;
+    const Variants variants =
+        neighbourhood_.take(std::min<uint64_t>(kVariantsInRound, plan_.runs - result_.tried()), staysNear);
+    const std::vector<Outcome> before = outcomesOf(old_, variants);
+    Variants again;
+    std::vector<bool> hasFailed;
     for (size_t i = 0; i < variants.size(); ++i) {
-      ++result_.verdicts[static_cast<size_t>(now[i].verdict)];
-      if (asksOld) count(variants[i], before[i], now[i]);
+      count(variants[i], before[i]);
+      if (fixed_ == nullptr && showsBug(before[i])) neighbourhood_.noteFailing(variants[i]);
+      if (before[i].isBug() && !showsBug(before[i])) keepOther(old_, variants[i].graph, before[i]);
+      if (!showsBug(before[i]) && (!isCure(before[i]) || i % kPassingForOneTried != 0)) continue;
+      again.push_back(variants[i]);
+      hasFailed.push_back(showsBug(before[i]));
     }
-    for (size_t i = 0; i < variants.size(); ++i) {
-      if (now[i].isBug() && !isSettled()) lookInto(variants[i], now[i], asksOld);
+    const std::vector<Outcome> now = fixed_ != nullptr ? outcomesOf(*fixed_, again) : std::vector<Outcome>();
+    for (size_t i = 0; i < now.size(); ++i) {
+      // Only where the fix helps is it certain that the walk has not strayed to another bug.
+      if (hasFailed[i] && isCure(now[i])) neighbourhood_.noteFailing(again[i]);
+      (hasFailed[i] ? result_.passNow : result_.stillPass) += isCure(now[i]) ? 1 : 0;
+      if (now[i].isBug() && !isSettled()) lookInto(again[i].graph, now[i]);
     }
     return !variants.empty() && !isSettled();
   }
@@ -68,8 +81,7 @@ class Search {
   bool showsBug(const Outcome& outcome) const { return hasSymptomOf(plan_.bug, outcome); }
   bool isSettled() const { return result_.stillFailing.size() + result_.newlyFailing.size() >= kMostExamples; }
 
-  Finding findingOf(const Program& program, const Outcome& outcome) const {
-    WorkerExecutor& executor = fixed_ != nullptr ? *fixed_ : old_;
+  static Finding findingOf(WorkerExecutor& executor, const Program& program, const Outcome& outcome) {
     return {.target = executor.spec(), .environment = executor.environment(), .program = program, .outcome = outcome};
   }
 
@@ -88,13 +100,9 @@ class Search {
     return outcomes;
   }
 
-  void count(const Neighbourhood::Variant& variant, const Outcome& before, const Outcome& now) {
-    ++result_.triedBefore;
-    if (showsBug(before)) {
-      ++result_.failedBefore;
-      result_.passNow += isCure(now) ? 1 : 0;
-      neighbourhood_.noteFailing(variant);
-    }
+  void count(const Neighbourhood::Variant& variant, const Outcome& before) {
+    ++result_.verdicts[static_cast<size_t>(before.verdict)];
+    result_.failedBefore += showsBug(before) ? 1 : 0;
     if (variant.distance > 1 || (!showsBug(before) && !isCure(before))) return;
     auto row = std::ranges::find(result_.map, variant.respect, &MapRow::respect);
     if (row == result_.map.end()) row = result_.map.insert(row, {variant.respect});
@@ -115,7 +123,7 @@ class Search {
   bool isExplained(const Graph& graph, const Outcome& outcome) const {
     const auto explains = [&](const Finding& minimal) {
       return indexOf(minimal.outcome) == indexOf(outcome) &&
-             (namesItsCause(outcome) || !minimal.reduced ||
+             (namesItsCause(outcome) || (!minimal.reduced && !showsBug(outcome)) ||
               (contains(graph, minimal) &&
                std::ranges::includes(conditionsOf(graph), conditionsOf(minimal.program.graph()))));
     };
@@ -123,18 +131,18 @@ class Search {
            std::ranges::any_of(result_.others, explains);
   }
 
-  void lookInto(const Neighbourhood::Variant& variant, const Outcome& seen, bool isCounted) {
-    if ((seen.rank() > 0 && !showsBug(seen)) || seen.stage() == kEagerStage || isExplained(variant.graph, seen)) return;
-    if (fixed_ == nullptr) {
-      if (!showsBug(seen)) result_.others.push_back(findingOf(variant.graph, seen));
-      return;
-    }
-    Finding finding = findingOf(variant.graph, fixed_->runOne({variant.graph}).outcome);
+  void keepOther(WorkerExecutor& executor, const Graph& graph, const Outcome& outcome) {
+    if (outcome.rank() == 0 && !isExplained(graph, outcome))
+      result_.others.push_back(findingOf(executor, graph, outcome));
+  }
+
+  void lookInto(const Graph& graph, const Outcome& seen) {
+    if ((seen.rank() > 0 && !showsBug(seen)) || seen.stage() == kEagerStage || isExplained(graph, seen)) return;
+    Finding finding = findingOf(*fixed_, graph, fixed_->runOne({graph}).outcome);
     if (!finding.outcome.isBug()) return;
-    const Outcome before = old_.runOne({variant.graph}).outcome;
-    if (!isCounted) count(variant, before, finding.outcome);
+    const Outcome before = old_.runOne({graph}).outcome;
     const bool isNew = before.verdict == (finding.outcome.eagerRejects ? Verdict::Invalid : Verdict::Ok);
-    if (!isNew && !showsBug(before)) return result_.others.push_back(std::move(finding));
+    if (!isNew && !showsBug(before)) return keepOther(*fixed_, graph, finding.outcome);
     ReductionHooks hooks;
     // It must not slip to a failure that has another history.
     hooks.counts = [&](const Program& simpler, const Outcome&) {
@@ -156,6 +164,7 @@ class Search {
   AroundResult& result_;
   Neighbourhood neighbourhood_;
   std::string stopAfter_;
+  size_t rounds_ = 0;
 };
 
 }  // namespace

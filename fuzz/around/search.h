@@ -29,12 +29,13 @@ struct AroundPlan {
 };
 
 struct AroundResult {
-  // On the fixed build, or without one on the bug's own.
+  // On the bug's own build.
   VerdictCounts verdicts{};
-  // Those that were tried on the bug's own build; of them, those that fail there as it does; and those that pass now.
-  uint64_t triedBefore = 0;
+  // Those that fail there as the bug does, and how many of them pass with the fix.
   uint64_t failedBefore = 0;
   uint64_t passNow = 0;
+  // Those that pass on both builds. Not all that pass on the first are tried.
+  uint64_t stillPass = 0;
   std::vector<MapRow> map{};
   // Of the bug's own program, on the fixed build.
   Outcome ownOutcome{};
