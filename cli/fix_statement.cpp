@@ -42,6 +42,8 @@ std::string evidenceOf(const AroundPlan& plan, const AroundResult& result) {
       result.ownOutcome.label(), countOf(result.tried(), "variant"), result.failedBefore, result.passNow,
       result.stillPass);
   if (result.verdict() == FixVerdict::Complete) text += "No variant fails for the same cause, and none newly fails.\n";
+  if (const uint64_t rest = result.failedBefore - result.passNow; rest > 0 && result.verdict() == FixVerdict::Complete)
+    text += fmt::format("Of those that failed before, {} now cannot be judged, or fail for another cause.\n", rest);
   if (result.ownOutcome.verdict == Verdict::Inconclusive) {
     text += fmt::format("That settles nothing: {}.\n", printable(result.ownOutcome.message));
   } else if (result.verdict() == FixVerdict::Inconclusive) {

@@ -7,7 +7,6 @@
 #include "graph/ops/catalogue.h"
 #include "support/random.h"
 #include "targets/deploy/recipe.h"
-#include "targets/runner.h"
 #include "targets/target_kind.h"
 
 namespace tensift {
@@ -150,9 +149,5 @@ TargetKind onnxKind() {
   };
   return kind;
 }
-
-std::unique_ptr<Runner> exportRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
-std::unique_ptr<Runner> aotiRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
-std::unique_ptr<Runner> onnxRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
 
 }  // namespace tensift

@@ -1,6 +1,5 @@
 // Inductor as it compiles for a GPU. Without --device, python/tensift/gpu/ stands in for that.
 
-#include "targets/runner.h"
 #include "targets/target_kind.h"
 #include "targets/torch/ladder.h"
 #include "targets/triton/options.h"
@@ -48,7 +47,5 @@ TargetKind tritonKind() {
   };
   return kind;
 }
-
-std::unique_ptr<Runner> tritonRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
 
 }  // namespace tensift

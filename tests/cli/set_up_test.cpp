@@ -113,5 +113,11 @@ TEST_F(FirstUse, WhatIsBeyondALimitIsRefusedUnderAMemoryCap) {
   }
 }
 
+TEST_F(FirstUse, TheSupervisorLoadsNoLibTorch) {
+  const std::string libraries = shell("ldd \"$(command -v tensift)\"").out;
+  EXPECT_THAT(libraries, HasSubstr("libfmt"));
+  EXPECT_THAT(libraries, Not(HasSubstr("torch")));
+}
+
 }  // namespace
 }  // namespace tensift

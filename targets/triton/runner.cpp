@@ -1,0 +1,9 @@
+// Apart from the kinds, which the supervisor links, since a runner needs LibTorch.
+
+#include "targets/runner.h"
+
+namespace tensift {
+
+std::unique_ptr<Runner> tritonRunner(const TargetSpec& spec, WorkerStatus& status) { return torchRunner(spec, status); }
+
+}  // namespace tensift
