@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import tempfile
-import time
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -14,10 +13,10 @@ from harness import print_heading, print_row
 def run(python: str, arguments: list[str]) -> tuple[dict[str, str], Counter[str], float]:
     with tempfile.TemporaryDirectory() as folder:
         command = [python, "-m", "pytest", "-q", f"--junitxml={folder}/j", f"--tensift-workdir={folder}", *arguments]
-        start = time.monotonic()
+        start = sum(os.times()[2:4])
         environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/cache"}
         subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=False)
-        seconds = time.monotonic() - start
+        seconds = sum(os.times()[2:4]) - start
         tree = ElementTree.parse(f"{folder}/j")
     results = {
         f"{case.get('classname')}::{case.get('name')}": next(
@@ -34,7 +33,7 @@ def main() -> None:
     options, rest = parser.parse_known_args()
     plain, _, plain_seconds = run(options.python, rest)
     judged, verdicts, seconds = run(options.python, ["--tensift", *rest])
-    print_heading("", "results", "seconds", "verdicts")
+    print_heading("", "results", "CPU seconds", "verdicts")
     print_row("plain", dict(Counter(plain.values())), round(plain_seconds), "")
     print_row("--tensift", dict(Counter(judged.values())), round(seconds), dict(verdicts))
     for test in (test for test in plain if plain[test] != judged.get(test)):

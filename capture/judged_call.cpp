@@ -69,7 +69,9 @@ double roundingIn(const RunResult& eager, const RunResult& compiled) {
   for (const Observation& got : compiled.observations) {
     const Observation* want = eager.find(got.slot);
     if (want == nullptr || want->tensor.type != got.tensor.type || want->tensor.cells == got.tensor.cells) continue;
-    share = std::max(share, std::min(1.0, distanceBetween(want->tensor, got.tensor) / largestOf(want->tensor)));
+    // Two NaNs, or two zeros, may differ in their bits alone.
+    if (const double distance = distanceBetween(want->tensor, got.tensor); distance > 0)
+      share = std::max(share, std::min(1.0, distance / largestOf(want->tensor)));
   }
   return share;
 }

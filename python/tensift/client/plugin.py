@@ -93,7 +93,7 @@ class Judging:
             self.is_in_test = False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         """After each of set-up, call and tear-down, so that a bug in a fixture is an error of its test."""
         report = yield
         watcher, self.watcher = self.watcher, None
@@ -106,10 +106,12 @@ class Judging:
                 report.sections.append(("tensift", details["text"]))
             else:
                 report.outcome, report.longrepr = "failed", f"tensift: {details['text']}"
+                # PyTorch logs hundreds of lines for each compile, which would bury that.
+                report.sections = [section for section in report.sections if not section[0].startswith("Captured log")]
         told = {name: details.get(name, "") for name in FIELDS} | {"backends": dict(self.backends)}
         self.backends.clear()
         setattr(report, PROPERTY, told)
-        report.user_properties.append((PROPERTY, details["verdict"]))
+        item.user_properties.append((PROPERTY, details["verdict"]))
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
