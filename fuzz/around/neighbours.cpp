@@ -194,6 +194,13 @@ std::string mutated(std::string_view mutators, Graph& graph, const Generation& g
 }
 
 std::string withArgument(Graph& graph, const Generation& generation) {
+  if (Random& random = generation.random; random.chance(0.4)) {
+    Node& node = random.pick(graph.nodes);
+    if (node.args.size() < 2) return "";
+    const size_t first = random.below(node.args.size() - 1);
+    std::swap(node.args[first].arg, node.args[first + 1].arg);
+    return fmt::format("{} and {} of {} swapped", first + 1, first + 2, node.op);
+  }
   return mutated("change-argument change-argument number-for-tensor", graph, generation, true);
 }
 

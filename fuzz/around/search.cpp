@@ -4,6 +4,7 @@
 
 #include "fuzz/around/neighbourhood.h"
 #include "fuzz/around/same_bug.h"
+#include "fuzz/schedule/packing.h"
 #include "store/identity.h"
 #include "support/interrupt.h"
 #include "targets/target_kind.h"
@@ -16,7 +17,7 @@ namespace {
 
 using Variants = std::vector<Neighbourhood::Variant>;
 
-constexpr size_t kVariantsInRound = 14;
+constexpr size_t kVariantsInRound = 24;
 // In judging a fix, the first rounds keep to single changes, and so does every third after them.
 constexpr size_t kNearRounds = 2;
 // Of the variants that pass before the fix, one in so many is tried with it, for a regression.
@@ -24,7 +25,8 @@ constexpr size_t kPassingForOneTried = 3;
 constexpr size_t kMostExamples = 3;
 constexpr size_t kChangesInMap = 8;
 // The others stop once the stage of the bug is past.
-constexpr size_t kVariantsForOneWhole = 4;
+constexpr size_t kPacksForOneWhole = 4;
+constexpr size_t kOperatorsInPack = 24;
 
 class Search {
  public:
@@ -86,18 +88,36 @@ class Search {
   }
 
   std::vector<Outcome> outcomesOf(WorkerExecutor& executor, const Variants& variants) const {
-    std::vector<Pack> packs;
-    for (const auto& variant : variants)
-      packs.push_back({{variant.graph}, packs.size() % kVariantsForOneWhole == 0 ? "" : stopAfter_, {}, true});
+    std::vector<std::optional<Outcome>> known(variants.size());
+    if (executor.spec().can().runsBatches && !variants.empty()) runInPacks(executor, variants, known);
     std::vector<Outcome> outcomes;
-    if (executor.spec().can().runsBatches && !packs.empty()) {
-      const auto answer = executor.target().runBatch(packs);
-      for (const PackResult& result : answer.index() == 0 ? std::get<0>(answer) : std::vector<PackResult>())
-        outcomes.push_back(result.outcomes.front());
-    }
-    while (outcomes.size() < variants.size())
-      outcomes.push_back(executor.runOne({variants[outcomes.size()].graph}).outcome);
+    outcomes.reserve(variants.size());
+    for (size_t i = 0; i < variants.size(); ++i)
+      outcomes.push_back(
+          known[i] ? *known[i]
+                   : executor.runOne({variants[i].graph, {}, {.seeks = plan_.bug.outcome}, true, true}).outcome);
     return outcomes;
+  }
+
+  // Those of a pack that crashes get no outcome.
+  void runInPacks(WorkerExecutor& executor, const Variants& variants,
+                  std::vector<std::optional<Outcome>>& outcomes) const {
+    std::vector<Candidate> candidates;
+    // With no feature it would be taken for a program that eager rejects. Its place serves as its generator's number.
+    for (const auto& variant : variants) candidates.push_back({variant.graph, candidates.size(), {0}});
+    const bool staysAlone = plan_.bug.outcome.failure || plan_.bug.outcome.eagerRejects;
+    const auto groups =
+        groupForPacks(std::move(candidates), [&](const Candidate&) { return staysAlone; }, kOperatorsInPack);
+    std::vector<Pack> packs;
+    for (const std::vector<Candidate>& group : groups) {
+      packs.push_back({{}, packs.size() % kPacksForOneWhole == 0 ? "" : stopAfter_, {}, true});
+      std::ranges::transform(group, std::back_inserter(packs.back().members), &Candidate::graph);
+    }
+    const auto answer = executor.target().runBatch(packs);
+    for (size_t i = 0; i < groups.size() && answer.index() == 0; ++i) {
+      const std::vector<Outcome>& own = std::get<0>(answer)[i].outcomes;
+      for (size_t member = 0; member < own.size(); ++member) outcomes[groups[i][member].generator] = own[member];
+    }
   }
 
   void count(const Neighbourhood::Variant& variant, const Outcome& before) {

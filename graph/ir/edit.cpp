@@ -114,9 +114,12 @@ void retype(Input& input, DType dtype) {
     const double number = toNumber(old, cell);
     if (isFloat(dtype)) return realCell(roundTo(dtype, number));
     if (dtype == DType::Bool) return number != 0 ? 1 : 0;
-    if (!isFloat(old)) return std::clamp(number, info(dtype).lowest, info(dtype).highest) == number ? cell : 1;
-    return std::abs(number) < 0x1p62 ? static_cast<Cell>(std::clamp(number, info(dtype).lowest, info(dtype).highest))
-                                     : 1;
+    // The largest number of one type stays the largest of the other.
+    if (number >= info(dtype).highest)
+      return info(dtype).bits == 64 ? INT64_MAX : static_cast<Cell>(info(dtype).highest);
+    if (number <= info(dtype).lowest) return static_cast<Cell>(info(dtype).lowest);
+    if (!isFloat(old)) return cell;
+    return std::abs(number) < 0x1p63 ? static_cast<Cell>(number) : 1;
   };
   std::ranges::transform(input.specials, input.specials.begin(), convert);
   if (!input.values) return;

@@ -184,5 +184,11 @@ TEST(GraphEdit, DeadCodeGoesButMutationsStay) {
             "tensift-graph 1\ninput x0 f32[2] seed=1\nv0 = select(x0, 0, 0)\nv1 = add_(v0, 1)\nreturn x0\n");
 }
 
+TEST(Edit, RetypingKeepsAnExtremeValueExtreme) {
+  Input input = graphOf("input x i64[3] values=[9223372036854775807, -9223372036854775807, 5]\nreturn x").inputs[0];
+  retype(input, DType::I8);
+  EXPECT_THAT(*input.values, ElementsAre(127, -128, 5));
+}
+
 }  // namespace
 }  // namespace tensift
