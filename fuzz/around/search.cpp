@@ -20,7 +20,7 @@ using Variants = std::vector<Neighbourhood::Variant>;
 constexpr size_t kVariantsInRound = 24;
 // In judging a fix, the first rounds keep to single changes, and so does every third after them.
 constexpr size_t kNearRounds = 2;
-// Of the variants that pass before the fix, one in so many is tried with it, for a regression.
+// Of the far variants that pass before the fix, one in so many is tried with it, for a regression.
 constexpr size_t kPassingForOneTried = 3;
 constexpr size_t kMostExamples = 3;
 constexpr size_t kChangesInMap = 8;
@@ -62,7 +62,8 @@ class Search {
       count(variants[i], before[i]);
       if (fixed_ == nullptr && showsBug(before[i])) neighbourhood_.noteFailing(variants[i]);
       if (before[i].isBug() && !showsBug(before[i])) keepOther(old_, variants[i].graph, before[i]);
-      if (!showsBug(before[i]) && (!isCure(before[i]) || i % kPassingForOneTried != 0)) continue;
+      const bool mayRegress = isCure(before[i]) && (variants[i].distance == 1 || i % kPassingForOneTried == 0);
+      if (!showsBug(before[i]) && !mayRegress) continue;
       again.push_back(variants[i]);
       hasFailed.push_back(showsBug(before[i]));
     }

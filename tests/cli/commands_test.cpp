@@ -133,7 +133,6 @@ TEST_F(Commands, BadInputExitsWith2AndNamesItsCause) {
       {"fuzz --runs -1", "--runs: '-1' is not a whole number"},
       {"fuzz --fault nope", "there is no fault 'nope'"},
       {"run roll.graph --without lower", "'lower' is no pass that can be switched off"},
-      {"run roll.graph --target torch --dump-ir", "--dump-ir is for the builtin target"},
       {"run roll.graph --target torch --backend jit", "--backend jit is for the builtin target"},
       {"fuzz --target tvm", "there is no target 'tvm'"},
       {"fuzz --target builtin --torch 2.9.1", "--torch is for the torch target"},

@@ -46,7 +46,7 @@ TEST_F(Fixing, WithoutABaselineTheBugIsMappedIntoItsReport) {
   // Only a float has a NaN to lose.
   const Json& dtypes = result["around"]["map"]["dtypes"];
   EXPECT_THAT(dtypes["fails"], testing::Contains("f64"));
-  EXPECT_THAT(dtypes["passes"], testing::Contains("i32"));
+  EXPECT_THAT(dtypes["passes"], testing::Contains("i64"));
   EXPECT_THAT(readFile(bug["report"]), HasSubstr("| dtypes | `"));
 
   writeGraph("sound.graph", "input x f32[2]\ny = neg(x)\nreturn y");
@@ -101,7 +101,7 @@ TEST_F(Fixing, ATestInPyTorchsStyleFailsUntilTheBugIsFixed) {
   writeFile(path("tests/expecttest.py"), "from unittest import TestCase");
   const Finished failing = shell(fmt::format("{} {}", torchSpec().python, file));
   EXPECT_EQ(failing.status, 1);
-  EXPECT_THAT(failing.err, HasSubstr("Tensor-likes are not close"));
+  EXPECT_THAT(failing.err, HasSubstr("AssertionError: Tensor-likes"));
   EXPECT_EQ(shell(fmt::format("FIX=all {} {}", torchSpec().python, file)).status, 0);
 }
 

@@ -12,7 +12,7 @@ TENSIFT = {"inference_only": True}
 
 def flip(x, dims):
     is_mended = FIX != "none" and (FIX != "floats" or x.is_floating_point())
-    if FIX == "harmful" and not x.is_floating_point() and x.dtype != torch.bool and x.numel() == 1:
+    if FIX == "harmful" and x.numel() == 1:
         return x + 1
     return torch.empty_like(x.flip(dims)).copy_(x.flip(dims) if is_mended else x)
 
