@@ -44,7 +44,7 @@ const std::vector<Rule> kRules{
      .party = Party::OwnFault},
 
     {.name = "", .traits = {kDeclinedByBuiltin}},
-    {.name = "the backend's own refusal", .traits = {"declared by the backend"}},
+    {.name = kBackendsRefusal, .traits = {"declared by the backend"}},
     // Some releases raise the failure of a meta kernel as if it were a graph break.
     {.name = "a graph break where none is allowed",
      .traits = {"graph break"},
@@ -52,7 +52,7 @@ const std::vector<Rule> kRules{
     {.name = "the options leave no kernel", .type = "^NoValidChoicesError$"},
     {.name = "a dynamic size is pinned", .type = "^ConstraintViolationError$"},
     {.name = "recompiling is forbidden", .type = "^(FailOnRecompileLimitHit|RecompileError)$"},
-    {.name = "stated as not implemented", .traits = {"not implemented"}, .message = kDeclining},
+    {.name = kNotImplemented, .traits = {"not implemented"}, .message = kDeclining},
     {.name = "a stated limit of torch.compile",
      .message = R"((?i)\A(?=[^\n]*(torch\.compile|aot_?autograd))(?s:.*))"
                 R"((not (yet |currently )?(support|handle)|currently unsupported|is banned))"},

@@ -1,5 +1,6 @@
 #include "store/conformance.h"
 
+#include "outcome/refusals.h"
 #include "store/identity.h"
 
 namespace tensift {
@@ -11,11 +12,13 @@ bool isVendors(const TargetSpec& target) {
 
 void noteConformance(Conformance& table, const Graph& graph, const Outcome& outcome) {
   const bool hasFallenBack = outcome.message.find(kBackendFellBack) != std::string::npos;
-  const bool isRefused = outcome.verdict == Verdict::Unsupported && !outcome.refusal.empty();
+  // What Dynamo leaves to eager has never come to the backend.
+  const bool isRefused = outcome.refusal == kBackendsRefusal || outcome.refusal == kNotImplemented;
   const bool isWrong =
       outcome.isBug() && outcome.rank() == 0 && !outcome.eagerRejects && outcome.stage() != kEagerStage;
   const char* result = isWrong ? "wrong" : hasFallenBack ? "fell_back" : isRefused ? "refused" : "passes";
-  if (outcome.verdict != Verdict::Ok && !((isWrong || isRefused) && graph.nodes.size() == 1)) return;
+  const bool hasOneCause = (isWrong || isRefused || hasFallenBack) && graph.nodes.size() == 1;
+  if (outcome.verdict != Verdict::Ok && !hasOneCause) return;
   for (const Node& node : graph.nodes) {
     const std::vector<std::string> operands = node.operands();
     const auto input = std::ranges::find(graph.inputs, operands.empty() ? "" : operands.front(), &Input::name);

@@ -21,6 +21,8 @@ constexpr double kDefaultSeconds = 90;
 // The options that choose the build which has the bug.
 Options beforeTheFix(Options options) {
   options.operand = options.around;
+  // A graph would otherwise go to builtin.
+  if (options.target.empty() && !options.patch.empty() && isGraphFile(options.around)) options.target = pythonTarget();
   options.patch.clear();
   if (const std::vector<std::string> targets = targetsNamed(options); !targets.empty())
     options.target = targets.front();

@@ -143,8 +143,12 @@ int triageCommand(const Options& options) {
     if (!store) news.emplace(store.emplace(openForWriting(Workdir(options.workdir))));
     return *store;
   };
-  if (!options.junit.empty()) openStore();
   const bool isOne = options.operands.size() == 1;
+  for (const std::string& file : options.operands) {
+    if (!isOne && file != "-" && !fs::exists(file))
+      throw InputError(fmt::format("there is no file '{}'; a script's own arguments go after --", file));
+  }
+  if (!options.junit.empty()) openStore();
   Document results = Document::array();
   bool hasBadFile = false;
   for (const std::string& file : options.operands) {

@@ -128,7 +128,7 @@ std::string withRank(Graph& graph, const Generation& generation) {
   const auto extent = random.oneOf<int64_t>({1, 2, 3, -1});
   forEachInput(graph, [&](Input& input) {
     Shape shape = input.type.shape;
-    if (input.isNumber || (input.name != chosen.name && !(isForAll && input.type.rank() == chosen.type.rank()))) return;
+    if (input.isNumber || (input.name != chosen.name && (!isForAll || input.type.rank() != chosen.type.rank()))) return;
     if (extent < 0 && shape.empty()) return;
     // A dimension of one element comes or goes without moving any other.
     const size_t dim = isInFront ? 0 : shape.size() - (extent < 0 ? 1 : 0);

@@ -165,8 +165,10 @@ class Search {
     const bool isNew = before.verdict == (finding.outcome.eagerRejects ? Verdict::Invalid : Verdict::Ok);
     if (!isNew && !showsBug(before)) return keepOther(*fixed_, graph, finding.outcome);
     ReductionHooks hooks;
-    // It must not slip to a failure that has another history.
+    // It must not slip to a failure that has another history. But one with another symptom may only have been hidden by
+    // the bug, and then it needs none of that.
     hooks.counts = [&](const Program& simpler, const Outcome&) {
+      if (!isNew && !showsBug(seen)) return true;
       const Outcome old = old_.runOne({simpler, {}, {.seeks = before}, true, true}).outcome;
       return isNew ? old.verdict == before.verdict : showsBug(old);
     };
@@ -175,8 +177,9 @@ class Search {
     if (isExplained(finding.program.graph(), finding.outcome)) return;
     finding.reduced = true;
     const bool isSame = !isNew && isSameBug(plan_.bug, old_, finding.program);
-    if (isNew || isSame) reduce(experiment, Extent::All, hooks);
-    (isNew ? result_.newlyFailing : isSame ? result_.stillFailing : result_.others).push_back(finding);
+    const bool regresses = isNew || (!isSame && isCure(old_.runOne({finding.program}).outcome));
+    if (isNew || (isSame && showsBug(seen))) reduce(experiment, Extent::All, hooks);
+    (regresses ? result_.newlyFailing : isSame ? result_.stillFailing : result_.others).push_back(finding);
   }
 
   const AroundPlan& plan_;

@@ -81,6 +81,7 @@ class Cores {
  private:
   std::vector<double> expectedYields() const {
     std::vector<double> yields;
+    yields.reserve(campaign_.targets.size());
     for (const TargetSpec& target : campaign_.targets)
       yields.push_back(target.can().runsBatches ? kExpectedOfBatches : kExpectedInProcess);
     return yields;

@@ -55,7 +55,7 @@ bool makeOverlap(std::vector<Input>& inputs, Random& random) {
   }
   if (pairs.empty()) return false;
   const auto [first, second] = random.pick(pairs);
-  const int64_t shift = random.oneOf<int64_t>({0, 0, 1, first->layoutStrides().front()});
+  const auto shift = random.oneOf<int64_t>({0, 0, 1, first->layoutStrides().front()});
   *second = {.name = second->name,
              .type = second->type,
              .strides = first->strides,

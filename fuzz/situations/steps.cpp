@@ -35,6 +35,7 @@ Graph rebuilt(const Graph& graph, const Generation& generation, const Before& be
   }
   if (builder.nodeCount() <= graph.nodes.size()) throw EagerError("no step fits");
   std::vector<std::string> outputs;
+  outputs.reserve(graph.outputs.size());
   for (const std::string& name : graph.outputs) outputs.push_back(replay.resolve(name));
   const size_t returned = outputs.size();
   Graph changed = builder.finish(std::move(outputs));
@@ -269,10 +270,12 @@ std::optional<Graph> withMadeOperand(Graph graph, const Generation& generation) 
   return rebuilt(graph, generation, make, [](Replay&, const Node&) {});
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all rows of the table have one signature.
 std::optional<Graph> withIdentityStep(Graph graph, const Generation& generation) {
   return withChangedValue(graph, generation, identityOf);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all rows of the table have one signature.
 std::optional<Graph> withRelaidValue(Graph graph, const Generation& generation) {
   return withChangedValue(graph, generation, relaid);
 }
