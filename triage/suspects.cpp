@@ -47,6 +47,7 @@ std::vector<Program> twinsOf(Experiment& experiment) {
   const size_t count =
       std::min(forms.size(), experiment.executor.spec().can().runsInPython ? kTwinsOfSlowTarget : kTwinsOfFastTarget);
   std::vector<Program> twins;
+  twins.reserve(count + 1);
   for (size_t i = 0; i < count; ++i) twins.push_back(forms[i * forms.size() / count]);
   std::vector<std::string> operators;
   std::ranges::transform(program.graph().nodes, std::back_inserter(operators), operatorOf);

@@ -1,7 +1,9 @@
 #include "store/priority.h"
 
+#include <fmt/format.h>
 #include "graph/ir/ordinary.h"
 #include "support/text.h"
+
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -46,7 +48,7 @@ TEST(Priority, IsLowForAnEdgeCaseWhichCanBeMadeOrdinary) {
 
 TEST(Priority, IsLowForWhatStockPyTorchDoesNotReach) {
   for (const std::string option : {"other_choices=3", "debug_index_asserts=true", "test_configs.a_check=true"})
-    EXPECT_EQ(rankingOf(bugOf("option " + option + "\n" + kOrdinary)).priority, Priority::Low) << option;
+    EXPECT_EQ(rankingOf(bugOf(fmt::format("option {}\n{}", option, kOrdinary))).priority, Priority::Low) << option;
   EXPECT_EQ(rankingOf(bugOf("option max_autotune=true\n" + kOrdinary)).priority, Priority::High);
 }
 

@@ -1,6 +1,7 @@
 #include "fuzz/generators/generator.h"
 #include "fuzz/generators/names.h"
 #include "fuzz/schedule/recorded_patterns.h"
+#include "graph/ops/catalogue.h"
 #include "oracle/judge/judge.h"
 #include "support/text.h"
 #include "targets/supervised_target.h"
@@ -17,7 +18,9 @@ TEST(TorchRunner, PythonAcceptsGeneratedProgramsAsTheyAreEmitted) {
   Random random(1);
   for (int i = 0; i < 300; ++i) {
     const Graph graph = sampleProgram(random, 8);
-    if (runEager(graph).failure) continue;
+    // A later shape may depend on what uninitialised memory holds.
+    const auto isUninitialised = [](const Node& node) { return (traitsOf(node) & kUnspecified) != 0; };
+    if (runEager(graph).failure || std::ranges::any_of(graph.nodes, isUninitialised)) continue;
     const Outcome outcome = target.run(graph);
     EXPECT_NE(outcome.verdict, Verdict::Invalid) << outcome.message << "\n" << printGraph(graph);
   }
