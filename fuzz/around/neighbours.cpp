@@ -251,6 +251,12 @@ constexpr auto kChanges = std::to_array<std::pair<std::string_view, Change>>({
     {"further steps", withFurtherOperator},
 });
 
+int64_t largestInputOf(const Graph& graph) {
+  int64_t largest = 0;
+  forEachInput(graph, [&](const Input& input) { largest = std::max(largest, elementCount(input.type.shape)); });
+  return largest;
+}
+
 bool isAccepted(const Graph& graph) {
   for (size_t call = 0; call < graph.callCount(); ++call) {
     if (!acceptsCall(graph, call)) return false;
@@ -268,6 +274,8 @@ std::vector<Neighbour> neighboursOf(const NeighbourOrders& orders, const TrialHo
   const bool isValid = !traceEager(parent).failure;
   // Its own operators may be none that the builder would dare to run.
   const bool isCautious = isAccepted(parent);
+  // Judging a large one takes as long as compiling dozens.
+  const int64_t mostElements = std::max(2 * kSmallTensor, largestInputOf(parent));
   std::vector<Neighbour> neighbours;
   for (size_t i = 0; i < orders.tries && !parent.nodes.empty(); ++i) {
     const auto& [respect, change] = kChanges[i % kChanges.size()];
@@ -277,7 +285,7 @@ std::vector<Neighbour> neighboursOf(const NeighbourOrders& orders, const TrialHo
       renumber(graph);
       // The parser knows all the rules of a sound graph.
       const std::string text = printGraph(parseGraph(printGraph(graph)));
-      if (label.empty() || !orders.filter.admits(graph)) continue;
+      if (label.empty() || !orders.filter.admits(graph) || largestInputOf(graph) > mostElements) continue;
       onTrial(graph);
       if (isCautious ? isAccepted(graph) : traceEager(graph).failure.has_value() != isValid)
         neighbours.push_back({text, std::string(respect), label});
