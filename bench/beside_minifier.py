@@ -4,14 +4,13 @@ import argparse
 import os
 import random
 import re
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
 
 import torch
 from buried import BURIALS_TO_TRY, FAILING, bury
-from harness import ROOT, print_heading, print_row, python_of, tensift
+from harness import ROOT, children_seconds, print_heading, print_row, python_of, tensift
 
 SPELLINGS = {"_sparse_mm": "torch.sparse.mm"}
 
@@ -44,11 +43,6 @@ def buried_script(example: Path, size: int, release: str, folder: Path) -> Path:
             script.write_text(as_script(graph.read_text()))
             return script
     raise SystemExit(f"no burial of {example.stem} keeps the bug")
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def run_minifier(script: Path, release: str, limit: float) -> list[object]:

@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import termios
 import time
 from typing import Any
 
-from harness import ROOT, command_for, cpu_seconds, print_heading, print_row, tensift
+from harness import ROOT, children_seconds, command_for, cpu_seconds, print_heading, print_row, tensift
 
 FOLDER = ROOT / "bench" / "models"
 SCRIPT = FOLDER / "planted.py"
@@ -21,11 +20,11 @@ WRONG_LINE = f"{FOLDER / 'pooled.py'}:12"
 
 
 def seconds_to_compile(name: str) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = children_seconds()
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": cache}
         subprocess.run([sys.executable, SCRIPT, name, "bug"], env=environment, check=True, capture_output=True)
-    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return children_seconds() - before
 
 
 def timed_triage(name: str, workdir: str) -> tuple[Any, float, float]:

@@ -7,16 +7,16 @@ import tempfile
 from collections import Counter
 from xml.etree import ElementTree
 
-from harness import print_heading, print_row
+from harness import children_seconds, print_heading, print_row
 
 
 def run(python: str, arguments: list[str]) -> tuple[dict[str, str], Counter[str], float]:
     with tempfile.TemporaryDirectory() as folder:
         command = [python, "-m", "pytest", "-q", f"--junitxml={folder}/j", f"--tensift-workdir={folder}", *arguments]
-        start = sum(os.times()[2:4])
+        start = children_seconds()
         environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/cache"}
         subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=False)
-        seconds = sum(os.times()[2:4]) - start
+        seconds = children_seconds() - start
         tree = ElementTree.parse(f"{folder}/j")
     results = {
         f"{case.get('classname')}::{case.get('name')}": next(

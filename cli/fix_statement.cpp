@@ -37,13 +37,14 @@ std::string evidenceOf(const AroundPlan& plan, const AroundResult& result) {
     return fmt::format("The program shows no bug on the baseline: {}.\n", printable(plan.bug.outcome.message));
   std::string text = fmt::format(
       "The program that showed the bug now gives `{}`. Of {} that tensift made of it, {} failed in the same way before "
-      "the "
-      "fix, and {} of these pass now. Another {} pass before and after it.\n",
+      "the fix, and {} of these pass now. Another {} pass before and after it.\n",
       result.ownOutcome.label(), countOf(result.tried(), "variant"), result.failedBefore, result.passNow,
       result.stillPass);
-  if (result.verdict() == FixVerdict::Complete) text += "No variant fails for the same cause, and none newly fails.\n";
-  if (const uint64_t rest = result.failedBefore - result.passNow; rest > 0 && result.verdict() == FixVerdict::Complete)
-    text += fmt::format("Of those that failed before, {} now cannot be judged, or fail for another cause.\n", rest);
+  if (result.verdict() == FixVerdict::Complete) {
+    text += "No variant fails for the same cause, and none newly fails.\n";
+    if (const uint64_t rest = result.failedBefore - result.passNow; rest > 0)
+      text += fmt::format("Of those that failed before, {} now cannot be judged, or fail for another cause.\n", rest);
+  }
   if (result.ownOutcome.verdict == Verdict::Inconclusive) {
     text += fmt::format("That settles nothing: {}.\n", printable(result.ownOutcome.message));
   } else if (result.verdict() == FixVerdict::Inconclusive) {

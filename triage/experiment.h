@@ -7,6 +7,11 @@ namespace tensift {
 // Each try of one takes the whole time limit, three times over.
 inline bool isHang(const Finding& finding) { return finding.outcome.verdict == Verdict::Timeout; }
 
+// What a correct compiler gives for the program of a finding.
+inline Verdict rightVerdictOf(const Finding& finding) {
+  return finding.outcome.eagerRejects ? Verdict::Invalid : Verdict::Ok;
+}
+
 // The trials of one finding, which it follows as that is reduced. None is run twice, and a flaky finding gets several
 // tries at each.
 class Experiment {
@@ -21,9 +26,7 @@ class Experiment {
   const Capture& runWith(const Interventions& with) { return run(trialOf(finding.program, with)); }
   bool failsWith(const Interventions& with) { return isSameFailure(runWith(with).outcome, finding.outcome); }
   bool isCuredBy(const Interventions& with) { return isCure(runWith(with).outcome.verdict); }
-  bool isCure(Verdict verdict) const {
-    return verdict == (finding.outcome.eagerRejects ? Verdict::Invalid : Verdict::Ok);
-  }
+  bool isCure(Verdict verdict) const { return verdict == rightVerdictOf(finding); }
 
   // Skips the steps of the finding's `without`.
   Interventions otherCures() const;

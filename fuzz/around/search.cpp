@@ -56,24 +56,12 @@ class Search {
     const Variants variants =
         neighbourhood_.take(std::min<uint64_t>(kVariantsInRound, plan_.runs - result_.tried()), staysNear);
     const std::vector<Outcome> before = outcomesOf(old_, variants);
-    Variants again;
-    std::vector<bool> hasFailed;
     for (size_t i = 0; i < variants.size(); ++i) {
       count(variants[i], before[i]);
       if (fixed_ == nullptr && showsBug(before[i])) neighbourhood_.noteFailing(variants[i]);
       if (before[i].isBug() && !showsBug(before[i])) keepOther(old_, variants[i].graph, before[i]);
-      const bool mayRegress = isCure(before[i]) && (variants[i].distance == 1 || i % kPassingForOneTried == 0);
-      if (!showsBug(before[i]) && !mayRegress) continue;
-      again.push_back(variants[i]);
-      hasFailed.push_back(showsBug(before[i]));
     }
-    const std::vector<Outcome> now = fixed_ != nullptr ? outcomesOf(*fixed_, again) : std::vector<Outcome>();
-    for (size_t i = 0; i < now.size(); ++i) {
-      // Only where the fix helps is it certain that the walk has not strayed to another bug.
-      if (hasFailed[i] && isCure(now[i])) neighbourhood_.noteFailing(again[i]);
-      (hasFailed[i] ? result_.passNow : result_.stillPass) += isCure(now[i]) ? 1 : 0;
-      if (now[i].isBug() && !isSettled()) lookInto(again[i].graph, now[i]);
-    }
+    if (fixed_ != nullptr) tryWithFix(variants, before);
     return !variants.empty() && !isSettled();
   }
 
@@ -86,6 +74,24 @@ class Search {
 
   static Finding findingOf(WorkerExecutor& executor, const Program& program, const Outcome& outcome) {
     return {.target = executor.spec(), .environment = executor.environment(), .program = program, .outcome = outcome};
+  }
+
+  void tryWithFix(const Variants& variants, const std::vector<Outcome>& before) {
+    Variants again;
+    std::vector<bool> hasFailed;
+    for (size_t i = 0; i < variants.size(); ++i) {
+      const bool mayRegress = isCure(before[i]) && (variants[i].distance == 1 || i % kPassingForOneTried == 0);
+      if (!showsBug(before[i]) && !mayRegress) continue;
+      again.push_back(variants[i]);
+      hasFailed.push_back(showsBug(before[i]));
+    }
+    const std::vector<Outcome> now = outcomesOf(*fixed_, again);
+    for (size_t i = 0; i < now.size(); ++i) {
+      // Only where the fix helps is it certain that the walk has not strayed to another bug.
+      if (hasFailed[i] && isCure(now[i])) neighbourhood_.noteFailing(again[i]);
+      (hasFailed[i] ? result_.passNow : result_.stillPass) += isCure(now[i]) ? 1 : 0;
+      if (now[i].isBug() && !isSettled()) lookInto(again[i].graph, now[i]);
+    }
   }
 
   std::vector<Outcome> outcomesOf(WorkerExecutor& executor, const Variants& variants) const {
@@ -103,21 +109,20 @@ class Search {
   // Those of a pack that crashes get no outcome.
   void runInPacks(WorkerExecutor& executor, const Variants& variants,
                   std::vector<std::optional<Outcome>>& outcomes) const {
-    std::vector<Candidate> candidates;
-    // With no feature it would be taken for a program that eager rejects. Its place serves as its generator's number.
-    for (const auto& variant : variants) candidates.push_back({variant.graph, candidates.size(), {0}});
+    std::vector<const Graph*> graphs;
+    graphs.reserve(variants.size());
+    for (const auto& variant : variants) graphs.push_back(&variant.graph);
     const bool staysAlone = plan_.bug.outcome.failure || plan_.bug.outcome.eagerRejects;
-    const auto groups =
-        groupForPacks(std::move(candidates), [&](const Candidate&) { return staysAlone; }, kOperatorsInPack);
+    const auto groups = indicesInPacks(graphs, [&](size_t) { return staysAlone; }, kOperatorsInPack);
     std::vector<Pack> packs;
-    for (const std::vector<Candidate>& group : groups) {
+    for (const std::vector<size_t>& group : groups) {
       packs.push_back({{}, packs.size() % kPacksForOneWhole == 0 ? "" : stopAfter_, {}, true});
-      std::ranges::transform(group, std::back_inserter(packs.back().members), &Candidate::graph);
+      for (const size_t i : group) packs.back().members.push_back(variants[i].graph);
     }
     const auto answer = executor.target().runBatch(packs);
     for (size_t i = 0; i < groups.size() && answer.index() == 0; ++i) {
       const std::vector<Outcome>& own = std::get<0>(answer)[i].outcomes;
-      for (size_t member = 0; member < own.size(); ++member) outcomes[groups[i][member].generator] = own[member];
+      for (size_t member = 0; member < own.size(); ++member) outcomes[groups[i][member]] = own[member];
     }
   }
 
@@ -136,8 +141,7 @@ class Search {
   }
 
   bool isCure(const Outcome& outcome) const {
-    return outcome.verdict == (plan_.bug.outcome.eagerRejects ? Verdict::Invalid : Verdict::Ok) ||
-           !outcome.refusal.empty();
+    return outcome.verdict == rightVerdictOf(plan_.bug) || !outcome.refusal.empty();
   }
 
   // A variant that holds one which is already reduced would most likely come down to that.
@@ -162,7 +166,7 @@ class Search {
     Finding finding = findingOf(*fixed_, graph, fixed_->runOne({graph}).outcome);
     if (!finding.outcome.isBug()) return;
     const Outcome before = old_.runOne({graph}).outcome;
-    const bool isNew = before.verdict == (finding.outcome.eagerRejects ? Verdict::Invalid : Verdict::Ok);
+    const bool isNew = before.verdict == rightVerdictOf(finding);
     if (!isNew && !showsBug(before)) return keepOther(*fixed_, graph, finding.outcome);
     ReductionHooks hooks;
     // It must not slip to a failure that has another history. But one with another symptom may only have been hidden by

@@ -11,14 +11,13 @@ namespace tensift {
 namespace {
 
 // An error, a second compiling or a draw of random numbers would touch the other members.
-bool canBePacked(const Candidate& candidate) {
+bool canBePacked(const Graph& graph) {
   const auto isShy = [](const Node& node) {
     const Operator* row = findOperator(node.op);
     return row == nullptr || row->family == "sparse" || (traitsOf(node) & kRandom) != 0;
   };
-  const Graph& graph = candidate.graph;
-  return !candidate.features.empty() && !isCompiledAgain(graph) &&
-         std::ranges::none_of(graph.inputs, &Input::isOverwritten) && std::ranges::none_of(graph.nodes, isShy);
+  return !isCompiledAgain(graph) && std::ranges::none_of(graph.inputs, &Input::isOverwritten) &&
+         std::ranges::none_of(graph.nodes, isShy);
 }
 
 std::string packKeyOf(const Graph& graph) {
@@ -42,29 +41,44 @@ bool isCompiledAgain(const Graph& graph) {
   return false;
 }
 
-std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
-                                                  const std::function<bool(const Candidate&)>& staysAlone,
-                                                  size_t operatorsInPack) {
+std::vector<std::vector<size_t>> indicesInPacks(const std::vector<const Graph*>& graphs,
+                                                const std::function<bool(size_t)>& staysAlone, size_t operatorsInPack) {
   struct Room {
     size_t group;
     size_t operators;
   };
-  std::vector<std::vector<Candidate>> groups;
+  std::vector<std::vector<size_t>> groups;
   std::map<std::string, std::vector<Room>> rooms;
-  for (Candidate& candidate : candidates) {
-    const size_t size = candidate.graph.nodes.size();
-    if (!canBePacked(candidate) || staysAlone(candidate)) {
-      groups.emplace_back().push_back(std::move(candidate));
+  for (size_t i = 0; i < graphs.size(); ++i) {
+    const Graph& graph = *graphs[i];
+    const size_t size = graph.nodes.size();
+    if (!canBePacked(graph) || staysAlone(i)) {
+      groups.push_back({i});
       continue;
     }
-    std::vector<Room>& alike = rooms[packKeyOf(candidate.graph)];
+    std::vector<Room>& alike = rooms[packKeyOf(graph)];
     auto room = std::ranges::find_if(alike, [&](const Room& one) { return one.operators + size <= operatorsInPack; });
     if (room == alike.end()) {
       room = alike.insert(alike.end(), {groups.size(), 0});
       groups.emplace_back();
     }
     room->operators += size;
-    groups[room->group].push_back(std::move(candidate));
+    groups[room->group].push_back(i);
+  }
+  return groups;
+}
+
+std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
+                                                  const std::function<bool(const Candidate&)>& staysAlone,
+                                                  size_t operatorsInPack) {
+  std::vector<const Graph*> graphs;
+  graphs.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) graphs.push_back(&candidate.graph);
+  const auto isAlone = [&](size_t i) { return candidates[i].features.empty() || staysAlone(candidates[i]); };
+  std::vector<std::vector<Candidate>> groups;
+  for (const std::vector<size_t>& indices : indicesInPacks(graphs, isAlone, operatorsInPack)) {
+    std::vector<Candidate>& group = groups.emplace_back();
+    for (const size_t i : indices) group.push_back(std::move(candidates[i]));
   }
   return groups;
 }

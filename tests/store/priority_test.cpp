@@ -1,9 +1,9 @@
 #include "store/priority.h"
 
 #include <fmt/format.h>
+
 #include "graph/ir/ordinary.h"
 #include "support/text.h"
-
 #include "tests/helpers.h"
 
 namespace tensift {
