@@ -16,7 +16,6 @@ struct Pass {
 };
 
 constexpr auto kTensorPasses = std::to_array<Pass<PrimitiveGraph>>({
-    {"functionalize", functionalize, false},
     {"fold", fold},
     {"simplify", simplify},
     {"cse", eliminateCommonSubexpressions},
@@ -50,6 +49,16 @@ Compilation::Compilation(const Graph& graph, const std::vector<Input>& inputs, c
   context_.enter("decompose");
   PrimitiveGraph primitives = decompose(graph, inputs, guards_, opaque_, context_);
   finish("decompose", primitives, false);
+  context_.enter("functionalize");
+  functionalize(primitives, context_);
+  finish("functionalize", primitives, true);
+  if (graph.backward) {
+    context_.enter("differentiate");
+    const std::string missing = differentiate(primitives, graph, inputs, settings.givesLeeway, context_);
+    hasGradients_ = missing.empty();
+    if (!hasGradients_ && opaque_.empty()) opaque_.push_back(missing);
+    finish("differentiate", primitives, true);
+  }
   for (const auto& pass : kTensorPasses) {
     if (runPass(pass, primitives, context_)) finish(pass.name, primitives, true);
   }

@@ -25,12 +25,13 @@ class Compilation {
   ~Compilation();
 
   bool covers(const std::vector<Input>& inputs, const Host& host);
-  // Gives the outputs and then, if the program writes, its tensor inputs afterwards.
+  // Gives the outputs and then, if the program writes, its tensor inputs afterwards. Any gradients follow.
   std::vector<Tensor> run(const std::vector<Input>& inputs, Host& host, Backend backend);
 
   const LoopProgram& program() const { return program_; }
   const std::vector<Rewrite>& history() const { return context_.history(); }
-  // Why each opaque call is one.
+  bool hasGradients() const { return hasGradients_; }
+  // What is left to eager, and why.
   const std::vector<std::string>& opaque() const { return opaque_; }
 
  private:
@@ -44,6 +45,7 @@ class Compilation {
   Context context_;
   Guards guards_;
   std::vector<std::string> opaque_;
+  bool hasGradients_ = false;
   LoopProgram program_;
   std::string llvmIr_;
   std::array<std::unique_ptr<NativeCode>, 2> native_;

@@ -7,8 +7,8 @@ namespace tensift::compiler {
 
 std::span<const std::string_view> optionalPasses() {
   static constexpr auto kPasses = std::to_array<std::string_view>(
-      {"decompose", "functionalize", "fold", "simplify", "cse", "combine", "dce", "fuse", "simplify-indices",
-       "reorder-loops", "merge-loops", "fuse-siblings", "reuse-buffers", "guards", "jit", "llvm"});
+      {"decompose", "functionalize", "differentiate", "fold", "simplify", "cse", "combine", "dce", "fuse",
+       "simplify-indices", "reorder-loops", "merge-loops", "fuse-siblings", "reuse-buffers", "guards", "jit", "llvm"});
   return kPasses;
 }
 

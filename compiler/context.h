@@ -20,6 +20,8 @@ struct Settings {
   // How many rewrites one compilation may make. With any number the program stays correct, so the least that breaks it
   // shows the rewrite at fault.
   size_t fuel = SIZE_MAX;
+  // Asks for one more result after the gradients: how far from them another right backward pass may be.
+  bool givesLeeway = false;
   // Hears the name of each pass as it starts.
   std::function<void(std::string_view pass)> onPass{};
   // Gets the IR after each pass.

@@ -11,8 +11,9 @@ namespace tensift::compiler {
 
 // clang-format off
 enum class Fault {
-  RollDirection, PoolOverhang, UnstableDescent, ZeroRemainder, EmptyRepeat,
-  SparseEscape, LeftoverCopy, StaleView, AliasedInputs,
+  RollDirection, PoolOverhang, UnstableDescent, ZeroRemainder, EmptyRepeat, ShiftedDuplicate,
+  SparseEscape, LeftoverCopy, StaleView, AliasedInputs, DeferredCopy,
+  ReturnedIntermediate, RecomputedAfterWrite,
   ConstantSum, ConstantSelect,
   TimesZero, CastChain, CancelledOperand, IdentityView,
   ScanKey, SortKey,
@@ -26,7 +27,7 @@ enum class Fault {
   WrongStride,
   SiblingOrder,
   LiveBuffer, LiveOperand,
-  MissingGuard,
+  MissingGuard, StaleNumber, StaleLayout,
   FreedOutput,
   VectorTail, UniformLoad,
   Count,

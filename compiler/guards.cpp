@@ -11,7 +11,29 @@ bool asksForDynamicSizes(const NamedArg& option) {
   return option.keyword == "dynamic" && option.arg.is<bool>() && *option.arg.as<bool>();
 }
 
+// What a later call has to keep of each input, besides its type.
+struct Assumption {
+  std::string_view name;
+  bool (*holds)(const Input& compiled, const Input& given);
+  std::optional<Fault> droppedBy{};
+};
+
+constexpr auto kAssumptions = std::to_array<Assumption>({
+    {"aliasing", [](const Input& a, const Input& b) { return a.shares == b.shares && a.offset == b.offset; }},
+    {"gradients", [](const Input& a, const Input& b) { return a.requiresGrad == b.requiresGrad; }},
+    {"strides", [](const Input& a, const Input& b) { return a.strides == b.strides; }, Fault::StaleLayout},
+    {"number", [](const Input& a, const Input& b) { return !a.isNumber || a.values == b.values; }, Fault::StaleNumber},
+});
+
 }  // namespace
+
+std::string_view brokenAssumption(const std::vector<Input>& compiled, const std::vector<Input>& given,
+                                  const FaultSet& faults) {
+  for (const auto& [name, holds, droppedBy] : kAssumptions) {
+    if (!(droppedBy && faults.has(*droppedBy)) && !std::ranges::equal(compiled, given, holds)) return name;
+  }
+  return "";
+}
 
 Guards::Guards(const Graph& graph, std::vector<Input> inputs, const Host& host)
     : inputs_(std::move(inputs)), host_(host) {
@@ -38,9 +60,7 @@ bool Guards::fits(size_t position, const Input& input) const {
   const auto covers = [](const Size& size, int64_t given) {
     return size.expr()->isConstant() ? size.hint() == given : given >= kLeastSymbol;
   };
-  return compiled.type.dtype == input.type.dtype && compiled.strides == input.strides &&
-         compiled.offset == input.offset && compiled.shares == input.shares && compiled.isNumber == input.isNumber &&
-         (!input.isNumber || compiled.values == input.values) &&
+  return compiled.type.dtype == input.type.dtype && compiled.isNumber == input.isNumber &&
          std::ranges::equal(shapes_[position], input.type.shape, covers);
 }
 
@@ -48,6 +68,7 @@ bool Guards::hold(const std::vector<Input>& inputs, const Host& host, const Faul
   for (size_t position = 0; position < inputs.size(); ++position) {
     if (!fits(position, inputs[position])) return false;
   }
+  if (!brokenAssumption(inputs_, inputs, faults).empty()) return false;
   const Shape symbols = symbolValues(inputs);
   for (const auto& [condition, expected] : onSizes_) {
     if (faults.has(Fault::MissingGuard) && condition->op != Op::Equal) continue;

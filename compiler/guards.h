@@ -6,6 +6,10 @@
 
 namespace tensift::compiler {
 
+// What differs between two calls, other than sizes, so that they need code of their own. Empty if nothing does.
+std::string_view brokenAssumption(const std::vector<Input>& compiled, const std::vector<Input>& given,
+                                  const FaultSet& faults = {});
+
 // All that one compilation assumed about its call.
 class Guards {
  public:

@@ -109,6 +109,7 @@ void to_json(Json& json, const Outcome& outcome) {
     json["mismatch"] = {
         {"kind", nameOf(mismatch->kind)}, {"slot", slotJson(mismatch->slot)},         {"rtol", mismatch->rtol},
         {"atol", mismatch->atol},         {"eager_at_fault", mismatch->eagerAtFault}, {"faint", mismatch->isFaint}};
+    if (mismatch->contradictsSlope) json["mismatch"]["contradicts_slope"] = true;
     if (mismatch->error > 0) json["mismatch"]["error"] = mismatch->error;
     if (!mismatch->excerpt.eager.empty()) json["mismatch"]["excerpt"] = mismatch->excerpt;
     // As cells, because JSON has no NaN.
@@ -136,6 +137,7 @@ void from_json(const Json& json, Outcome& outcome) {
                         mismatch.at("eager_at_fault"),
                         mismatch.value("faint", false),
                         mismatch.value("error", 0.0)};
+    outcome.mismatch->contradictsSlope = mismatch.value("contradicts_slope", false);
     if (const auto excerpt = mismatch.find("excerpt"); excerpt != mismatch.end()) {
       for (const char* field : {"shape", "start", "wrong"}) integers(excerpt->at(field));
       outcome.mismatch->excerpt = *excerpt;

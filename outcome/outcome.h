@@ -54,6 +54,8 @@ struct Mismatch {
   std::optional<std::array<double, 3>> evidence{};
   // Empty unless values differ.
   Excerpt excerpt{};
+  // Eager is at fault in another way: finite differences of its results do not give its gradient.
+  bool contradictsSlope = false;
 };
 
 // Where builtin made wrong code: a pass, and the rewrite in it if one stands out.

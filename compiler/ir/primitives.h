@@ -19,7 +19,8 @@ struct Primitive {
     Storage,
     // The one expression in `indices`: constants, ranges, masks.
     Generate,
-    // `op` on operands that have the result's shape, or no dimensions.
+    // `op` on operands that have the result's shape, or no dimensions. With the `number` 1 it is computed again
+    // for the backward pass, and so no common subexpression.
     Map,
     // Operand 0 at `indices`: any view or movement.
     Remap,
@@ -75,6 +76,9 @@ struct PrimitiveGraph {
 
   const Primitive& operator[](Id id) const { return primitives[id]; }
   Id size() const { return static_cast<Id>(primitives.size()); }
+  Id baseOf(Id view) const {
+    return primitives[view].kind == Kind::Remap ? baseOf(primitives[view].operands[0]) : view;
+  }
   Id add(Primitive primitive) {
     if (!primitive.origin) primitive.origin = origin;
     primitives.push_back(std::move(primitive));

@@ -59,6 +59,7 @@ std::string printDefinition(const Primitive& node, const Graph& source) {
   if (node.op) name = node.kind == Kind::Map ? nameOf(*node.op) : fmt::format("{}.{}", name, nameOf(*node.op));
   if (node.kind == Kind::Storage || node.kind == Kind::Result) name += fmt::format(" {}", node.number);
   if (node.kind == Kind::Sort && node.number != 0) name += ".descending";
+  if (node.kind == Kind::Map && node.number != 0) name += ".again";
   if (node.kind == Kind::Call) name += " " + source.nodes[node.number].op;
   if (!node.operands.empty()) name += fmt::format("({})", printIds(node.operands, 't'));
   const std::string indices = joined(node.indices, [&](Expr index) { return printIndex(node, index); });

@@ -21,7 +21,7 @@ bool computeTheSame(const Primitive& a, const Primitive& b, const Context& conte
   return a.kind == b.kind && a.dtype == b.dtype && a.operands == b.operands && a.indices == b.indices &&
          areAlwaysEqual(a.shape, b.shape) &&
          (a.op == b.op || (a.kind == Kind::Scan && context.planted(Fault::ScanKey))) &&
-         (a.number == b.number || context.planted(Fault::SortKey));
+         (a.number == b.number || (a.kind == Kind::Sort && context.planted(Fault::SortKey)));
 }
 
 std::string_view rewriteFor(Kind kind) {

@@ -3,26 +3,15 @@
 #include <algorithm>
 
 #include "compiler/passes/passes.h"
-#include "compiler/rules/rules.h"
-#include "graph/ir/edit.h"
-#include "graph/ir/sizes.h"
+#include "compiler/rules/apply.h"
 #include "graph/ops/catalogue.h"
 
 namespace tensift::compiler {
 namespace {
 
-// A product or a window with more terms than this is left to the host's libraries, as other compilers leave it to BLAS.
-constexpr int64_t kMaxExpandedElements = 1 << 13;
-
 Form formOf(const TensorType& type) {
   if (type.sparse) return Form::Sparse;
   return isComplex(type.dtype) ? Form::Complex : Form::Real;
-}
-
-// In-place forms of these change how a tensor sees its memory, and write none of it.
-bool onlyViews(const Node& node) {
-  const Operator* row = findOperator(node.op);
-  return row != nullptr && row->family == "view";
 }
 
 class Decomposer {
@@ -34,19 +23,18 @@ class Decomposer {
   }
 
   PrimitiveGraph run() {
-    if (graph_.autocast) throw Unsupported("autocast");
     addInputs();
+    const Ids atStart = graph_.backward ? markInputs() : Ids();
     for (size_t position = 0; position < graph_.nodes.size(); ++position) addNode(position);
     for (const std::string& name : graph_.outputs) result_.outputs.push_back(scope_.at(name).id());
     for (const Input& input : inputs_) {
       if (writes_ && !input.isNumber) result_.outputs.push_back(scope_.at(input.name).id());
     }
+    result_.outputs.insert(result_.outputs.end(), atStart.begin(), atStart.end());
     return std::move(result_);
   }
 
  private:
-  Id baseOf(Id id) const { return result_[id].kind == Kind::Remap ? baseOf(result_[id].operands[0]) : id; }
-
   void addInputs() {
     int64_t storages = 0;
     for (size_t position = 0; position < inputs_.size(); ++position) {
@@ -59,9 +47,33 @@ class Decomposer {
       Primitive storage{.kind = Kind::Storage, .dtype = input.type.dtype, .shape = {0}, .number = number, .form = form};
       if (form != Form::Real) storage.shape = shape;
       const bool isNew = input.shares.empty() || form != Form::Real;
-      const Value memory(result_, isNew ? result_.add(storage) : baseOf(scope_.at(input.shares).id()));
-      scope_.add(input.name, form == Form::Real ? viewOf(memory, input, shape) : memory);
+      const Value memory(result_, isNew ? result_.add(storage) : result_.baseOf(scope_.at(input.shares).id()));
+      const bool isDuplicate = !isNew && !writes_ && viewsAsItsOwner(position) && context_.rewrites("same-input");
+      scope_.add(input.name, isDuplicate          ? Value(scope_.at(input.shares))
+                             : form == Form::Real ? viewOf(memory, input, shape)
+                                                  : memory);
     }
+  }
+
+  bool viewsAsItsOwner(size_t position) const {
+    const Input& input = inputs_[position];
+    const auto owner = std::ranges::find(inputs_, input.shares, &Input::name);
+    return areAlwaysEqual(guards_.shapeOf(position), guards_.shapeOf(owner - inputs_.begin())) &&
+           input.strides == owner->strides &&
+           (input.offset == owner->offset || context_.planted(Fault::ShiftedDuplicate));
+  }
+
+  // The tensor inputs as they are now. A leaf gets a primitive of its own, for its gradient to end at.
+  Ids markInputs() {
+    Ids marked;
+    for (const Input& input : inputs_) {
+      if (input.isNumber) continue;
+      Value& value = scope_.at(input.name);
+      if (input.requiresGrad && value.isReal() && !mayWriteToLeaf(graph_, inputs_))
+        value = {result_, {Kind::Map, value.dtype(), value.shape(), {value.id()}, {}, Op::Cast}};
+      marked.push_back(input.requiresGrad || !value.isReal() ? value.id() : value.clone().id());
+    }
+    return marked;
   }
 
   // Also makes the storage long enough.
@@ -90,7 +102,7 @@ class Decomposer {
     const std::string aliased = writes_ && !mutates ? guards_.factsOf(position).aliased : "";
     const bool isView = mutates ? onlyViews(node) : !aliased.empty();
 
-    std::optional<Results> values = applyRule(node, isView);
+    std::optional<Results> values = decomposeNode(node, isView);
     if (!values && mutates && (isView || (!node.isCustom() && findOperator(node.op) == nullptr))) {
       throw Unsupported("the operator " + node.op);
     }
@@ -109,70 +121,21 @@ class Decomposer {
   }
 
   // Null if the node is left to the host.
-  std::optional<Results> applyRule(const Node& node, bool isView) {
+  std::optional<Results> decomposeNode(const Node& node, bool isView) {
     const Rule* rule = findRule(node.baseName());
     const Id first = result_.size();
-    std::string reason = node.op;
-    // An opaque view would end the tracking of writes, so it is no rewrite that a program can do without.
-    if (rule != nullptr && (isView || context_.rewrites(rule->name()))) {
-      try {
-        return decomposeNode(*rule, node, first);
-      } catch (const NoRule& refusal) {
-        reason = fmt::format("{} with {}", node.op, refusal.what());
-        result_.primitives.resize(first);
-      }
+    const RuleSite site{graph_, inputs_, result_, context_};
+    std::string reason = node.isCustom() ? "a custom operator" : node.op;
+    try {
+      if (node.isCustom() && context_.rewrites("inline")) return inlineCustomOperator(node, scope_, site);
+      // An opaque view would end the tracking of writes, so it is no rewrite that a program can do without.
+      if (rule != nullptr && (isView || context_.rewrites(rule->name()))) return applyRule(*rule, node, scope_, site);
+    } catch (const NoRule& refusal) {
+      reason += fmt::format(" with {}", refusal.what());
+      result_.primitives.resize(first);
     }
     opaque_.push_back(std::move(reason));
     return std::nullopt;
-  }
-
-  // Empty if it has no others. A size is guarded to stay as it is, and an item is left to the host.
-  std::vector<Node> withLiteralNumbers(const Node& node) {
-    bool needsCopy = std::ranges::any_of(inputs_, &Input::isNumber);
-    for (const NamedArg& named : node.args)
-      forEachLeaf(named.arg, [&](const Arg& leaf) { needsCopy |= leaf.is<ReadNumber>(); });
-    if (!needsCopy) return {};
-    std::vector<Node> literal{node};
-    for (const Input& input : inputs_) {
-      if (input.isNumber) inlineNumber(literal, input);
-    }
-    for (NamedArg& named : literal.front().args) {
-      forEachLeaf(named.arg, [&](Arg& leaf) {
-        const auto* read = leaf.as<ReadNumber>();
-        if (read == nullptr) return;
-        if (!read->dim) throw NoRule("the item of a tensor");
-        const std::optional<int64_t> size = sizeFrom(*read, [&](const std::string& name, int64_t dim) {
-          const Value& source = scope_.at(name);
-          return source.shape()[fromFront(dim, source.rank())].specialize();
-        });
-        if (!size) throw NoRule("a size that has no value");
-        leaf = {*size};
-      });
-    }
-    return literal;
-  }
-
-  Results decomposeNode(const Rule& rule, const Node& node, Id first) {
-    int64_t largest = 0;
-    forEachRef(node, [&](const Ref& ref) {
-      const Value* operand = scope_.find(ref.name);
-      if (operand != nullptr && !operand->isReal()) throw NoRule("complex or sparse tensors");
-      if (operand != nullptr) largest = std::max(largest, product(operand->shape()).hint());
-    });
-    const std::vector<Node> literal = withLiteralNumbers(node);
-    Call call(literal.empty() ? node : literal.front(), scope_, result_, context_);
-    Results values = rule.decompose(call);
-    if (const std::optional<Value> out = call.out(); out && out->dtype() != values.front().dtype()) {
-      throw NoRule("an out of another dtype");
-    }
-    call.checkAllTaken();
-    for (const Value& value : values) largest = std::max(largest, product(value.shape()).hint());
-    for (Id id = first; id < result_.size(); ++id) {
-      if (std::ssize(result_[id].shape) > kFirstInner) throw NoRule("too many dimensions");
-      if (product(result_[id].shape).hint() > std::max(kMaxExpandedElements, 4 * largest))
-        throw NoRule("so many terms");
-    }
-    return values;
   }
 
   Results callHost(size_t position) {
@@ -197,12 +160,13 @@ class Decomposer {
   // The host tracks aliases among its own tensors, and remaps track those among ours.
   void checkAlias(const Node& node, const Value& result, const std::string& aliased) {
     const Value& operand = scope_.at(aliased);
-    const bool isTracked = result.isReal() ? baseOf(result.id()) == baseOf(operand.id()) : !operand.isReal();
+    const bool isTracked =
+        result.isReal() ? result_.baseOf(result.id()) == result_.baseOf(operand.id()) : !operand.isReal();
     if (!isTracked) untrackedAlias_ = fmt::format("{}, whose result is a view", node.op);
   }
 
   static std::string destinationOf(const Node& node, size_t result) {
-    if (node.writesEach()) return node.operands()[result];
+    if (node.writesEach() || node.isCustom()) return node.operands()[result];
     const Arg* out = node.keyword("out");
     if (node.results.size() != 1 || (out != nullptr && !out->is<Ref>())) throw Unsupported("writes to several tensors");
     return out != nullptr ? out->as<Ref>()->name : node.operands().front();

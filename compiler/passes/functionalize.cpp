@@ -41,7 +41,7 @@ class Functionalizer {
       if (node.form == Form::Sparse && context_.planted(Fault::SparseEscape)) continue;
       if (node.kind == Kind::Write) {
         write(node);
-      } else {
+      } else if (node.kind != Kind::Clone || !defers(id)) {
         state.current = node.kind == Kind::Clone ? read(node.operands[0]) : copy(node);
       }
     }
@@ -56,6 +56,7 @@ class Functionalizer {
     Id current = kNone;
     // For a base the writes so far, and for a view those that `current` has seen.
     int version = 0;
+    bool isDeferred = false;
   };
 
   // An input that nothing else shares memory with can be a base itself, whatever its strides.
@@ -70,6 +71,20 @@ class Functionalizer {
     return std::none_of(old_.primitives.begin(), end, sharesIt) && context_.rewrites("separate-input");
   }
 
+  // A copy of an input need not be taken before it is read, while neither of the two is written.
+  bool defers(Id clone) {
+    const Id storage = old_.baseOf(old_[clone].operands[0]);
+    if (old_[storage].kind != Kind::Storage) return false;
+    const auto changesEither = [&](const Primitive& later) {
+      if (later.kind != Kind::Write) return false;
+      const Id base = old_.baseOf(later.operands[0]);
+      return base == clone || (base == storage && !context_.planted(Fault::DeferredCopy));
+    };
+    states_[clone].isDeferred = std::none_of(old_.primitives.begin() + clone, old_.primitives.end(), changesEither) &&
+                                context_.rewrites("defer-copy");
+    return states_[clone].isDeferred;
+  }
+
   Id copy(Primitive node) {
     for (Id& operand : node.operands) operand = read(operand);
     return new_.add(std::move(node));
@@ -77,6 +92,7 @@ class Functionalizer {
 
   Id read(Id id) {
     State& state = states_[id];
+    if (state.isDeferred && state.current == kNone) state.current = read(old_[id].operands[0]);
     if (state.base == id) {
       require(state.current != kNone, "every value has a functional version");
       return state.current;

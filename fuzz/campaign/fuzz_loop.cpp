@@ -26,6 +26,8 @@ constexpr size_t kMaxProgramBytes = 1 << 14;
 constexpr uint64_t kRunsPerReport = 256;
 constexpr long kMaxResidentKilobytes = 4L << 20;
 // What libFuzzer's callback returns to keep an input out of the corpus.
+// The others try its opaque calls, and find the bugs of eager.
+constexpr double kShareWithRulesOnly = 0.8;
 constexpr int kReject = -1;
 
 // For `markNovel`.
@@ -108,7 +110,9 @@ class FuzzLoop {
     if (isProposal) status_.count(outcome.verdict);
     // The mutants of any other program would mostly share its verdict, which costs much and tells nothing.
     isWorthMutating_ = outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Unsupported;
-    const bool isNovel = reportNews(*graph, isWorthMutating_ ? text.size() : SIZE_MAX);
+    // So that a program which is partly left to eager is the parent only for the edges that need that.
+    const size_t size = text.size() + (outcome.verdict == Verdict::Unsupported ? kMaxProgramBytes / 4 : 0);
+    const bool isNovel = reportNews(*graph, isWorthMutating_ ? size : SIZE_MAX);
     if (!isProposal) endProbation(text, isNovel || outcome.isBug());
     double yield = isNovel ? 1 : 0;
     if (outcome.isBug()) {
@@ -140,6 +144,7 @@ class FuzzLoop {
     };
     const size_t generator = scheduler_.choose();
     status_.showGenerator(generator);
+    orders_.filter.keepsToRules = random_.chance(kShareWithRulesOnly);
     const bool needsParents = generators()[generator].needsParents;
     const Graph* parent = generators()[generator].prefersDeepParents ? deepEdges_.pick(random_) : nullptr;
     if (parent == nullptr && offered) parent = &*offered;
@@ -191,10 +196,7 @@ class FuzzLoop {
   }
 
   FuzzOrders orders_;
-  TargetLimits limits_{.lacksGradients = orders_.lacksGradients,
-                       .takesInductorOptions = false,
-                       .callsAtOtherSizes = 2,
-                       .shareOfSituations = 0.3};
+  TargetLimits limits_{.takesInductorOptions = false, .callsAtOtherSizes = 2, .shareOfSituations = 0.3};
   Runner& target_;
   WorkerStatus& status_;
   Channel& channel_;

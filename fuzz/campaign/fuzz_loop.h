@@ -28,10 +28,9 @@ struct FuzzOrders {
   std::vector<std::string> generators{};
   GeneratorFilter filter{};
   EagerCrashBackoff backoff{};
-  bool lacksGradients = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FuzzOrders, corpus, seed, runs, runsSeeds, replaysCorpus, distilsCorpus,
-                                   sharesCorpus, isGuided, isRepeatable, generators, filter, backoff, lacksGradients)
+                                   sharesCorpus, isGuided, isRepeatable, generators, filter, backoff)
 
 // Hands the worker over to libFuzzer. It sends news of coverage and operators, sends each finding and waits until the
 // supervisor has dealt with it, and says "done" before it exits.

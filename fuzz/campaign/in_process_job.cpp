@@ -33,8 +33,7 @@ class InProcessJob : public Job {
         .isRepeatable = isRepeatable(),
         .generators = campaign_.generators,
         .filter = campaign_.filter,
-        .backoff = backoff_,
-        .lacksGradients = plan_.target.can().lacksGradients};
+        .backoff = backoff_};
     auto worker = revived_ ? std::move(revived_) : std::make_unique<WorkerProcess>(plan_.target);
     worker->send({{"do", "fuzz"}, {"orders", orders}});
     // A worker that has done its runs says so itself.

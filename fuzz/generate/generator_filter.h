@@ -19,6 +19,8 @@ struct GeneratorFilter {
   std::vector<DType> dtypes{};
   // "KEY=VALUE", for every program.
   std::vector<std::string> options{};
+  // A campaign on the in-tree compiler sets this for most programs: real dtypes, and operators that it has rules for.
+  bool keepsToRules = false;
 
   bool allows(const Node& node) const;
   bool allowsFunctionCalls() const;

@@ -82,13 +82,13 @@ std::vector<Rows> rowsLeftBy(const GeneratorFilter& filter) {
   return rows;
 }
 
-DType sampleLeadingDType(Random& random) {
+DType sampleLeadingDType(Random& random, bool isReal) {
   using enum DType;
   const double draw = random.unit();
   if (draw < 0.52) return F32;
   if (draw < 0.72) return random.oneOf({F16, BF16, F64});
   if (draw < 0.92) return random.oneOf({Bool, U8, I8, I16, I32, I64, I64});
-  if (draw < 0.97) return random.oneOf({C64, C64, C128});
+  if (draw < 0.97 && !isReal) return random.oneOf({C64, C64, C128});
   return random.oneOf({F8E4M3, F8E5M2, F8E4M3, F8E5M2, U16, U32, U64});
 }
 
@@ -126,13 +126,14 @@ SwarmConfig sampleSwarm(Random& random, const Graph& graph, const GeneratorFilte
     if (random.chance(0.7)) swarm.families.clear();
     swarm.families.insert(swarm.families.end(), rowsWithRules().begin(), rowsWithRules().end());
   }
+  if (filter.keepsToRules) swarm.families = rowsWithRules();
   if (filter.namesOperators) swarm.families = rowsLeftBy(filter);
   const auto sometimes = [&](double share, double chance) { return random.chance(share) ? chance : 0; };
   if (filter.dtypes.empty()) {
     do {
-      swarm.dtypes.assign(4, sampleLeadingDType(random));
+      swarm.dtypes.assign(4, sampleLeadingDType(random, filter.keepsToRules));
     } while ((graph.backward || graph.autocast) && !isFloat(swarm.dtypes[0]));
-    swarm.dtypes.push_back(sampleLeadingDType(random));
+    swarm.dtypes.push_back(sampleLeadingDType(random, filter.keepsToRules));
   } else {
     swarm.dtypes.assign(4, random.pick(filter.dtypes));
     swarm.dtypes.push_back(random.pick(filter.dtypes));

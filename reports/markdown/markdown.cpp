@@ -80,6 +80,7 @@ std::string titleOf(const Bug& bug) {
 }
 
 std::string expectationOf(const Outcome& outcome, std::string_view compiler) {
+  if (outcome.mismatch && outcome.mismatch->contradictsSlope) return "the gradient passes `gradcheck`.";
   if (outcome.stage() == kEagerStage) {
     return outcome.failure ? "eager mode returns, or raises an ordinary error."
                            : "eager mode gives one result, whatever the layout of the operands.";

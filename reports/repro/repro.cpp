@@ -38,8 +38,10 @@ bool needsTensiftsEager(const Finding& bug) {
 // Eager's bugs show in plain PyTorch, whichever target has met them.
 bool compilesInPython(const Finding& bug) { return bug.target.kind().compileInPython != nullptr; }
 
+bool checksGradient(const Outcome& outcome) { return outcome.mismatch && outcome.mismatch->contradictsSlope; }
+
 bool comparesLayouts(const Finding& bug) {
-  return bug.outcome.mismatch && (bug.repro.comparesLayouts || !compilesInPython(bug));
+  return bug.outcome.mismatch && !checksGradient(bug.outcome) && (bug.repro.comparesLayouts || !compilesInPython(bug));
 }
 
 PythonStyle styleOf(const Finding& bug) {
@@ -97,7 +99,7 @@ PythonProgram plainRepro(const Finding& bug) {
   const bool compiles = compilesInPython(bug) && !comparesLayouts(bug);
   const std::string definitions = compiles ? bug.target.kind().definitions(bug.target.name, graph, "") : "";
   const std::string compiled = compiles ? bug.target.kind().compileInPython(graph, bug.target.settings) : "";
-  const bool compares = outcome.mismatch && !outcome.eagerRejects;
+  const bool compares = outcome.mismatch && !outcome.eagerRejects && !checksGradient(outcome);
   const ReproCheck check = checkFor(outcome);
   const std::string observed =
       compares && !style.isFlat ? observedExpression(graph, *outcome.mismatch, check) : "outputs";
@@ -128,6 +130,7 @@ PythonProgram plainRepro(const Finding& bug) {
        {"only_calls", style.isFlat && !compares},
        {"allows_rejection", style.isFlat && bug.repro.allowsRejection},
        {"time_limit", when(outcome.verdict == Verdict::Timeout, (2 * bug.target.timeoutSeconds) + kColdStartSeconds)},
+       {"gradcheck", when(checksGradient(outcome), style.isFlat ? inputs : inputFunctionName(0) + "()")},
        {"eager_at_fault", outcome.failure && outcome.stage() == kEagerStage},
        {"eager_rejects", outcome.eagerRejects}});
   return program;
@@ -150,7 +153,8 @@ std::string messageOf(const Outcome& outcome) {
   if (!outcome.mismatch || !outcome.mismatch->eagerAtFault) return outcome.message;
   // The rest is about the compiler that happened to meet it.
   return outcome.message.substr(0, outcome.message.find(';')) +
-         ", between the operands as they are and contiguous copies";
+         (checksGradient(outcome) ? ", between autograd and finite differences"
+                                  : ", between the operands as they are and contiguous copies");
 }
 
 std::string programToFile(const Finding& bug) { return needsTensiftsEager(bug) ? plainRepro(bug).source : ""; }

@@ -24,7 +24,11 @@ Blame blame(const WrongCall& wrong, compiler::Settings settings, Judge& judge, W
   };
 
   const Backend backend = std::min(wrong.backend, Backend::Native);
-  if (!goesWrong(SIZE_MAX, backend)) return {wrong.backend == Backend::OptimizedNative ? "llvm" : "guards"};
+  if (!goesWrong(SIZE_MAX, backend)) {
+    if (wrong.backend == Backend::OptimizedNative) return {"llvm"};
+    const auto before = wrong.graph.inputsOfCall(wrong.call == 0 ? 0 : wrong.call - 1);
+    return {"guards", std::string(compiler::brokenAssumption(before, wrong.graph.inputsOfCall(wrong.call)))};
+  }
   const auto amounts = std::views::iota(size_t{0}, history.size());
   const size_t fuel =
       std::ranges::partition_point(amounts, [&](size_t each) { return !goesWrong(each, backend); }) - amounts.begin();

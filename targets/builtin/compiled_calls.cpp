@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/erase.hpp>
 #include "oracle/eager/eager.h"
+#include "oracle/judge/tolerances.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -64,6 +65,40 @@ class EagerHost : public compiler::Host {
   std::optional<EagerSession> session_;
 };
 
+// In the order of a compilation's results.
+std::vector<Slot> slotsOf(const Graph& graph, const std::vector<Input>& inputs, size_t call) {
+  std::vector<Slot> slots;
+  slots.reserve(graph.outputs.size() + (2 * inputs.size()));
+  for (size_t i = 0; i < graph.outputs.size(); ++i) slots.push_back({Slot::Role::Output, call, i});
+  const bool writes = graph.mutates();
+  for (size_t i = 0; writes && i < inputs.size(); ++i) {
+    if (!inputs[i].isNumber) slots.push_back({Slot::Role::InputAfter, call, i});
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].requiresGrad) slots.push_back({Slot::Role::Gradient, call, i});
+  }
+  return slots;
+}
+
+bool isClose(const Tensor& want, const Tensor& got) {
+  const Tolerance tolerance = defaultTolerance(want.type.dtype);
+  return std::ranges::equal(want.cells, got.cells, [&](Cell a, Cell b) {
+    const double size = std::abs(asReal(a));
+    return a == b ||
+           (std::isfinite(size) && std::abs(asReal(a) - asReal(b)) <= allowance(tolerance, want.type.dtype, size));
+  });
+}
+
+// With no planted fault and no optimization, so that neither can excuse itself.
+double leewayOfGradients(const Graph& graph, const std::vector<Input>& inputs, compiler::Host& host) {
+  compiler::Settings plain{.givesLeeway = true};
+  const auto passes = compiler::optionalPasses();
+  plain.without.assign(std::ranges::find(passes, "differentiate") + 1, passes.end());
+  compiler::Compilation compilation(graph, inputs, host, plain);
+  if (!compilation.hasGradients()) return 0;
+  return asReal(compilation.run(inputs, host, compiler::Backend::Interpreter).back().cells.front());
+}
+
 }  // namespace
 
 EagerReference::EagerReference(const Graph& graph) : facts(graph.callCount()) {
@@ -80,34 +115,42 @@ EagerReference::EagerReference(const Graph& graph) : facts(graph.callCount()) {
   });
 }
 
-std::vector<Observation> CompiledCalls::observe(size_t call, compiler::Backend backend) {
+RunResult CompiledCalls::observe(size_t call, compiler::Backend backend) {
   const std::vector<Input> changed = call == 0 ? std::vector<Input>() : graph_.inputsOfCall(call);
   const std::vector<Input>& inputs = call == 0 ? graph_.inputs : changed;
   EagerHost host(graph_, inputs, eager_.facts[call], status_);
   if (!compilation_ || !compilation_->covers(inputs, host)) compilation_.emplace(graph_, inputs, host, settings_);
 
-  std::vector<Observation> observations;
-  size_t input = 0;
+  RunResult result;
+  const std::vector<Slot> slots = slotsOf(graph_, inputs, call);
   for (Tensor& tensor : compilation_->run(inputs, host, backend)) {
-    Slot slot{Slot::Role::Output, call, observations.size()};
-    if (observations.size() >= graph_.outputs.size()) {
-      while (inputs[input].isNumber) ++input;
-      slot = {Slot::Role::InputAfter, call, input++};
-    }
     tensor.strides.clear();
-    observations.push_back({slot, std::move(tensor)});
+    result.observations.push_back({slots[result.observations.size()], std::move(tensor)});
   }
-  return observations;
+  const std::vector<std::string>& opaque = compilation_->opaque();
+  if (opaque.size() == 1) result.fallback = opaque.front();
+  if (opaque.size() > 1) result.fallback = fmt::format("{} and {} more", opaque.front(), opaque.size() - 1);
+  dropOpenGradients(result, inputs, host);
+  return result;
+}
+
+// The derivative of a decomposition is not eager's formula: it rounds otherwise, and may take another side of a kink.
+void CompiledCalls::dropOpenGradients(RunResult& result, const std::vector<Input>& inputs, compiler::Host& host) const {
+  std::optional<double> leeway;
+  const auto isOpen = [&](const Observation& got) {
+    if (got.slot.role != Slot::Role::Gradient) return false;
+    const Tensor& want = eager_.result.find(got.slot)->tensor;
+    if (want.type != got.tensor.type || isClose(want, got.tensor)) return false;
+    if (!leeway) leeway = leewayOfGradients(graph_, inputs, host);
+    return !(distanceBetween(want, got.tensor) > *leeway);
+  };
+  if (std::erase_if(result.observations, isOpen) > 0) result.fallback = "gradients that a kink or rounding decides";
 }
 
 RunResult CompiledCalls::run(size_t call, compiler::Backend backend) {
   RunResult result;
   try {
-    result.observations = observe(call, backend);
-    const std::vector<std::string>& opaque = compilation_->opaque();
-    if (graph_.backward) result.fallback = "gradients";
-    if (opaque.size() == 1) result.fallback = opaque.front();
-    if (opaque.size() > 1) result.fallback = fmt::format("{} and {} more", opaque.front(), opaque.size() - 1);
+    result = observe(call, backend);
   } catch (const compiler::Unsupported& error) {
     result.failure = {.type = "Unsupported", .message = error.what(), .traits = {std::string(kDeclinedByBuiltin)}};
   } catch (const EagerError& error) {

@@ -29,7 +29,8 @@ class CompiledCalls {
   const compiler::Compilation* compilation() const { return compilation_ ? &*compilation_ : nullptr; }
 
  private:
-  std::vector<Observation> observe(size_t call, compiler::Backend backend);
+  RunResult observe(size_t call, compiler::Backend backend);
+  void dropOpenGradients(RunResult& result, const std::vector<Input>& inputs, compiler::Host& host) const;
 
   const Graph& graph_;
   const EagerReference& eager_;

@@ -30,6 +30,7 @@ Ladder ladder(const LadderSubject& /*subject*/) {
   for (const std::string_view pass : compiler::optionalPasses())
     ladder.sources[std::string(pass)] = {{boost::replace_all_copy(fmt::format("compiler/passes/{}.", pass), "-", "_")}};
   ladder.sources["decompose"].insert(ladder.sources["decompose"].begin(), std::vector<std::string>{"compiler/rules/"});
+  ladder.sources["differentiate"].push_back({"compiler/rules/derivatives."});
   for (const auto& [stage, files] : {std::pair{"lower", "compiler/passes/lower."},
                                      {"guards", "compiler/guards."},
                                      {"interpret", "compiler/backends/execute."},
@@ -47,7 +48,7 @@ TargetKind builtinKind() {
           .backends = {kInterpreterBackend, kJitBackend},
           .isDefault = true,
           .configure = configure,
-          .capabilities = [](const TargetSpec&) { return Capabilities{.lacksGradients = true}; },
+          .capabilities = [](const TargetSpec&) { return Capabilities{}; },
           .ladder = ladder};
 }
 

@@ -2,6 +2,7 @@
 
 #include "graph/ir/edit.h"
 #include "oracle/eager/eager.h"
+#include "oracle/judge/slope.h"
 #include "targets/builtin/backends.h"
 #include "targets/builtin/blame.h"
 #include "targets/builtin/coverage.h"
@@ -139,6 +140,7 @@ class BuiltinRunner : public Runner {
         if (!haveEqualValues(native, result)) outcome = judge(native);
         result = std::move(native);
       }
+      checkAgainstSlope(graph, eager.result, result, rerun, outcome);
       if (isWrongCode(outcome)) {
         outcome.blame =
             failsWhenSmall() ? whenSmall->blame : blame({graph, eager, call, backend}, settings, judge, status_);

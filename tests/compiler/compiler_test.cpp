@@ -97,7 +97,8 @@ TEST(Compiler, SaysWhatItLeavesToEager) {
       {"a = t(x)\ny = i0(x, out=a)\nreturn y", "left to eager: i0"},
       {"c = complex(x, x)\ny = abs(c)\nreturn y", "left to eager: complex and 1 more"},
       {"y = elu(x, 1.0, 2.0)\nreturn y", "left to eager: elu with 3 arguments"},
-      {"input g f32[2] requires_grad\ny = sin(g)\nreturn y\nbackward", "left to eager: gradients"},
+      {"input g f32[2] requires_grad\ny = lgamma(g)\nreturn y\nbackward", "left to eager: gradients of lgamma"},
+      {"input g f32[2] values=[0, 1] requires_grad\ny = relu(g)\nreturn y\nbackward", "gradients that a kink"},
       {"v = as_strided(x, [1], [1])\ny = neg_(v)\nreturn y", "declines a write after as_strided"},
   };
   for (const auto& [body, reason] : cases) {

@@ -62,6 +62,14 @@ INSTANTIATE_TEST_SUITE_P(
 
 using EagerRepro = InFolder;
 
+TEST_F(EagerRepro, AGradientThatIsNotTheSlopeOfItsResultFailsGradcheck) {
+  writeGraph("last.graph", "input x f32[3] requires_grad\ny = narrow_copy(x, 0, -1, 1)\nreturn y\nbackward");
+  const Json bug = tensift("minimize last.graph --json").json();
+  EXPECT_EQ(bug["stage"], "eager");
+  const Finished repro = shell(shellQuote(torchSpec().python) + " " + bug["repro"].get<std::string>());
+  EXPECT_THAT(repro.err, HasSubstr("AssertionError: the gradient is not the slope"));
+}
+
 TEST_F(EagerRepro, FromBuiltinComparesLayoutsInPlainPyTorch) {
   const auto statusOf = [&](const std::string& body, const std::string& from, const std::string& to) {
     Mismatch mismatch;
