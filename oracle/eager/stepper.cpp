@@ -114,6 +114,21 @@ void Stepper::invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) con
   }
 }
 
+// A compiler computes a formula of halves in float32, where some of eager's round to halves at each step.
+void Stepper::invokeWidened(BoundCall& call, const BoundCall& undisturbed) const {
+  const auto holdsHalves = [](const at::Tensor& tensor) { return isHalf(dtypeOfTensor(tensor)); };
+  BoundCall wide = call;
+  invokeDisturbed(call, undisturbed);
+  const std::vector<at::Tensor> results = tensorsIn(call.stack);
+  if (!call.stack.front().isTensor() || results.size() != 1 || !holdsHalves(results.front())) return;
+  for (c10::IValue& value : wide.stack) {
+    if (value.isTensor() && value.toTensor().defined() && holdsHalves(value.toTensor()))
+      value = value.toTensor().to(at::kFloat);
+  }
+  invokeDisturbed(wide, undisturbed);
+  call.stack.front() = wide.stack.front().toTensor().to(results.front().scalar_type());
+}
+
 void Stepper::invokeOnContiguousDestination(BoundCall& call) const {
   size_t written = 0;
   while (!call.writes(written)) ++written;
@@ -258,7 +273,7 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
       variation_.claimed != nullptr && owner.callees().empty() && node.results.back() == variation_.claimed->result;
   const auto claimedCall = isClaimed ? std::optional(call) : std::nullopt;
   if (undisturbed) {
-    invokeDisturbed(call, *undisturbed);
+    variation_.seed % 3 == 1 ? invokeWidened(call, *undisturbed) : invokeDisturbed(call, *undisturbed);
   } else if (mode == Mode::Contiguous && call.facts.isMutable) {
     invokeOnContiguousDestination(call);
   } else {

@@ -60,6 +60,7 @@ class Stepper {
   void treatResult(const Step& step, const std::string& key, size_t index, const at::Tensor& result);
   void invoke(BoundCall& call) const;
   void invokeDisturbed(BoundCall& call, const BoundCall& undisturbed) const;
+  void invokeWidened(BoundCall& call, const BoundCall& undisturbed) const;
   void invokeOnContiguousDestination(BoundCall& call) const;
   void meetOverlappingWrite(const Node& owner) const;
   void lowerPrecision(const at::Tensor& tensor);

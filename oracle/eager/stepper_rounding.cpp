@@ -157,8 +157,9 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
         !used_.try_emplace(operand.unsafeGetTensorImpl(), operand).second)
       disturbGradient(copy);
     if (!disturbs || !holdsFloats(copy)) return copy;
-    const DType precision =
-        isLowered && copy.scalar_type() == at::kFloat ? *autocast_ : cast.value_or(dtypeOfTensor(copy));
+    // No kernel and no decomposition computes in float8.
+    const DType own = info(dtypeOfTensor(copy)).bits == 8 ? DType::F32 : dtypeOfTensor(copy);
+    const DType precision = isLowered && own == DType::F32 ? *autocast_ : cast.value_or(own);
     // What a normalization subtracts from an operand is rounded too, in the type that it computes in.
     const bool subtractsMean = step.has(kNormalizes) && computeType(precision) == precision;
     // Steps of any one length leave the rounding error of some products as it was, and float64 has digits to spare.
