@@ -58,4 +58,4 @@ def test_fuzzing_finds_the_size_that_the_call_does_not_have():
         return (x * x).tanh()
 
     with pytest.raises(tensift.BugFound, match="What broke"):
-        tensift.check(layer, torch.randn(4, 3), backend=limited_backend.backend, fuzz="25s")
+        tensift.check(layer, torch.randn(4, 3), backend=limited_backend.backend, fuzz=100)

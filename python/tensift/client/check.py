@@ -29,7 +29,7 @@ def check(
     function: Callable[..., Any],
     /,
     *args: Any,
-    fuzz: str | None = None,
+    fuzz: str | int | None = None,
     workdir: str | os.PathLike[str] = "tensift-out",
     keep_weights: bool = False,
     **kwargs: Any,
@@ -38,7 +38,8 @@ def check(
 
     Raises `BugFound`, an `AssertionError`, with the source line and a minimal repro. Warns if the call could not be
     judged. `backend`, `dynamic`, `fullgraph`, `mode` and `options` go to `torch.compile`, and other keywords to the
-    function. With `fuzz="30s"` it goes on for that long, with parts of the function at other sizes and values.
+    function. With `fuzz="30s"` it goes on for that long, with parts of the function at other sizes and values;
+    with `fuzz=100`, for that many programs.
     """
     __tracebackhide__ = True
     # PyTorch takes seconds to load, which the programs that use this package should not wait for.

@@ -60,9 +60,10 @@ class Engine:
             self.process.communicate("\n")
 
 
-def fuzz(survey: Path, time: str, backend: str, workdir: str) -> Message:
+def fuzz(survey: Path, limit: str | int, backend: str, workdir: str) -> Message:
     """Gives the summary of a campaign around the outlines in that file."""
-    options = {"from": survey, "time": time, "backend": backend, "workdir": workdir, "python": sys.executable}
+    options = {"from": survey, "backend": backend, "workdir": workdir, "python": sys.executable}
+    options["runs" if isinstance(limit, int) else "time"] = str(limit)
     command = [program(), "fuzz", "--json", "--target=torch", *(f"--{name}={x}" for name, x in options.items())]
     done = subprocess.run(command, capture_output=True, text=True, env=environment(), check=False)
     if done.returncode != 0:
