@@ -11,6 +11,7 @@ namespace {
 std::string_view nameOf(FixVerdict verdict) { return kFixVerdictNames[static_cast<size_t>(verdict)]; }
 
 std::string reproOf(Finding finding) {
+  if (finding.program.isPrivate()) return "# A script that needs its own names, which are kept out of this text.\n";
   finding.repro.isFlat = true;
   return reproScript(finding).source;
 }
@@ -26,7 +27,7 @@ Document examplesJson(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     json.push_back({{"verdict", nameOf(finding.outcome.verdict)},
                     {"message", finding.outcome.message},
-                    {"graph", finding.program.text()},
+                    {"graph", finding.program.script() == nullptr ? Document(finding.program.text()) : Document()},
                     {"repro", reproOf(finding)}});
   }
   return json;

@@ -104,9 +104,10 @@ void preferWhatDiffers(Finding& finding, const TargetSpec& fixed) {
   std::vector<SuspectedPlace>& suspects = finding.bisection.suspects;
   const std::string words = ", and it differs in " + fixed.release;
   for (SuspectedPlace& place : suspects) {
-    const Json arguments{
-        {"pythons", {finding.target.python, fixed.python}}, {"file", place.file}, {"function", place.function}};
-    if (!place.evidence.ends_with(words) && callPythonTool("sources.differs", arguments)) place.evidence += words;
+    const Json arguments{{"pythons", {finding.target.python, fixed.python}},
+                         {"functions", Json::array({place.file + ":" + place.function})}};
+    if (!place.evidence.ends_with(words) && !callPythonTool("sources.differing", arguments).empty())
+      place.evidence += words;
   }
   std::ranges::stable_partition(suspects, [&](const SuspectedPlace& place) { return place.evidence.ends_with(words); });
 }

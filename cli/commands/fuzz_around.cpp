@@ -38,7 +38,7 @@ class Around {
     if (isBugId(old_.operand)) return fromStore();
     if (isGraphFile(old_.operand)) {
       WorkerExecutor& executor = workers.of(chooseTargets(old_, false).front());
-      return fromGraph(executor, loadGraph(old_.operand, executor.target()));
+      return fromProgram(executor, loadGraph(old_.operand, executor.target()));
     }
     SupervisedTarget& target = workers.of(chooseScriptTarget(old_)).target();
     const ScriptTriage triage{workers, [&]() -> Store& { return store_; }, progress.listener()};
@@ -82,21 +82,20 @@ class Around {
  private:
   Bug fromStore() {
     Bug bug = store_.findById(old_.operand);
-    if (bug.program.script() != nullptr) return bug;
     WorkerExecutor& executor = workers.of(chooseTargetOf(bug, old_));
     const bool isAsStored = bug.reduced && !bug.bisection.stage.empty() &&
                             executor.spec().options() == bug.target.options() &&
                             isSameFailure(executor.runOne({bug.program}).outcome, bug.outcome);
-    if (!isAsStored) return fromGraph(executor, bug.program.graph());
+    if (!isAsStored) return fromProgram(executor, bug.program);
     bug.target = executor.spec();
     Experiment experiment(executor, bug);
     if (bug.bisection.suspects.empty()) locate(experiment);
     return bug;
   }
 
-  Bug fromGraph(WorkerExecutor& executor, const Graph& graph) {
+  Bug fromProgram(WorkerExecutor& executor, const Program& program) {
     progress.show("running the program");
-    const Finding finding{.target = executor.spec(), .program = graph, .outcome = executor.runOne({graph}).outcome};
+    const Finding finding{.target = executor.spec(), .program = program, .outcome = executor.runOne({program}).outcome};
     if (!finding.outcome.isBug()) return {{finding}};
     std::optional<Bug> bug = Triage(store_, workers.executors(), progress.listener()).finish(finding);
     if (!bug) return {{{.target = finding.target, .outcome = {Verdict::Inconclusive, "its failure does not repeat"}}}};
@@ -128,11 +127,6 @@ int fuzzAroundCommand(const Options& options) {
   if (!options.patch.empty() && !isBugId(options.around) && options.baseline.empty())
     chooseTargets({.torch = options.torch, .python = options.python, .patch = options.patch}, false);
   Bug bug = around->subject();
-  if (bug.outcome.isBug() && bug.program.script() != nullptr) {
-    throw InputError(
-        fmt::format("--around: bug {} needs its script, and only a graph has variants; 'retest {}' tries a fix on it",
-                    bug.id, bug.id));
-  }
   plan.bug = bug;
   plan.fixed = around->fixedBuildOf(bug);
   if (!bug.outcome.isBug() && !plan.fixed) {

@@ -5,6 +5,7 @@
 #include "graph/ir/edit.h"
 #include "graph/text/text.h"
 #include "targets/builtin/backends.h"
+#include "worker/python_tools.h"
 
 namespace tensift {
 namespace {
@@ -21,24 +22,48 @@ constexpr double kCostOfRespect = 0.05;
 constexpr double kCostOfDistance = 2;
 constexpr double kGainOfDistance = 0.5;
 constexpr int kFurthestGain = 6;
+// Of a respect none of whose variants has reached the code at fault.
+constexpr double kCostOfStraying = 1;
+
+Program withText(const Program& parent, const std::string& text) {
+  if (parent.script() == nullptr) return parseGraph(text);
+  Script script = *parent.script();
+  script.source = text;
+  // These would make it the parent's bug, whatever it does.
+  script.constructs.clear();
+  script.uses.clear();
+  script.privateSource.clear();
+  return script;
+}
 
 }  // namespace
 
-Neighbourhood::Neighbourhood(const Graph& centre, NeighbourOrders orders)
+Neighbourhood::Neighbourhood(const Program& centre, NeighbourOrders orders)
     : orders_(std::move(orders)), random_(orders_.seed), maker_(generatingTarget()), parents_{{centre, "", "", 0}} {
-  renumber(parents_.front().graph);
-  seen_.insert(printGraph(parents_.front().graph));
+  Graph graph = centre.graph();
+  renumber(graph);
+  seen_.insert(centre.script() != nullptr ? centre.text() : printGraph(graph));
   for (size_t i = 0; i < kRequestsAtFirst; ++i) gather(parents_.front(), kTriesInRequest);
 }
 
-void Neighbourhood::gather(const Variant& parent, size_t tries) {
-  orders_.parent = printGraph(parent.graph);
+std::vector<Neighbour> Neighbourhood::neighboursOf(const Program& parent, size_t tries) {
+  if (parent.script() != nullptr) {
+    std::vector<Neighbour> all = callPythonTool("reduce.variants.neighbours", {{"source", parent.script()->source}});
+    random_.shuffle(all);
+    all.resize(std::min(all.size(), tries));
+    return all;
+  }
+  orders_.parent = printGraph(parent.graph());
   orders_.seed = random_.bits();
   orders_.tries = tries;
   const auto answer = maker_.request({{"do", "neighbours"}, {"orders", orders_}}, maker_.spec().timeoutSeconds);
-  for (const Neighbour one : answer.index() == 0 ? std::get<0>(answer) : Json::array()) {
+  return answer.index() == 0 ? std::get<0>(answer) : Json::array();
+}
+
+void Neighbourhood::gather(const Variant& parent, size_t tries) {
+  for (const Neighbour& one : neighboursOf(parent.program, tries)) {
     if (seen_.insert(one.text).second)
-      waiting_.push_back({parseGraph(one.text), one.respect, one.change, parent.distance + 1});
+      waiting_.push_back({withText(parent.program, one.text), one.respect, one.change, parent.distance + 1});
   }
 }
 
@@ -46,9 +71,12 @@ std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count, bool stays
   // The later of two is mostly the further one.
   for (size_t i = 0; i < kRequestsInRound; ++i)
     gather(parents_[std::max(random_.below(parents_.size()), random_.below(parents_.size()))], kTriesInRequest / 3);
+  if (!nearMisses_.empty()) gather(random_.pick(nearMisses_), kTriesInRequest / 3);
   random_.shuffle(waiting_);
   const auto costOf = [&](const Variant& one) {
-    return std::log2(1 + timesTried_[one.respect + one.change]) + (kCostOfRespect * timesTried_[one.respect]) +
+    const auto [reached, strayed] = reach_[one.respect];
+    return (kCostOfStraying * strayed / (reached + strayed + 1)) +
+           std::log2(1 + timesTried_[one.respect + one.change]) + (kCostOfRespect * timesTried_[one.respect]) +
            (staysNear ? kCostOfDistance * one.distance : -kGainOfDistance * std::min(one.distance, kFurthestGain));
   };
   std::vector<Variant> taken;
@@ -65,8 +93,12 @@ std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count, bool stays
 }
 
 void Neighbourhood::noteFailing(const Variant& variant) {
-  if (variant.graph.nodes.size() <= parents_.front().graph.nodes.size() + kMostFurtherSteps)
-    parents_.push_back(variant);
+  if (variant.program.length() <= parents_.front().program.length() + kMostFurtherSteps) parents_.push_back(variant);
+}
+
+void Neighbourhood::noteReach(const Variant& variant, bool reaches, bool passes) {
+  ++reach_[variant.respect][reaches ? 0 : 1];
+  if (reaches && passes) nearMisses_.push_back(variant);
 }
 
 }  // namespace tensift

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "fuzz/around/neighbours.h"
-#include "graph/ir/graph.h"
+#include "graph/ir/program.h"
 #include "support/random.h"
 #include "targets/supervised_target.h"
 
@@ -14,20 +14,24 @@ namespace tensift {
 class Neighbourhood {
  public:
   struct Variant {
-    Graph graph;
+    Program program;
     std::string respect;
     std::string change;
     // The number of changes from the program itself.
     int distance = 1;
   };
 
-  Neighbourhood(const Graph& centre, NeighbourOrders orders);
+  Neighbourhood(const Program& centre, NeighbourOrders orders);
 
   // None twice, and with `staysNear` those of one change first. Empty once no new one turns up.
   std::vector<Variant> take(size_t count, bool staysNear);
   void noteFailing(const Variant& variant);
+  // Respects in which variants keep to the code at fault come first. One that does so and passes may be a single change
+  // from failing, so it is changed further now and then.
+  void noteReach(const Variant& variant, bool reaches, bool passes);
 
  private:
+  std::vector<Neighbour> neighboursOf(const Program& parent, size_t tries);
   void gather(const Variant& parent, size_t tries);
 
   NeighbourOrders orders_;
@@ -35,9 +39,12 @@ class Neighbourhood {
   SupervisedTarget maker_;
   // The program itself first.
   std::vector<Variant> parents_;
+  std::vector<Variant> nearMisses_;
   std::vector<Variant> waiting_;
   std::set<std::string> seen_;
   std::map<std::string, double> timesTried_;
+  // By respect: how many variants have reached that code, and how many have not.
+  std::map<std::string, std::array<double, 2>> reach_;
 };
 
 }  // namespace tensift

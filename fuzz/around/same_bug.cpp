@@ -2,8 +2,21 @@
 
 #include "store/causes.h"
 #include "triage/bisect.h"
+#include "worker/python_tools.h"
 
 namespace tensift {
+namespace {
+
+// Its operators; or of a script, its methods, library names and kinds of syntax.
+bool holdsAllOf(const Program& variant, const Finding& bug) {
+  if (variant.script() == nullptr) return contains(variant, bug);
+  const auto usesOf = [](const Program& program) -> std::set<std::string> {
+    return callPythonTool("reduce.uses.uses_of", {{"source", program.script()->source}});
+  };
+  return std::ranges::includes(usesOf(variant), usesOf(bug.program));
+}
+
+}  // namespace
 
 bool hasSymptomOf(const Finding& bug, const Outcome& outcome) {
   const auto isWrongNumber = [](const Outcome& one) {
@@ -23,7 +36,7 @@ bool isSameBug(const Finding& bug, Executor& executor, const Program& variant) {
   Finding other{.target = bug.target, .environment = bug.environment, .program = variant, .reduced = true};
   other.outcome = executor.runOne({variant}).outcome;
   if (!hasSymptomOf(bug, other.outcome)) return false;
-  if (namesItsCause(bug.outcome)) return isSameFailure(other.outcome, bug.outcome) || contains(variant, bug);
+  if (namesItsCause(bug.outcome)) return isSameFailure(other.outcome, bug.outcome) || holdsAllOf(variant, bug);
   Experiment experiment(executor, other);
   other.bisection = bisect(experiment, false);
   const Cause cause = causeOf(other);
@@ -32,7 +45,7 @@ bool isSameBug(const Finding& bug, Executor& executor, const Program& variant) {
   if ((cause.known != nullptr && cause.known != own.known) || other.bisection.stage != bug.bisection.stage)
     return false;
   if (!bug.bisection.culprit.empty() && other.bisection.cure == bug.bisection.cure) return true;
-  if (contains(variant, bug)) return true;
+  if (holdsAllOf(variant, bug)) return true;
   // Siblings may share the code at fault.
   if (bug.bisection.suspects.empty()) return false;
   const SuspectedPlace& first = bug.bisection.suspects.front();

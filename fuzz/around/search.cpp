@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "fuzz/around/aims.h"
 #include "fuzz/around/neighbourhood.h"
 #include "fuzz/around/same_bug.h"
 #include "fuzz/schedule/packing.h"
@@ -22,11 +23,15 @@ constexpr size_t kVariantsInRound = 24;
 constexpr size_t kNearRounds = 2;
 // Of the far variants that pass before the fix, one in so many is tried with it, for a regression.
 constexpr size_t kPassingForOneTried = 3;
+// Of those that pass in a round, so many are traced.
+constexpr size_t kTracedInRound = 3;
 constexpr size_t kMostExamples = 3;
 constexpr size_t kChangesInMap = 8;
 // The others stop once the stage of the bug is past.
 constexpr size_t kPacksForOneWhole = 4;
 constexpr size_t kOperatorsInPack = 24;
+// With another number, a loop may never end.
+constexpr int kCpuSecondsOfScript = 30;
 
 class Search {
  public:
@@ -35,8 +40,8 @@ class Search {
         old_(workers.of(plan.bug.target)),
         fixed_(plan.fixed ? &workers.of(*plan.fixed) : nullptr),
         result_(result),
-        neighbourhood_(plan.bug.program.graph(),
-                       {"", plan.seed, 0, limitsOf(plan.bug.target.can(), false), plan.filter}) {
+        aims_(plan.bug, old_, plan.fixed),
+        neighbourhood_(plan.bug.program, {"", plan.seed, 0, limitsOf(plan.bug.target.can(), false), plan.filter}) {
     const bool isEarly = std::ranges::count(kEarlyStages, plan.bug.bisection.stage) > 0;
     if (isEarly && plan.bug.target.can().stopsEarly &&
         showsBug(old_.runOne({plan.bug.program, {{Intervention::Kind::StopAfter, std::string(kPassesStage)}}}).outcome))
@@ -46,6 +51,7 @@ class Search {
     if (!result_.ownOutcome.isBug()) return;
     Finding still = findingOf(*fixed_, plan.bug.program, result_.ownOutcome);
     still.reduced = true;
+    if (isScript()) fixed_->prepareReport(still, {}, ReproSetting::Warm);
     result_.stillFailing.push_back(std::move(still));
   }
 
@@ -59,8 +65,9 @@ class Search {
     for (size_t i = 0; i < variants.size(); ++i) {
       count(variants[i], before[i]);
       if (fixed_ == nullptr && showsBug(before[i])) neighbourhood_.noteFailing(variants[i]);
-      if (before[i].isBug() && !showsBug(before[i])) keepOther(old_, variants[i].graph, before[i]);
+      if (before[i].isBug() && !showsBug(before[i])) keepOther(old_, variants[i].program, before[i]);
     }
+    noteReach(variants, before);
     if (fixed_ != nullptr) tryWithFix(variants, before);
     return !variants.empty() && !isSettled();
   }
@@ -70,10 +77,21 @@ class Search {
       std::to_array<std::string_view>({"dynamo", "aot_autograd", "decomposition", "inductor_pass"});
 
   bool showsBug(const Outcome& outcome) const { return hasSymptomOf(plan_.bug, outcome); }
+  bool isScript() const { return plan_.bug.program.script() != nullptr; }
   bool isSettled() const { return result_.stillFailing.size() + result_.newlyFailing.size() >= kMostExamples; }
 
   static Finding findingOf(WorkerExecutor& executor, const Program& program, const Outcome& outcome) {
     return {.target = executor.spec(), .environment = executor.environment(), .program = program, .outcome = outcome};
+  }
+
+  // A sample of the passing variants stands for the others, and so does one of the failing, which need no tracing.
+  void noteReach(const Variants& variants, const std::vector<Outcome>& before) {
+    const auto passing = std::ranges::count_if(before, [&](const Outcome& outcome) { return isCure(outcome); });
+    const size_t step = 1 + (passing / (kTracedInRound + 1));
+    for (size_t i = rounds_ % step; i < variants.size() && !aims_.isEmpty(); i += step) {
+      if (showsBug(before[i])) neighbourhood_.noteReach(variants[i], true, false);
+      if (isCure(before[i])) neighbourhood_.noteReach(variants[i], aims_.areReachedBy(variants[i].program), true);
+    }
   }
 
   void tryWithFix(const Variants& variants, const std::vector<Outcome>& before) {
@@ -90,19 +108,24 @@ class Search {
       // Only where the fix helps is it certain that the walk has not strayed to another bug.
       if (hasFailed[i] && isCure(now[i])) neighbourhood_.noteFailing(again[i]);
       (hasFailed[i] ? result_.passNow : result_.stillPass) += isCure(now[i]) ? 1 : 0;
-      if (now[i].isBug() && !isSettled()) lookInto(again[i].graph, now[i]);
+      if (now[i].isBug() && !isSettled()) lookInto(again[i].program, now[i]);
     }
   }
 
   std::vector<Outcome> outcomesOf(WorkerExecutor& executor, const Variants& variants) const {
     std::vector<std::optional<Outcome>> known(variants.size());
-    if (executor.spec().can().runsBatches && !variants.empty()) runInPacks(executor, variants, known);
+    if (executor.spec().can().runsBatches && !variants.empty() && !isScript()) runInPacks(executor, variants, known);
     std::vector<Outcome> outcomes;
     outcomes.reserve(variants.size());
     for (size_t i = 0; i < variants.size(); ++i)
-      outcomes.push_back(
-          known[i] ? *known[i]
-                   : executor.runOne({variants[i].graph, {}, {.seeks = plan_.bug.outcome}, true, true}).outcome);
+      outcomes.push_back(known[i] ? *known[i]
+                                  : executor
+                                        .runOne({variants[i].program,
+                                                 {},
+                                                 {.seeks = plan_.bug.outcome, .cpuSeconds = kCpuSecondsOfScript},
+                                                 true,
+                                                 !isScript()})
+                                        .outcome);
     return outcomes;
   }
 
@@ -111,13 +134,13 @@ class Search {
                   std::vector<std::optional<Outcome>>& outcomes) const {
     std::vector<const Graph*> graphs;
     graphs.reserve(variants.size());
-    for (const auto& variant : variants) graphs.push_back(&variant.graph);
+    for (const auto& variant : variants) graphs.push_back(&variant.program.graph());
     const bool staysAlone = plan_.bug.outcome.failure || plan_.bug.outcome.eagerRejects;
     const auto groups = indicesInPacks(graphs, [&](size_t) { return staysAlone; }, kOperatorsInPack);
     std::vector<Pack> packs;
     for (const std::vector<size_t>& group : groups) {
       packs.push_back({{}, packs.size() % kPacksForOneWhole == 0 ? "" : stopAfter_, {}, true});
-      for (const size_t i : group) packs.back().members.push_back(variants[i].graph);
+      for (const size_t i : group) packs.back().members.push_back(variants[i].program.graph());
     }
     const auto answer = executor.target().runBatch(packs);
     for (size_t i = 0; i < groups.size() && answer.index() == 0; ++i) {
@@ -145,29 +168,29 @@ class Search {
   }
 
   // A variant that holds one which is already reduced would most likely come down to that.
-  bool isExplained(const Graph& graph, const Outcome& outcome) const {
+  bool isExplained(const Program& program, const Outcome& outcome) const {
     const auto explains = [&](const Finding& minimal) {
       return indexOf(minimal.outcome) == indexOf(outcome) &&
-             (namesItsCause(outcome) || (!minimal.reduced && !showsBug(outcome)) ||
-              (contains(graph, minimal) &&
-               std::ranges::includes(conditionsOf(graph), conditionsOf(minimal.program.graph()))));
+             (isScript() || namesItsCause(outcome) || (!minimal.reduced && !showsBug(outcome)) ||
+              (contains(program, minimal) &&
+               std::ranges::includes(conditionsOf(program.graph()), conditionsOf(minimal.program.graph()))));
     };
     return std::ranges::any_of(result_.stillFailing, explains) || std::ranges::any_of(result_.newlyFailing, explains) ||
            std::ranges::any_of(result_.others, explains);
   }
 
-  void keepOther(WorkerExecutor& executor, const Graph& graph, const Outcome& outcome) {
-    if (outcome.rank() == 0 && !isExplained(graph, outcome))
-      result_.others.push_back(findingOf(executor, graph, outcome));
+  void keepOther(WorkerExecutor& executor, const Program& program, const Outcome& outcome) {
+    if (outcome.rank() == 0 && !isExplained(program, outcome))
+      result_.others.push_back(findingOf(executor, program, outcome));
   }
 
-  void lookInto(const Graph& graph, const Outcome& seen) {
-    if ((seen.rank() > 0 && !showsBug(seen)) || seen.stage() == kEagerStage || isExplained(graph, seen)) return;
-    Finding finding = findingOf(*fixed_, graph, fixed_->runOne({graph}).outcome);
+  void lookInto(const Program& program, const Outcome& seen) {
+    if ((seen.rank() > 0 && !showsBug(seen)) || seen.stage() == kEagerStage || isExplained(program, seen)) return;
+    Finding finding = findingOf(*fixed_, program, fixed_->runOne({program}).outcome);
     if (!finding.outcome.isBug()) return;
-    const Outcome before = old_.runOne({graph}).outcome;
+    const Outcome before = old_.runOne({program}).outcome;
     const bool isNew = before.verdict == rightVerdictOf(finding);
-    if (!isNew && !showsBug(before)) return keepOther(*fixed_, graph, finding.outcome);
+    if (!isNew && !showsBug(before)) return keepOther(*fixed_, program, finding.outcome);
     ReductionHooks hooks;
     // It must not slip to a failure that has another history. But one with another symptom may only have been hidden by
     // the bug, and then it needs none of that.
@@ -177,12 +200,14 @@ class Search {
       return isNew ? old.verdict == before.verdict : showsBug(old);
     };
     Experiment experiment(*fixed_, finding);
-    for (const Extent extent : {Extent::Operators, Extent::Conditions}) reduce(experiment, extent, hooks);
-    if (isExplained(finding.program.graph(), finding.outcome)) return;
+    reduce(experiment, Extent::Operators, hooks);
+    if (!isScript()) reduce(experiment, Extent::Conditions, hooks);
+    if (isExplained(finding.program, finding.outcome)) return;
     finding.reduced = true;
     const bool isSame = !isNew && isSameBug(plan_.bug, old_, finding.program);
     const bool regresses = isNew || (!isSame && isCure(old_.runOne({finding.program}).outcome));
-    if (isNew || (isSame && showsBug(seen))) reduce(experiment, Extent::All, hooks);
+    if (!isScript() && (isNew || (isSame && showsBug(seen)))) reduce(experiment, Extent::All, hooks);
+    if (isScript() && (regresses || isSame)) fixed_->prepareReport(finding, {}, ReproSetting::Warm);
     (regresses ? result_.newlyFailing : isSame ? result_.stillFailing : result_.others).push_back(finding);
   }
 
@@ -190,6 +215,7 @@ class Search {
   WorkerExecutor& old_;
   WorkerExecutor* fixed_;
   AroundResult& result_;
+  Aims aims_;
   Neighbourhood neighbourhood_;
   std::string stopAfter_;
   size_t rounds_ = 0;

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import filecmp
 import functools
 import subprocess
 from pathlib import Path
@@ -23,15 +24,26 @@ def folder_with_torch(python: str) -> Path:
     return Path(found.stdout.splitlines()[-1]).parents[1]
 
 
+@functools.lru_cache(maxsize=2)
+def tree_of(file: Path) -> ast.Module:
+    return ast.parse(file.read_bytes() if file.is_file() else "")
+
+
 def definitions_of(function: str, file: Path) -> list[str]:
     """Without comments and layout. The name may be "Class.method", and several functions may have it."""
-    scopes: list[ast.AST] = [ast.parse(file.read_bytes())] if file.is_file() else []
+    scopes: list[ast.AST] = [tree_of(file)]
     for name in function.split("."):
         inside = (node for scope in scopes for node in ast.walk(scope) if node is not scope)
         scopes = [node for node in inside if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name]
     return list(map(ast.dump, scopes))
 
 
-def differs(pythons: list[str], file: str, function: str) -> bool:
-    old, new = (definitions_of(function, folder_with_torch(python) / file) for python in pythons)
-    return old != new
+def differing(pythons: list[str], functions: list[str]) -> list[str]:
+    """Of these, each written as "file:function"."""
+
+    def differs(file: str, function: str) -> bool:
+        old, new = (folder_with_torch(python) / file for python in pythons)
+        is_same_file = old.is_file() and new.is_file() and filecmp.cmp(old, new, shallow=False)
+        return not is_same_file and definitions_of(function, old) != definitions_of(function, new)
+
+    return [name for name in functions if differs(*name.split(":", 1))]

@@ -78,6 +78,14 @@ TEST_F(Fixing, AFixIsJudgedByTheVariantsThatFailedBeforeIt) {
   EXPECT_EQ(judge("harmful", 40).json()["fix"], "regresses");
 }
 
+TEST_F(Fixing, ABugThatNeedsItsScriptIsMappedToo) {
+  const fs::path script = sourcePath("tests/data/reports/2/returned_generator_loses_return_value.py");
+  const Json around = tensift("fuzz --json --seed 1 --runs 6 --around " + script.string()).json()["around"];
+  EXPECT_EQ(around["variants"], 6);
+  EXPECT_GE(around["failed_before"], 3);
+  EXPECT_GE(around["map"].size(), 3);
+}
+
 TEST_F(Fixing, APatchedPyTorchRunsAndTheInstalledOneStays) {
   writeGraph("any.graph", "input x u8[2]\ny = any(x, 0)\nreturn y");
   writeFile(path("fix.diff"),
