@@ -5,6 +5,21 @@ add_library(test_support STATIC tests/helpers.cpp)
 target_link_libraries(test_support PUBLIC cli GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PRIVATE TENSIFT_SOURCE="${PROJECT_SOURCE_DIR}")
 
+# Whole campaigns and triages that take a minute or more each. Only `scripts/test --full` runs them.
+set(slow_tests
+    ABackendIsHeldToWhatItDeclaresAndFoundAgainFromAnywhere
+    APyTorchThatLacksAHookGetsPlainCompilingAndTheUserIsTold
+    AScriptForCudaIsTriedOnBothAndGetsAReportForCuda
+    AScriptsOwnKernelRunsOnBothSides
+    AWorkerThatLeaksIsReplaced
+    ItsOwnMismatchIsStoredAndItsLaterCallsAreFuzzedToo
+    MakesProgramsThatFireTheRegisteredPatterns
+    OneIsDugUpFromThirtyOtherOperators
+    ReportsOnlyWhatTheBaselineGetsRight
+    TheStatementListsOnlyTheBugsThatThisCampaignMet)
+list(JOIN slow_tests "|" slow_pattern)
+list(JOIN slow_tests ":*." slow_filter)
+
 # One program for each file, because loading LibTorch takes longer than most tests do.
 file(GLOB test_folders LIST_DIRECTORIES true RELATIVE ${PROJECT_SOURCE_DIR} tests/*)
 list(FILTER test_folders INCLUDE REGEX "^tests/[a-z]+$")
@@ -15,8 +30,13 @@ foreach(source IN LISTS test_sources)
   add_executable(test.${name} ${source})
   target_link_libraries(test.${name} PRIVATE test_support)
   add_dependencies(test.${name} tensift)
-  add_test(NAME ${name} COMMAND test.${name})
+  add_test(NAME ${name} COMMAND test.${name} --gtest_filter=-*.${slow_filter})
   set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
+  file(STRINGS ${source} has_slow_tests REGEX ${slow_pattern})
+  if(has_slow_tests)
+    add_test(NAME full.${name} COMMAND test.${name} --gtest_filter=*.${slow_filter})
+    set_tests_properties(full.${name} PROPERTIES LABELS full TIMEOUT 1800)
+  endif()
   if(name MATCHES "^full\\.")
     set_tests_properties(${name} PROPERTIES LABELS full TIMEOUT 7200)
   endif()
