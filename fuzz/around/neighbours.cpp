@@ -63,6 +63,15 @@ std::string withSibling(Graph& graph, const Generation& generation) {
   const int64_t place = own - catalogue().data() + random.between(-reach, reach);
   const Operator& other = catalogue()[std::clamp<int64_t>(place, 0, std::ssize(catalogue()) - 1)];
   if (other.family != own->family) return "";
+  // The arguments of one seldom suit another as they are.
+  if (&other != own && random.chance(0.5)) {
+    SwarmConfig swarm = swarmAround(graph, generation);
+    swarm.families = {{&other, 1}};
+    swarm.isOrdinary = false;
+    graph = mutateBy("swap-operator", graph, std::move(swarm), random, generation.onTrial);
+    const auto isOther = [&](const Node& each) { return findOperator(each.op) == &other; };
+    return std::ranges::any_of(graph.nodes, isOther) ? fmt::format("{} for {}", other.name, own->name) : "";
+  }
   const bool isInPlace = node.baseName().ends_with('_') != (&other == own) && hasInPlaceForm(other.name);
   const std::string before = std::exchange(node.op, fmt::format("{}{}", other.name, isInPlace ? "_" : ""));
   if (random.chance(0.3)) node.args.resize(std::min(node.args.size(), other.params.size()));
@@ -233,6 +242,42 @@ std::string withValues(Graph& graph, const Generation& generation) {
   return keepsOwn ? "its own among others" : hasEdges ? "edge values" : "plain values";
 }
 
+// A minimal program is degenerate in many ways at once, and no single change gets from there to a typical call.
+std::string withTypicalCalls(Graph& graph, const Generation& generation) {
+  Random& random = generation.random;
+  if (graph.inputs.empty()) return "";
+  const Graph before = graph;
+  std::map<int64_t, int64_t> extents;
+  const bool isByValue = random.chance(0.5);
+  forEachInput(graph, [&](Input& input) {
+    if (input.isNumber) return;
+    std::vector<Cell> own = input.values.value_or(input.specials);
+    Shape shape = input.type.shape;
+    for (size_t d = 0; d < shape.size(); ++d) {
+      const auto key = isByValue ? shape[d] : static_cast<int64_t>(shape.size() - d);
+      shape[d] = std::max(shape[d], extents.try_emplace(key, random.between(2, 9)).first->second);
+    }
+    resize(input, shape);
+    if (own.empty() || isComplex(input.type.dtype) || input.range || !input.shares.empty()) return;
+    std::ranges::sort(own, std::greater(),
+                      [&](Cell cell) { return isFloat(input.type.dtype) && !std::isfinite(asReal(cell)); });
+    input.values.reset();
+    input.specials = {random.chance(0.7) ? own.front() : random.pick(own)};
+  });
+  for (int64_t changes = random.between(3, 16); changes > 0; --changes)
+    graph = mutateBy("change-argument", graph, swarmAround(graph, generation), random, generation.onTrial);
+  if (!std::ranges::equal(before.nodes, graph.nodes, {}, &Node::op, &Node::op) || graph.inputs.empty()) return "";
+  // The flags are what chooses the code at fault.
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    const std::vector<NamedArg>& old = before.nodes[i].args;
+    for (size_t k = 0; k < std::min(old.size(), graph.nodes[i].args.size()); ++k) {
+      const bool isFlag = old[k].arg.is<bool>() || old[k].arg.is<std::string>() || old[k].arg.is<DType>();
+      if (isFlag && old[k].keyword == graph.nodes[i].args[k].keyword) graph.nodes[i].args[k] = old[k];
+    }
+  }
+  return formatType(graph.inputs.front().type);
+}
+
 std::string withSituation(Graph& graph, const Generation& generation) {
   const Situation& situation = situations()[generation.random.below(situations().size())];
   return putInto(situation, graph, generation) ? std::string(situation.name) : "";
@@ -246,9 +291,12 @@ constexpr auto kChanges = std::to_array<std::pair<std::string_view, Change>>({
     {"ranks", withRank},
     {"numbers", withNumber},
     {"arguments", withArgument},
+    {"sizes and arguments at once", withTypicalCalls},
     {"values", withValues},
     {"situations", withSituation},
     {"further steps", withFurtherOperator},
+    // Again, since eager rejects many of these.
+    {"sizes and arguments at once", withTypicalCalls},
 });
 
 int64_t largestInputOf(const Graph& graph) {
