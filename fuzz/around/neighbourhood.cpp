@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kTriesInRequest = 60;
 constexpr size_t kRequestsAtFirst = 12;
 constexpr size_t kRequestsInRound = 8;
-constexpr size_t kMostFurtherSteps = 5;
+constexpr size_t kMostFurtherSteps = 3;
 constexpr size_t kMostWaiting = 2000;
 // Beside that of a change which has been tried before: the cost of each try in the same respect, and of a step further
 // from the program; and the gain of such a step, for the first few.

@@ -53,6 +53,27 @@ std::string withView(Graph& graph, const Generation& generation) {
   return names + label;
 }
 
+// A minimal program is degenerate in many ways at once, and no single change gets from there to a typical call.
+void enlarge(Graph& graph, Random& random) {
+  std::map<int64_t, int64_t> extents;
+  const bool isByValue = random.chance(0.5);
+  forEachInput(graph, [&](Input& input) {
+    if (input.isNumber) return;
+    std::vector<Cell> own = input.values.value_or(input.specials);
+    Shape shape = input.type.shape;
+    for (size_t d = 0; d < shape.size(); ++d) {
+      const auto key = isByValue ? shape[d] : static_cast<int64_t>(shape.size() - d);
+      shape[d] = std::max(shape[d], extents.try_emplace(key, random.between(2, 9)).first->second);
+    }
+    resize(input, shape);
+    if (own.empty() || isComplex(input.type.dtype) || input.range || !input.shares.empty()) return;
+    std::ranges::sort(own, std::greater(),
+                      [&](Cell cell) { return isFloat(input.type.dtype) && !std::isfinite(asReal(cell)); });
+    input.values.reset();
+    input.specials = {random.chance(0.7) ? own.front() : random.pick(own)};
+  });
+}
+
 // The catalogue lists like operators together.
 std::string withSibling(Graph& graph, const Generation& generation) {
   Random& random = generation.random;
@@ -65,6 +86,7 @@ std::string withSibling(Graph& graph, const Generation& generation) {
   if (other.family != own->family) return "";
   // The arguments of one seldom suit another as they are.
   if (&other != own && random.chance(0.5)) {
+    enlarge(graph, random);
     SwarmConfig swarm = swarmAround(graph, generation);
     swarm.families = {{&other, 1}};
     swarm.isOrdinary = false;
@@ -242,40 +264,26 @@ std::string withValues(Graph& graph, const Generation& generation) {
   return keepsOwn ? "its own among others" : hasEdges ? "edge values" : "plain values";
 }
 
-// A minimal program is degenerate in many ways at once, and no single change gets from there to a typical call.
 std::string withTypicalCalls(Graph& graph, const Generation& generation) {
   Random& random = generation.random;
-  if (graph.inputs.empty()) return "";
   const Graph before = graph;
-  std::map<int64_t, int64_t> extents;
-  const bool isByValue = random.chance(0.5);
-  forEachInput(graph, [&](Input& input) {
-    if (input.isNumber) return;
-    std::vector<Cell> own = input.values.value_or(input.specials);
-    Shape shape = input.type.shape;
-    for (size_t d = 0; d < shape.size(); ++d) {
-      const auto key = isByValue ? shape[d] : static_cast<int64_t>(shape.size() - d);
-      shape[d] = std::max(shape[d], extents.try_emplace(key, random.between(2, 9)).first->second);
-    }
-    resize(input, shape);
-    if (own.empty() || isComplex(input.type.dtype) || input.range || !input.shares.empty()) return;
-    std::ranges::sort(own, std::greater(),
-                      [&](Cell cell) { return isFloat(input.type.dtype) && !std::isfinite(asReal(cell)); });
-    input.values.reset();
-    input.specials = {random.chance(0.7) ? own.front() : random.pick(own)};
-  });
-  for (int64_t changes = random.between(3, 16); changes > 0; --changes)
+  enlarge(graph, random);
+  for (int64_t changes = random.between(3, 12); changes > 0 && !graph.nodes.empty(); --changes)
     graph = mutateBy("change-argument", graph, swarmAround(graph, generation), random, generation.onTrial);
-  if (!std::ranges::equal(before.nodes, graph.nodes, {}, &Node::op, &Node::op) || graph.inputs.empty()) return "";
   // The flags are what chooses the code at fault.
-  for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    const std::vector<NamedArg>& old = before.nodes[i].args;
-    for (size_t k = 0; k < std::min(old.size(), graph.nodes[i].args.size()); ++k) {
-      const bool isFlag = old[k].arg.is<bool>() || old[k].arg.is<std::string>() || old[k].arg.is<DType>();
-      if (isFlag && old[k].keyword == graph.nodes[i].args[k].keyword) graph.nodes[i].args[k] = old[k];
+  auto node = graph.nodes.begin();
+  for (const Node& old : before.nodes) {
+    node = std::ranges::find(node, graph.nodes.end(), old.op, &Node::op);
+    if (node == graph.nodes.end()) return "";
+    for (size_t k = 0; k < old.args.size() && k <= node->args.size(); ++k) {
+      const Arg& arg = old.args[k].arg;
+      if (k == node->args.size()) node->args.push_back(old.args[k]);
+      if ((arg.is<bool>() || arg.is<std::string>() || arg.is<DType>()) && old.args[k].keyword == node->args[k].keyword)
+        node->args[k].arg = arg;
     }
+    ++node;
   }
-  return formatType(graph.inputs.front().type);
+  return graph.inputs.empty() ? "" : formatType(graph.inputs.front().type);
 }
 
 std::string withSituation(Graph& graph, const Generation& generation) {
@@ -295,8 +303,6 @@ constexpr auto kChanges = std::to_array<std::pair<std::string_view, Change>>({
     {"values", withValues},
     {"situations", withSituation},
     {"further steps", withFurtherOperator},
-    // Again, since eager rejects many of these.
-    {"sizes and arguments at once", withTypicalCalls},
 });
 
 int64_t largestInputOf(const Graph& graph) {

@@ -163,7 +163,16 @@ ProgramBuilder::Results ProgramBuilder::adopt(Node node, std::optional<size_t> r
     if (!resample || operands_.empty()) return attempt(node, false);
     return grow(*op, std::string(random_.pick(operands_).name));
   }
-  if (primary == operands.end() || !acceptsPrimary(*op, typeOf(*primary))) return std::nullopt;
+  if (primary == operands.end()) return std::nullopt;
+  if (TensorType batched = typeOf(*primary); !acceptsPrimary(*op, batched)) {
+    // Minimizing takes away a batch dimension that the catalogue asks for, and a bug's program must keep its operator.
+    batched.shape.insert(batched.shape.begin(), 1);
+    Node unsqueeze{{}, "unsqueeze", {{"", {Ref{*primary}}}, {"", {int64_t{0}}}}};
+    const Results view = acceptsPrimary(*op, batched) ? attempt(unsqueeze, false) : std::nullopt;
+    if (!view) return std::nullopt;
+    forEachRef(node, [&](Ref& ref) { ref.name = ref.name == *primary ? view->front() : ref.name; });
+    return adopt(std::move(node), resample);
+  }
   if (!resample) {
     if (Results results = attempt(node, false)) return results;
   }

@@ -56,6 +56,13 @@ TEST(Mutators, LongLineagesStayValidAndSmall) {
   }
 }
 
+TEST(Mutators, KeepAnOperatorWhoseBatchDimensionWasMinimizedAway) {
+  Random random(5);
+  const Graph child = mutateBy("change-argument", graphOf("input x f32[2,4,4]\ny = avg_pool2d(x, [2, 2])\nreturn y"),
+                               {}, random, [](const Graph&) {});
+  EXPECT_THAT(printGraph(child), HasSubstr("avg_pool2d"));
+}
+
 TEST(Mutators, SpliceJoinsOperatorsOfBothParents) {
   Random random(4);
   const Graph child = spliceSafely(graphOf("input x f32[3]\na = sin(x)\nreturn a"),
