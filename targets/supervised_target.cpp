@@ -58,6 +58,7 @@ void SupervisedTarget::retire() {
 template <typename Reply>
 std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double timeoutSeconds) {
   if (!worker_) fillLastingCache();
+  const bool hasServed = worker_ != nullptr && !isRunStarted_;
   // Held here while it works, so that an interrupt leaves no worker with an answer that nobody read.
   std::unique_ptr<WorkerProcess> worker = worker_ ? std::move(worker_) : startWorker();
   if (!std::exchange(isRunStarted_, false)) worker->send(request);
@@ -70,7 +71,8 @@ std::variant<Reply, Outcome> SupervisedTarget::ask(const Json& request, double t
     throw;
   }
   if (const auto* ending = std::get_if<Outcome>(&*event)) {
-    // Outside every stage, no program is to blame.
+    // Outside every stage, this request is not to blame. An earlier one may have damaged the heap.
+    if (ending->stage().empty() && hasServed) return ask<Reply>(request, timeoutSeconds);
     if (ending->stage().empty()) failWorker(*ending);
     lastProgram_ = worker->status().program();
     if (worker->isRevived()) worker_ = std::move(worker);

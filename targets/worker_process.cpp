@@ -70,8 +70,12 @@ Outcome WorkerProcess::crashOf(Failure death) {
   death.stage = status_.stage();
   death.frame = status_.frame();
   status_.rest();
+  // Outside its kernels, eager dies wherever it first meets the heap that one of them has damaged.
+  if (death.stage == kEagerStage && !death.frame.starts_with("at::native::")) death.frame.clear();
   if (death.stage == kRerunStage)
     return {Verdict::Inconclusive, "the results differ, and eager dies when it is asked why", death};
+  if (death.stage == kAnswerStage)
+    return {Verdict::Inconclusive, "the worker died afterwards, so some program has damaged its heap", death};
   return failedWith(Verdict::Crash, death);
 }
 

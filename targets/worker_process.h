@@ -10,6 +10,8 @@
 namespace tensift {
 
 inline constexpr std::string_view kWorkerLog = "worker.log";
+// The work is done, and its result is being sent.
+inline constexpr std::string_view kAnswerStage = "answer";
 
 // The supervisor's handle on one tensift-worker process, which holds LibTorch and the target. After a crash or a
 // timeout it may be of no further use.

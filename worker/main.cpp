@@ -50,8 +50,9 @@ class Server {
       }
       Json response = respond(*request);
       if (runner_ && spec_.can().runsInPython && !python().notice().empty()) response["notice"] = python().notice();
-      status_.rest();
+      status_.enter(kAnswerStage);
       channel_.send(response);
+      status_.rest();
     }
   }
 

@@ -6,8 +6,8 @@ namespace tensift {
 namespace {
 
 constexpr double kRelativeStep = 1e-6;
-// How much nearer to the slope the compiler has to be.
-constexpr double kTimesNearer = 100;
+// How much nearer to the slope the right side has to be.
+constexpr double kTimesNearer = 10;
 
 // One call in float64, with each input in memory of its own.
 Graph forwardInFloat64(Graph graph, size_t call) {
@@ -54,7 +54,11 @@ void checkAgainstSlope(const Graph& graph, const RunResult& eager, const RunResu
   const auto errorOf = [&](const RunResult& run) {
     return std::abs(run.find(mismatch.slot)->tensor.number(element) - slope);
   };
-  if (!(kTimesNearer * errorOf(compiled) < errorOf(eager))) return;
+  if (kTimesNearer * errorOf(eager) < errorOf(compiled)) return;
+  if (!(kTimesNearer * errorOf(compiled) < errorOf(eager))) {
+    outcome = {Verdict::Inconclusive, "the gradients differ, and neither is the slope of eager's results"};
+    return;
+  }
   mismatch.eagerAtFault = mismatch.contradictsSlope = true;
   outcome.message += "; eager is at fault, since its gradient is not the slope of its own results";
 }

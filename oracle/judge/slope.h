@@ -5,8 +5,8 @@
 
 namespace tensift {
 
-// Blames eager for a wrong gradient if the compiler's is the slope of eager's own results, and eager's is not. Only a
-// compiler with derivatives of its own can differ from eager in that way.
+// For a compiler with derivatives of its own. Of two gradients that differ, the right one is the slope of eager's
+// results. That may blame eager, or neither.
 void checkAgainstSlope(const Graph& graph, const RunResult& eager, const RunResult& compiled, const Rerun& rerun,
                        Outcome& outcome);
 

@@ -141,6 +141,8 @@ void CompiledCalls::dropOpenGradients(RunResult& result, const std::vector<Input
     if (got.slot.role != Slot::Role::Gradient) return false;
     const Tensor& want = eager_.result.find(got.slot)->tensor;
     if (want.type != got.tensor.type || isClose(want, got.tensor)) return false;
+    // Whether 0 times infinity comes up depends on the formula.
+    if (!want.isFinite()) return true;
     if (!leeway) leeway = leewayOfGradients(graph_, inputs, host);
     return !(distanceBetween(want, got.tensor) > *leeway);
   };

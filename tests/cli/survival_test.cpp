@@ -1,6 +1,9 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "store/programs.h"
+#include "targets/builtin/backends.h"
+#include "targets/supervised_target.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -56,6 +59,15 @@ TEST_F(Survival, AWorkerThatLeaksIsReplaced) {
   EXPECT_EQ(result.json()["executions"]["torch"], 60);
   EXPECT_GT(result.json()["verdicts"]["torch"]["crash"], 0);
   EXPECT_THAT(result.json()["bugs"], IsEmpty());
+}
+
+TEST_F(Survival, AWorkerThatDiesBetweenTwoRequestsIsReplaced) {
+  SupervisedTarget target(generatingTarget());
+  const Graph graph = graphOf("input x f32[2]\ny = neg(x)\nreturn y");
+  ASSERT_EQ(target.run(graph).verdict, Verdict::Ok);
+  const std::string child = fmt::format("grep -l '^[0-9]* (tensift-worker) . {} ' /proc/[0-9]*/stat", getpid());
+  ASSERT_EQ(shell(fmt::format("kill -KILL $({} | cut -d/ -f3) && sleep 0.5", child)).status, 0);
+  EXPECT_EQ(target.run(graph).verdict, Verdict::Ok);
 }
 
 TEST_F(Survival, ADamagedStoreIsRefusedByNameAndLeftUntouched) {
