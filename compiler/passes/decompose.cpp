@@ -71,7 +71,7 @@ class Decomposer {
       Value& value = scope_.at(input.name);
       if (input.requiresGrad && value.isReal() && !mayWriteToLeaf(graph_, inputs_))
         value = {result_, {Kind::Map, value.dtype(), value.shape(), {value.id()}, {}, Op::Cast}};
-      marked.push_back(input.requiresGrad || !value.isReal() ? value.id() : value.clone().id());
+      marked.push_back(value.isReal() ? value.clone().id() : value.id());
     }
     return marked;
   }

@@ -13,7 +13,8 @@ constexpr int kMostRecomputed = 3;
 constexpr double kLastPlaces = 32;
 
 // Their rules give eager's values, and not the gradients that it defines.
-constexpr auto kOtherGradients = std::to_array<std::string_view>({"detach", "embedding", "native_batch_norm"});
+constexpr auto kOtherGradients =
+    std::to_array<std::string_view>({"detach", "detach_", "embedding", "native_batch_norm"});
 
 Value overAll(Op combine, V x) { return x.reduce(combine, allDims(x.rank()), false); }
 

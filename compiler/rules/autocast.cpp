@@ -20,6 +20,12 @@ constexpr auto kMixed = std::to_array<std::string_view>({"inner", "pad"});
 std::optional<Scope> operandsUnderAutocast(const Node& node, const Scope& scope, DType low) {
   const auto isAmong = [&](const auto& names) { return std::ranges::count(names, node.baseName()) > 0; };
   declineIf(isAmong(kMixed), "autocast");
+  forEachRef(node, [&](const Ref& ref) {
+    // Autocast's own promotion, as in cat, takes it for the widest.
+    const Value* operand = scope.find(ref.name);
+    declineIf(operand != nullptr && isFloat(operand->dtype()) && info(operand->dtype()).bits == 8,
+              "float8 and autocast");
+  });
   if (node.mutates() || (!isAmong(kLowered) && !isAmong(kInFloat32))) return std::nullopt;
   const DType dtype = isAmong(kLowered) ? low : DType::F32;
   Scope cast;

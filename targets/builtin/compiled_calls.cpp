@@ -95,7 +95,8 @@ double leewayOfGradients(const Graph& graph, const std::vector<Input>& inputs, c
   const auto passes = compiler::optionalPasses();
   plain.without.assign(std::ranges::find(passes, "differentiate") + 1, passes.end());
   compiler::Compilation compilation(graph, inputs, host, plain);
-  if (!compilation.hasGradients()) return 0;
+  // Compiled for these very sizes, a product may be too large to expand.
+  if (!compilation.hasGradients()) return INFINITY;
   return asReal(compilation.run(inputs, host, compiler::Backend::Interpreter).back().cells.front());
 }
 
