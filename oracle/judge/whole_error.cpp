@@ -72,7 +72,7 @@ void WholeError::observeExact(const Tensor& eager, const Tensor& exact) {
 }
 
 WholeError::Measure WholeError::unexplained() const {
-  if (allowed(Scatter) > kAllNoise) return kMeasures;
+  if (allowed(Scatter) >= kAllNoise) return kMeasures;
   for (const Measure measure : {Scale, Shift, Scatter}) {
     if (std::abs(error_[measure]) > std::max(kLeastWholeError, allowed(measure))) return measure;
   }
