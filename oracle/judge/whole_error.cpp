@@ -63,6 +63,8 @@ double WholeError::movementBy(Measure measure, const Tensor& from, const Tensor&
 }
 
 void WholeError::observe(const Tensor& baseline, const Tensor& varied, double slack) {
+  // In the median of a few elements, little of their rounding evens out.
+  slack *= 1 + (1.0 / static_cast<double>(std::max<size_t>(cells_.size(), 1)));
   for (const Measure measure : {Scale, Shift, Scatter})
     noise_[measure] = std::max(noise_[measure], slack * movementBy(measure, baseline, varied));
 }

@@ -80,13 +80,9 @@ std::vector<Slot> slotsOf(const Graph& graph, const std::vector<Input>& inputs, 
   return slots;
 }
 
-bool isClose(const Tensor& want, const Tensor& got) {
-  const Tolerance tolerance = defaultTolerance(want.type.dtype);
-  return std::ranges::equal(want.cells, got.cells, [&](Cell a, Cell b) {
-    const double size = std::abs(asReal(a));
-    return a == b ||
-           (std::isfinite(size) && std::abs(asReal(a) - asReal(b)) <= allowance(tolerance, want.type.dtype, size));
-  });
+bool isClose(DType dtype, double want, double got) {
+  return isSameNumber(want, got) ||
+         (std::isfinite(want) && std::abs(want - got) <= allowance(defaultTolerance(dtype), dtype, std::abs(want)));
 }
 
 // With no planted fault and no optimization, so that neither can excuse itself.
@@ -131,23 +127,27 @@ RunResult CompiledCalls::observe(size_t call, compiler::Backend backend) {
   const std::vector<std::string>& opaque = compilation_->opaque();
   if (opaque.size() == 1) result.fallback = opaque.front();
   if (opaque.size() > 1) result.fallback = fmt::format("{} and {} more", opaque.front(), opaque.size() - 1);
-  dropOpenGradients(result, inputs, host);
+  leaveOpenGradientsToEager(result, inputs, host);
   return result;
 }
 
 // The derivative of a decomposition is not eager's formula: it rounds otherwise, and may take another side of a kink.
-void CompiledCalls::dropOpenGradients(RunResult& result, const std::vector<Input>& inputs, compiler::Host& host) const {
+void CompiledCalls::leaveOpenGradientsToEager(RunResult& result, const std::vector<Input>& inputs,
+                                              compiler::Host& host) const {
   std::optional<double> leeway;
-  const auto isOpen = [&](const Observation& got) {
-    if (got.slot.role != Slot::Role::Gradient) return false;
-    const Tensor& want = eager_.result.find(got.slot)->tensor;
-    if (want.type != got.tensor.type || isClose(want, got.tensor)) return false;
-    // Whether 0 times infinity comes up depends on the formula.
-    if (!want.isFinite()) return true;
-    if (!leeway) leeway = leewayOfGradients(graph_, inputs, host);
-    return !(distanceBetween(want, got.tensor) > *leeway);
-  };
-  if (std::erase_if(result.observations, isOpen) > 0) result.fallback = "gradients that a kink or rounding decides";
+  for (auto& [slot, got, aliases] : result.observations) {
+    if (slot.role != Slot::Role::Gradient) continue;
+    const Tensor& want = eager_.result.find(slot)->tensor;
+    for (size_t i = 0; want.type == got.type && i < want.cells.size(); ++i) {
+      if (isClose(want.type.dtype, want.number(i), got.number(i))) continue;
+      if (!leeway) leeway = leewayOfGradients(graph_, inputs, host);
+      const double distance = std::isnan(got.number(i)) ? INFINITY : std::abs(want.number(i) - got.number(i));
+      // Whether 0 times infinity comes up depends on the formula.
+      if (std::isfinite(want.number(i)) && distance > *leeway) continue;
+      got.cells[i] = want.cells[i];
+      result.fallback = "gradients that a kink or rounding decides";
+    }
+  }
 }
 
 RunResult CompiledCalls::run(size_t call, compiler::Backend backend) {

@@ -30,7 +30,7 @@ class CompiledCalls {
 
  private:
   RunResult observe(size_t call, compiler::Backend backend);
-  void dropOpenGradients(RunResult& result, const std::vector<Input>& inputs, compiler::Host& host) const;
+  void leaveOpenGradientsToEager(RunResult& result, const std::vector<Input>& inputs, compiler::Host& host) const;
 
   const Graph& graph_;
   const EagerReference& eager_;
