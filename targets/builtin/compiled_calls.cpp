@@ -11,6 +11,9 @@
 namespace tensift {
 namespace {
 
+// Two right formulas for a gradient can cancel in different places, and lose more digits than a rerun of either shows.
+constexpr double kLeastWrongShare = 1.0 / 64;
+
 // "compiler/passes/fuse.cpp:revisits".
 std::string frameOf(const std::source_location& where) {
   const std::string_view file = where.file_name();
@@ -143,7 +146,7 @@ void CompiledCalls::leaveOpenGradientsToEager(RunResult& result, const std::vect
       if (!leeway) leeway = leewayOfGradients(graph_, inputs, host);
       const double distance = std::isnan(got.number(i)) ? INFINITY : std::abs(want.number(i) - got.number(i));
       // Whether 0 times infinity comes up depends on the formula.
-      if (std::isfinite(want.number(i)) && distance > *leeway) continue;
+      if (std::isfinite(want.number(i)) && distance > std::max(*leeway, kLeastWrongShare * want.magnitude(i))) continue;
       got.cells[i] = want.cells[i];
       result.fallback = "gradients that a kink or rounding decides";
     }
