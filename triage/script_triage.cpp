@@ -65,7 +65,12 @@ Finding ScriptJudge::inSandbox() {
   const auto failsAlike = [&](const Script& script) {
     return isSameFailure(workers_.of(finding.target).runOne({script, {}, {outcome()}}).outcome, outcome());
   };
-  if (Json(finding.target) != Json(target_) && !failsAlike(script_)) finding.target = target_;
+  try {
+    if (Json(finding.target) != Json(target_) && !failsAlike(script_)) finding.target = target_;
+  } catch (const InputError&) {
+    // The backend cannot be loaded there.
+    finding.target = target_;
+  }
   if (!finding.target.isSandboxed) {
     notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
     return finding;
