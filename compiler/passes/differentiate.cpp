@@ -9,7 +9,7 @@ namespace {
 
 // A value that takes more maps than this is saved.
 constexpr int kMostRecomputed = 3;
-// How many last places of the largest gradient on the way two right formulas may be apart.
+// How many last places of the largest magnitude on the way two right formulas may be apart.
 constexpr double kLastPlaces = 32;
 
 // Their rules give eager's values, and not the gradients that it defines.
@@ -37,11 +37,7 @@ class BackwardPass {
   // For a cotangent of ones.
   std::vector<Value> gradients() {
     for (const Primitive& node : graph_.primitives) declineIf(node.form != Form::Real, "complex or sparse tensors");
-    for (size_t i = 0; i < results_; ++i) {
-      const Id output = graph_.outputs[i];
-      if (states_[output].isActive) accumulate(output, filled(output, 1));
-    }
-    for (Id id = forwardSize() - 1; id >= 0; --id) propagate(id);
+    sweep(&State::gradient);
     std::vector<Value> gradients;
     gradients.reserve(leaves_.size());
     for (const Id leaf : leaves_)
@@ -51,6 +47,7 @@ class BackwardPass {
 
   // How far from those another right backward pass may be: infinitely at a kink, or near the end of a dtype's range.
   Value leeway() {
+    sweep(&State::magnitude);
     Value largest = Value(graph_, 0).generate({}, constant(DType::F64, realCell(0)));
     const auto allowAnythingIf = [&](V mask) { largest = where(overAll(Op::Or, mask), INFINITY, largest); };
     // Some of eager's formulas hold a float32 constant.
@@ -68,9 +65,8 @@ class BackwardPass {
           allowAnythingIf(isExtreme({graph_, each}, dtype));
       }
       allowAnythingIf(isExtreme({graph_, id}, dtype));
-      largest = maximum(largest, overAll(Op::Max, abs(*states_[id].gradient)).to(DType::F64));
+      largest = maximum(largest, overAll(Op::Max, *states_[id].magnitude).to(DType::F64));
     }
-    for (const Value& part : parts_) largest = maximum(largest, overAll(Op::Add, abs(part)).to(DType::F64));
     allowAnythingIf(!(largest < std::sqrt(info(coarsest).highest)));
     return largest * (kLastPlaces * lastPlace(coarsest, 1));
   }
@@ -83,8 +79,11 @@ class BackwardPass {
     // For an input, its value when the program has ended.
     std::optional<Id> atEnd{};
     std::optional<Value> gradient{};
+    // What the gradient would be if no terms cancelled. Its rounding errors are in proportion to that.
+    std::optional<Value> magnitude{};
     std::optional<Value> inBackward{};
   };
+  using Sum = std::optional<Value> State::*;
 
   Id forwardSize() const { return static_cast<Id>(states_.size()); }
 
@@ -117,27 +116,35 @@ class BackwardPass {
     return value.generate(value.shape(), constant(computeType(value.dtype()), realCell(number)));
   }
 
-  void accumulate(Id id, Value part) {
-    parts_.push_back(part);
+  void sweep(Sum sum) {
+    for (size_t i = 0; i < results_; ++i) {
+      const Id output = graph_.outputs[i];
+      if (states_[output].isActive) accumulate(sum, output, filled(output, 1));
+    }
+    for (Id id = forwardSize() - 1; id >= 0; --id) propagate(sum, id);
+  }
+
+  void accumulate(Sum sum, Id id, Value part) {
+    if (sum == &State::magnitude) part = abs(part);
     if (graph_[id].rank() < static_cast<size_t>(part.rank())) part = overAll(Op::Add, part);
     part = part.to(computeType(graph_[id].dtype));
-    std::optional<Value>& gradient = states_[id].gradient;
+    std::optional<Value>& gradient = states_[id].*sum;
     const bool isKept = context_.planted(Fault::ReturnedIntermediate) && !states_[id].isLeaf &&
                         std::count(graph_.outputs.begin(), graph_.outputs.begin() + results_, id) > 0;
     if (!gradient || !isKept) gradient = gradient ? *gradient + part : part;
   }
 
-  void propagate(Id id) {
-    if (!states_[id].gradient || states_[id].isLeaf) return;
+  void propagate(Sum sum, Id id) {
+    if (!(states_[id].*sum) || states_[id].isLeaf) return;
     const Primitive node = graph_[id];
     graph_.origin = node.origin;
     const Derivation step{.node = node,
-                          .gradient = *states_[id].gradient,
+                          .gradient = *(states_[id].*sum),
                           .operand = [&](size_t position) { return inBackward(node.operands[position]); },
                           .result = [&] { return inBackward(id); }};
     for (size_t position = 0; position < node.operands.size(); ++position) {
       if (!states_[node.operands[position]].isActive) continue;
-      if (const std::optional<Value> part = gradientOf(step, position)) accumulate(node.operands[position], *part);
+      if (const std::optional<Value> part = gradientOf(step, position)) accumulate(sum, node.operands[position], *part);
     }
   }
 
@@ -173,8 +180,6 @@ class BackwardPass {
   // By primitive of the forward pass.
   std::vector<State> states_;
   Ids leaves_;
-  // The terms of all gradients, which may cancel.
-  std::vector<Value> parts_;
 };
 
 // What the primitives do not tell.
@@ -198,9 +203,9 @@ std::string differentiate(PrimitiveGraph& graph, const Graph& source, const std:
   const Id end = graph.size();
   try {
     checkSource(source, inputs);
-    const std::vector<Value> gradients = pass.gradients();
-    for (const Value& gradient : gradients) graph.outputs.push_back(gradient.id());
-    if (givesLeeway) graph.outputs.push_back(pass.leeway().id());
+    std::vector<Value> results = pass.gradients();
+    if (givesLeeway) results.push_back(pass.leeway());
+    for (const Value& result : results) graph.outputs.push_back(result.id());
     return "";
   } catch (const NoRule& refusal) {
     graph.primitives.resize(end);

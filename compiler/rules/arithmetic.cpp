@@ -168,7 +168,7 @@ Rules arithmeticRules() {
       {"trunc", inOwnType(unary<Op::Trunc>)},
       {"round", inOwnType(round)},
       {"square", inOwnType(square)},
-      {"sign sgn", inOwnType([](V x) { return (x > 0).to(x.dtype()) - (x < 0).to(x.dtype()); })},
+      {"sign sgn", inOwnType(signOf)},
       {"nan_to_num", inOwnType(nanToNum)},
       {"frac", inFloat([](V x) { return x - unary<Op::Trunc>(x); })},
       {"reciprocal", inFloat([](V x) { return 1 / x; })},

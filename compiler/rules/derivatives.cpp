@@ -9,8 +9,6 @@ namespace {
 
 using std::numbers::ln2;
 
-Value signOf(V x) { return (x > 0).to(x.dtype()) - (x < 0).to(x.dtype()); }
-
 // The slope of a function of one operand.
 std::optional<Value> slopeOf(Op op, const Derivation& step) {
   const auto x = [&] { return widened(step.operand(0)); };
@@ -98,9 +96,11 @@ Sizes shapeOfOperand(const Derivation& step, size_t position) {
   return step.gradient.graph()[step.node.operands[position]].shape;
 }
 
+// In 64 bits, as a reduction would: a scatter rounds after each of the many terms of a broadcast operand.
 Value throughGather(const Derivation& step) {
-  const Value zeros = step.gradient.number(0).expand(shapeOfOperand(step, 0));
-  return zeros.scatter(step.gradient, withIndexOperandsMoved(step.node.indices, 1), operandsFrom(1, step), Op::Add);
+  const Value terms = step.gradient.to(DType::F64);
+  const Value zeros = terms.number(0).expand(shapeOfOperand(step, 0));
+  return zeros.scatter(terms, withIndexOperandsMoved(step.node.indices, 1), operandsFrom(1, step), Op::Add);
 }
 
 Value throughScatter(const Derivation& step, size_t position) {

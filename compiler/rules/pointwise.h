@@ -17,6 +17,8 @@ Value binary(V a, V b) {
   return apply(op, {a, b});
 }
 
+inline Value signOf(V x) { return (x > 0).to(x.dtype()) - (x < 0).to(x.dtype()); }
+
 // A formula that has further arguments takes the call too.
 template <typename Formula, typename... Operands>
 Value applyFormula(const Formula& formula, Call& call, const Operands&... operands) {

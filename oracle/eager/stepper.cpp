@@ -273,7 +273,9 @@ std::vector<at::Tensor> Stepper::step(const Node& node, const TensorsByName& ten
       variation_.claimed != nullptr && owner.callees().empty() && node.results.back() == variation_.claimed->result;
   const auto claimedCall = isClaimed ? std::optional(call) : std::nullopt;
   if (undisturbed) {
-    variation_.seed % 3 == 1 ? invokeWidened(call, *undisturbed) : invokeDisturbed(call, *undisturbed);
+    // A second draw would shift the random numbers that follow.
+    const bool widens = variation_.seed % 3 == 1 && !step.has(kRandom);
+    widens ? invokeWidened(call, *undisturbed) : invokeDisturbed(call, *undisturbed);
   } else if (mode == Mode::Contiguous && call.facts.isMutable) {
     invokeOnContiguousDestination(call);
   } else {

@@ -112,6 +112,7 @@ PythonProgram plainRepro(const Finding& bug) {
                                   : callsOf(bug, compares ? outcome.mismatch->slot.call + 1 : graph.callCount(),
                                             observed != "outputs");
   const std::string inputs = fmt::format("[{}]", PythonText(graph).inputVariables());
+  const std::string inputsOfWrongCall = inputFunctionName(outcome.mismatch ? outcome.mismatch->slot.call : 0) + "()";
   const auto when = [](bool applies, const Json& value) { return applies ? value : Json(false); };
   program.source = renderTemplate(
       "repro_plain.inja",
@@ -130,7 +131,7 @@ PythonProgram plainRepro(const Finding& bug) {
        {"only_calls", style.isFlat && !compares},
        {"allows_rejection", style.isFlat && bug.repro.allowsRejection},
        {"time_limit", when(outcome.verdict == Verdict::Timeout, (2 * bug.target.timeoutSeconds) + kColdStartSeconds)},
-       {"gradcheck", when(checksGradient(outcome), style.isFlat ? inputs : inputFunctionName(0) + "()")},
+       {"gradcheck", when(checksGradient(outcome), style.isFlat ? inputs : inputsOfWrongCall)},
        {"eager_at_fault", outcome.failure && outcome.stage() == kEagerStage},
        {"eager_rejects", outcome.eagerRejects}});
   return program;

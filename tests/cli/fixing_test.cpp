@@ -107,10 +107,12 @@ TEST_F(Fixing, ATestInPyTorchsStyleFailsUntilTheBugIsFixed) {
   EXPECT_THAT(readFile(file), HasSubstr("device=device"));
   // PyTorch's TestCase needs no more of that package.
   writeFile(path("tests/expecttest.py"), "from unittest import TestCase");
-  const Finished failing = shell(fmt::format("{} {}", torchSpec().python, file));
+  // With CI set, its runner would take itself for PyTorch's own, and want a package for reports.
+  const std::string command = fmt::format("env -u CI {} {}", torchSpec().python, file);
+  const Finished failing = shell(command);
   EXPECT_EQ(failing.status, 1);
   EXPECT_THAT(failing.err, HasSubstr("AssertionError: Tensor-likes"));
-  EXPECT_EQ(shell(fmt::format("FIX=all {} {}", torchSpec().python, file)).status, 0);
+  EXPECT_EQ(shell("FIX=all " + command).status, 0);
 }
 
 }  // namespace
