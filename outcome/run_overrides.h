@@ -28,6 +28,8 @@ struct RunOverrides {
   bool forks = false;
   // C++ kernels are built by clang without optimization, where there is one.
   bool buildsQuickly = false;
+  // Dynamo is left out where it would only write the operators down.
+  bool entersLate = false;
   // For the judge.
   bool limitsReruns = false;
   bool dumpsIr = false;

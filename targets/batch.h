@@ -30,6 +30,7 @@ struct Pack {
   std::string stopAfter{};
   std::vector<std::string> without{};
   bool buildsQuickly = false;
+  bool entersLate = false;
 
   Graph joined() const;
   // Of what the joined graph gave, under the member's own numbering.

@@ -21,6 +21,7 @@ struct Trial {
   bool isHasty = false;
   // As for RunOverrides.
   bool buildsQuickly = false;
+  bool entersLate = false;
 };
 
 // All that triage asks of a compiler.

@@ -35,7 +35,7 @@ class Experiment {
   Finding& finding;
   // The least that the compiler must do for the failure to show, once that has been searched.
   std::optional<Interventions> cheapest;
-  // Whether the failure also shows in kernels that are built quickly, once that has been tried.
+  // Whether the failure also shows without Dynamo and in kernels that are built quickly, once that has been tried.
   std::optional<bool> buildsQuickly;
   int runs = 0;
   // Other scripts than its own that have passed, the latest last.

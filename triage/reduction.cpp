@@ -172,7 +172,8 @@ class Reduction {
   }
 
   Trial trialOf(const Program& program) const {
-    return {program, trial_.with, trial_.limits, trial_.isHasty, trial_.isHasty && trial_.buildsQuickly};
+    const bool isQuick = trial_.isHasty && trial_.buildsQuickly;
+    return {program, trial_.with, trial_.limits, trial_.isHasty, isQuick, isQuick};
   }
   const Capture& resultOf(const Program& program) { return experiment_.run(trialOf(program)); }
   bool stillFails(const Program& candidate) { return whichStillFail({candidate}).front(); }

@@ -7,7 +7,6 @@
 #include "triage/bisect.h"
 #include "triage/retest.h"
 #include "worker/python_tools.h"
-#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {
@@ -61,16 +60,11 @@ Finding ScriptJudge::asScript() const {
 
 Finding ScriptJudge::inSandbox() {
   Finding finding = asScript();
-  finding.target.isSandboxed = canSandbox();
+  finding.target.isSandboxed = finding.target.isSandboxed || workers_.loadsInSandbox(finding.target);
   const auto failsAlike = [&](const Script& script) {
     return isSameFailure(workers_.of(finding.target).runOne({script, {}, {outcome()}}).outcome, outcome());
   };
-  try {
-    if (Json(finding.target) != Json(target_) && !failsAlike(script_)) finding.target = target_;
-  } catch (const InputError&) {
-    // The backend cannot be loaded there.
-    finding.target = target_;
-  }
+  if (Json(finding.target) != Json(target_) && !failsAlike(script_)) finding.target = target_;
   if (!finding.target.isSandboxed) {
     notes.emplace_back("it was not reduced: that takes a sandbox, since a script with lines left out can do harm");
     return finding;

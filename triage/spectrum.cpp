@@ -50,11 +50,6 @@ double likeness(const Words& name, const Words& function) {
                       : static_cast<double>(std::ranges::count_if(name, isThere)) / static_cast<double>(name.size());
 }
 
-bool reaches(const Reached& run, const std::string& function, int line) {
-  const auto lines = run.find(function);
-  return lines != run.end() && std::ranges::count(lines->second, line) > 0;
-}
-
 // "file:function" and a line, the innermost first.
 std::vector<std::pair<std::string, int>> framesOf(const Outcome& outcome, const Reached& failing) {
   static const boost::regex kFrame(R"re(File "[^"\n]*/(torch/[^"\n]*)", line (\d{1,9}), in (\w+))re");
@@ -125,6 +120,11 @@ void scoreName(const Finding& finding, const std::string& function, Scored& scor
 }
 
 }  // namespace
+
+bool reaches(const Reached& run, const std::string& function, int line) {
+  const auto lines = run.find(function);
+  return lines != run.end() && std::ranges::count(lines->second, line) > 0;
+}
 
 std::vector<SuspectedPlace> rankSuspects(const Finding& finding, const Spectrum& spectrum,
                                          const Ladder::Sources& sources) {

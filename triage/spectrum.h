@@ -14,6 +14,8 @@ struct Spectrum {
   std::vector<Reached> alsoFailing{};
 };
 
+bool reaches(const Reached& run, const std::string& function, int line);
+
 // At most five functions. `sources` are those of the stage at fault.
 std::vector<SuspectedPlace> rankSuspects(const Finding& finding, const Spectrum& spectrum,
                                          const Ladder::Sources& sources);

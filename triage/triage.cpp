@@ -25,6 +25,11 @@ std::optional<TargetSpec> targetFor(const Case& one, TargetSpec own) {
 
 bool isMinor(const Case& one) { return one.outcome.rank() > 0 || isHang(one); }
 
+bool mayExplain(const Finding& minimal, const Case& one) {
+  return minimal.reduced && !namesItsCause(minimal.outcome) && symptomOf(minimal.outcome) == symptomOf(one.outcome) &&
+         contains(one.program, minimal);
+}
+
 }  // namespace
 
 Triage::Triage(Store& store, ExecutorFor executors, TriageListener listener, Occasion usual)
@@ -56,9 +61,7 @@ void Triage::queueOther(Finding finding) {
 void Triage::queue(Case one, bool isFresh, const std::string& key, const OnNewBug& onNewBug) {
   Occasion occasion = usual_;
   occasion.isFresh = isFresh;
-  const auto explains = [&](const Bug& bug) {
-    return bug.reduced && !namesItsCause(bug.outcome) && contains(one.program, bug);
-  };
+  const auto explains = [&](const Bug& bug) { return mayExplain(bug, one); };
   const bool isLikelyRepeat = usual_.sharesTime && std::ranges::any_of(store_.bugsLike(one.outcome), explains);
   waiting_.push_back(
       {std::make_unique<Investigation>(store_, executors_, std::move(one), listener_, std::move(occasion)), key,
@@ -84,6 +87,8 @@ bool Triage::advance() {
   investigation.advance();
   if (investigation.isOver() || investigation.subject().next == Step::Retry)
     hits_.assign(current.key, investigation.countedUnder());
+  for (Waiting& other : usual_.sharesTime&& investigation.isOver() ? std::span(waiting_) : std::span<Waiting>())
+    other.isLikelyRepeat |= mayExplain(investigation.subject(), other.investigation->subject());
   if (!investigation.isOver()) waiting_.push_back(std::move(current));
   return true;
 }
@@ -91,7 +96,7 @@ bool Triage::advance() {
 size_t Triage::backlog() const {
   return std::ranges::count_if(waiting_, [](const Waiting& waiting) {
     const Case& one = waiting.investigation->subject();
-    return one.next != Step::Retry && !isMinor(one);
+    return one.next != Step::Retry && !isMinor(one) && !waiting.isLikelyRepeat;
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "support/cores.h"
 #include "triage/repro_check.h"
+#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {
@@ -18,6 +19,7 @@ constexpr size_t kLiveExecutors = 4;
 RunOverrides overridesOf(const Trial& trial) {
   RunOverrides overrides{.forks = trial.limits.seeks && trial.limits.seeks->isDeath(),
                          .buildsQuickly = trial.buildsQuickly,
+                         .entersLate = trial.entersLate,
                          .limitsReruns = trial.isHasty};
   for (const Intervention& change : trial.with) change.applyTo(overrides);
   return overrides;
@@ -87,7 +89,7 @@ std::vector<Capture> WorkerExecutor::run(std::span<const Trial> trials) {
   if (isBatch) {
     std::vector<Pack> packs;
     for (const Trial& trial : trials)
-      packs.push_back({{graphOf(trial)}, "", overridesOf(trial).without, trial.buildsQuickly});
+      packs.push_back({{graphOf(trial)}, "", overridesOf(trial).without, trial.buildsQuickly, trial.entersLate});
     const auto answer = first_.runBatch(packs);
     for (size_t i = 0; i < trials.size(); ++i)
       captures.push_back(answer.index() == 0 ? Capture{std::get<0>(answer)[i].outcomes.front()}
@@ -138,6 +140,18 @@ WorkerExecutor& Workers::of(const TargetSpec& spec) {
   executors_.splice(executors_.begin(), executors_, found);
   for (WorkerExecutor& idle : executors_ | std::views::drop(kLiveExecutors)) idle.stop();
   return *found;
+}
+
+bool Workers::loadsInSandbox(TargetSpec spec) {
+  spec.isSandboxed = true;
+  if (!canSandbox() || failedInSandbox_.contains(spec.options())) return false;
+  try {
+    of(spec).environment();
+  } catch (const InputError&) {
+    failedInSandbox_.insert(spec.options());
+    return false;
+  }
+  return true;
 }
 
 double Workers::takeCpuSeconds() {

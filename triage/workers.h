@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <list>
+#include <set>
 
 #include "triage/executor.h"
 
@@ -45,11 +46,14 @@ class Workers {
 
   WorkerExecutor& of(const TargetSpec& spec);
   ExecutorFor executors() { return std::bind_front(&Workers::of, this); }
+  // A backend may need a file that the sandbox keeps from it.
+  bool loadsInSandbox(TargetSpec spec);
   double takeCpuSeconds();
 
  private:
   size_t jobs_;
   std::list<WorkerExecutor> executors_;
+  std::set<std::string> failedInSandbox_;
 };
 
 }  // namespace tensift

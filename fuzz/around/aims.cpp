@@ -2,6 +2,7 @@
 
 #include "graph/text/text.h"
 #include "triage/bisect.h"
+#include "triage/spectrum.h"
 #include "worker/python_tools.h"
 
 namespace tensift {
@@ -36,8 +37,7 @@ Reached Aims::linesOf(const Program& program) const {
 bool Aims::areReachedBy(const Program& variant) const {
   const Reached reached = linesOf(variant);
   const auto isReached = [&](const std::pair<std::string, int>& place) {
-    const auto lines = reached.find(place.first);
-    return lines != reached.end() && (place.second == 0 || std::ranges::count(lines->second, place.second) > 0);
+    return place.second == 0 ? reached.contains(place.first) : reaches(reached, place.first, place.second);
   };
   return 2 * std::ranges::count_if(places_, isReached) >= std::ssize(places_);
 }

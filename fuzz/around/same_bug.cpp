@@ -2,6 +2,7 @@
 
 #include "store/causes.h"
 #include "triage/bisect.h"
+#include "triage/spectrum.h"
 #include "worker/python_tools.h"
 
 namespace tensift {
@@ -50,9 +51,7 @@ bool isSameBug(const Finding& bug, Executor& executor, const Program& variant) {
   if (bug.bisection.suspects.empty()) return false;
   const SuspectedPlace& first = bug.bisection.suspects.front();
   const Interventions traced = cheapestInterventions(experiment) + Intervention{Intervention::Kind::TraceLines};
-  const Reached& reached = experiment.runWith(traced).outcome.reached;
-  const auto lines = reached.find(first.file + ":" + first.function);
-  return lines != reached.end() && std::ranges::count(lines->second, first.line) > 0;
+  return reaches(experiment.runWith(traced).outcome.reached, first.file + ":" + first.function, first.line);
 }
 
 }  // namespace tensift

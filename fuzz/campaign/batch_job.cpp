@@ -24,13 +24,15 @@ namespace {
 
 // In operators. The first rounds are short, so that a campaign has something to show soon.
 constexpr size_t kFirstRound = 24;
-constexpr size_t kFullRound = 300;
+constexpr size_t kFullRound = 600;
+// A generator with less gets shorter rounds, or the first hour would go to all alike.
+constexpr double kShareForWholeRound = 0.2;
 // On a slow machine, for the last round to end in time.
-constexpr double kOperatorsPerSecond = 4;
+constexpr double kOperatorsPerSecond = 8;
 // A member that crashes takes its pack along.
 constexpr double kMostWasteInPack = 0.2;
 // Some kernels fail only with the compiler and the optimizations that Inductor itself would use.
-constexpr double kShareOfStockBuilds = 0.12;
+constexpr double kShareOfStockBuilds = 0.1;
 // Early on nearly every pack reaches new lines, whichever generator has made it.
 constexpr double kYieldOfCoverage = 0.1;
 constexpr size_t kPrecheckedAtOnce = 200;
@@ -71,9 +73,10 @@ class BatchJob : public Job {
     std::string stopAfter;
     std::vector<std::string> without{};
     bool buildsQuickly = false;
+    bool entersLate = false;
 
     Pack pack() const {
-      Pack pack{{}, stopAfter, without, buildsQuickly};
+      Pack pack{{}, stopAfter, without, buildsQuickly, entersLate};
       for (const Candidate& member : members) pack.members.push_back(member.graph);
       return pack;
     }
@@ -83,7 +86,10 @@ class BatchJob : public Job {
     if (executed_ == 0) start();
     const size_t generator = scheduler_.choose();
     if (generators()[generator].writesScripts) return fuzzScripts(generator);
-    const size_t operators = std::min(static_cast<double>(roundSize_), 1 + (secondsLeft() * kOperatorsPerSecond));
+    const double part = std::min(scheduler_.shareOf(generator) / kShareForWholeRound, 1.0);
+    const size_t operators =
+        std::min(std::max<double>(part * static_cast<double>(roundSize_), std::min(roundSize_, smallestRound())),
+                 1 + (secondsLeft() * kOperatorsPerSecond));
     std::vector<Candidate> candidates = runsSeeds() ? source_.seeds() : std::vector<Candidate>();
     const size_t seeds = candidates.size();
     std::ranges::move(source_.take(generator, operators, std::bind_front(&BatchJob::precheck, this)),
@@ -114,12 +120,15 @@ class BatchJob : public Job {
     };
     const bool choosesStage = !isAsItIs && plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
     const bool buildsQuickly = !isAsItIs && !runsSeeds() && !random_.chance(kShareOfStockBuilds);
+    // A focus or a regression may lie in Dynamo.
+    const bool entersLate = buildsQuickly && campaign_.focus.empty() && !campaign_.baseline;
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
       const bool skipsKernels = isFree && !random_.chance(generators()[generator].kernelShare);
-      groups.push_back({std::move(members), std::string(skipsKernels ? kPassesStage : ""), cures, buildsQuickly});
+      groups.push_back(
+          {std::move(members), std::string(skipsKernels ? kPassesStage : ""), cures, buildsQuickly, entersLate});
     }
     runRound(groups);
     const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
@@ -128,6 +137,8 @@ class BatchJob : public Job {
     scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));
     roundSize_ = std::min(roundSize_ * 3 / 2, kFullRound);
   }
+
+  size_t smallestRound() const { return std::max(kFirstRound, 2 * plan_.target.kind().operatorsInPack); }
 
   // A new bug is known only once triage has come to it.
   Triage::OnNewBug crediting(size_t generator) {
@@ -237,7 +248,7 @@ class BatchJob : public Job {
       learn(groups[i], results[i]);
       if (!results[i].outcomes.empty()) continue;
       for (std::vector<Candidate>& members : partsOfCrashedPack(groups[i].members))
-        parts.push_back({std::move(members), groups[i].stopAfter, groups[i].without, groups[i].buildsQuickly});
+        parts.emplace_back(groups[i]).members = std::move(members);
     }
     const std::vector<Outcome> ofParts = parts.empty() ? std::vector<Outcome>() : runRound(parts);
     std::vector<Outcome> outcomes = ofParts;
@@ -358,7 +369,7 @@ class BatchJob : public Job {
   // Of the round under way.
   double yield_ = 0;
   DecompositionPrecheck precheck_;
-  size_t roundSize_ = std::max(kFirstRound, 2 * plan_.target.kind().operatorsInPack);
+  size_t roundSize_ = smallestRound();
   // Those that this release has refused, since they are of a later or an earlier one.
   std::unordered_set<std::string> unknownOptions_;
   std::unordered_set<uint32_t> signals_;

@@ -10,12 +10,12 @@ namespace {
 // A set-up that has worked may fail this often in a row, as when someone kills a worker while it starts.
 constexpr int kMaxFailedStarts = 3;
 // Triage gets this share of a slow target's time. Since most bugs come early, it may take that of the coming minutes
-// ahead, and in any case enough for a campaign's first bugs.
+// ahead for a grave finding, and in any case enough for a campaign's first bugs.
 constexpr double kTriageShare = 0.24;
 constexpr double kSecondsTakenAhead = 600;
 constexpr double kLeastTriageSeconds = 90;
 // Where findings come faster than that share can take them, further ones would only lengthen the queue.
-constexpr size_t kLongestBacklog = 40;
+constexpr size_t kLongestBacklog = 6;
 constexpr int kTriageStepsPerRound = 16;
 
 }  // namespace
@@ -86,7 +86,7 @@ bool Job::mayWorkOnBacklog(int stepsSinceFuzzing) const {
   if (!plan_.target.can().runsBatches || triage_.backlog() > kLongestBacklog) return true;
   // What is minimized gets mutated.
   if (isRepeatable()) return stepsSinceFuzzing < kTriageStepsPerRound;
-  const double horizon = secondsOfItsOwn() + std::min(kSecondsTakenAhead, secondsLeft());
+  const double horizon = secondsOfItsOwn() + (triage_.backlog() > 0 ? std::min(kSecondsTakenAhead, secondsLeft()) : 0);
   return spentBesideFuzzing_.count() < std::max(kLeastTriageSeconds, kTriageShare * horizon);
 }
 

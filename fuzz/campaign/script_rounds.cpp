@@ -5,7 +5,6 @@
 #include "outcome/json.h"
 #include "outcome/refusals.h"
 #include "targets/worker_process.h"
-#include "worker/sandbox.h"
 
 namespace tensift {
 namespace {
@@ -99,19 +98,6 @@ Json ScriptRounds::cutBack(Json form, const Outcome& suspicion) {
   return !own.is_null() && own != form && screen(own).outcome.isBug() ? own : form;
 }
 
-// A backend may need a file that the sandbox keeps from it. Its scripts are then stored as they were cut back.
-bool ScriptRounds::loadsInSandbox() {
-  if (loadsInSandbox_) return *loadsInSandbox_;
-  TargetSpec spec = runner_.spec();
-  spec.isSandboxed = canSandbox();
-  try {
-    workers_.of(spec).environment();
-  } catch (const InputError&) {
-    spec.isSandboxed = false;
-  }
-  return loadsInSandbox_.emplace(spec.isSandboxed);
-}
-
 Verdict ScriptRounds::tryOne(const std::string& generator, Random& random, const std::function<void(Finding)>& submit) {
   TargetSpec spec = runner_.spec();
   choice_ = {{"generator", generator},
@@ -126,7 +112,7 @@ Verdict ScriptRounds::tryOne(const std::string& generator, Random& random, const
   if (!seen.outcome.isBug()) return seen.outcome.verdict;
 
   // A script is reduced only there, since one with lines left out can do harm.
-  spec.isSandboxed = loadsInSandbox();
+  spec.isSandboxed = workers_.loadsInSandbox(spec);
   const TriageListener silent;
   const auto judge = [&](const Json& one) {
     return std::make_unique<ScriptJudge>(workers_, spec, scriptOf(one), true, silent);

@@ -28,7 +28,6 @@ class ScriptRounds {
   // Null if the interpreter has died of it.
   Json call(const std::string& function, Json arguments);
   Screened screen(const Json& form);
-  bool loadsInSandbox();
   Json cutBack(Json form, const Outcome& suspicion);
 
   SupervisedTarget& runner_;
@@ -36,7 +35,6 @@ class ScriptRounds {
   const Store& store_;
   TriageListener listener_;
   // Of the script in hand: what chooses its grammar.
-  std::optional<bool> loadsInSandbox_;
   Json choice_;
   std::set<std::vector<std::string>> constructsOfBugs_;
   // Those of bugs that were stored as graphs, or are yet to be confirmed.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fuzz/generate/inputs.h"
 #include "graph/ir/edit.h"
 
 namespace tensift {
@@ -29,13 +28,16 @@ std::vector<Input> sampleFurtherCall(Random& random, const SwarmConfig& swarm, c
   return inputs;
 }
 
-std::vector<Input> sampleValueCall(Random& random, const std::vector<Input>& first) {
+std::vector<Input> sampleValueCall(Random& random, const std::vector<Input>& first,
+                                   std::optional<OrdinaryValues> kind) {
   std::vector<Input> inputs;
   if (std::ranges::any_of(first, [](const Input& input) { return !input.shares.empty(); })) return inputs;
   for (Input input : first) {
     if (input.isNumber || input.isParameter || input.range || input.values) continue;
     input.seed = random.below(1000);
-    if (input.type.dtype != DType::Bool && random.chance(0.8)) addEdgeValues(random, input);
+    if (kind) input.specials.clear();
+    if (input.type.dtype != DType::Bool && kind) addOrdinaryValues(random, input, *kind);
+    if (input.type.dtype != DType::Bool && !kind && random.chance(0.8)) addEdgeValues(random, input);
     // Literal values need a place each.
     if (input.strides) input.values.reset();
     inputs.push_back(std::move(input));

@@ -109,6 +109,22 @@ Shape channelsLastStrides(Shape shape) {
   return strides;
 }
 
+void addOrdinaryValues(Random& random, Input& input, OrdinaryValues kind) {
+  using enum OrdinaryValues;
+  const DTypeInfo& type = info(input.type.dtype);
+  const bool isReal = isFloat(type.dtype);
+  const bool fitsLiterals = elementCount(input.type.shape) <= kMaxWholeNumbers && !input.strides;
+  if (kind == Tenths && isReal && fitsLiterals) {
+    fill(input, [&](int64_t) { return static_cast<double>(random.oneOf({1, 1, 2, 3, 5, 7, 10, 20, -1, -10})) / 10; });
+  } else if (kind == Whole && fitsLiterals) {
+    fill(input, [&](int64_t) { return static_cast<double>(random.between(-3, 3)); });
+  } else if (kind == Negative && type.lowest < 0) {
+    input.range = {isReal ? -3 : -100, isReal ? -0.1 : 0};
+  } else {
+    input.range = {isReal ? 0.1 : 1, isReal ? 3 : 100};
+  }
+}
+
 void addEdgeValues(Random& random, Input& input) {
   const DTypeInfo& type = info(input.type.dtype);
   const double draw = random.unit();

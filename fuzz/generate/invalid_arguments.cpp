@@ -23,12 +23,15 @@ void breakArgument(Graph& graph, Random& random) {
   number = number.is<double>() ? Arg{random.oneOf({-1.0, 0.0, 7.0})} : Arg{random.oneOf<int64_t>({-9, -1, 0, 9})};
 }
 
-void breakDTypes(Graph& graph, Random& random) {
-  const DType from = random.pick(graph.inputs).type.dtype;
-  const DType to = sampleOtherDType(random, kNoFilter);
+void replaceDType(Graph& graph, DType from, DType to) {
   for (Input& input : graph.inputs) {
     if (input.type.dtype == from && !input.isNumber) input = {input.name, {to, input.type.shape}, input.seed};
   }
+}
+
+void breakDTypes(Graph& graph, Random& random) {
+  const DType from = random.pick(graph.inputs).type.dtype;
+  replaceDType(graph, from, sampleOtherDType(random, kNoFilter));
 }
 
 void breakSize(Graph& graph, Random& random) {
@@ -55,18 +58,30 @@ bool isRejected(const Graph& graph) {
   }
 }
 
+template <typename Break>
+std::optional<Graph> brokenBy(Graph graph, const Break& breakIt, const TrialHook& onTrial) {
+  // These promise that their caller has checked.
+  const auto trustsCaller = [](const Node& node) { return node.op.starts_with("_unsafe") || !node.callees().empty(); };
+  if (graph.inputs.empty() || std::ranges::any_of(graph.nodes, trustsCaller)) return std::nullopt;
+  graph.furtherCalls.clear();
+  graph.backward = false;
+  breakIt(graph);
+  onTrial(graph);
+  return isRejected(graph) ? std::optional(std::move(graph)) : std::nullopt;
+}
+
 }  // namespace
 
 void injectInvalidArgument(Graph& graph, Random& random, const TrialHook& onTrial) {
-  // These promise that their caller has checked.
-  const auto trustsCaller = [](const Node& node) { return node.op.starts_with("_unsafe") || !node.callees().empty(); };
-  if (graph.inputs.empty() || std::ranges::any_of(graph.nodes, trustsCaller)) return;
-  Graph broken = graph;
-  broken.furtherCalls.clear();
-  broken.backward = false;
-  random.oneOf({breakArgument, breakArgument, breakDTypes, breakDTypes, breakSize, breakIntegers})(broken, random);
-  onTrial(broken);
-  if (isRejected(broken)) graph = std::move(broken);
+  const auto breakIt = [&](Graph& whole) {
+    random.oneOf({breakArgument, breakArgument, breakDTypes, breakDTypes, breakSize, breakIntegers})(whole, random);
+  };
+  if (std::optional<Graph> broken = brokenBy(graph, breakIt, onTrial)) graph = std::move(*broken);
+}
+
+std::optional<Graph> withRejectedDType(Graph graph, DType dtype, const TrialHook& onTrial) {
+  const auto breakIt = [&](Graph& whole) { replaceDType(whole, whole.inputs.front().type.dtype, dtype); };
+  return brokenBy(std::move(graph), breakIt, onTrial);
 }
 
 }  // namespace tensift

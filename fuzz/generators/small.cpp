@@ -58,7 +58,8 @@ std::optional<Graph> smallProgram(const Generation& generation) {
   swarm.chaining = 0.95;
   swarm.reuse = random.oneOf({0.4, 0.85});
   swarm.isLarge = false;
-  TensorType type{swarm.dtypes.front(), Shape(random.oneOf({1, 2, 2, 2, 3, 3, 4, 4, 4, 4}))};
+  TensorType type{swarm.dtypes.front(),
+                  Shape(random.chance(0.08) ? random.oneOf({0, 5}) : random.oneOf({1, 2, 2, 2, 3, 3, 4, 4, 4, 4}))};
   for (int64_t& extent : type.shape) extent = random.pick(swarm.extents);
   while (elementCount(type.shape) > kSmallTensor / 2) *std::ranges::max_element(type.shape) = 2;
   const size_t operators = generation.operators.value_or(random.oneOf({1, 2, 2, 2, 3, 3, 3, 4, 5}));

@@ -17,6 +17,8 @@ constexpr uint64_t kVariants = 4;
 constexpr uint64_t kSweepStride = 1'000'003;
 // Function calls are as varied as a family of operators, and get the share of one.
 constexpr size_t kOperatorsPerSweptCall = 24;
+// Many invalid calls get through a compiler, and each is a bug of low priority that costs a triage.
+constexpr double kShareOutOfDomain = 0.08;
 constexpr auto kSweptDTypes = [] {
   using enum DType;
   return std::array{F32, Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64, C64, U16, U64, F8E4M3};
@@ -43,7 +45,8 @@ std::optional<Graph> sweepProgram(const Generation& generation) {
   const uint64_t pair = position % (rows.size() * dtypes.size()) * kSweepStride % (rows.size() * dtypes.size());
   const Operator* op = rows[pair / dtypes.size()];
   const DType dtype = dtypes[pair % dtypes.size()];
-  if (op != nullptr && !admits(op->domain, dtype)) return std::nullopt;
+  const bool isOutOfDomain = op != nullptr && !admits(op->domain, dtype);
+  if (isOutOfDomain && !random.chance(kShareOutOfDomain)) return std::nullopt;
 
   // Few kinds of settings, since only programs with the same can share a graph.
   Graph settings;
@@ -51,6 +54,7 @@ std::optional<Graph> sweepProgram(const Generation& generation) {
   if (random.chance(0.1)) settings.options.push_back({"dynamic", {true}});
   SwarmConfig swarm = sampleSwarm(random, settings, filter);
   swarm.dtypes = {dtype};
+  swarm.mixedDTypes = random.oneOf({0.0, 0.0, 1.0});
   swarm.edgeValues = random.oneOf({0.0, 0.6, 1.0});
   swarm.oddLayouts = random.oneOf({0.0, 1.0});
   swarm.emptyExtents = random.chance(0.1) ? 0.3 : 0;
@@ -62,6 +66,7 @@ std::optional<Graph> sweepProgram(const Generation& generation) {
   if (!(op == nullptr ? growCall() : growOnNewInput(builder, *op))) return std::nullopt;
   Graph graph = builder.finish({});
   shareRandomNumbers(graph);
+  if (isOutOfDomain) return withRejectedDType(std::move(graph), dtype, generation.onTrial);
   if (random.chance(kInvalidRate)) injectInvalidArgument(graph, random, generation.onTrial);
   return graph;
 }

@@ -16,16 +16,19 @@ struct TargetLimits {
   bool readsMarks = true;
   // Of a program with symbolic sizes. Many are worth it only where a call costs far less than a compile.
   size_t callsAtOtherSizes = 16;
+  // And so for calls on other ordinary values.
+  bool hasCheapCalls = true;
   // Of the usual chances. A situation takes as long to make as the program, which only a fast target notices.
   double shareOfSituations = 1;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetLimits, lacksGradients, takesInductorOptions, readsMarks, callsAtOtherSizes,
-                                   shareOfSituations)
+                                   hasCheapCalls, shareOfSituations)
 
 inline TargetLimits limitsOf(const Capabilities& can, bool isForInference) {
   TargetLimits limits{.lacksGradients = can.lacksGradients || isForInference,
                       .takesInductorOptions = can.takesInductorOptions,
-                      .readsMarks = !can.isDeployed};
+                      .readsMarks = !can.isDeployed,
+                      .hasCheapCalls = !can.simulatesGpu && !can.isDeployed};
   if (can.simulatesGpu) limits.callsAtOtherSizes = kManyCalls - 1;
   if (can.isDeployed) limits.callsAtOtherSizes = 2;
   return limits;

@@ -113,7 +113,8 @@ std::vector<Candidate> CandidateSource::gather(size_t generator, size_t count) {
     }
     positions_[generator] += orders.count;
     for (Proposal proposal : ask({{"do", "propose"}, {"orders", orders}}).value_or(Json::array()))
-      candidates.push_back({parseGraph(proposal.text), generator, std::move(proposal.features), proposal.newEdges});
+      candidates.push_back(
+          {parseGraph(proposal.text), generator, std::move(proposal.features), proposal.newEdges, proposal.isRejected});
   }
   return candidates;
 }
@@ -141,8 +142,7 @@ std::vector<Candidate> CandidateSource::partsOfModel(size_t generator, size_t op
     if (!part) continue;
     if (!target_.can().takesInductorOptions) dropInductorOptions(*part);
     taken += part->nodes.size();
-    // With no feature it would be taken for a program that eager rejects.
-    candidates.push_back({std::move(*part), generator, {0}});
+    candidates.push_back({std::move(*part), generator});
   }
   return candidates;
 }

@@ -32,15 +32,17 @@ void DecompositionPrecheck::weigh(Candidate& candidate, const PackResult& result
     candidate.isSuspect = isDue(fmt::format("{} {}", graph.nodes.size(), graph.nodes.back().op));
     return;
   }
-  candidate.isLowered = !result.lowered.empty();
-  if (!candidate.features.empty())
+  candidate.isLowered = !result.lowered.empty() && !candidate.isRejected;
+  if (!candidate.isRejected)
     candidate.features.insert(candidate.features.end(), result.lowered.begin(), result.lowered.end());
   const Outcome& outcome = result.outcomes.front();
   // Inductor restores the strides that a decomposition changes.
   if (!outcome.isBug() || (outcome.mismatch && outcome.mismatch->kind == Kind::Strides)) return;
-  const int category =
-      graph.inputs.empty() || outcome.eagerRejects ? -1 : static_cast<int>(info(graph.inputs[0].type.dtype).category);
-  candidate.isSuspect = isDue(fmt::format("{} {} {}", graph.nodes[0].op, category, failureKey(outcome)));
+  const uint32_t circumstance = candidate.isRejected && !candidate.features.empty() ? candidate.features.front()
+                                : graph.inputs.empty()
+                                    ? 0
+                                    : static_cast<uint32_t>(info(graph.inputs[0].type.dtype).category);
+  candidate.isSuspect = isDue(fmt::format("{} {} {}", graph.nodes[0].op, circumstance, failureKey(outcome)));
   candidate.isLikelyToFail = true;
   candidate.mayCrash = outcome.failure.has_value();
 }

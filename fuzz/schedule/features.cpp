@@ -11,6 +11,7 @@
 #include "graph/ir/settings.h"
 #include "graph/ops/catalogue.h"
 #include "oracle/eager/eager.h"
+#include "outcome/signature.h"
 #include "support/text.h"
 
 namespace tensift {
@@ -99,7 +100,8 @@ class Collector {
     add(op, info(primary.dtype).name);
     add(op, kindOf(primary.shape));
     for (const DType dtype : dtypes) {
-      if (dtype != primary.dtype) add(op, category, "beside", static_cast<int>(info(dtype).category));
+      if (dtype != primary.dtype)
+        add(op, category, "beside", static_cast<int>(info(dtype).category), dtype > primary.dtype);
     }
     for (size_t i = 0; i < node.args.size(); ++i) {
       const NamedArg& named = node.args[i];
@@ -144,7 +146,7 @@ class Collector {
       }
     } else if (const auto input = std::ranges::find(graph_.inputs, operand, &Input::name);
                input != graph_.inputs.end()) {
-      for (const std::string& oddity : odditiesOf(*input)) add(op, position, oddity);
+      for (const std::string& oddity : odditiesOf(*input)) add(op, position, oddity, graph_.backward);
     }
   }
 
@@ -169,10 +171,15 @@ class Collector {
 
 std::vector<uint32_t> featuresOf(const Graph& graph) {
   Collector collector(graph);
+  size_t ran = 0;
   const RunResult result = watchEager(graph, [&](const EagerSession& session, size_t call, const Node& node) {
     if (call == 0) collector.visit(session, node);
+    ++ran;
   });
-  return result.failure ? std::vector<uint32_t>() : collector.features();
+  if (!result.failure || graph.nodes.empty()) return collector.features();
+  // Each of eager's checks is one that a compiler may lack.
+  return {static_cast<uint32_t>(stableHash(graph.nodes.at(std::min(ran, graph.nodes.size() - 1)).op +
+                                           maskMessage(firstLine(result.failure->message))))};
 }
 
 }  // namespace tensift

@@ -11,8 +11,6 @@ namespace {
 
 // What a program costs beyond its operators, in operators.
 constexpr double kOverhead = 1;
-// Those that eager rejects have no features, and may show an error that the compiler swallows.
-constexpr double kNoveltyOfRejected = 2;
 constexpr double kNoveltyOfNewEdges = 1;
 // Where the precheck has seen all that there is to see.
 constexpr double kWorthAfterPrecheck = 0.2;
@@ -53,7 +51,7 @@ double NoveltyScheduler::wasteOf(const Candidate& candidate) const {
 
 double NoveltyScheduler::worthOf(const Candidate& candidate) const {
   if (candidate.isSuspect) return INFINITY;
-  double novelty = candidate.features.empty() ? kNoveltyOfRejected : candidate.newEdges > 0 ? kNoveltyOfNewEdges : 0;
+  double novelty = candidate.newEdges > 0 ? kNoveltyOfNewEdges : 0;
   double focus = 0;
   for (const uint32_t feature : candidate.features) {
     const auto entry = records_.find(feature);

@@ -14,6 +14,8 @@ struct Candidate {
   size_t generator = 0;
   std::vector<uint32_t> features{};
   size_t newEdges = 0;
+  // By eager.
+  bool isRejected = false;
   // What the precheck has said of it. A suspect is always chosen.
   bool isLowered = true;
   bool isLikelyToFail = false;

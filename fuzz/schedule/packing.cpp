@@ -24,22 +24,11 @@ std::string packKeyOf(const Graph& graph) {
   Graph settings = settingsOf(graph);
   settings.furtherCalls.clear();
   // One input that needs a gradient sends the whole graph down the path for training.
-  return printGraph(settings) + (std::ranges::any_of(graph.inputs, &Input::requiresGrad) ? "training" : "");
+  return printGraph(settings) + (std::ranges::any_of(graph.inputs, &Input::requiresGrad) ? "training" : "") +
+         (needsDynamo(graph) ? "dynamo" : "");
 }
 
 }  // namespace
-
-bool isCompiledAgain(const Graph& graph) {
-  for (const std::vector<Input>& call : graph.furtherCalls) {
-    for (const Input& input : call) {
-      const Input& first = *std::ranges::find(graph.inputs, input.name, &Input::name);
-      if (input.isNumber || input.isParameter || input.type != first.type || input.strides != first.strides ||
-          input.shares != first.shares)
-        return true;
-    }
-  }
-  return false;
-}
 
 std::vector<std::vector<size_t>> indicesInPacks(const std::vector<const Graph*>& graphs,
                                                 const std::function<bool(size_t)>& staysAlone, size_t operatorsInPack) {
@@ -74,7 +63,7 @@ std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candida
   std::vector<const Graph*> graphs;
   graphs.reserve(candidates.size());
   for (const Candidate& candidate : candidates) graphs.push_back(&candidate.graph);
-  const auto isAlone = [&](size_t i) { return candidates[i].features.empty() || staysAlone(candidates[i]); };
+  const auto isAlone = [&](size_t i) { return candidates[i].isRejected || staysAlone(candidates[i]); };
   std::vector<std::vector<Candidate>> groups;
   for (const std::vector<size_t>& indices : indicesInPacks(graphs, isAlone, operatorsInPack)) {
     std::vector<Candidate>& group = groups.emplace_back();

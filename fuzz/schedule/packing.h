@@ -6,15 +6,12 @@
 
 namespace tensift {
 
-// Whether a further call has other sizes or numbers.
-bool isCompiledAgain(const Graph& graph);
-
 // Deals the graphs out, by index, to groups that can be compiled as one. One for which `staysAlone` says so gets its
 // own.
 std::vector<std::vector<size_t>> indicesInPacks(const std::vector<const Graph*>& graphs,
                                                 const std::function<bool(size_t)>& staysAlone, size_t operatorsInPack);
 
-// The same for candidates. One that eager rejects, and so has no features, stays alone too.
+// The same for candidates. One that eager rejects stays alone too.
 std::vector<std::vector<Candidate>> groupForPacks(std::vector<Candidate> candidates,
                                                   const std::function<bool(const Candidate&)>& staysAlone,
                                                   size_t operatorsInPack);

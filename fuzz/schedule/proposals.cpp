@@ -11,7 +11,7 @@
 namespace tensift {
 namespace {
 
-constexpr size_t kValueCalls = 2;
+constexpr size_t kCallsOnEdgeValues = 2;
 
 std::optional<Graph> sample(const ProposalOrders& orders, size_t index, Random& random, const TrialHook& onTrial) {
   const auto pickParent = [&] {
@@ -26,10 +26,15 @@ std::optional<Graph> sample(const ProposalOrders& orders, size_t index, Random& 
                        orders.patterns.empty() ? nullptr : &orders.patterns[index], orders.target});
 }
 
-void addValueCalls(Graph& graph, Random& random, WorkerStatus& status) {
+void addValueCalls(Graph& graph, const ProposalOrders& orders, Random& random, WorkerStatus& status) {
+  using enum OrdinaryValues;
+  std::vector<std::optional<OrdinaryValues>> kinds;
+  if (orders.target.hasCheapCalls) kinds = {random.oneOf({Positive, Negative}), random.oneOf({Tenths, Whole})};
+  if (!generators()[orders.generator].isOrdinary) kinds.resize(kinds.size() + kCallsOnEdgeValues);
   status.enter(kEagerStage);
-  for (size_t call = 0; call < kValueCalls; ++call) {
-    graph.furtherCalls.push_back(sampleValueCall(random, graph.inputs));
+  for (const std::optional<OrdinaryValues> kind : kinds) {
+    if (graph.callCount() + 1 >= kManyCalls) break;
+    graph.furtherCalls.push_back(sampleValueCall(random, graph.inputs, kind));
     status.showProgram(printGraph(graph));
     if (graph.furtherCalls.back().empty() || !acceptsCall(graph, graph.furtherCalls.size()))
       graph.furtherCalls.pop_back();
@@ -61,7 +66,8 @@ std::vector<Proposal> propose(const ProposalOrders& orders, Runner& builtin, Wor
     // Random numbers can be compared on torch only, and a narrow filter might leave nothing else.
     if (outcome.verdict == Verdict::Inconclusive && !graph->sharesRandomNumbers() && !orders.filter.namesOperators)
       continue;
-    if (!proposal.features.empty() && !generators()[orders.generator].isOrdinary) addValueCalls(*graph, random, status);
+    proposal.isRejected = outcome.verdict == Verdict::Invalid;
+    if (!proposal.isRejected) addValueCalls(*graph, orders, random, status);
     proposal.text = printGraph(*graph);
     proposals.push_back(std::move(proposal));
   }

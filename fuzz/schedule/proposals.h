@@ -29,15 +29,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProposalOrders, generator, seed, count, posit
 
 struct Proposal {
   std::string text;
-  // None if eager rejects it.
   std::vector<uint32_t> features{};
   // Those of builtin that no program had reached.
   size_t newEdges = 0;
+  bool isRejected = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, text, features, newEdges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, text, features, newEdges, isRejected)
 
 // At most `orders.count`: those that could not be judged on builtin either are left out. Each has further calls on
-// edge values, which cost no compiling.
+// other values, which cost no compiling.
 std::vector<Proposal> propose(const ProposalOrders& orders, Runner& builtin, WorkerStatus& status);
 
 }  // namespace tensift

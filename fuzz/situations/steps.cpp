@@ -153,9 +153,9 @@ std::pair<Value, Value> windowsOf(ProgramBuilder& builder, const Value& x, const
   Random& random = builder.random();
   const Shape shape = builder.typeOf(x).shape;
   const int64_t dim = random.below(shape.size());
-  if (shape.empty() || shape[dim] < 2 || random.chance(0.5)) return {x, y};
-  const bool selects = random.chance(0.35);
-  const int64_t length = selects ? 1 : random.oneOf({shape[dim] - 1, shape[dim] - 1, shape[dim] / 2});
+  if (shape.empty() || shape[dim] < 2 || random.chance(0.45)) return {x, y};
+  const bool selects = random.chance(0.3);
+  const int64_t length = selects ? 1 : random.oneOf({shape[dim] - 1, shape[dim] - 1, shape[dim] / 2, shape[dim]});
   const bool isForward = random.chance(0.6);
   const auto window = [&](const Value& whole, bool isLast) {
     const int64_t start = isLast ? shape[dim] - length : 0;
@@ -233,12 +233,22 @@ void write(ProgramBuilder& builder, const Value& destination, const Value& sourc
 void writeBehind(Replay& replay, const Node& node) {
   static const auto kOwnWrites =
       rowsNamed("add add mul zero fill relu sin neg clamp masked_fill index_add index_fill scatter scatter_add tril");
+  static const auto kViews = rowsNamed("slice slice narrow select unfold diagonal transpose permute view split unbind");
+  static const auto kReshapings = rowsNamed("unsqueeze squeeze transpose");
   ProgramBuilder& builder = replay.builder;
   Random& random = builder.random();
   std::vector<Value> targets{replay.resolve(node.results.front()), random.pick(builder.operands()).name};
   for (const std::string& name : replay.tensorsOf(node)) targets.insert(targets.end(), 2, replay.resolve(name));
-  const Value target = random.pick(targets);
+  Value target = random.pick(targets);
   if (builder.findType(target) == nullptr || builder.typeOf(target).sparse) return;
+  if (random.chance(0.06)) {
+    builder.grow(random.pick(kReshapings).front(), target, ProgramBuilder::Form::InPlace);
+    return;
+  }
+  if (const auto view = random.chance(0.3)
+                            ? builder.grow(random.pick(kViews).front(), target, ProgramBuilder::Form::Functional)
+                            : std::nullopt)
+    target = random.pick(*view);
   std::vector<Value> alike{target};
   for (const Operand& operand : builder.operands()) {
     if (operand.type == builder.typeOf(target)) alike.push_back(operand.name);
@@ -253,16 +263,19 @@ void writeBehind(Replay& replay, const Node& node) {
              !source.empty()) {
     write(builder, destination, source);
   }
+  // What has been read may change too.
+  if (hasSource && other != target && random.chance(0.4))
+    builder.grow(random.pick(kOwnWrites).front(), other, ProgramBuilder::Form::InPlace);
   if (random.chance(0.3)) growFrom(builder, builder.swarm().pickOperator(random), target);
 }
 
 }  // namespace
 
 std::optional<Graph> withMadeOperand(Graph graph, const Generation& generation) {
-  // With nothing but constants, little is left to go wrong.
-  if (graph.inputs.size() < 2) return std::nullopt;
-  const Input& input =
-      graph.inputs[generation.random.chance(0.8) ? generation.random.between(1, std::ssize(graph.inputs) - 1) : 0];
+  // With nothing but constants, only their folding can go wrong.
+  const bool takesFirst = generation.random.chance(0.25);
+  if (graph.inputs.size() < (takesFirst ? 1 : 2)) return std::nullopt;
+  const Input& input = graph.inputs[takesFirst ? 0 : generation.random.between(1, std::ssize(graph.inputs) - 1)];
   if (input.isNumber) return std::nullopt;
   const auto make = [&](Replay& replay) {
     if (const Value made = madeLike(replay.builder, input); !made.empty()) replay.redirect(input.name, made);

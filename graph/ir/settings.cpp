@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "graph/ops/catalogue.h"
+
 namespace tensift {
 namespace {
 
@@ -78,6 +80,29 @@ Graph settingsOf(const Graph& graph) {
   settings.options = graph.options;
   for (const Setting& setting : kSettings) setting.copy(graph, settings);
   return settings;
+}
+
+bool isCompiledAgain(const Graph& graph) {
+  for (const std::vector<Input>& call : graph.furtherCalls) {
+    for (const Input& input : call) {
+      const Input& first = *std::ranges::find(graph.inputs, input.name, &Input::name);
+      if (input.isNumber || input.isParameter || input.type != first.type || input.strides != first.strides ||
+          input.shares != first.shares)
+        return true;
+    }
+  }
+  return false;
+}
+
+bool needsDynamo(const Graph& graph) {
+  const auto isSymbolic = [](const Input& input) { return input.isNumber || !input.dynamicDims.empty(); };
+  // These change a tensor's sizes or storage, which Dynamo keeps track of for an input.
+  const auto isSpecial = [](const Node& node) {
+    const Operator* row = findOperator(node.op);
+    return node.op == kCond || (node.mutates() && row != nullptr && row->family == "view");
+  };
+  return !graph.options.empty() || hasContext(graph) || isCompiledAgain(graph) ||
+         std::ranges::any_of(graph.inputs, isSymbolic) || std::ranges::any_of(graph.nodes, isSpecial);
 }
 
 bool hasContext(const Graph& graph) {

@@ -33,4 +33,10 @@ Graph settingsOf(const Graph& graph);
 
 bool hasContext(const Graph& graph);
 
+// Some later call differs from the first in more than its values.
+bool isCompiledAgain(const Graph& graph);
+
+// Dynamo does more for it than to write its operators down.
+bool needsDynamo(const Graph& graph);
+
 }  // namespace tensift

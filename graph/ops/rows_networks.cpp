@@ -48,7 +48,12 @@ std::vector<Param> averagePool(int dims) {
   return params;
 }
 std::vector<Param> resized(int dims) { return {kImages[dims], sizes(kOutputSizes[dims])}; }
-std::vector<Param> interpolated(int dims) { return {kImages[dims], sizes(kOutputSizes[dims]), kFlag}; }
+// To a size, or with none by factors.
+constexpr Param scales(int dims) { return orNone(several(dims, "0.5, 0.7, 1.0, 1.2, 1.5, 2.0, 2.0, 3.0")); }
+std::vector<Param> scaled(int dims) { return {kImages[dims], orNone(sizes(kOutputSizes[dims])), scales(dims)}; }
+std::vector<Param> interpolated(int dims) {
+  return {kImages[dims], orNone(sizes(kOutputSizes[dims])), kFlag, scales(dims)};
+}
 std::vector<Param> padded(int dims) { return {kImages[dims], several(2 * dims, "0, 0, 1, 1, 2, -1")}; }
 
 const std::vector<Param> kDistance{kSelf, tensor("*"), maybe(kReduction)};
@@ -100,12 +105,12 @@ const std::vector<Operator> kResamplingRows{
     {"replication_pad1d", kAten, padded(1), Numeric},
     {"replication_pad2d", kAten, padded(2), Numeric},
     {"replication_pad3d", kAten, padded(3), Numeric},
-    {"upsample_nearest1d", kAten, resized(1), Numeric},
-    {"upsample_nearest2d", kAten, resized(2), Numeric},
-    {"upsample_nearest3d", kAten, resized(3), Numeric},
-    {"_upsample_nearest_exact1d", kAten, resized(1), Numeric},
-    {"_upsample_nearest_exact2d", kAten, resized(2), Numeric},
-    {"_upsample_nearest_exact3d", kAten, resized(3), Numeric},
+    {"upsample_nearest1d", kAten, scaled(1), Numeric},
+    {"upsample_nearest2d", kAten, scaled(2), Numeric},
+    {"upsample_nearest3d", kAten, scaled(3), Numeric},
+    {"_upsample_nearest_exact1d", kAten, scaled(1), Numeric},
+    {"_upsample_nearest_exact2d", kAten, scaled(2), Numeric},
+    {"_upsample_nearest_exact3d", kAten, scaled(3), Numeric},
     {"upsample_linear1d", kAten, interpolated(1), Float, kComposite | kFiniteOnly},
     {"upsample_bilinear2d", kAten, interpolated(2), Float, kComposite | kFiniteOnly},
     {"upsample_bicubic2d", kAten, interpolated(2), Float, kComposite | kFiniteOnly},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "graph/ir/edit.h"
+#include "graph/ir/settings.h"
 #include "graph/text/text.h"
 #include "oracle/eager/eager.h"
 #include "oracle/judge/judge.h"
@@ -32,6 +33,14 @@ JudgeOptions judgeOptionsFor(const TargetSpec& spec, const Json& contract, bool 
   return {.unpromised = withContract(spec.can().unpromised, contract),
           .isOnGpu = spec.settings.device != CompileSettings().device,
           .limitsReruns = limitsReruns};
+}
+
+// A plug-in may have passes for Dynamo's graph, and what is traced or dumped has to show all stages.
+bool mayEnterLate(const TargetSpec& spec, const RunOverrides& overrides) {
+  const CompileSettings& settings = spec.settings;
+  return overrides.entersLate && overrides.keywords.empty() && !overrides.tracesLines && !overrides.dumpsIr &&
+         spec.can().stopsEarly && spec.can().buildsKernels && settings.imports.empty() &&
+         settings.device == CompileSettings().device;
 }
 
 void append(std::vector<uint32_t>& points, const Json& reply, const char* field) {
@@ -76,18 +85,21 @@ TorchRunner::Run TorchRunner::write(Graph graph, const RunOverrides& overrides, 
   const TargetSpec& spec = python_.spec();
   std::string refusal = spec.kind().fit(graph);
   PythonProgram program = emitPython(graph, spec.settings, {.compiles = false});
-  program.source += fmt::format("\n\n{}compiled = {}\n", spec.kind().definitions(spec.name, graph, overrides.stopAfter),
+  program.source += fmt::format("\n\n{}def compile_program():\n    return {}\n",
+                                spec.kind().definitions(spec.name, graph, overrides.stopAfter),
                                 spec.kind().compileInPython(graph, spec.settings));
   // Its stages are in that text.
-  const RunOverrides inPython =
+  RunOverrides inPython =
       spec.can().isDeployed
           ? RunOverrides{.forks = overrides.forks, .dumpsIr = overrides.dumpsIr, .tracesLines = overrides.tracesLines}
           : overrides;
+  inPython.entersLate = mayEnterLate(spec, overrides) && !needsDynamo(graph);
   // A name of its own, because Python remembers source lines by file name.
   const fs::path script = folder / fmt::format("program_{}.py", ++programsWritten_);
   writeFile(script, program.source);
   for (const auto& [name, content] : program.dataFiles) writeFile(folder / name, content);
   Json request{{"script", script}, {"backward", graph.backward}, {"uneven", graph.backward}, {"overrides", inPython}};
+  request["outputs"] = graph.outputs.size();
   for (size_t call = 0; call < graph.callCount(); ++call) request["calls"].push_back(inputFunctionName(call));
   return {std::move(graph), std::move(request), std::move(refusal)};
 }
@@ -212,8 +224,10 @@ std::vector<PackResult> TorchRunner::runBatch(const std::vector<Pack>& packs) {
     Graph graph = pack.joined();
     // The custom operators of all are registered at the same time.
     if (!graph.functions.empty()) prefixNames(graph, fmt::format("p{}", runs.size()));
-    const RunOverrides overrides{
-        .stopAfter = pack.stopAfter, .without = pack.without, .buildsQuickly = pack.buildsQuickly};
+    const RunOverrides overrides{.stopAfter = pack.stopAfter,
+                                 .without = pack.without,
+                                 .buildsQuickly = pack.buildsQuickly,
+                                 .entersLate = pack.entersLate};
     Run& run = runs.emplace_back(write(std::move(graph), overrides, folder / std::to_string(runs.size())));
     run.request["batched"] = true;
     run.request["compiles_once"] = run.graph.callCount() >= kManyCalls;

@@ -85,6 +85,17 @@ TEST_F(Vendor, WhatFallsBackOnEagerIsNotOkAndTheTableSaysSo) {
   EXPECT_THAT(readFile(path("pages/index.html")), HasSubstr(">fell back"));
 }
 
+TEST_F(Vendor, OneThatCannotBeLoadedInTheSandboxStillGetsItsScripts) {
+  const ScratchFolder elsewhere;
+  writeFile(elsewhere.path() / "licence", "");
+  writeFile(path("licensed.py"), "from faulty_backends import cannot_compile as backend\nopen('" +
+                                     (elsewhere.path() / "licence").string() + "')\n");
+  const Finished night =
+      tensift("fuzz --json --backend licensed:backend --generators state --runs 1 --jobs 1 --seed 1");
+  ASSERT_EQ(night.status, 0) << night.err;
+  EXPECT_THAT(night.json()["bugs"], Not(IsEmpty()));
+}
+
 TEST_F(Vendor, TriageTakesSeveralFilesAndFailsOnlyOnANewBug) {
   writeFile(path("bad.py"), "import torch\ntorch.compile(lambda x: x.cumsum(0).relu())(torch.ones(3))\n");
   writeFile(path("good.py"), "import torch\ntorch.compile(torch.cos)(torch.ones(3))\n");

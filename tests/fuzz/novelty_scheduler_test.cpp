@@ -6,6 +6,7 @@
 #include "fuzz/schedule/generator_scheduler.h"
 #include "fuzz/schedule/packing.h"
 #include "support/error.h"
+#include "oracle/eager/eager.h"
 #include "tests/helpers.h"
 
 namespace tensift {
@@ -13,7 +14,7 @@ namespace {
 
 Candidate candidateOf(const std::string& body) {
   const Graph graph = graphOf(body);
-  return {graph, 0, featuresOf(graph)};
+  return {.graph = graph, .features = featuresOf(graph), .isRejected = runEager(graph).failure.has_value()};
 }
 
 Candidate applying(const std::string& op, const std::string& type = "f32[4]") {
@@ -34,7 +35,11 @@ TEST(Features, TellKindsApartAndNotSizesOrSeeds) {
   EXPECT_EQ(of("f32[3] seed=1", "2"), of("f32[5] seed=2", "3"));
   for (const auto& other : {of("f16[3]", "2"), of("f32[0]", "2"), of("f32[3] strides=[2]", "2"), of("f32[3]", "0")})
     EXPECT_NE(other, of("f32[3]", "2"));
-  EXPECT_THAT(featuresOf(graphOf("input x f32[2]\ny = mm(x, x)\nreturn y")), IsEmpty());
+  const auto rejected = [](const std::string& type) {
+    return featuresOf(graphOf("input x " + type + "\ny = mm(x, x)\nreturn y"));
+  };
+  EXPECT_EQ(rejected("f32[2,3]"), rejected("f32[4,5]"));
+  EXPECT_NE(rejected("f32[2,3]"), rejected("f32[2]"));
 }
 
 TEST(Features, TellEverySettingApart) {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "fuzz/generate/further_calls.h"
 #include "fuzz/generators/names.h"
 #include "graph/ir/ordinary.h"
 #include "oracle/eager/eager.h"
@@ -62,6 +63,7 @@ TEST(Situations, ReachWhatTheirNamesSay) {
       {"relaid value", "torch.channels_last"},
       {"later write", "= copy_("},
       {"later write", "= custom."},
+      {"later write", "= unfold("},
       {"odd layouts", "strides=[72,1,24,4]"},
       {"overlapping inputs", "shares="},
       {"backward", "\nbackward"},
@@ -108,6 +110,23 @@ TEST(Situations, MeetEveryGeneratorOfSequences) {
     for (const char* sign : {"\nbackward", "= copy_(", "strides=", "\ncall"})
       EXPECT_NE(text.find(sign), std::string::npos) << generator << ": " << sign;
   }
+}
+
+TEST(ValueCalls, HoldOrdinaryValuesOfTheirKindAtTheSameSizes) {
+  Random random(1);
+  const auto valuesOf = [&](const std::string& dtype, OrdinaryValues kind) {
+    Graph graph = graphOf("input x " + dtype + "[40]\nreturn x");
+    graph.inputs = sampleValueCall(random, graph.inputs, kind);
+    EXPECT_EQ(edgeCaseIn(graph), "");
+    return numbersOf(runEager(graph).observations.front().tensor);
+  };
+  using testing::Each;
+  for (const char* dtype : {"f32", "i8"}) {
+    EXPECT_THAT(valuesOf(dtype, OrdinaryValues::Positive), Each(testing::Gt(0)));
+    EXPECT_THAT(valuesOf(dtype, OrdinaryValues::Negative), Each(testing::Lt(0)));
+  }
+  EXPECT_THAT(valuesOf("f64", OrdinaryValues::Tenths), testing::Contains(0.1));
+  EXPECT_THAT(valuesOf("f32", OrdinaryValues::Whole), Each(testing::AnyOf(-3, -2, -1, 0, 1, 2, 3)));
 }
 
 TEST(WiringsGenerator, GoesThroughOtherWiringsAtEachPosition) {

@@ -71,12 +71,39 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
   EXPECT_THAT(results[1].outcomes[0].message, HasSubstr("no_such_function"));
 
   const std::string precheck(kPrecheckStage);
-  const auto screened = std::get<0>(target.runBatch({{{applying("cosh")}, precheck},
-                                                     {{applying("gelu")}, precheck},
-                                                     {{applying("fft_fft")}, precheck},
-                                                     {{applying("asinh")}, precheck}}));
-  EXPECT_THAT(labelsOf(screened), ElementsAre("mismatch (value)", "ok", "ok", "crash"));
+  const auto screened =
+      std::get<0>(target.runBatch({{{applying("cosh")}, precheck},
+                                   {{applying("gelu")}, precheck},
+                                   {{applying("fft_fft")}, precheck},
+                                   {{applying("asinh")}, precheck},
+                                   {{graphOf("input x f32[3]\ny = bitwise_not(x)\nreturn y")}, precheck}}));
+  EXPECT_THAT(labelsOf(screened), ElementsAre("mismatch (value)", "ok", "ok", "crash", "mismatch (swallowed-error)"));
   EXPECT_THAT(screened[1].lowered, Not(IsEmpty()));
+}
+
+TEST(Batch, GivesTheSameVerdictsWithoutDynamo) {
+  SupervisedTarget target(torchSpec());
+  target.measureCoverage({});
+  const auto run = [&](const std::vector<std::string>& bodies, bool entersLate) {
+    std::vector<Pack> packs;
+    packs.reserve(bodies.size());
+    for (const std::string& body : bodies)
+      packs.push_back({.members = {graphOf(body)}, .buildsQuickly = true, .entersLate = entersLate});
+    return std::get<0>(target.runBatch(packs));
+  };
+  const std::string plain = "input x f32[4] requires_grad\ny = tanh(x)\nreturn y\nbackward";
+  EXPECT_THAT(labelsOf(run({plain}, true)), ElementsAre("ok"));
+  // These are Dynamo's.
+  EXPECT_GT(run({plain}, false).front().lines.size(), 1000);
+
+  const std::vector<std::string> bodies{
+      "input x u8[2]\ny = any(x, 0)\nreturn y",
+      "input x f32[4]\ninput h f32[2] shares=x offset=2\ny = add_(h, 1)\nz = neg(x)\nreturn z, x",
+      "input x f32[4]\ny = nonzero(x)\nreturn y", "input x f32[2]\ny = mm(x, x)\nreturn y",
+      "input x f32[2]\ny = sin(x)\nreturn y\ncall\ninput x f32[5]"};
+  const std::vector<std::string> late = labelsOf(run(bodies, true));
+  EXPECT_EQ(late, labelsOf(run(bodies, false)));
+  EXPECT_EQ(late.front(), "mismatch (dtype)");
 }
 
 TEST(Batch, SeesWhatKernelsDoToFreshBuffersWithEitherBuild) {

@@ -82,25 +82,27 @@ GLOBALS = definitions("""
             return forward_ad.unpack_dual(function(forward_ad.make_dual(t.clone(), t.cos()))).tangent
 """)
 
+STEPS = lines("""
+    x = $Transform(x)
+    x = $Transform($Tensor)
+    x = torch.vmap($Pair, $dims)(x, y)
+    x = $Pair(x, y)
+    x = $Control
+    x = x * 1 ¶ y.add_(1) ¶ x = $Control
+    x = $Custom
+    x = $Product
+    x = launch($Kernel, $Source, $Target, $factor) + x.sum()
+    x = $Tensor ¶ x = $Tensor
+""")
+
 RULES = {
     "Script": [
         "def program(x, y):\n    $*Step\n    return x\ntorch.manual_seed(0)\n$Setting\n"
         "x, y = torch.rand($shape, dtype=$dtype) + 0.5, torch.rand($shape) + 0.5\n$Inputs\n"
         "compiled = torch.compile(program$Options$backend)\nresult = compiled(x, y)\n$Afterwards"
     ],
-    "Step": lines("""
-        x = $Transform(x)
-        x = $Transform($Tensor)
-        x = torch.vmap($Pair, $dims)(x, y)
-        x = $Pair(x, y)
-        x = $Control
-        x = x * 1 ¶ y.add_(1) ¶ x = $Control
-        x = $Custom
-        x = flex_attention(heads(x), heads(y), heads($Tensor)$Score$Mask)
-        x = $Product
-        x = launch($Kernel, $Source, $Target, $factor) + x.sum()
-        x = $Tensor ¶ x = $Tensor
-    """),
+    # Flex attention takes ten times as long as another step.
+    "Step": [*STEPS * 3, "x = flex_attention(heads(x), heads(y), heads($Tensor)$Score$Mask)"],
     "Transform": lines("""
         (lambda x: $Tensor)
         torch.func.grad(lambda x: $Function(x).sum())
@@ -278,6 +280,6 @@ GRAMMAR = Grammar(
     complete,
     {"Step": (1, 1)},
     {"Tensor": 0.3, "Function": 0.6, "Body": 0.2, "Inputs": 0.6, "Afterwards": 0.6, "Setting": 0.5, "Options": 0.85},
-    fillers=[*RULES["Step"][:2], *RULES["Tensor"][:4]],
+    fillers=[*STEPS[:2], *RULES["Tensor"][:4]],
     depth=5,
 )

@@ -45,7 +45,7 @@ HOOKS = {
     "torch._dynamo.utils": ["counters"],
     "torch._inductor.async_compile": ["AsyncCompile.cpp_pybinding"],
     "torch._inductor.codecache": ["CppPythonBindingsCodeCache.load_pybinding"],
-    "torch._inductor.compile_fx": ["_compile_fx_inner"],
+    "torch._inductor.compile_fx": ["_compile_fx_inner", "compile_fx"],
     "torch._inductor.compiler_bisector": ["CompilerBisector.disable_subsystem"],
     "torch._inductor.config": ["cpp.simdlen", "cpp.cxx"],
     "torch._inductor.cpu_vec_isa": ["pick_vec_isa"],
@@ -234,14 +234,14 @@ def stopping_after(stage: str) -> Iterator[None]:
         raise StageReached
 
     def compile_partly(module: Any, *args: Any, **kwargs: Any) -> Any:
-        untouched = torch.fx.GraphModule(module, copy.deepcopy(module.graph)).forward
+        runnable = module if stage == "passes" else torch.fx.GraphModule(module, copy.deepcopy(module.graph))
         if stage != "decomposition":
             with suppress(StageReached):
                 return compile_graph(module, *args, **kwargs)
 
         def call(inputs: list[Any]) -> Any:
             try:
-                return (module.forward if stage == "passes" else untouched)(*inputs)
+                return runnable.forward(*inputs)
             except Exception as error:
                 raise PartialRunError(str(error)) from None
 
@@ -308,6 +308,21 @@ def run_on_fakes(program: Callable[..., Any], inputs: Sequence[Any]) -> Any:
         if type(error).__module__ != fake_tensor.__name__:
             raise
     return None
+
+
+def compile_behind_dynamo(module: torch.fx.GraphModule, inputs: Sequence[torch.Tensor]) -> Callable[..., Any]:
+    """For these sizes alone. Raises where a size or a number depends on values."""
+    from torch._guards import TracingContext, tracing
+    from torch._inductor.compile_fx import compile_fx
+    from torch._subclasses.fake_tensor import FakeTensorMode
+    from torch.fx.experimental.symbolic_shapes import ShapeEnv
+
+    sizes = ShapeEnv(allow_scalar_outputs=False, allow_dynamic_output_shape_ops=False)
+    mode = FakeTensorMode(shape_env=sizes, static_shapes=True, allow_non_fake_inputs=True)
+    with tracing(TracingContext(mode)):
+        compiled = compile_fx(module, list(map(mode.from_tensor, inputs)))
+    dynamo_counters()["stats"]["unique_graphs"] += 1
+    return cast(Callable[..., Any], compiled)
 
 
 def is_unknown_setting(error: BaseException) -> bool:

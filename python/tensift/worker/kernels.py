@@ -13,7 +13,7 @@ from . import internals, quick_build
 INCLUDE = re.compile(r"^\s*#include .*$", re.MULTILINE)
 ENTRY = re.compile(r'extern "C"(\s+void\s+kernel\()')
 # The lines of a diagnostic that name the kernel at fault.
-AT_FAULT = re.compile(r"^kernel_(\d+):\d+:\d+: +(?:error|required from here)", re.MULTILINE)
+AT_FAULT = re.compile(r"^kernel_(\d+):\d+:\d+: +(?:error|required from here|note: in instantiation)", re.MULTILINE)
 
 
 class Kernel:
@@ -31,7 +31,7 @@ class Kernel:
             # Zeros are harmless as indices, in the operators that eager runs next.
             for kind, argument in zip(self.types, arguments, strict=True):
                 if kind.endswith("*") and not kind.startswith("const"):
-                    argument.untyped_storage().fill_(0)
+                    argument.data.zero_()
             return
         if self.entry is None:
             self._kernels.build()
@@ -108,15 +108,17 @@ class Kernels:
                 kernel.entry = internals.build_kernel(types, source)
         return self._seen[key]
 
-    @staticmethod
-    def _build_together(kernels: list[Kernel], build: Callable[..., Callable[..., Any]]) -> None:
+    def _build_together(self, kernels: list[Kernel], build: Callable[..., Callable[..., Any]]) -> None:
         while kernels:
             try:
                 dispatch = build(["int64_t", "const int64_t*"], joined(kernels))
             except (RuntimeError, ImportError) as error:
-                at_fault = set(map(int, AT_FAULT.findall(str(error))))
-                kernels = [kernel for number, kernel in enumerate(kernels) if at_fault and number not in at_fault]
-                continue
+                if at_fault := set(map(int, AT_FAULT.findall(str(error)))):
+                    kernels = [kernel for number, kernel in enumerate(kernels) if number not in at_fault]
+                    continue
+                for half in (kernels[::2], kernels[1::2]) if len(kernels) > 1 else ():
+                    self._build_together(half, build)
+                return
             for number, kernel in enumerate(kernels):
                 kernel.bind(dispatch, number)
             return

@@ -1,6 +1,7 @@
 """Runs the scripts that tensift emits, eagerly or compiled, and sends back tensors. It judges nothing."""
 
 import faulthandler
+import functools
 import gc
 import importlib
 import json
@@ -36,9 +37,10 @@ from . import (
 )
 from .coverage import Coverage
 from .kernels import Kernels
+from .late_entry import entered_late
 from .quick_build import compiling_quickly
 from .setup import SetupError
-from .tensors import observation, observe_outputs
+from .tensors import observation, observe_outputs, results_in
 
 # Compiling makes objects by the million, and few of them are in cycles.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -59,7 +61,7 @@ def observe_call(
 ) -> list[Message]:
     shortcuts.seed()
     returned = module.run(function, inputs) if hasattr(module, "run") else function(*inputs)
-    observations = observe_outputs(list(returned) if isinstance(returned, tuple) else [returned], inputs, call)
+    observations = observe_outputs(results_in(returned), inputs, call)
     for index, x in enumerate(inputs):
         if isinstance(x, torch.Tensor):
             observations.append(observation("input", index, x, call))
@@ -74,13 +76,29 @@ def observe_uneven_gradients(module: Any, function: Any, inputs: list[Any], call
     return [gradient | {"uneven": True} for gradient in observe_gradients(inputs, call)]
 
 
-def load(script: str, side: str) -> types.ModuleType:
+@functools.lru_cache(maxsize=1)
+def code_of(script: str) -> types.CodeType:
+    """One side follows the other."""
+    return compile(Path(script).read_text(encoding="utf-8"), script, "exec")
+
+
+def compiled_program(module: Any, request: Message, lowered: set[int]) -> Any:
+    if request["overrides"]["stop_after"] == "precheck":
+        return precheck.prechecked(module.program, lowered, module.make_inputs)
+    if request["overrides"]["enters_late"] and not internals.lacking_hooks():
+        return entered_late(module.program, request["outputs"], module.compile_program)
+    return module.compile_program()
+
+
+def load(request: Message, lowered: set[int] | None = None) -> types.ModuleType:
     # Dynamo finds a function's globals through its module's name, and remembers the module across a reset.
-    module = types.ModuleType(f"{Path(script).stem}_{side}")
-    module.__file__ = script
+    module = types.ModuleType(f"{Path(request['script']).stem}_{request['side']}")
+    module.__file__ = request["script"]
     sys.modules[module.__name__] = module
     try:
-        exec(compile(Path(script).read_text(encoding="utf-8"), script, "exec"), module.__dict__)
+        exec(code_of(request["script"]), vars(module))
+        if request["side"] != "eager":
+            vars(module)["compiled"] = compiled_program(module, request, set() if lowered is None else lowered)
     except Exception as error:
         raise RefusalError(f"torch.compile does not accept the program's options: {error}"[:400]) from error
     return module
@@ -181,7 +199,7 @@ def run(request: Message) -> Message:
         internals.reset()
     is_quick = request["overrides"]["builds_quickly"]
     with overrides.overriding(request["overrides"]) as seen, compiling_quickly() if is_quick else nullcontext():
-        module = load(request["script"], request["side"])
+        module = load(request)
         try:
             return run_side(module, request) | seen.message()
         finally:
@@ -189,9 +207,8 @@ def run(request: Message) -> Message:
 
 
 def run_precheck(request: Message) -> Message:
-    module: Any = load(request["script"], request["side"])
     lowered: set[int] = set()
-    module.compiled = precheck.prechecked(module.program, lowered, module.make_inputs)
+    module = load(request, lowered)
     try:
         return run_module(module, request) | {"lowered": list(lowered), "fallback": ""}
     finally:
@@ -209,7 +226,7 @@ class Batch:
         """Asked again if it says that it waits."""
         waiting = self._waiting.pop(request["script"], None)
         internals.forget_graph_breaks()
-        module, fallback = waiting or (load(request["script"], request["side"]), "")
+        module, fallback = waiting or (load(request), "")
         deferring = self.kernels.deferred(waiting is None, request["overrides"]["builds_quickly"])
         try:
             with overrides.overriding(request["overrides"]), deferring, shortcuts.taking(shortcuts.IN_INDUCTOR):

@@ -35,7 +35,17 @@ def remembered(function: Callable[..., Any]) -> Any:
     return staticmethod(functools.cache(function))
 
 
-IN_INDUCTOR: dict[str, Wrapper] = {"sympy:simplify": simplifying_once}
+def once_for_each_object(method: Callable[..., Any]) -> Any:
+    """For a singleton that sets itself up whenever it is asked for."""
+    cached = functools.cache(method)
+    return lambda self: cached(self)
+
+
+IN_INDUCTOR: dict[str, Wrapper] = {
+    "sympy:simplify": simplifying_once,
+    "torch._dynamo.config:run_gc_after_compile": lambda _: False,
+    "torch._inductor.dtype_propagation:DtypePropagationOpsHandler.__init__": once_for_each_object,
+}
 # Tables that are built anew each time, which takes longer than a small program does.
 IN_EXPORT: dict[str, Wrapper] = {
     "torch._export.utils:_collect_all_valid_cia_ops": remembered,

@@ -76,6 +76,10 @@ def aliases_of(outputs: list[Any], inputs: list[Any]) -> list[list[int]]:
     return aliases
 
 
+def results_in(returned: Any) -> list[torch.Tensor]:
+    return list(returned) if isinstance(returned, tuple | list) else [returned]
+
+
 def observe_outputs(outputs: list[torch.Tensor], inputs: list[Any], call: int = 0) -> list[Message]:
     return [
         observation("output", index, outputs[index], call) | {"aliases": aliases}
