@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -23,8 +24,10 @@ from .state import ABSENT, State, as_tensor, difference, fingerprint
 MAX_TRACED_ELEMENTS = 1 << 26
 
 
-def living_tensors() -> dict[int, torch.Tensor]:
-    return {id(x): x for x in gc.get_objects() if issubclass(type(x), torch.Tensor) and not is_lazy(x)}
+def objects_of(*kinds: type) -> list[Any]:
+    """With no Python code for each object, since PyTorch alone has most of a million."""
+    objects = gc.get_objects()
+    return list(itertools.compress(objects, map(issubclass, map(type, objects), itertools.repeat(kinds))))
 
 
 def is_state_dict(mapping: dict[Any, Any]) -> bool:
@@ -38,6 +41,19 @@ def memory_of(x: Any) -> int:
     with contextlib.suppress(Exception):
         return int(x.untyped_storage().data_ptr())
     return id(x)
+
+
+def memory_of_models(objects: list[Any]) -> set[int]:
+    held: list[Any] = []
+    for x in objects:
+        if issubclass(type(x), dict):
+            held += dict.values(x) if is_state_dict(x) else ()
+        elif issubclass(type(x), torch.nn.Module) and "training" in vars(x):
+            held += x.buffers(recurse=False)
+        elif issubclass(type(x), torch.nn.Parameter):
+            held.append(x)
+    with private.looking_only():
+        return set(map(memory_of, held))
 
 
 def random_states() -> list[torch.Tensor]:
@@ -58,7 +74,10 @@ class WatchedCall:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.before = self.state_now()
-        self.living: dict[int, Any] = living_tensors() | {id(x): x for x in self.before.tensors.values()}
+        objects = objects_of(torch.Tensor, torch.nn.Module, dict)
+        tensors = [x for x in objects if issubclass(type(x), torch.Tensor) and not is_lazy(x)]
+        self.living: dict[int, Any] = {id(x): x for x in (*tensors, *self.before.tensors.values())}
+        self.memory_of_models = memory_of_models(objects)
         self.recording: Message = {}
         # Tensors that were there before the call, by their names in its graph.
         self.inputs: dict[str, Any] = {}
@@ -127,19 +146,12 @@ class WatchedCall:
 
     def weights(self) -> list[str]:
         """All inputs but the plain data: a tensor or a list among the arguments, of which no model holds the memory."""
-        held: list[Any] = []
-        for x in gc.get_objects():
-            if issubclass(type(x), torch.nn.Module) and "training" in vars(x):
-                held += x.buffers(recurse=False)
-            elif issubclass(type(x), torch.nn.Parameter):
-                held.append(x)
-            elif issubclass(type(x), dict) and is_state_dict(x):
-                held += dict.values(x)
         arguments = (*self.call.args, *self.call.kwargs.values())
         given = {id(x) for each in arguments for x in (each if isinstance(each, list | tuple) else [each])}
         with private.looking_only():
-            memory = set(map(memory_of, held))
-            return [name for name, x in self.inputs.items() if id(x) not in given or memory_of(x) in memory]
+            return [
+                name for name, x in self.inputs.items() if id(x) not in given or memory_of(x) in self.memory_of_models
+            ]
 
     def input_places(self) -> list[Place]:
         places = {id(x): Place(self.before.names[code], code) for code, x in reversed(self.before.tensors.items())}
