@@ -19,8 +19,7 @@ Trial Experiment::trialOf(Program program, Interventions with) {
   Trial trial{finding.program, otherCures(), {.seeks = finding.outcome}, true, true, true};
   if (!buildsQuickly) {
     // A death may depend on where the optimizer has put things.
-    const bool mayGain = executor.spec().can().buildsKernels && finding.program.script() == nullptr &&
-                         !isHang(finding) && !finding.outcome.isDeath();
+    const bool mayGain = executor.spec().can().buildsKernels && !isHang(finding) && !finding.outcome.isDeath();
     buildsQuickly = mayGain && isSameFailure(run(trial).outcome, finding.outcome);
   }
   std::tie(trial.program, trial.with) = std::tie(program, with);

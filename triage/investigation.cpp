@@ -159,7 +159,9 @@ ReductionHooks Investigation::hooksWith(std::function<bool()> onGain) {
                           .source = case_.source});
   };
   return {std::move(onGain), onOtherBug, std::bind_front(&Investigation::isRegression, this),
-          occasion_.script ? kShareOfTimeoutWithoutGain * case_.target.timeoutSeconds : INFINITY};
+          occasion_.script || case_.program.script() != nullptr
+              ? kShareOfTimeoutWithoutGain * case_.target.timeoutSeconds
+              : INFINITY};
 }
 
 // Its cure is tried, if it has one. Where that does not help it stays applied, so that a reduction cannot slip to it.

@@ -86,6 +86,7 @@ class Reduction {
     trial_.with.clear();
     trial_.limits.cpuSeconds = 0;
     trial_.isHasty = finding_.program.script() != nullptr;
+    trial_.buildsQuickly = trial_.entersLate = false;
     lastGain_ = Clock::now();
     const bool fails = stillFails(finding_.program);
     if (fails) adopt(finding_.program);
@@ -172,8 +173,9 @@ class Reduction {
   }
 
   Trial trialOf(const Program& program) const {
-    const bool isQuick = trial_.isHasty && trial_.buildsQuickly;
-    return {program, trial_.with, trial_.limits, trial_.isHasty, isQuick, isQuick};
+    Trial trial = trial_;
+    trial.program = program;
+    return trial;
   }
   const Capture& resultOf(const Program& program) { return experiment_.run(trialOf(program)); }
   bool stillFails(const Program& candidate) { return whichStillFail({candidate}).front(); }

@@ -23,7 +23,10 @@ std::optional<TargetSpec> targetFor(const Case& one, TargetSpec own) {
   return own;
 }
 
-bool isMinor(const Case& one) { return one.outcome.rank() > 0 || isHang(one); }
+// A generated script has been cut back already, and is listed by then. The rest of its reduction takes minutes.
+bool isMinor(const Case& one) {
+  return one.outcome.rank() > 0 || isHang(one) || (one.program.script() != nullptr && one.next == Step::Reduce);
+}
 
 bool mayExplain(const Finding& minimal, const Case& one) {
   return minimal.reduced && !namesItsCause(minimal.outcome) && symptomOf(minimal.outcome) == symptomOf(one.outcome) &&
@@ -55,7 +58,11 @@ void Triage::submit(Finding finding, const OnNewBug& onNewBug) {
 }
 
 void Triage::queueOther(Finding finding) {
-  if (metOnTheWay_.insert(failureKey(finding.outcome)).second) submit(std::move(finding), onNewBug_);
+  if (!metOnTheWay_.insert(failureKey(finding.outcome)).second) return;
+  const size_t before = waiting_.size();
+  submit(std::move(finding), onNewBug_);
+  // One cause often shows as another error once its program is cut.
+  if (waiting_.size() > before) waiting_.back().isLikelyRepeat = usual_.sharesTime;
 }
 
 void Triage::queue(Case one, bool isFresh, const std::string& key, const OnNewBug& onNewBug) {

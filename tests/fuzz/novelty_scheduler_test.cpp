@@ -5,8 +5,8 @@
 #include "fuzz/schedule/features.h"
 #include "fuzz/schedule/generator_scheduler.h"
 #include "fuzz/schedule/packing.h"
-#include "support/error.h"
 #include "oracle/eager/eager.h"
+#include "support/error.h"
 #include "tests/helpers.h"
 
 namespace tensift {

@@ -107,7 +107,7 @@ class Hooks:
         self.imports.after("torch._dynamo", on_dynamo)
 
     def watch(self) -> None:
-        from ..worker import isolation, overrides
+        from ..worker import isolation, overrides, quick_build
         from . import fresh_memory, private
         from .eager_control import EagerControl
         from .interception import Call, Interception
@@ -124,6 +124,8 @@ class Hooks:
             # They cannot hold a graph that is only partly compiled.
             private.set_graph_caches(False)
         seen = self.overriding.enter_context(overrides.overriding(orders["overrides"]))
+        if orders["overrides"]["builds_quickly"]:
+            self.overriding.enter_context(quick_build.compiling_quickly())
         loaded = len(sys.modules)
         self.events.context = lambda: {
             **seen.message(),
