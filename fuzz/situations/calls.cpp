@@ -3,6 +3,7 @@
 #include "fuzz/generate/inputs.h"
 #include "fuzz/generate/settings.h"
 #include "fuzz/situations/rewrites.h"
+#include "fuzz/situations/situations.h"
 #include "graph/ir/edit.h"
 #include "graph/ir/settings.h"
 #include "graph/ops/catalogue.h"
@@ -95,6 +96,11 @@ std::vector<Input*> inputsOnlyRead(Graph& graph) {
 }
 
 }  // namespace
+
+bool onlyReadsWeights(Graph graph) {
+  const auto weights = std::ranges::count(graph.inputs, true, &Input::isParameter);
+  return weights == 0 || std::ranges::count(inputsOnlyRead(graph), true, &Input::isParameter) == weights;
+}
 
 // What is returned has a buffer of its own, which can be neither fused away nor reused.
 std::optional<Graph> withOtherOutputs(Graph graph, const Generation& generation) {

@@ -21,6 +21,9 @@ std::span<const Situation> situations();
 // False if the program stays as it is: the situation does not apply, or eager or the filter rejects it.
 bool putInto(const Situation& situation, Graph& graph, const Generation& generation);
 
+// Freezing takes a weight for a constant, so a program may neither write to one nor return its memory.
+bool onlyReadsWeights(Graph graph);
+
 // With plain inputs and one call, and with no option or mode. Steps that a situation has added stay.
 Graph withoutSituations(Graph graph);
 

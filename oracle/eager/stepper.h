@@ -66,7 +66,7 @@ class Stepper {
   void lowerPrecision(const at::Tensor& tensor);
   void copyOperands(BoundCall& call, const Step& step, bool disturbs);
   void breakTies(BoundCall call, const Step& step, std::vector<at::Tensor>& results);
-  void breakNonFiniteTies(const at::Tensor& operand);
+  void breakUnmovedTies(const at::Tensor& operand);
   void disturbGradient(const at::Tensor& tensor, std::optional<DType> precision = {}, double places = 1);
   void scramble(const Step& step, const std::string& key, const at::Tensor& result);
   void noteOverlap(const at::Tensor& result, const std::vector<at::Tensor>& operands);

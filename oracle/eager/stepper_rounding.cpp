@@ -43,12 +43,12 @@ double nanRankOf(unsigned traits) {
   return (traits & kNanLowest) != 0 ? -1 : 1;
 }
 
-// No rounding parts a tie of infinities or of NaNs, and any of them may be given the gradient.
-void shuffleAmongNonFinite(Tensor& gradient, const Tensor& operand, Random& random) {
-  for (const double value : {double{NAN}, double{INFINITY}, -double{INFINITY}}) {
+// No rounding parts a tie of zeros, infinities or NaNs, and any of them may be given the gradient.
+void shuffleAmongUnmoved(Tensor& gradient, const Tensor& operand, Random& random) {
+  for (const double value : {double{NAN}, double{INFINITY}, -double{INFINITY}, 0.0}) {
     std::vector<size_t> tied;
     for (size_t i = 0; i < operand.cells.size(); ++i) {
-      if (isSameNumber(operand.number(i), value)) tied.push_back(i);
+      if (operand.number(i) == value || isSameNumber(operand.number(i), value)) tied.push_back(i);
     }
     for (size_t left = tied.size(); left > 1; --left)
       std::swap(gradient.cells[tied[left - 1]], gradient.cells[tied[random.below(left)]]);
@@ -169,7 +169,7 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
           host, precision, places * (subtractsMean ? biasOfItsSums(host) : step.placesOfScatter(operand.numel())));
     });
     if (isLowered) disturbGradient(copy, precision);
-    if (step.has(kTies) && !isStable(call)) breakNonFiniteTies(copy);
+    if (step.has(kTies) && !isStable(call)) breakUnmovedTies(copy);
     return copy;
   };
   for (size_t i = 0; i < call.stack.size(); ++i) {
@@ -211,12 +211,12 @@ void Stepper::breakTies(BoundCall call, const Step& step, std::vector<at::Tensor
   results.back().variable_data().copy_(call.stack.back().toTensor());
 }
 
-void Stepper::breakNonFiniteTies(const at::Tensor& operand) {
+void Stepper::breakUnmovedTies(const at::Tensor& operand) {
   if (!operand.requires_grad()) return;
   operand.register_hook([this, values = toHost(operand)](const at::Tensor& gradient) {
     if (!gradient.defined() || !gradient.has_storage()) return gradient;
     Tensor host = toHost(gradient);
-    shuffleAmongNonFinite(host, values, random_);
+    shuffleAmongUnmoved(host, values, random_);
     return fromHost(host, host.type.dtype);
   });
 }

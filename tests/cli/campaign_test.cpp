@@ -75,8 +75,12 @@ TEST_F(Campaign, UsesTheGeneratorsNamedAndSaysWhatEachGave) {
   EXPECT_THAT(readFile(path("pages/index.html")),
               HasSubstr("<td>sweep<td class=\"number\">" + generators["sweep"]["programs"].dump()));
   EXPECT_THAT(tensift("fuzz --generators swep").err, HasSubstr("did you mean 'sweep'"));
-  for (const Json& sample : tensift("generate --generators sweep --count 9 --seed 1 --json").json())
-    EXPECT_LE(parseGraph(sample["text"].get<std::string>()).nodes.size(), 2);
+  // A situation may add steps.
+  const auto isShort = [](const Json& sample) {
+    return parseGraph(sample["text"].get<std::string>()).nodes.size() <= 2;
+  };
+  const std::vector<Json> samples = tensift("generate --generators sweep --count 20 --seed 1 --json").json();
+  EXPECT_GT(std::ranges::count_if(samples, isShort), 12);
 }
 
 TEST_F(Campaign, GoesOnFromItsCorpus) {

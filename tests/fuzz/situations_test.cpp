@@ -146,6 +146,25 @@ TEST(WiringsGenerator, GoesThroughOtherWiringsAtEachPosition) {
   EXPECT_GT(wirings.size(), made * 9 / 10);
 }
 
+TEST(MutantsGenerator, NeverWritesToAFrozenWeight) {
+  const Graph bug = graphOf(
+      "option freezing=true\nwith no_grad\ninput x f32[4]\ninput w f32[4] parameter\ny = mul(x, w)\nz = add_(y, "
+      "1)\nreturn z");
+  Random random(1);
+  int frozen = 0;
+  for (int tries = 0; tries < 300; ++tries) {
+    const auto graph =
+        tryGenerator(generatorNumber("mutants"), {random, kNoHook, kNoFilter, std::nullopt, 0, &bug, &bug});
+    for (const Input& input : graph ? graph->inputs : std::vector<Input>()) {
+      if (!input.isParameter) continue;
+      ++frozen;
+      for (const Node& node : graph->nodes)
+        EXPECT_FALSE(node.op.ends_with('_') && node.operands().front() == input.name) << printGraph(*graph);
+    }
+  }
+  EXPECT_GT(frozen, 100);
+}
+
 TEST(VariantsGenerator, ChangesEitherTheOperatorsOrTheSituation) {
   const Graph bug = graphOf("input x f32[3,4] strides=[1,3]\ny = amax(x, [1])\nreturn y");
   Random random(1);

@@ -337,10 +337,11 @@ TEST(Judge, ATieExcusesNoIndexOfAnotherElement) {
             Verdict::Inconclusive);
 }
 
-TEST(Judge, LetsAGradientGoToAnyOfEqualInfinitiesButNoOtherElement) {
-  const auto verdictWith = [](const std::string& call, const std::vector<double>& gradient) {
+TEST(Judge, LetsAGradientGoToAnyOfEqualInfinitiesOrZerosButNoOtherElement) {
+  const auto verdictWith = [](const std::string& call, const std::vector<double>& gradient,
+                              const std::string& values = "inf, 1, inf") {
     const Graph graph =
-        graphOf("input x f32[3] values=[inf, 1, inf] requires_grad\ny = " + call + "\nreturn y\nbackward");
+        graphOf("input x f32[3] values=[" + values + "] requires_grad\ny = " + call + "\nreturn y\nbackward");
     const RunResult eager = runEager(graph);
     RunResult compiled = eager;
     for (Observation& observation : compiled.observations) {
@@ -348,6 +349,9 @@ TEST(Judge, LetsAGradientGoToAnyOfEqualInfinitiesButNoOtherElement) {
     }
     return judge(graph, eager, compiled, runEager);
   };
+  for (const std::vector<double>& gradient : {std::vector{1.0, 0.0, 0.0}, {0.0, 0.0, 1.0}})
+    EXPECT_FALSE(verdictWith("quantile(x, 1.0, 0)", gradient, "0.0, -1, -0.0").isBug());
+  EXPECT_TRUE(verdictWith("quantile(x, 1.0, 0)", {0, 1, 0}, "0.0, -1, -0.0").isBug());
   for (const std::string call : {"quantile(x, 1.0)", "quantile(x, 0.5, interpolation=\"lower\")"}) {
     EXPECT_FALSE(verdictWith(call, {1, 0, 0}).isBug()) << call;
     EXPECT_FALSE(verdictWith(call, {0, 0, 1}).isBug()) << call;

@@ -35,7 +35,7 @@ def find_backend(name: str) -> Any:
         module, function = name.split(":", 1)
         try:
             return getattr(importlib.import_module(module), function)
-        except (ImportError, AttributeError) as error:
+        except Exception as error:
             raise RefusalError(f"cannot load the backend '{name}': {error}") from error
     if name not in torch.compiler.list_backends(exclude_tags=()):
         raise RefusalError(f"PyTorch {torch.__version__} has no backend '{name}'")
