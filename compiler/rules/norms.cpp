@@ -11,7 +11,8 @@ struct Statistics {
 };
 
 Statistics measure(V x, const Dims& dims, double epsilon) {
-  const Value centre = mean(x, dims, true);
+  // Equal numbers then have no deviation at all, as in eager, where the scale would blow up a last place.
+  const Value centre = mean(x.to(DType::F64), dims, true).to(x.dtype());
   const Value deviation = x - centre;
   return {centre, 1 / sqrt(mean(deviation * deviation, dims, true) + epsilon)};
 }

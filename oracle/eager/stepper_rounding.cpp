@@ -168,7 +168,9 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
       perturbation_.disturbOperand(
           host, precision, places * (subtractsMean ? biasOfItsSums(host) : step.placesOfScatter(operand.numel())));
     });
-    if (isLowered) disturbGradient(copy, precision);
+    // A compiler traces the backward pass under autocast too, and there the formula may hold a product.
+    const bool mayBeLowered = autocast_ && own == DType::F32 && !step.isPointwise;
+    if (isLowered || mayBeLowered) disturbGradient(copy, isLowered ? precision : *autocast_);
     if (step.has(kTies) && !isStable(call)) breakUnmovedTies(copy);
     return copy;
   };

@@ -86,6 +86,18 @@ bool mixesDTypes(const BoundCall& call) {
   return operands.front().dtype() != operands.back().dtype();
 }
 
+// Eager does not check, and reads past them.
+bool hasTooFewStatistics(const BoundCall& call) {
+  const auto isShort = [&](const char* name) {
+    const auto position = call.op.schema().argumentIndexWithName(name);
+    if (!position || !call.stack[*position].isTensor()) return false;
+    const at::Tensor& input = call.stack.front().toTensor();
+    const at::Tensor& statistic = call.stack[*position].toTensor();
+    return statistic.defined() && input.dim() > 1 && statistic.numel() < input.size(1);
+  };
+  return isShort("running_mean") || isShort("running_var");
+}
+
 bool hasUnpairedKeys(const BoundCall& call) {
   const auto key = call.op.schema().argumentIndexWithName("key");
   const auto value = call.op.schema().argumentIndexWithName("value");
@@ -192,7 +204,7 @@ bool hasUnfitOperands(const BoundCall& call, unsigned traits) {
          (has(kSearches) && searchesUnsorted(call)) || (has(kScatters) && scattersTwiceToOnePlace(call)) ||
          (has(kHidesAlias) && mixesDTypes(call)) ||
          (has(kReadsStorage) && !fillsItsStorage(call.stack.front().toTensor())) ||
-         (has(kPairsKeys) && hasUnpairedKeys(call));
+         (has(kPairsKeys) && hasUnpairedKeys(call)) || (has(kComposite) && hasTooFewStatistics(call));
 }
 
 bool hasInfiniteOperand(const BoundCall& call) {

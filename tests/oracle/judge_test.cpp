@@ -359,6 +359,33 @@ TEST(Judge, LetsAGradientGoToAnyOfEqualInfinitiesOrZerosButNoOtherElement) {
   }
 }
 
+TEST(Judge, AllowsABackwardPassTheRoundingOfAutocast) {
+  const auto isBugWith = [](const std::string& context, double factor) {
+    const Graph graph = graphOf(
+        context + "input x f32[1,2] seed=176 requires_grad\ny = linalg_matrix_norm(x, \"nuc\")\nreturn y\nbackward");
+    const RunResult eager = runEager(graph);
+    RunResult compiled = eager;
+    for (Observation& observation : compiled.observations) {
+      if (observation.slot.role == Slot::Role::Gradient) scaleFirst(factor)(observation.tensor);
+    }
+    return judge(graph, eager, compiled, runEager).isBug();
+  };
+  EXPECT_FALSE(isBugWith("with autocast=bf16\n", 1.003));
+  EXPECT_TRUE(isBugWith("with autocast=bf16\n", 1.5));
+  EXPECT_TRUE(isBugWith("", 1.003));
+}
+
+TEST(Judge, TakesTooFewRunningStatisticsForAnUndefinedRead) {
+  const auto verdictWith = [](int channels) {
+    return verdictOf(fmt::format("input x f32[1,4]\ninput m f32[{}] range=[1,2]\n"
+                                 "y, a, b = native_batch_norm(x, none, none, m, m, false, 0.1, 0.1)\nreturn y",
+                                 channels),
+                     setTo({7}));
+  };
+  EXPECT_EQ(verdictWith(1), Verdict::Inconclusive);
+  EXPECT_EQ(verdictWith(4), Verdict::Mismatch);
+}
+
 TEST(Judge, SeesAnErrorInASmallProbability) {
   EXPECT_EQ(verdictOf("input x f32[2] values=[-6, 6]\ny = softmax(x, 0)\nreturn y", scaleFirst(1.001)),
             Verdict::Mismatch);
