@@ -48,7 +48,8 @@ void checkAgainstSlope(const Graph& graph, const RunResult& eager, const RunResu
   const double step = kRelativeStep * std::max(1.0, std::abs(middle));
   const auto sumAt = [&](double value) {
     cell = realCell(value);
-    return sumOfOutputs(rerun(forward, {}));
+    // A cast to a narrow float would swallow the step.
+    return sumOfOutputs(rerun(forward, {Variation::Mode::Float64}));
   };
   const double slope = (sumAt(middle + step) - sumAt(middle - step)) / (2 * step);
   const auto errorOf = [&](const RunResult& run) {
