@@ -38,7 +38,7 @@ std::vector<Verdict> runAll(SupervisedTarget& target, std::span<const Graph> pro
       verdicts.push_back(runOrDecline([&] { return target.run(program, {.limitsReruns = true}); }).verdict);
       continue;
     }
-    packs.push_back({{program}, std::string(*stopAfter), {}, true, true});
+    packs.push_back({{program}, std::string(*stopAfter), {}, Shortcut::LateEntry});
     if (packs.size() < kBatch && &program != &programs.back()) continue;
     const auto answer = target.runBatch(std::exchange(packs, {}));
     for (const PackResult& result : std::get<0>(answer)) verdicts.push_back(result.outcomes.front().verdict);

@@ -52,6 +52,8 @@ struct Bisection {
   std::vector<Variant> releases{};
   // The step without which the bug is gone, as RunOverrides names it.
   std::string cure{};
+  // Earlier passes without which it is gone too, since they prepare the graph for that one.
+  std::vector<std::string> enablers{};
   // The operators that unrelated pointwise ones can replace.
   std::vector<std::string> bystanders{};
   // The likeliest first.

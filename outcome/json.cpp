@@ -164,6 +164,7 @@ void to_json(Json& json, const Bisection& bisection) {
   json = {{"stage", bisection.stage},          {"culprit", bisection.culprit},   {"workaround", bisection.workaround},
           {"ablation", bisection.ablation},    {"releases", bisection.releases}, {"cure", bisection.cure},
           {"bystanders", bisection.bystanders}};
+  if (!bisection.enablers.empty()) json["enablers"] = bisection.enablers;
   if (!bisection.suspects.empty()) json["suspects"] = bisection.suspects;
   if (!bisection.excerpt.text.empty()) json["excerpt"] = bisection.excerpt;
   if (!bisection.map.empty()) json["map"] = bisection.map;
@@ -173,6 +174,7 @@ void from_json(const Json& json, Bisection& bisection) {
   bisection = {json.at("stage"), json.at("culprit"), json.at("workaround"), json.at("ablation"), json.at("releases")};
   bisection.cure = json.value("cure", "");
   bisection.bystanders = json.value("bystanders", std::vector<std::string>());
+  bisection.enablers = json.value("enablers", std::vector<std::string>());
   bisection.suspects = json.value("suspects", std::vector<SuspectedPlace>());
   bisection.excerpt = json.value("excerpt", IrExcerpt());
   bisection.map = json.value("map", std::vector<MapRow>());
@@ -183,8 +185,9 @@ void to_json(Json& json, const RunOverrides& overrides) {
           {"without", overrides.without},
           {"keywords", overrides.keywords},
           {"forks", overrides.forks},
-          {"builds_quickly", overrides.buildsQuickly},
-          {"enters_late", overrides.entersLate},
+          {"shortcut", overrides.shortcut},
+          {"builds_quickly", overrides.shortcut >= Shortcut::QuickBuild},
+          {"enters_late", overrides.shortcut >= Shortcut::LateEntry},
           {"limits_reruns", overrides.limitsReruns},
           {"ir", overrides.dumpsIr},
           {"traces_lines", overrides.tracesLines},
@@ -196,8 +199,7 @@ void from_json(const Json& json, RunOverrides& overrides) {
                .without = json.at("without"),
                .keywords = json.at("keywords"),
                .forks = json.at("forks"),
-               .buildsQuickly = json.at("builds_quickly"),
-               .entersLate = json.at("enters_late"),
+               .shortcut = json.at("shortcut"),
                .limitsReruns = json.at("limits_reruns"),
                .dumpsIr = json.at("ir"),
                .tracesLines = json.at("traces_lines"),

@@ -15,6 +15,15 @@ inline constexpr std::string_view kCodegenStage = "codegen";
 // Triton kernels run, but none is built for the device.
 inline constexpr std::string_view kInterpreterStage = "interpreter";
 
+// What is done otherwise than in torch.compile, to save time. Each takes in the one before it.
+enum class Shortcut {
+  None,
+  // C++ kernels are built by clang without optimization, where there is one.
+  QuickBuild,
+  // Dynamo is left out where it would only write the operators down.
+  LateEntry,
+};
+
 // A change to the compiler or the judge for one run, which saves time or shows what is at fault. By default there is
 // none.
 struct RunOverrides {
@@ -26,10 +35,7 @@ struct RunOverrides {
   std::string keywords{};
   // In a fork of the interpreter, so that a death costs no new one and a damaged heap goes with its program.
   bool forks = false;
-  // C++ kernels are built by clang without optimization, where there is one.
-  bool buildsQuickly = false;
-  // Dynamo is left out where it would only write the operators down.
-  bool entersLate = false;
+  Shortcut shortcut = Shortcut::None;
   // For the judge.
   bool limitsReruns = false;
   bool dumpsIr = false;

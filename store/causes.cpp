@@ -33,6 +33,9 @@ std::string ownerOf(const Finding& finding) {
       !dependsOnValues(finding.outcome) ||
       !among({stage}, {"export", "saving", "dynamo", "aot_autograd", "decomposition", "inductor_pass"}).empty();
   if (isEarly && !owner.kind().sharesStagesWith.empty()) owner.name = owner.kind().sharesStagesWith;
+  // These come before any backend.
+  if (!among({stage}, {"dynamo", "aot_autograd"}).empty() && owner.settings.backend != CompileSettings().backend)
+    owner.settings = {.device = owner.settings.device};
   return owner.compiler();
 }
 
@@ -72,63 +75,99 @@ std::optional<DType> precisionOf(const Outcome& outcome) {
 
 bool isEssential(const Node& node) { return computes(node) && operatorOf(node) != kAnyOperator; }
 
-void addEvidence(const Finding& finding, const Graph& graph, Words& evidence) {
-  const Outcome& outcome = finding.outcome;
-  const std::string& cure = finding.bisection.cure;
-  const std::vector<Node> nodes = allNodesOf(graph);
-  const Words conditions = conditionsOf(graph);
-  const auto is = [&](Kind kind) { return outcome.mismatch && outcome.mismatch->kind == kind; };
-  // A wrong value and a wrong gradient are two bugs, unless a narrow cure says otherwise.
-  const auto add = [&](const auto&... parts) {
-    evidence.insert(fmt::to_string(std::tuple(is(Kind::Gradient), parts...)));
-  };
-  std::vector<Node> essential = nodes;
-  std::erase_if(essential, std::not_fn(isEssential));
-  Words operators;
-  Words flags;
-  for (const Node& node : essential) {
-    operators.insert(operatorOf(node));
-    flags.merge(flagsOf(node));
-  }
-  add(outlineOf(nodes, callOf), conditions);
-  // Eager runs each operator by itself, so the others only make its operands.
-  if (outcome.stage() == kEagerStage && !essential.empty()) add("eager", operatorOf(essential.back()));
-  // Layouts and aliases are kept track of for all views and writes alike, whatever the values.
-  if (is(Kind::Aliasing)) add(finding.bisection.stage, outlineOf(nodes, roleOf));
-  // A pass that puts an operand in the place of a result does so whatever has made that operand.
-  if (is(Kind::Aliasing) && cure.starts_with("pass ") && !nodes.empty()) add("replaced", cure, callOf(nodes.back()));
-  if (is(Kind::Strides)) add(finding.bisection.stage, outlineOf(essential, roleOf));
-  if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout) {
-    add("error", outlineOf(essential, roleOf));
-    // Few kernels have these dtypes, and one gap shows in many operators.
-    if (const Words rare = among(conditions, {"float8", "complex"}); !rare.empty()) add("dtype", rare);
-  }
-  if (hasNarrowCure(finding)) evidence.insert(fmt::format("{} {} {}", cure, flags, edgeValuesOf(graph)));
-  if (cure.starts_with("pass ")) add(cure, operators);
-  // A backend that mishandles a write does so through any view, and never sees into a custom operator.
-  if (finding.bisection.stage == "backend" && std::ranges::any_of(graph.nodes, &Node::mutates)) {
-    Words calls;
-    for (const Node& node : graph.nodes | std::views::filter(isEssential))
-      calls.insert(node.callees().empty() ? operatorOf(node) + fmt::to_string(flagsOf(node)) : operatorOf(node));
-    add("write", calls, conditions);
-  }
+// What passes that move or drop copies make of an operator.
+std::string familyOf(const Node& node) {
+  const Operator* row = findOperator(node.op);
+  if (row == nullptr) return "opaque";
+  if (node.mutates()) return "write";
+  return row->isPointwise() ? "pointwise" : std::string(row->family);
 }
+
+// Writes down one finding's evidence, each kind under a name of its own.
+struct Evidence {
+  const Finding& finding;
+  Words& words;
+
+  bool is(Kind kind) const { return finding.outcome.mismatch && finding.outcome.mismatch->kind == kind; }
+  // A wrong value and a wrong gradient are two bugs, unless a narrow cure says otherwise.
+  void add(const auto&... parts) const { words.insert(fmt::to_string(std::tuple(is(Kind::Gradient), parts...))); }
+
+  // What goes by the names of the operators, and so holds for a script too.
+  void addOfOperators(const std::vector<Node>& nodes) const {
+    const Outcome& outcome = finding.outcome;
+    const Bisection& found = finding.bisection;
+    if (nodes.empty()) return;
+    if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout)
+      add("error at", operatorOf(nodes.back()));
+    if (!found.cure.starts_with("pass ")) return;
+    // A pass that puts an operand in the place of a result does so whatever has made that operand.
+    if (is(Kind::Aliasing)) add("replaced", found.cure, familyOf(nodes.back()));
+    Words families;
+    for (const Node& node : nodes | std::views::filter(isEssential)) families.insert(familyOf(node));
+    families.erase("pointwise");
+    // One that overlooks a write does so whatever is computed around it.
+    if (!among(families, {"write", "indexing", "opaque"}).empty()) add("memory", found.cure, found.enablers, families);
+  }
+
+  void addOfGraph(const Graph& graph) const {
+    const Outcome& outcome = finding.outcome;
+    const std::string& stage = finding.bisection.stage;
+    const std::string& cure = finding.bisection.cure;
+    const std::vector<Node> nodes = allNodesOf(graph);
+    const Words conditions = conditionsOf(graph);
+    std::vector<Node> essential = nodes;
+    std::erase_if(essential, std::not_fn(isEssential));
+    Words operators;
+    Words flags;
+    for (const Node& node : essential) {
+      operators.insert(operatorOf(node));
+      flags.merge(flagsOf(node));
+    }
+    add(outlineOf(nodes, callOf), conditions);
+    addOfOperators(graph.nodes);
+    // Eager runs each operator by itself, so the others only make its operands.
+    if (outcome.stage() == kEagerStage && !essential.empty()) add("eager", operatorOf(essential.back()));
+    // Layouts and aliases are kept track of for all views and writes alike, whatever the values.
+    if (is(Kind::Aliasing)) add(stage, outlineOf(nodes, roleOf));
+    if (is(Kind::Strides)) add(stage, outlineOf(essential, roleOf));
+    // The operator only has to save that input for its backward pass.
+    if (conditions.contains("overwritten")) add(stage, conditions);
+    if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout) {
+      add("error", outlineOf(essential, roleOf));
+      // Few kernels have these dtypes, and one gap shows in many operators.
+      if (const Words rare = among(conditions, {"float8", "complex"}); !rare.empty()) add("dtype", rare);
+    }
+    if (hasNarrowCure(finding)) words.insert(fmt::format("{} {} {}", cure, flags, edgeValuesOf(graph)));
+    if (cure.starts_with("pass ")) add(cure, operators);
+    // A backend that mishandles a write does so through any view, and never sees into a custom operator.
+    if (stage == "backend" && graph.mutates()) {
+      Words calls;
+      for (const Node& node : graph.nodes | std::views::filter(isEssential))
+        calls.insert(node.callees().empty() ? operatorOf(node) + fmt::to_string(flagsOf(node)) : operatorOf(node));
+      add("write", calls, conditions);
+    }
+  }
+};
 
 Cause withoutKnown(const Finding& finding) {
   Cause cause{finding.target.compiler(), ownerOf(finding), indexOf(finding.outcome), {}, {"the failure"}};
   if (namesItsCause(finding.outcome)) return cause;
+  const Evidence evidence{finding, cause.evidence};
   if (const Script* script = finding.program.script()) {
     cause.evidence = {script->source};
     if (!script->uses.empty()) cause.evidence.insert(fmt::format("{} {}", symptomOf(finding.outcome), script->uses));
     cause.constructs = {script->constructs.begin(), script->constructs.end()};
+    std::vector<Node> calls;
+    for (const std::string& name : script->operators) calls.push_back({{}, name, {}});
+    if (script->constructs.empty()) evidence.addOfOperators(calls);
     return cause;
   }
   cause.evidence.clear();
   if (hasNarrowCure(finding)) cause.narrowCure = finding.bisection.cure;
   if (const std::optional<DType> dtype = precisionOf(finding.outcome)) cause.evidence.emplace(info(*dtype).name);
-  addEvidence(finding, finding.program.graph(), cause.evidence);
+  evidence.addOfGraph(finding.program.graph());
   if (const std::vector<std::string>& others = finding.bisection.bystanders; !others.empty())
-    addEvidence(finding, withStandIn(finding.program.graph(), others, std::string(kAnyOperator)), cause.evidence);
+    evidence.addOfGraph(withStandIn(finding.program.graph(), others, std::string(kAnyOperator)));
   return cause;
 }
 

@@ -91,15 +91,12 @@ std::optional<std::pair<size_t, Graph>> Pack::earnerOf(const Decision& decision)
 }
 
 void to_json(Json& json, const Pack& pack) {
-  json = {{"stop_after", pack.stopAfter},
-          {"without", pack.without},
-          {"builds_quickly", pack.buildsQuickly},
-          {"enters_late", pack.entersLate}};
+  json = {{"stop_after", pack.stopAfter}, {"without", pack.without}, {"shortcut", pack.shortcut}};
   for (const Graph& member : pack.members) json["members"].push_back(printGraph(member));
 }
 
 void from_json(const Json& json, Pack& pack) {
-  pack = {{}, json.at("stop_after"), json.at("without"), json.at("builds_quickly"), json.at("enters_late")};
+  pack = {{}, json.at("stop_after"), json.at("without"), json.at("shortcut")};
   for (const Json& text : json.at("members")) pack.members.push_back(parseGraph(text.get<std::string>()));
 }
 

@@ -4,6 +4,7 @@
 
 #include "graph/ir/graph.h"
 #include "outcome/outcome.h"
+#include "outcome/run_overrides.h"
 #include "support/json.h"
 
 namespace tensift {
@@ -29,8 +30,7 @@ struct Pack {
   // These three as for RunOverrides. The first may also be kPrecheckStage.
   std::string stopAfter{};
   std::vector<std::string> without{};
-  bool buildsQuickly = false;
-  bool entersLate = false;
+  Shortcut shortcut = Shortcut::None;
 
   Graph joined() const;
   // Of what the joined graph gave, under the member's own numbering.

@@ -25,13 +25,6 @@ Capture settingsOf(Experiment& experiment) {
 
 bool canShow(const Ladder::Stage& stage, const Outcome& outcome) { return outcome.failure || !stage.showsErrorsOnly; }
 
-const Ladder::Remedy* firstCure(Experiment& experiment, const std::vector<Ladder::Remedy>& remedies,
-                                const Interventions& context = {}) {
-  const auto found =
-      std::ranges::find_if(remedies, [&](const auto& one) { return experiment.isCuredBy(context + one.change); });
-  return found == remedies.end() ? nullptr : &*found;
-}
-
 class Search {
  public:
   explicit Search(Experiment& experiment)
@@ -89,17 +82,21 @@ class Search {
   void findCulprit(const Ladder::Stage& stage, const Interventions& context, size_t limit) {
     for (const std::string& family : stage.steps) {
       const std::vector<std::string>& steps = experiment_.runWith({stage.ending}).outcome.steps;
-      std::vector<Ladder::Remedy> skips;
+      const bool isCoarse = family != stage.steps.front();
+      std::vector<std::string> cures;
+      size_t tried = 0;
       for (const std::string& step : steps) {
-        if (step.starts_with(family + " ") && skips.size() < limit) skips.push_back({{Skip, step}});
+        if (!step.starts_with(family + " ") || tried++ >= limit || (!isCoarse && !cures.empty())) continue;
+        if (experiment_.isCuredBy(context + Intervention{Skip, step})) cures.push_back(step);
       }
-      const Ladder::Remedy* cure = firstCure(experiment_, skips, context);
-      if (cure == nullptr) continue;
-      // A coarse step is told of after its parts. Where one of those is skipped, a sibling may do the same harm.
-      auto step = std::ranges::find(steps, cure->change.name);
-      if (family != stage.steps.front() && step != steps.begin() && step[-1].starts_with(stage.steps.front())) --step;
+      if (cures.empty()) continue;
+      // Leaving out a sound pass hides the fault of a later one that works on what it makes, and seldom the reverse.
       found_.stage = stage.name;
-      found_.cure = cure->change.name;
+      found_.cure = cures.back();
+      found_.enablers.assign(cures.begin(), cures.end() - 1);
+      // A coarse step is told of after its parts. Where one of those is skipped, a sibling may do the same harm.
+      auto step = std::ranges::find(steps, found_.cure);
+      if (isCoarse && step != steps.begin() && step[-1].starts_with(stage.steps.front())) --step;
       found_.culprit = step->substr(step->find(' ') + 1);
       return;
     }
@@ -117,8 +114,9 @@ class Search {
     }
     for (const std::string& undoing : own.undoings) remedies.push_back({{Statement, undoing}});
     if (isLate) std::ranges::copy(ladder_.remedies, std::back_inserter(remedies));
-    const Ladder::Remedy* cure = firstCure(experiment_, remedies);
-    if (cure == nullptr) return;
+    const auto cure =
+        std::ranges::find_if(remedies, [&](const auto& one) { return experiment_.isCuredBy({one.change}); });
+    if (cure == remedies.end()) return;
     found_.workaround = cure->change.spelled();
     if (found_.stage.empty() && outcome_.mismatch) found_.stage = cure->stage;
     const std::string setting = cure->change.name.substr(0, cure->change.name.find(' '));

@@ -19,9 +19,7 @@ struct Trial {
   ScriptLimits limits{};
   // The judge gets only a few reruns of eager, and so may take noise for a bug.
   bool isHasty = false;
-  // As for RunOverrides.
-  bool buildsQuickly = false;
-  bool entersLate = false;
+  Shortcut shortcut = Shortcut::None;
 };
 
 // All that triage asks of a compiler.

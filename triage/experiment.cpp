@@ -8,7 +8,7 @@ namespace {
 uint64_t keyOf(const Trial& trial) {
   std::string text =
       trial.program.text() + (trial.isHasty ? "hasty" : "") + (trial.limits.countsErrors ? "counts" : "");
-  text += trial.buildsQuickly ? "quickly" : "";
+  text += std::to_string(static_cast<int>(trial.shortcut));
   for (const Intervention& change : trial.with) text += change.spelled();
   return stableHash(text);
 }
@@ -16,14 +16,13 @@ uint64_t keyOf(const Trial& trial) {
 }  // namespace
 
 Trial Experiment::trialOf(Program program, Interventions with) {
-  Trial trial{finding.program, otherCures(), {.seeks = finding.outcome}, true, true, true};
-  if (!buildsQuickly) {
+  Trial trial{finding.program, otherCures(), {.seeks = finding.outcome}, true, Shortcut::LateEntry};
+  if (!shortcut) {
     // A death may depend on where the optimizer has put things.
     const bool mayGain = executor.spec().can().buildsKernels && !isHang(finding) && !finding.outcome.isDeath();
-    buildsQuickly = mayGain && isSameFailure(run(trial).outcome, finding.outcome);
+    shortcut = mayGain && isSameFailure(run(trial).outcome, finding.outcome) ? trial.shortcut : Shortcut::None;
   }
-  std::tie(trial.program, trial.with) = std::tie(program, with);
-  trial.buildsQuickly = trial.entersLate = *buildsQuickly;
+  std::tie(trial.program, trial.with, trial.shortcut) = std::tie(program, with, *shortcut);
   return trial;
 }
 

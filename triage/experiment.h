@@ -35,8 +35,8 @@ class Experiment {
   Finding& finding;
   // The least that the compiler must do for the failure to show, once that has been searched.
   std::optional<Interventions> cheapest;
-  // Whether the failure also shows without Dynamo and in kernels that are built quickly, once that has been tried.
-  std::optional<bool> buildsQuickly;
+  // With which the failure still shows, once that has been tried.
+  std::optional<Shortcut> shortcut;
   int runs = 0;
   // Other scripts than its own that have passed, the latest last.
   std::vector<Program> passingScripts;

@@ -169,6 +169,7 @@ bool Investigation::isExplainedBy(const Finding& minimal, const Cause& cause) {
   const std::string& cure = minimal.bisection.cure;
   Finding guess = case_;
   guess.bisection.cure = cure;
+  guess.bisection.enablers = minimal.bisection.enablers;
   if (guess.bisection.stage.empty()) guess.bisection.stage = minimal.bisection.stage;
   const bool hasItsOperator = hasNarrowCure(minimal) && !namesItsCause(minimal.outcome) &&
                               minimal.target.compiler() == case_.target.compiler() &&
@@ -177,9 +178,12 @@ bool Investigation::isExplainedBy(const Finding& minimal, const Cause& cause) {
   if (!hasItsOperator && !areOne(cause, causeOf(guess))) return false;
   if (cure.empty() || namesItsCause(case_.outcome)) return true;
   if (case_.next < Step::Attribute || std::ranges::count(case_.without, cure) > 0) return false;
-  const Interventions cured = experiment_.otherCures() + Intervention{Intervention::Kind::Skip, cure};
-  if (experiment_.isCuredBy(cured)) return true;
-  if (hasItsOperator && !experiment_.cheapest && experiment_.failsWith(cured)) case_.without.push_back(cure);
+  const auto without = [&](const std::string& step) {
+    return experiment_.otherCures() + Intervention{Intervention::Kind::Skip, step};
+  };
+  const auto cures = [&](const std::string& step) { return experiment_.isCuredBy(without(step)); };
+  if (cures(cure)) return std::ranges::all_of(minimal.bisection.enablers, cures);
+  if (hasItsOperator && !experiment_.cheapest && experiment_.failsWith(without(cure))) case_.without.push_back(cure);
   return false;
 }
 

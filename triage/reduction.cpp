@@ -72,7 +72,7 @@ class Reduction {
       if (!finding_.without.empty() && !experiment_.failsWith({})) return ReductionEnd::Hidden;
       isStopped_ = hooks_.onGain();
       trial_.isHasty = false;
-      experiment_.buildsQuickly = false;
+      experiment_.shortcut = Shortcut::None;
       search(experiment_.cheapest.emplace());
     }
     finding_.without.clear();
@@ -86,7 +86,7 @@ class Reduction {
     trial_.with.clear();
     trial_.limits.cpuSeconds = 0;
     trial_.isHasty = finding_.program.script() != nullptr;
-    trial_.buildsQuickly = trial_.entersLate = false;
+    trial_.shortcut = Shortcut::None;
     lastGain_ = Clock::now();
     const bool fails = stillFails(finding_.program);
     if (fails) adopt(finding_.program);

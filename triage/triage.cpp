@@ -48,31 +48,28 @@ Triage::Triage(Store& store, ExecutorFor executors, TriageListener listener, Occ
   };
 }
 
-void Triage::submit(Finding finding, const OnNewBug& onNewBug) {
+void Triage::submit(Finding finding, const OnNewBug& onNewBug, bool isLikelyRepeat) {
   const std::string key = HitCounter::keyOf(finding);
   if (hits_.count(key)) return;
   finding.opsBefore = std::ssize(finding.program.operators());
   Case one = store_.add(std::move(finding));
   hits_.assign(key, one.id);
-  queue(std::move(one), true, key, onNewBug);
+  queue(std::move(one), true, {.key = key, .onNewBug = onNewBug, .isLikelyRepeat = isLikelyRepeat});
 }
 
 void Triage::queueOther(Finding finding) {
-  if (!metOnTheWay_.insert(failureKey(finding.outcome)).second) return;
-  const size_t before = waiting_.size();
-  submit(std::move(finding), onNewBug_);
   // One cause often shows as another error once its program is cut.
-  if (waiting_.size() > before) waiting_.back().isLikelyRepeat = usual_.sharesTime;
+  if (metOnTheWay_.insert(failureKey(finding.outcome)).second) submit(std::move(finding), onNewBug_, usual_.sharesTime);
 }
 
-void Triage::queue(Case one, bool isFresh, const std::string& key, const OnNewBug& onNewBug) {
+void Triage::queue(Case one, bool isFresh, Waiting waiting) {
   Occasion occasion = usual_;
   occasion.isFresh = isFresh;
   const auto explains = [&](const Bug& bug) { return mayExplain(bug, one); };
-  const bool isLikelyRepeat = usual_.sharesTime && std::ranges::any_of(store_.bugsLike(one.outcome), explains);
-  waiting_.push_back(
-      {std::make_unique<Investigation>(store_, executors_, std::move(one), listener_, std::move(occasion)), key,
-       onNewBug, isLikelyRepeat});
+  waiting.isLikelyRepeat |= usual_.sharesTime && std::ranges::any_of(store_.bugsLike(one.outcome), explains);
+  waiting.investigation =
+      std::make_unique<Investigation>(store_, executors_, std::move(one), listener_, std::move(occasion));
+  waiting_.push_back(std::move(waiting));
 }
 
 bool Triage::advance() {
@@ -94,9 +91,12 @@ bool Triage::advance() {
   investigation.advance();
   if (investigation.isOver() || investigation.subject().next == Step::Retry)
     hits_.assign(current.key, investigation.countedUnder());
-  for (Waiting& other : usual_.sharesTime&& investigation.isOver() ? std::span(waiting_) : std::span<Waiting>())
-    other.isLikelyRepeat |= mayExplain(investigation.subject(), other.investigation->subject());
-  if (!investigation.isOver()) waiting_.push_back(std::move(current));
+  if (!investigation.isOver()) {
+    waiting_.push_back(std::move(current));
+  } else if (usual_.sharesTime) {
+    for (Waiting& other : waiting_)
+      other.isLikelyRepeat |= mayExplain(investigation.subject(), other.investigation->subject());
+  }
   return true;
 }
 
@@ -125,7 +125,7 @@ void Triage::resume(const TargetSpec& target) {
     if (!one) continue;
     one->target = *spec;
     if (one->next == Step::Done) one->next = Step::Reduce;
-    queue(std::move(*one), false, "", [](const Bug&) {});
+    queue(std::move(*one), false, {});
   }
 }
 

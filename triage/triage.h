@@ -15,7 +15,7 @@ class Triage {
   Triage(Store& store, ExecutorFor executors, TriageListener listener = {}, Occasion usual = {});
 
   // For a campaign's findings, of which most only repeat a stored bug. `onNewBug` hears of the others.
-  void submit(Finding finding, const OnNewBug& onNewBug = [](const Bug&) {});
+  void submit(Finding finding, const OnNewBug& onNewBug = [](const Bug&) {}, bool isLikelyRepeat = false);
   // Queues what earlier commands have left undone on this target, and sees whether its fixed bugs are back.
   void resume(const TargetSpec& target);
   // One step of the case that matters most. False if none is left.
@@ -31,13 +31,13 @@ class Triage {
 
  private:
   struct Waiting {
-    std::unique_ptr<Investigation> investigation;
-    std::string key;
-    OnNewBug onNewBug;
+    std::unique_ptr<Investigation> investigation{};
+    std::string key{};
+    OnNewBug onNewBug = [](const Bug&) {};
     bool isLikelyRepeat = false;
   };
 
-  void queue(Case one, bool isFresh, const std::string& key, const OnNewBug& onNewBug);
+  void queue(Case one, bool isFresh, Waiting waiting);
   void queueOther(Finding finding);
 
   Store& store_;

@@ -18,8 +18,7 @@ constexpr size_t kLiveExecutors = 4;
 
 RunOverrides overridesOf(const Trial& trial) {
   RunOverrides overrides{.forks = trial.limits.seeks && trial.limits.seeks->isDeath(),
-                         .buildsQuickly = trial.buildsQuickly,
-                         .entersLate = trial.entersLate,
+                         .shortcut = trial.shortcut,
                          .limitsReruns = trial.isHasty};
   for (const Intervention& change : trial.with) change.applyTo(overrides);
   return overrides;
@@ -89,7 +88,7 @@ std::vector<Capture> WorkerExecutor::run(std::span<const Trial> trials) {
   if (isBatch) {
     std::vector<Pack> packs;
     for (const Trial& trial : trials)
-      packs.push_back({{graphOf(trial)}, "", overridesOf(trial).without, trial.buildsQuickly, trial.entersLate});
+      packs.push_back({{graphOf(trial)}, "", overridesOf(trial).without, trial.shortcut});
     const auto answer = first_.runBatch(packs);
     for (size_t i = 0; i < trials.size(); ++i)
       captures.push_back(answer.index() == 0 ? Capture{std::get<0>(answer)[i].outcomes.front()}

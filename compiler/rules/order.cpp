@@ -20,6 +20,8 @@ Results extremes(Call& call) {
   // With an `out`, eager takes that number for a second operand.
   declineIf(hasDim && (call.is("max") || call.is("min")) && lookahead.out(), "a number and an out");
   const Reduction r(call);
+  // No number is the extreme of none, and eager does not always refuse.
+  declineIf(r.x.count() == 0, "an empty operand");
   if (call.is("aminmax")) return {r.over(Op::Min, r.x), r.over(Op::Max, r.x)};
   if (call.name().starts_with("arg")) return {firstPositionOf(extremeOf(call), r)};
   const Value value = r.over(extremeOf(call), r.x);

@@ -15,7 +15,7 @@ Aims::Aims(Finding bug, Executor& old, const std::optional<TargetSpec>& fixed) :
              .with = cheapestInterventions(experiment) + Intervention{Intervention::Kind::TraceLines},
              .limits = {.seeks = bug.outcome},
              .isHasty = true,
-             .buildsQuickly = true};
+             .shortcut = Shortcut::QuickBuild};
   for (const SuspectedPlace& place : bug.bisection.suspects)
     places_.emplace_back(place.file + ":" + place.function, place.line);
   if (!fixed) return;

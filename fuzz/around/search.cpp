@@ -124,7 +124,7 @@ class Search {
                                                  {},
                                                  {.seeks = plan_.bug.outcome, .cpuSeconds = kCpuSecondsOfScript},
                                                  true,
-                                                 !isScript()})
+                                                 isScript() ? Shortcut::None : Shortcut::QuickBuild})
                                         .outcome);
     return outcomes;
   }
@@ -139,7 +139,7 @@ class Search {
     const auto groups = indicesInPacks(graphs, [&](size_t) { return staysAlone; }, kOperatorsInPack);
     std::vector<Pack> packs;
     for (const std::vector<size_t>& group : groups) {
-      packs.push_back({{}, packs.size() % kPacksForOneWhole == 0 ? "" : stopAfter_, {}, true});
+      packs.push_back({{}, packs.size() % kPacksForOneWhole == 0 ? "" : stopAfter_, {}, Shortcut::QuickBuild});
       for (const size_t i : group) packs.back().members.push_back(variants[i].program.graph());
     }
     const auto answer = executor.target().runBatch(packs);
@@ -196,7 +196,7 @@ class Search {
     // the bug, and then it needs none of that.
     hooks.counts = [&](const Program& simpler, const Outcome&) {
       if (!isNew && !showsBug(seen)) return true;
-      const Outcome old = old_.runOne({simpler, {}, {.seeks = before}, true, true}).outcome;
+      const Outcome old = old_.runOne({simpler, {}, {.seeks = before}, true, Shortcut::QuickBuild}).outcome;
       return isNew ? old.verdict == before.verdict : showsBug(old);
     };
     Experiment experiment(*fixed_, finding);

@@ -72,11 +72,10 @@ class BatchJob : public Job {
     std::vector<Candidate> members;
     std::string stopAfter;
     std::vector<std::string> without{};
-    bool buildsQuickly = false;
-    bool entersLate = false;
+    Shortcut shortcut = Shortcut::None;
 
     Pack pack() const {
-      Pack pack{{}, stopAfter, without, buildsQuickly, entersLate};
+      Pack pack{{}, stopAfter, without, shortcut};
       for (const Candidate& member : members) pack.members.push_back(member.graph);
       return pack;
     }
@@ -119,16 +118,13 @@ class BatchJob : public Job {
              source_.novelty().wasteOf(candidate) > kMostWasteInPack;
     };
     const bool choosesStage = !isAsItIs && plan_.target.can().buildsKernels && campaign_.isGuided && executed_ > 0;
-    const bool buildsQuickly = !isAsItIs && !runsSeeds() && !random_.chance(kShareOfStockBuilds);
-    // A focus or a regression may lie in Dynamo.
-    const bool entersLate = buildsQuickly && campaign_.focus.empty() && !campaign_.baseline;
+    const Shortcut shortcut = isAsItIs ? Shortcut::None : drawShortcut();
     std::vector<Group> groups;
     for (std::vector<Candidate>& members :
          groupForPacks(std::move(candidates), staysAlone, plan_.target.kind().operatorsInPack)) {
       const bool isFree = choosesStage && std::ranges::none_of(members, &Candidate::isSuspect);
       const bool skipsKernels = isFree && !random_.chance(generators()[generator].kernelShare);
-      groups.push_back(
-          {std::move(members), std::string(skipsKernels ? kPassesStage : ""), cures, buildsQuickly, entersLate});
+      groups.push_back({std::move(members), std::string(skipsKernels ? kPassesStage : ""), cures, shortcut});
     }
     runRound(groups);
     const double seconds = runner_.takeCpuSeconds() + source_.takeCpuSeconds();
@@ -136,6 +132,12 @@ class BatchJob : public Job {
     if (hasFailed) return scheduler_.noteFailure(generator);
     scheduler_.note(generator, isRepeatable() ? static_cast<double>(operators) : seconds, std::exchange(yield_, 0));
     roundSize_ = std::min(roundSize_ * 3 / 2, kFullRound);
+  }
+
+  Shortcut drawShortcut() {
+    if (runsSeeds() || random_.chance(kShareOfStockBuilds)) return Shortcut::None;
+    // A focus or a regression may lie in Dynamo.
+    return campaign_.focus.empty() && !campaign_.baseline ? Shortcut::LateEntry : Shortcut::QuickBuild;
   }
 
   size_t smallestRound() const { return std::max(kFirstRound, 2 * plan_.target.kind().operatorsInPack); }

@@ -36,8 +36,8 @@ std::vector<Input> sampleValueCall(Random& random, const std::vector<Input>& fir
     if (input.isNumber || input.isParameter || input.range || input.values) continue;
     input.seed = random.below(1000);
     if (kind) input.specials.clear();
-    if (input.type.dtype != DType::Bool && kind) addOrdinaryValues(random, input, *kind);
-    if (input.type.dtype != DType::Bool && !kind && random.chance(0.8)) addEdgeValues(random, input);
+    if (input.type.dtype != DType::Bool && (kind || random.chance(0.8)))
+      kind ? addOrdinaryValues(random, input, *kind) : addEdgeValues(random, input);
     // Literal values need a place each.
     if (input.strides) input.values.reset();
     inputs.push_back(std::move(input));

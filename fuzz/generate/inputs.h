@@ -20,10 +20,10 @@ Input sampleInput(Random& random, const SwarmConfig& swarm, TensorType type, Con
 void addOddLayout(Random& random, Input& input);
 Shape channelsLastStrides(Shape shape);
 
-// Ties, very small or large values, or some special ones among the usual.
 // Values around zero hide a padding or a start value that counts as data, and seldom meet a tie or a rounding's border.
 enum class OrdinaryValues { Positive, Negative, Tenths, Whole };
 void addOrdinaryValues(Random& random, Input& input, OrdinaryValues kind);
+// Ties, very small or large values, or some special ones among the usual.
 void addEdgeValues(Random& random, Input& input);
 
 // Indices below `bound`. With `distinctAlong`, none occurs twice along that dimension, or anywhere if it is negative.

@@ -18,7 +18,8 @@ std::optional<Graph> tryGenerator(size_t generator, const Generation& generation
     std::optional<Graph> graph = kFunctions.at(generator)(generation);
     if (!graph || graph->outputs.empty() || !generation.filter.admits(*graph)) return std::nullopt;
     situate(*graph, generation, generators()[generator].situations * generation.target.shareOfSituations);
-    return onlyReadsWeights(*graph) ? graph : std::nullopt;
+    if (!onlyReadsWeights(*graph)) return std::nullopt;
+    return graph;
   } catch (const EagerError&) {
     return std::nullopt;
   }

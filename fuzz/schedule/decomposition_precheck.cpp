@@ -17,6 +17,13 @@ bool isBeyondPrecheck(const Node& node) {
   return row == nullptr || row->family == "sparse";
 }
 
+// Eager's complaint about an invalid call, or else the kind of dtype.
+uint32_t circumstanceOf(const Candidate& candidate) {
+  if (candidate.isRejected && !candidate.features.empty()) return candidate.features.front();
+  const std::vector<Input>& inputs = candidate.graph.inputs;
+  return inputs.empty() ? 0 : static_cast<uint32_t>(info(inputs.front().type.dtype).category);
+}
+
 }  // namespace
 
 // The 1st, the 8th, the 64th: one that the real compiler has cleared may yet be right for other arguments.
@@ -38,11 +45,8 @@ void DecompositionPrecheck::weigh(Candidate& candidate, const PackResult& result
   const Outcome& outcome = result.outcomes.front();
   // Inductor restores the strides that a decomposition changes.
   if (!outcome.isBug() || (outcome.mismatch && outcome.mismatch->kind == Kind::Strides)) return;
-  const uint32_t circumstance = candidate.isRejected && !candidate.features.empty() ? candidate.features.front()
-                                : graph.inputs.empty()
-                                    ? 0
-                                    : static_cast<uint32_t>(info(graph.inputs[0].type.dtype).category);
-  candidate.isSuspect = isDue(fmt::format("{} {} {}", graph.nodes[0].op, circumstance, failureKey(outcome)));
+  candidate.isSuspect =
+      isDue(fmt::format("{} {} {}", graph.nodes[0].op, circumstanceOf(candidate), failureKey(outcome)));
   candidate.isLikelyToFail = true;
   candidate.mayCrash = outcome.failure.has_value();
 }

@@ -97,9 +97,11 @@ std::vector<Input*> inputsOnlyRead(Graph& graph) {
 
 }  // namespace
 
-bool onlyReadsWeights(Graph graph) {
+bool onlyReadsWeights(const Graph& graph) {
   const auto weights = std::ranges::count(graph.inputs, true, &Input::isParameter);
-  return weights == 0 || std::ranges::count(inputsOnlyRead(graph), true, &Input::isParameter) == weights;
+  if (weights == 0) return true;
+  Graph copy = graph;
+  return std::ranges::count(inputsOnlyRead(copy), true, &Input::isParameter) == weights;
 }
 
 // What is returned has a buffer of its own, which can be neither fused away nor reused.

@@ -22,7 +22,7 @@ std::span<const Situation> situations();
 bool putInto(const Situation& situation, Graph& graph, const Generation& generation);
 
 // Freezing takes a weight for a constant, so a program may neither write to one nor return its memory.
-bool onlyReadsWeights(Graph graph);
+bool onlyReadsWeights(const Graph& graph);
 
 // With plain inputs and one call, and with no option or mode. Steps that a situation has added stay.
 Graph withoutSituations(Graph graph);

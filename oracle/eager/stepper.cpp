@@ -52,6 +52,14 @@ bool scalesByHugeNumber(const BoundCall& call) {
   });
 }
 
+// A sum or a product of one number only casts it.
+bool hasOneTerm(const Node& node, const std::vector<at::Tensor>& operands, unsigned traits) {
+  const Operator* row = findOperator(node.op);
+  return operands.size() == 1 && operands.front().numel() == 1 &&
+         (traits & ~(kMultiplies | kCasts)) == (kComposite | kProportional) && row != nullptr &&
+         (row->family == "reduction" || row->family == "scan");
+}
+
 // An infinite weight may be multiplied in before or after the mean is taken away.
 bool hasFiniteWeights(const std::vector<at::Tensor>& operands) {
   return std::all_of(operands.begin() + 1, operands.end(),
@@ -178,6 +186,7 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   const Mode mode = variation_.mode;
   Step step{owner, tensorsIn(call.stack), kExact, call.facts.isPointwise};
   step.traits = traitsWith(node, call, step.operands);
+  if (mode == Mode::Perturbed && hasOneTerm(node, step.operands, step.traits)) step.traits = kRounds | kCasts;
   // A kernel may flush it, or lose it in a step inside.
   if (mode == Mode::Perturbed && step.has(kRounds) && hasDenormalOperand(call)) step.traits |= kComposite;
   const bool watchesJump = step.has(kJumps) && (mode == Mode::Baseline || mode == Mode::Scrambled);

@@ -25,11 +25,17 @@ Graph forwardInFloat64(Graph graph, size_t call) {
   return graph;
 }
 
-double sumOfOutputs(const RunResult& run) {
-  double sum = run.failure ? NAN : 0;
+struct Sum {
+  double value = 0;
+  double largestTerm = 0;
+};
+
+Sum sumOfOutputs(const RunResult& run) {
+  Sum sum{run.failure ? NAN : 0};
   for (const auto& [slot, tensor, aliases] : run.observations) {
     const bool counts = slot.role == Slot::Role::Output && info(tensor.type.dtype).category == Category::Float;
-    for (size_t i = 0; counts && i < tensor.cells.size(); ++i) sum += tensor.number(i);
+    for (size_t i = 0; counts && i < tensor.cells.size(); ++i)
+      sum = {sum.value + tensor.number(i), std::max(sum.largestTerm, tensor.magnitude(i))};
   }
   return sum;
 }
@@ -51,12 +57,15 @@ void checkAgainstSlope(const Graph& graph, const RunResult& eager, const RunResu
     // A cast to a narrow float would swallow the step.
     return sumOfOutputs(rerun(forward, {Variation::Mode::Float64}));
   };
-  const double slope = (sumAt(middle + step) - sumAt(middle - step)) / (2 * step);
+  const Sum above = sumAt(middle + step);
+  const double slope = (above.value - sumAt(middle - step).value) / (2 * step);
+  // Beside a large result the step may be lost.
+  const double doubt = above.largestTerm * std::numeric_limits<double>::epsilon() / step;
   const auto errorOf = [&](const RunResult& run) {
     return std::abs(run.find(mismatch.slot)->tensor.number(element) - slope);
   };
-  if (kTimesNearer * errorOf(eager) < errorOf(compiled)) return;
-  if (!(kTimesNearer * errorOf(compiled) < errorOf(eager))) {
+  if (kTimesNearer * (errorOf(eager) + doubt) < errorOf(compiled)) return;
+  if (!(kTimesNearer * (errorOf(compiled) + doubt) < errorOf(eager))) {
     outcome = {Verdict::Inconclusive, "the gradients differ, and neither is the slope of eager's results"};
     return;
   }

@@ -2,6 +2,10 @@
 
 #include <ranges>
 
+#include "compiler/rules/rules.h"
+#include "graph/ir/edit.h"
+#include "graph/ops/catalogue.h"
+
 namespace tensift {
 
 using compiler::Backend;
@@ -36,6 +40,26 @@ Blame blame(const WrongCall& wrong, compiler::Settings settings, Judge& judge, W
   // What remains is what no program can do without.
   if (backend == Backend::Native && !goesWrong(0, Backend::Interpreter)) return {"jit"};
   return {wrong.graph.mutates() ? "functionalize" : "lower"};
+}
+
+std::vector<Graph> programsOfRuleAlone(const Graph& graph, const Outcome& outcome) {
+  std::vector<Graph> programs;
+  if (!outcome.blame || outcome.blame->pass != "decompose" || !outcome.mismatch ||
+      outcome.mismatch->kind != Kind::Value || graph.mutates() || !graph.functions.empty())
+    return programs;
+  for (size_t position = 0; position < graph.nodes.size(); ++position) {
+    const Node& node = graph.nodes[position];
+    const compiler::Rule* rule = compiler::findRule(node.baseName());
+    if (rule == nullptr || rule->name() != outcome.blame->rewrite) continue;
+    // Any other has one right result down to the sign of a zero, which only a later operator can show.
+    if ((traitsOf(node) & kComposite) == 0 || position + 1 == graph.nodes.size()) return {};
+    Graph& alone = programs.emplace_back(graph);
+    alone.outputs = node.results;
+    alone.backward = false;
+    alone.cotangents.clear();
+    removeDeadCode(alone);
+  }
+  return programs;
 }
 
 }  // namespace tensift

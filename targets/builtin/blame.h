@@ -19,4 +19,8 @@ bool isWrongCode(const Outcome& outcome);
 // Finds the first rewrite after which the call goes wrong, by compiling it with less and less fuel.
 Blame blame(const WrongCall& wrong, compiler::Settings settings, Judge& judge, WorkerStatus& status);
 
+// The programs that end with an operator whose rule is blamed, and return its results. If the rule is wrong, one of
+// them shows it. Empty where that does not follow, or the program is one of them.
+std::vector<Graph> programsOfRuleAlone(const Graph& graph, const Outcome& outcome);
+
 }  // namespace tensift

@@ -113,14 +113,17 @@ class BuiltinRunner : public Runner {
       status_.enter("judge");
       return result;
     };
+    const auto runPart = [&](const Graph& part) {
+      compiler::Settings quiet = settings;
+      quiet.onDump = nullptr;
+      return runAndJudge(part, quiet, limitsReruns, choose);
+    };
     // Judging and blaming take many runs, which a large program cannot afford.
     std::optional<Outcome> whenSmall;
     const auto failsWhenSmall = [&] {
       if (whenSmall) return isWrongCode(*whenSmall);
       const std::optional<Graph> small = withSmallExtents(graph);
-      compiler::Settings quiet = settings;
-      quiet.onDump = nullptr;
-      whenSmall = small ? runAndJudge(*small, quiet, limitsReruns, choose) : Outcome{};
+      whenSmall = small ? runPart(*small) : Outcome{};
       return isWrongCode(*whenSmall);
     };
     Judge judge(withoutOptions ? *withoutOptions : graph, eager.result, rerun,
@@ -144,6 +147,12 @@ class BuiltinRunner : public Runner {
       if (isWrongCode(outcome)) {
         outcome.blame =
             failsWhenSmall() ? whenSmall->blame : blame({graph, eager, call, backend}, settings, judge, status_);
+      }
+      const std::vector<Graph> alone = programsOfRuleAlone(graph, outcome);
+      const auto fails = [&](const Graph& part) { return isWrongCode(runPart(part)); };
+      if (!alone.empty() && std::ranges::none_of(alone, fails)) {
+        outcome = {Verdict::Inconclusive,
+                   fmt::format("the results differ behind {}, whose own result is right", outcome.blame->rewrite)};
       }
       if (outcome.isBug()) return outcome;
       if (call == 0 || outcome.verdict > summary.verdict) summary = std::move(outcome);

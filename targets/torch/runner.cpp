@@ -38,9 +38,8 @@ JudgeOptions judgeOptionsFor(const TargetSpec& spec, const Json& contract, bool 
 // A plug-in may have passes for Dynamo's graph, and what is traced or dumped has to show all stages.
 bool mayEnterLate(const TargetSpec& spec, const RunOverrides& overrides) {
   const CompileSettings& settings = spec.settings;
-  return overrides.entersLate && overrides.keywords.empty() && !overrides.tracesLines && !overrides.dumpsIr &&
-         spec.can().stopsEarly && spec.can().buildsKernels && settings.imports.empty() &&
-         settings.device == CompileSettings().device;
+  return overrides.keywords.empty() && !overrides.tracesLines && !overrides.dumpsIr && spec.can().stopsEarly &&
+         spec.can().buildsKernels && settings.imports.empty() && settings.device == CompileSettings().device;
 }
 
 void append(std::vector<uint32_t>& points, const Json& reply, const char* field) {
@@ -93,7 +92,8 @@ TorchRunner::Run TorchRunner::write(Graph graph, const RunOverrides& overrides, 
       spec.can().isDeployed
           ? RunOverrides{.forks = overrides.forks, .dumpsIr = overrides.dumpsIr, .tracesLines = overrides.tracesLines}
           : overrides;
-  inPython.entersLate = mayEnterLate(spec, overrides) && !needsDynamo(graph);
+  if (!mayEnterLate(spec, overrides) || needsDynamo(graph))
+    inPython.shortcut = std::min(inPython.shortcut, Shortcut::QuickBuild);
   // A name of its own, because Python remembers source lines by file name.
   const fs::path script = folder / fmt::format("program_{}.py", ++programsWritten_);
   writeFile(script, program.source);
@@ -224,10 +224,7 @@ std::vector<PackResult> TorchRunner::runBatch(const std::vector<Pack>& packs) {
     Graph graph = pack.joined();
     // The custom operators of all are registered at the same time.
     if (!graph.functions.empty()) prefixNames(graph, fmt::format("p{}", runs.size()));
-    const RunOverrides overrides{.stopAfter = pack.stopAfter,
-                                 .without = pack.without,
-                                 .buildsQuickly = pack.buildsQuickly,
-                                 .entersLate = pack.entersLate};
+    const RunOverrides overrides{.stopAfter = pack.stopAfter, .without = pack.without, .shortcut = pack.shortcut};
     Run& run = runs.emplace_back(write(std::move(graph), overrides, folder / std::to_string(runs.size())));
     run.request["batched"] = true;
     run.request["compiles_once"] = run.graph.callCount() >= kManyCalls;

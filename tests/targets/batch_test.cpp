@@ -84,25 +84,24 @@ TEST(Batch, JudgesAsSingleRunsDoAndKeepsEachSlipToItsProgram) {
 TEST(Batch, GivesTheSameVerdictsWithoutDynamo) {
   SupervisedTarget target(torchSpec());
   target.measureCoverage({});
-  const auto run = [&](const std::vector<std::string>& bodies, bool entersLate) {
+  const auto run = [&](const std::vector<std::string>& bodies, Shortcut shortcut) {
     std::vector<Pack> packs;
     packs.reserve(bodies.size());
-    for (const std::string& body : bodies)
-      packs.push_back({.members = {graphOf(body)}, .buildsQuickly = true, .entersLate = entersLate});
+    for (const std::string& body : bodies) packs.push_back({.members = {graphOf(body)}, .shortcut = shortcut});
     return std::get<0>(target.runBatch(packs));
   };
   const std::string plain = "input x f32[4] requires_grad\ny = tanh(x)\nreturn y\nbackward";
-  EXPECT_THAT(labelsOf(run({plain}, true)), ElementsAre("ok"));
+  EXPECT_THAT(labelsOf(run({plain}, Shortcut::LateEntry)), ElementsAre("ok"));
   // These are Dynamo's.
-  EXPECT_GT(run({plain}, false).front().lines.size(), 1000);
+  EXPECT_GT(run({plain}, Shortcut::QuickBuild).front().lines.size(), 1000);
 
   const std::vector<std::string> bodies{
       "input x u8[2]\ny = any(x, 0)\nreturn y",
       "input x f32[4]\ninput h f32[2] shares=x offset=2\ny = add_(h, 1)\nz = neg(x)\nreturn z, x",
       "input x f32[4]\ny = nonzero(x)\nreturn y", "input x f32[2]\ny = mm(x, x)\nreturn y",
       "input x f32[2]\ny = sin(x)\nreturn y\ncall\ninput x f32[5]"};
-  const std::vector<std::string> late = labelsOf(run(bodies, true));
-  EXPECT_EQ(late, labelsOf(run(bodies, false)));
+  const std::vector<std::string> late = labelsOf(run(bodies, Shortcut::LateEntry));
+  EXPECT_EQ(late, labelsOf(run(bodies, Shortcut::QuickBuild)));
   EXPECT_EQ(late.front(), "mismatch (dtype)");
 }
 
@@ -113,15 +112,16 @@ TEST(Batch, SeesWhatKernelsDoToFreshBuffersWithEitherBuild) {
   const auto on = [](const std::string& op, const std::string& value) {
     return graphOf("input x f32[1] values=[" + value + "]\ny = " + op + "(x)\nreturn y");
   };
-  for (const bool isQuick : {true, false}) {
+  for (const Shortcut shortcut : {Shortcut::QuickBuild, Shortcut::None}) {
+    const bool isQuick = shortcut == Shortcut::QuickBuild;
     std::vector<Pack> packs;
     for (const Graph& graph : {on("atanh", "0"), on("acosh", "2"), on("erf", "1"), on("erfc", "1")})
-      packs.push_back({.members = {graph}, .buildsQuickly = isQuick});
+      packs.push_back({.members = {graph}, .shortcut = shortcut});
     const auto results = std::get<0>(target.runBatch(packs));
     const std::string wrong = "mismatch (value)";
     EXPECT_THAT(labelsOf(results), ElementsAre(wrong, "crash", isQuick ? "ok" : wrong, isQuick ? wrong : "ok"));
     EXPECT_THAT(results[1].outcomes[0].message, HasSubstr("past the end of a buffer"));
-    EXPECT_EQ(target.run(on("erf", "1"), {.buildsQuickly = isQuick}).isBug(), !isQuick);
+    EXPECT_EQ(target.run(on("erf", "1"), {.shortcut = shortcut}).isBug(), !isQuick);
   }
 }
 

@@ -147,7 +147,7 @@ TEST(TorchTarget, TakesEveryFlagOfAnInputAndOtherChoices) {
            "function both_(a, b)\n c = mul_(a, 2)\n d = add_(b, a)\n return a, b\ninput x f32[4]\ninput y f32[4]\n"
            "p, q = custom.both_(x, y)\nz = neg(q)\nreturn z",
        }) {
-    const Outcome outcome = target.run(graphOf(body), {.buildsQuickly = true});
+    const Outcome outcome = target.run(graphOf(body), {.shortcut = Shortcut::QuickBuild});
     EXPECT_FALSE(outcome.isBug() || outcome.verdict == Verdict::Invalid) << outcome.message << "\n" << body;
   }
 }

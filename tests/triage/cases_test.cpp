@@ -141,6 +141,61 @@ TEST(Causes, OfAnAliasingThatAPassMakesGoByTheOperatorThatItReplaces) {
   EXPECT_FALSE(haveOneCause(aliasing("a = sinh(z)", "copy_(a, x)"), aliasing("a = sinh(z)", "clone(a)")));
 }
 
+Finding curedBy(Program program, const std::string& pass, std::vector<std::string> enablers = {}) {
+  return {.target = {.name = "torch"},
+          .program = std::move(program),
+          .outcome = kWrongValue,
+          .reduced = true,
+          .bisection = {.stage = "inductor_pass", .cure = pass, .enablers = std::move(enablers)}};
+}
+
+TEST(Causes, OfAPassThatOverlooksAWriteGoByFamiliesAndTakeInScripts) {
+  const auto writing = [](const std::string& calls) {
+    return graphOf("input x f32[2,2]\ninput i i64[2] values=[0, 1]\n" + calls + "\ny = copy_(x, a)\nreturn y");
+  };
+  const Finding added = curedBy(writing("a = index_add(x, 0, i, x)"), "pass late", {"pass early"});
+  const Graph put = writing("n = sinh(x)\na = index_put(x, [i], n)");
+  EXPECT_TRUE(haveOneCause(added, curedBy(put, "pass late", {"pass early"})));
+  EXPECT_FALSE(haveOneCause(added, curedBy(put, "pass late", {"pass other"})));
+  EXPECT_FALSE(haveOneCause(added, curedBy(writing("a = mm(x, x)"), "pass late", {"pass early"})));
+  const Script script{.source = "pass", .operators = {"slice", "index_copy", "add_"}};
+  EXPECT_TRUE(haveOneCause(added, curedBy(script, "pass late", {"pass early"})));
+  // A plug-in's one pass may hold many rewrites.
+  EXPECT_FALSE(haveOneCause(curedBy(graphOf("input x f32[2]\ny = sinh(x)\nreturn y"), "pass late"),
+                            curedBy(graphOf("input x f32[2]\ny = cosh(x)\nreturn y"), "pass late")));
+}
+
+TEST(Causes, BeforeTheBackendAreOneWhicheverItIs) {
+  const auto with = [](const std::string& backend, const std::string& stage) {
+    return Finding{.target = {.name = "torch", .settings = {.backend = backend}},
+                   .program = graphOf("input x f32[2]\ny = sinh(x)\nreturn y"),
+                   .outcome = kWrongValue,
+                   .reduced = true,
+                   .bisection = {.stage = stage}};
+  };
+  EXPECT_TRUE(haveOneCause(with("inductor", "aot_autograd"), with("aot_eager", "aot_autograd")));
+  EXPECT_FALSE(haveOneCause(with("inductor", "aot_autograd"), with("vendor", "backend")));
+}
+
+TEST(Causes, OfAGradientFromAnOverwrittenInputHoldForAnyOperator) {
+  const auto at = [](const std::string& call, const std::string& flag) {
+    return Finding{.target = {.name = "torch"},
+                   .program = graphOf("input x f32[2,2] requires_grad\ninput w f32[2,2] " + flag + "\ny = " + call +
+                                      "(x, w)\nreturn y\nbackward"),
+                   .outcome = wrong(Kind::Gradient),
+                   .reduced = true};
+  };
+  EXPECT_TRUE(haveOneCause(at("mm", "overwritten"), at("linear", "overwritten")));
+  EXPECT_FALSE(haveOneCause(at("mm", ""), at("linear", "")));
+}
+
+TEST_F(Cases, OfTwoPassesThatEachCureItTheLaterIsAtFault) {
+  compiler.faults = {{{"sinh("}, kWrongValue, "pass late", 1, "pass early"}};
+  const Bug bug = minimize("input x f32[2]\ny = sinh(x)\nreturn y");
+  EXPECT_EQ(bug.bisection.culprit, "late");
+  EXPECT_THAT(bug.bisection.enablers, ElementsAre("pass early"));
+}
+
 TEST(Causes, InAnothersBackendGoByWhatIsWrittenAndNotByTheViews) {
   const auto wrongIn = [](const std::string& body) {
     return Finding{.target = {.name = "torch", .settings = {.backend = "vendor"}},

@@ -26,6 +26,8 @@ struct FakeFault {
   std::string step{};
   // It shows in one run of that many.
   int period = 1;
+  // An earlier step, without which it is gone too.
+  std::string enabler{};
 };
 
 // Inductor's ladder over faults that are read off a graph's text.
@@ -62,10 +64,12 @@ class FakeCompiler : public Executor {
       if (!std::ranges::all_of(fault.words,
                                [&](const std::string& word) { return text.find(word) != std::string::npos; }))
         continue;
+      if (!fault.enabler.empty()) steps.push_back(fault.enabler);
       steps.push_back(fault.step);
+      const auto isLeftOut = [&](const std::string& step) { return step == fault.step || step == fault.enabler; };
       const bool isReached = overrides.keywords.find("backend") == std::string::npos &&
                              (overrides.stopAfter.empty() || fault.step.starts_with("decomposition"));
-      if (!outcome.isBug() && isReached && std::ranges::count(overrides.without, fault.step) == 0 &&
+      if (!outcome.isBug() && isReached && std::ranges::none_of(overrides.without, isLeftOut) &&
           compiles % fault.period == 0)
         outcome = fault.outcome;
     }
