@@ -42,14 +42,15 @@ bool hasDenormalOperand(const BoundCall& call) {
   });
 }
 
-// A sum may be scaled whole or term by term, and then infinities of both signs meet.
-bool scalesByHugeNumber(const BoundCall& call) {
-  if (call.facts.isPointwise) return false;
-  return std::ranges::any_of(std::array{"alpha", "beta"}, [&](const char* name) {
-    const auto position = call.op.schema().argumentIndexWithName(name);
-    return position && call.stack[*position].isScalar() &&
-           std::abs(call.stack[*position].toScalar().toComplexDouble()) > std::sqrt(info(DType::F32).highest);
-  });
+// A formula may take in a factor or an epsilon early or late, and then other infinities meet. A norm's order is none.
+bool takesHugeNumber(const BoundCall& call) {
+  for (size_t i = 0; i < call.stack.size() && !call.facts.isPointwise; ++i) {
+    const std::string& name = call.op.schema().arguments()[i].name();
+    if (call.stack[i].isScalar() && name != "p" && name != "ord" &&
+        !(std::abs(call.stack[i].toScalar().toComplexDouble()) <= std::sqrt(info(DType::F32).highest)))
+      return true;
+  }
+  return false;
 }
 
 // A sum or a product of one number only casts it.
@@ -210,7 +211,7 @@ Stepper::Step Stepper::prepare(const Node& node, const BoundCall& call, const No
   step.isUndefined |= isHuge && step.has(kFiniteOnly);
   // A trial would use up random numbers.
   step.isUndefined |= step.has(kUnspecified) || (step.has(kRandom) && (isHuge || !sharesRandomNumbers_));
-  step.isUndefined |= step.has(kProportional) && scalesByHugeNumber(call);
+  step.isUndefined |= step.has(kComposite) && takesHugeNumber(call);
   // Ties cannot be broken by a second call if that one writes too.
   step.isUndefined |= step.has(kIndicesOnly) && call.facts.isMutable;
   const auto invokeProbe = [&](BoundCall& probe) { invoke(probe); };
