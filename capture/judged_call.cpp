@@ -6,6 +6,7 @@
 
 #include "capture/python_values.h"
 #include "capture/traced_graph.h"
+#include "graph/ir/edit.h"
 #include "oracle/eager/eager.h"
 #include "oracle/judge/compare_values.h"
 #include "oracle/judge/judge.h"
@@ -80,6 +81,27 @@ bool isAboutValues(const Outcome& outcome) {
   if (!outcome.mismatch) return false;
   const Kind kind = outcome.mismatch->kind;
   return kind == Kind::Value || kind == Kind::Gradient || kind == Kind::Mutation;
+}
+
+// Whether Python has taken a truth or a whole number from a tensor, which other rounding would change.
+bool branchesOnRounding(Graph trace, const std::vector<std::string>& decisions) {
+  if (decisions.empty()) return false;
+  trace.outputs = decisions;
+  trace.backward = false;
+  removeDeadCode(trace);
+  const auto decided = [&](Variation variation) {
+    std::vector<std::vector<Cell>> values;
+    for (Observation& result : runEager(trace, variation).observations) {
+      if (result.slot.role == Slot::Role::Output && !isFloat(result.tensor.type.dtype))
+        values.push_back(std::move(result.tensor.cells));
+    }
+    return values;
+  };
+  const auto plain = decided({});
+  for (uint64_t seed = 0; seed < ReferenceRuns::kPerturbedRuns; ++seed) {
+    if (decided({Variation::Mode::Perturbed, seed}) != plain) return true;
+  }
+  return false;
 }
 
 bool isOurOwnDoing(const Failure& failure) {
@@ -331,6 +353,11 @@ Judgement WatchedCall::judgeAgainst(const Json& compiled) const {
     isFinite &= comparison.isFiniteInEager();
     rounding = std::max(rounding, judgement.rounding);
     if (i == 0 || gravityOf(judgement.outcome) > gravityOf(gravest.outcome)) gravest = std::move(judgement);
+  }
+  if (gravest.outcome.mismatch && trace && branchesOnRounding(*trace, event["trace"].at("decisions"))) {
+    gravest = {.outcome = {Verdict::Inconclusive,
+                           "the results differ, but the function branches on a value that rounding decides"},
+               .isUnjudged = true};
   }
   gravest.rounding = rounding;
   gravest.isFiniteInEager = isFinite;

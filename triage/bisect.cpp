@@ -89,6 +89,8 @@ class Search {
         if (!step.starts_with(family + " ") || tried++ >= limit || (!isCoarse && !cures.empty())) continue;
         if (experiment_.isCuredBy(context + Intervention{Skip, step})) cures.push_back(step);
       }
+      // Some passes can be left out only as long as no code is generated.
+      while (cures.size() > 1 && !experiment_.isCuredBy({{Skip, cures.back()}})) cures.pop_back();
       if (cures.empty()) continue;
       // Leaving out a sound pass hides the fault of a later one that works on what it makes, and seldom the reverse.
       found_.stage = stage.name;

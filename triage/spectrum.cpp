@@ -14,12 +14,17 @@ namespace tensift {
 namespace {
 
 constexpr size_t kMostSuspects = 5;
+constexpr size_t kShortestName = 3;
 // The run without the culprit counts for that many twins.
 constexpr double kWeightOfCure = 2;
 // These are added to a function's most telling line, which gives from 0 to 1.
-constexpr double kWeightOfTraceback = 0.8;
+constexpr double kWeightOfTraceback = 1.5;
+// An error that is only passed on has come from elsewhere.
+constexpr double kWeightOfRelay = 0.6;
 constexpr double kWeightOfCulpritsName = 0.7;
 constexpr double kWeightOfOperatorsName = 0.5;
+// Less if other functions mention that name too.
+constexpr double kWeightOfMention = 0.7;
 // It takes another branch than in the passing runs, and is not just called by a function that does.
 constexpr double kWeightOfBranching = 0.2;
 // One of a line or two mostly just serves others.
@@ -109,17 +114,46 @@ Scored scoreLines(const Spectrum& spectrum, const std::string& function, std::ve
 void scoreName(const Finding& finding, const std::string& function, Scored& scored) {
   const Words own = wordsOf(function.substr(function.find(':')));
   double best = 0;
-  for (const std::string& name : finding.program.operators()) {
-    // The minimizer puts it in the place of any write.
-    if (name != kPlainWrite) best = std::max(best, likeness(wordsOf(name), own));
-  }
+  for (const std::string& name : namesIn(finding)) best = std::max(best, likeness(wordsOf(name), own));
   const double culprit = likeness(wordsOf(finding.bisection.culprit), own);
   scored.score += (kWeightOfOperatorsName * best) + (kWeightOfCulpritsName * culprit);
   if (best == 1 || culprit == 1)
-    scored.evidence.emplace_back(culprit == 1 ? "named after the culprit" : "named after an operator");
+    scored.evidence.emplace_back(culprit == 1 ? "named after the culprit" : "named after what the program calls");
+}
+
+// A function that handles many methods or operators tests for their names.
+void scoreMentions(const Spectrum& spectrum, std::map<std::string, Scored>& functions) {
+  std::map<std::string, Words> mentioners;
+  for (const auto& [function, names] : spectrum.mentions) {
+    for (const std::string& name : functions.contains(function) ? names : Words()) mentioners[name].push_back(function);
+  }
+  std::vector<std::pair<std::string, Words>> rarestFirst(mentioners.begin(), mentioners.end());
+  std::ranges::stable_sort(rarestFirst, {}, [](const auto& one) { return one.second.size(); });
+  std::set<std::string> scored;
+  for (const auto& [name, all] : rarestFirst) {
+    for (const std::string& function : all) {
+      if (!scored.insert(function).second) continue;
+      functions[function].score += kWeightOfMention / std::sqrt(all.size());
+      if (all.size() <= kMostSuspects) functions[function].evidence.push_back("mentions " + name);
+    }
+  }
 }
 
 }  // namespace
+
+std::vector<std::string> namesIn(const Finding& finding) {
+  Words names = finding.program.operators();
+  // The minimizer puts it in the place of any write.
+  std::erase(names, kPlainWrite);
+  if (const Script* script = finding.program.script()) std::ranges::copy(script->uses, std::back_inserter(names));
+  for (std::string& name : names) {
+    if (!name.ends_with("__")) boost::trim_right_if(name, boost::is_any_of("_="));
+  }
+  std::erase_if(names, [&](const std::string& name) {
+    return name.size() < kShortestName || std::ranges::count(finding.bisection.bystanders, name) > 0;
+  });
+  return names;
+}
 
 bool reaches(const Reached& run, const std::string& function, int line) {
   const auto lines = run.find(function);
@@ -138,20 +172,25 @@ std::vector<SuspectedPlace> rankSuspects(const Finding& finding, const Spectrum&
   for (const auto& [function, lines] : spectrum.failing) {
     if (groupOf(function) < std::ssize(sources)) functions[function] = scoreLines(spectrum, function, lines);
   }
-  std::set<std::string> inTraceback;
-  for (const auto& [function, line] : framesOf(finding.outcome, spectrum.failing)) {
-    if (groupOf(function) == std::ssize(sources) || !inTraceback.insert(function).second) continue;
-    Scored& scored = functions[function];
-    scored.score += kWeightOfTraceback * std::pow(kFactorOfFrame, inTraceback.size() - 1);
-    scored.line = line;
-    scored.evidence = {"in the traceback"};
+  scoreMentions(spectrum, functions);
+  const auto frames = framesOf(finding.outcome, spectrum.failing);
+  // A run that ends in an error may leave no lines.
+  for (const auto& [function, line] : frames) {
+    if (groupOf(function) < std::ssize(sources)) functions.try_emplace(function);
   }
-  std::vector<std::pair<std::string, Scored>> ranked;
   for (auto& [function, scored] : functions) {
     scoreName(finding, function, scored);
     scored.score *= std::pow(kFactorOfGroup, groupOf(function));
-    if (!scored.evidence.empty()) ranked.emplace_back(function, scored);
   }
+  std::set<std::string> inTraceback;
+  for (const auto& [function, line] : frames) {
+    if (!functions.contains(function) || !inTraceback.insert(function).second) continue;
+    const double weight = namesItsCause(finding.outcome) ? kWeightOfTraceback : kWeightOfRelay;
+    Scored& scored = functions[function];
+    scored = {scored.score + (weight * std::pow(kFactorOfFrame, inTraceback.size() - 1)), line, {"in the traceback"}};
+  }
+  std::vector<std::pair<std::string, Scored>> ranked(functions.begin(), functions.end());
+  std::erase_if(ranked, [](const auto& one) { return one.second.evidence.empty(); });
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& one) { return one.second.score; });
   std::vector<SuspectedPlace> suspects;
   for (const auto& [function, scored] : ranked | std::views::take(kMostSuspects)) {

@@ -12,7 +12,12 @@ struct Spectrum {
   Reached cured{};
   std::vector<Reached> passing{};
   std::vector<Reached> alsoFailing{};
+  // By function, the program's names that stand in its failing lines.
+  std::map<std::string, std::vector<std::string>> mentions{};
 };
+
+// Of the operators that its bug needs, and of a script's methods, keywords and library names.
+std::vector<std::string> namesIn(const Finding& finding);
 
 bool reaches(const Reached& run, const std::string& function, int line);
 

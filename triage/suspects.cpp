@@ -62,6 +62,16 @@ std::optional<Intervention> cureOf(const Bisection& bisection) {
   return Intervention{Keyword, "options", bisection.workaround.substr(kOptions.size())};
 }
 
+// All at once, but for the one that is the bug's workaround.
+Intervention idleRemedies(const Ladder& ladder, const Bisection& bisection) {
+  std::string options;
+  for (const auto& [change, stage] : ladder.remedies) {
+    if (change.kind == Option && change.spelled() != bisection.workaround)
+      options += fmt::format("{:?}: {}, ", change.name, change.value);
+  }
+  return {Keyword, "options", "{" + options + "}"};
+}
+
 // As little of the compiler as shows the failure, with an observer.
 Interventions observing(Experiment& experiment, Intervention::Kind observer) {
   return cheapestInterventions(experiment) + Intervention{observer};
@@ -79,11 +89,21 @@ Spectrum spectrumOf(Experiment& experiment, const Ladder& ladder) {
   }
   if (const std::optional<Intervention> cure = cureOf(finding.bisection))
     spectrum.cured = experiment.runWith(traced + *cure).outcome.reached;
+  // What can be switched off to no avail is innocent.
+  if (!ladder.remedies.empty()) {
+    const Outcome& plain = experiment.runWith(traced + idleRemedies(ladder, finding.bisection)).outcome;
+    if (isSameFailure(plain, finding.outcome) && !plain.reached.empty()) spectrum.alsoFailing.push_back(plain.reached);
+  }
   // Last, since what a compiler does only once is in the first of these runs.
   spectrum.failing = experiment.runWith(traced).outcome.reached;
   // A process that dies tells nothing.
   if (finding.outcome.isDeath() && spectrum.failing.empty() && !ladder.stages.empty())
     spectrum.failing = experiment.runWith({ladder.stages.back().ending, {TraceLines}}).outcome.reached;
+  if (finding.target.can().runsInPython) {
+    spectrum.mentions =
+        callPythonTool("sources.mentions",
+                       {{"python", finding.target.python}, {"reached", spectrum.failing}, {"words", namesIn(finding)}});
+  }
   return spectrum;
 }
 

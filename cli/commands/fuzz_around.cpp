@@ -16,7 +16,7 @@
 namespace tensift {
 namespace {
 
-constexpr double kDefaultSeconds = 90;
+constexpr double kDefaultSeconds = 120;
 
 // The options that choose the build which has the bug.
 Options beforeTheFix(Options options) {

@@ -27,7 +27,7 @@ constexpr size_t kPassingForOneTried = 3;
 constexpr size_t kTracedInRound = 3;
 constexpr size_t kMostExamples = 3;
 constexpr size_t kChangesInMap = 8;
-// The others stop once the stage of the bug is past.
+// The others leave out the stages that the bug does without.
 constexpr size_t kPacksForOneWhole = 4;
 constexpr size_t kOperatorsInPack = 24;
 // With another number, a loop may never end.
@@ -46,6 +46,8 @@ class Search {
     if (isEarly && plan.bug.target.can().stopsEarly &&
         showsBug(old_.runOne({plan.bug.program, {{Intervention::Kind::StopAfter, std::string(kPassesStage)}}}).outcome))
       stopAfter_ = kPassesStage;
+    if (!isScript() && showsBug(old_.runOne({.program = plan.bug.program, .shortcut = Shortcut::LateEntry}).outcome))
+      shortcut_ = Shortcut::LateEntry;
     if (fixed_ == nullptr) return;
     result_.ownOutcome = fixed_->runOne({plan.bug.program}).outcome;
     if (!result_.ownOutcome.isBug()) return;
@@ -139,7 +141,8 @@ class Search {
     const auto groups = indicesInPacks(graphs, [&](size_t) { return staysAlone; }, kOperatorsInPack);
     std::vector<Pack> packs;
     for (const std::vector<size_t>& group : groups) {
-      packs.push_back({{}, packs.size() % kPacksForOneWhole == 0 ? "" : stopAfter_, {}, Shortcut::QuickBuild});
+      packs.push_back(packs.size() % kPacksForOneWhole == 0 ? Pack{{}, "", {}, Shortcut::QuickBuild}
+                                                            : Pack{{}, stopAfter_, {}, shortcut_});
       for (const size_t i : group) packs.back().members.push_back(variants[i].program.graph());
     }
     const auto answer = executor.target().runBatch(packs);
@@ -218,6 +221,7 @@ class Search {
   Aims aims_;
   Neighbourhood neighbourhood_;
   std::string stopAfter_;
+  Shortcut shortcut_ = Shortcut::QuickBuild;
   size_t rounds_ = 0;
 };
 

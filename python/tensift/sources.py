@@ -1,9 +1,11 @@
-"""Compares texts, and the source of one function in two installations of PyTorch."""
+"""Reads the source of an installed PyTorch, and compares it with another's."""
 
 import ast
 import difflib
 import filecmp
 import functools
+import linecache
+import re
 import subprocess
 from pathlib import Path
 
@@ -47,3 +49,14 @@ def differing(pythons: list[str], functions: list[str]) -> list[str]:
         return not is_same_file and definitions_of(function, old) != definitions_of(function, new)
 
     return [name for name in functions if differs(*name.split(":", 1))]
+
+
+def mentions(python: str, reached: dict[str, list[int]], words: list[str]) -> dict[str, list[str]]:
+    """For each "file:function", those of the words that stand in its name or in these lines of it."""
+    found = {}
+    for name, lines in reached.items():
+        file, function = name.split(":", 1)
+        path = str(folder_with_torch(python) / file)
+        text = " ".join([function, *(linecache.getline(path, line) for line in lines)])
+        found[name] = sorted(set(words).intersection(re.findall(r"\w+", text)))
+    return found

@@ -63,6 +63,15 @@ half = torch.randn(16, 16).bfloat16()
                         });
 }
 
+TEST(Verdicts, BlameNoBranchThatRoundingDecides) {
+  const auto branchingAt = [](const std::string& bound) {
+    return "def f(t):\n    y = torch.cos(t)\n    return y * 2 if y.sum() > " + bound + " else y\n" +
+           "edge = torch.cos(x).sum()\ntorch.compile(f)(x)";
+  };
+  check(wrongCosines(), {{"AtTheEdge", "inconclusive", "branches on a value that rounding", branchingAt("edge")},
+                         {"FarFromIt", "mismatch (value)", "result", branchingAt("edge - 100")}});
+}
+
 TEST(Verdicts, AreNotOkWhereNothingWasCompiled) {
   check(wrongCosines(),
         {

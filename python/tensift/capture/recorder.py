@@ -67,6 +67,8 @@ class Recorder(internals.TorchDispatchMode):
         self.operators: list[str] = []
         # What a graph cannot say about the function.
         self.gaps: list[str] = []
+        # The tensors whose value Python has taken as a truth or a whole number, and may branch on.
+        self.decisions: list[str] = []
         self.has_raised = False
         self.is_higher_order = False
         # As an optimizer does to its parameters.
@@ -154,6 +156,8 @@ class Recorder(internals.TorchDispatchMode):
         results: list[Any] = tensors_in(result)
         if isinstance(result, float):
             self.gaps.append("a graph cannot follow a number that leaves its tensor")
+        if isinstance(result, int) and name in ("item", "_local_scalar_dense", "is_nonzero"):
+            self.decisions.append(self.name_of(args[0]))
         if torch.is_grad_enabled() != self.grad_enabled:
             self.gaps.append("a graph cannot hide a part of itself from autograd")
             self.writes_unseen |= any(x.requires_grad for x in written_by(op, args, kwargs))
@@ -189,6 +193,7 @@ class Recorder(internals.TorchDispatchMode):
             "nodes": self.nodes,
             "outputs": names,
             "operators": self.operators,
+            "decisions": self.decisions,
             "gap": next(iter(self.gaps), ""),
             "raised": self.has_raised,
             "writes_unseen": self.writes_unseen,

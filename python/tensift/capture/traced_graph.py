@@ -104,5 +104,5 @@ def graph_of(
     outputs = recording["outputs"] or last_result or list(outer)[:1]
     if not outputs:
         return {"refusal": "the function uses no tensor"}
-    told = {name: recording[name] for name in ("nodes", "operators", "gap")}
+    told = {name: recording[name] for name in ("nodes", "operators", "decisions", "gap")}
     return settings | told | {"inputs": inputs, "outputs": outputs}
