@@ -289,10 +289,12 @@ std::optional<Input> samplePrimary(Random& random, const SwarmConfig& swarm, con
   const Param primary = op.primaryOperand() == nullptr ? params::kSelf : *op.primaryOperand();
   // Whether a dense tensor will do in the place of a sparse one is for eager to say.
   if (primary.content == Content::Sparse && random.chance(0.5)) return std::nullopt;
-  Shape shape;
-  do {
-    shape = ShapePatterns().sample(primaryPattern(op), random, swarm);
-  } while (elementCount(shape) > (scalesBadly(op) ? kSmallTensor : swarm.maxElements()) / 2);
+  // The swarm's own extents may all be too large for that rank.
+  constexpr int kTriesWithOwnExtents = 20;
+  static const SwarmConfig kAnyExtents;
+  Shape shape = ShapePatterns().sample(primaryPattern(op), random, swarm);
+  for (int tries = 1; elementCount(shape) > (scalesBadly(op) ? kSmallTensor : swarm.maxElements()) / 2; ++tries)
+    shape = ShapePatterns().sample(primaryPattern(op), random, tries < kTriesWithOwnExtents ? swarm : kAnyExtents);
   if (primary.content == Content::Index) return sampleIndices(random, shape, primary.bound - '0');
   const DType dtype = primary.content == Content::Mask ? DType::Bool : sampleDType(random, swarm, op.domain);
   const bool ignoresContent = primary.content == Content::Sparse ||

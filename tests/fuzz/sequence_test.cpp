@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "fuzz/generate/roles.h"
 #include "fuzz/generators/generator.h"
 #include "fuzz/generators/names.h"
 #include "graph/ir/ordinary.h"
@@ -126,6 +127,14 @@ TEST(FusionGenerator, ReachesGradientsThreadsASecondShapeAndSizesPastATile) {
   for (const Graph& graph : programsOf("fusion")) all += printGraph(graph);
   for (const char* feature : {"\nbackward", "cpp.threads", "\ncall", "bf16[", ",65", "1025"})
     EXPECT_NE(all.find(feature), std::string::npos) << feature;
+}
+
+TEST(Sequences, GetAFirstOperandWhereAllOfTheirExtentsAreTooLarge) {
+  Random random(1);
+  const SwarmConfig swarm{.extents = {300}};
+  const std::optional<Input> input = samplePrimary(random, swarm, *findOperator("avg_pool3d"));
+  ASSERT_TRUE(input);
+  EXPECT_LE(elementCount(input->type.shape), swarm.maxElements());
 }
 
 }  // namespace
