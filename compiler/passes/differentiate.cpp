@@ -60,7 +60,8 @@ class BackwardPass {
       if (compares) continue;
       const DType dtype = graph_[id].dtype;
       if (isWider(coarsest, dtype)) coarsest = dtype;
-      for (const Id each : graph_[id].operands) {
+      // A copy, since the graph grows meanwhile.
+      for (const Id each : Ids(graph_[id].operands)) {
         if (isFloat(graph_[each].dtype) && graph_[each].kind != Kind::Storage)
           allowAnythingIf(isExtreme({graph_, each}, dtype));
       }

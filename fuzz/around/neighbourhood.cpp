@@ -76,7 +76,7 @@ std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count, bool stays
   const auto costOf = [&](const Variant& one) {
     const auto [reached, strayed] = reach_[one.respect];
     return (kCostOfStraying * strayed / (reached + strayed + 1)) +
-           std::log2(1 + timesTried_[one.respect + one.change]) + (kCostOfRespect * timesTried_[one.respect]) +
+           std::log2(1 + timesTried_[one.respect + one.change]) + (kCostOfRespect * timesTried_[one.respect] / weightOf(one.respect)) +
            (staysNear ? kCostOfDistance * one.distance : -kGainOfDistance * std::min(one.distance, kFurthestGain));
   };
   std::vector<Variant> taken;
@@ -92,8 +92,20 @@ std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count, bool stays
   return taken;
 }
 
+// Where the bug comes and goes, so may its fix. Where it always stays or always goes, a few variants tell all.
+double Neighbourhood::weightOf(const std::string& respect) {
+  const auto [failed, passed] = outcomes_[respect];
+  const double share = (failed + 1.0) / (failed + passed + 2);
+  return 4 * share * (1 - share);
+}
+
+void Neighbourhood::noteOutcome(const Variant& variant, bool fails) { ++outcomes_[variant.respect][fails ? 0 : 1]; }
+
 void Neighbourhood::noteFailing(const Variant& variant) {
-  if (variant.program.length() <= parents_.front().program.length() + kMostFurtherSteps) parents_.push_back(variant);
+  // A change that does not matter would make all its descendants slower to compile.
+  if (variant.program.length() <= parents_.front().program.length() + kMostFurtherSteps &&
+      random_.chance(weightOf(variant.respect)))
+    parents_.push_back(variant);
 }
 
 void Neighbourhood::noteReach(const Variant& variant, bool reaches, bool passes) {

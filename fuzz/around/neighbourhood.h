@@ -30,8 +30,12 @@ class Neighbourhood {
   // from failing, so it is changed further now and then.
   void noteReach(const Variant& variant, bool reaches, bool passes);
 
+  // Without the fix.
+  void noteOutcome(const Variant& variant, bool fails);
+
  private:
   std::vector<Neighbour> neighboursOf(const Program& parent, size_t tries);
+  double weightOf(const std::string& respect);
   void gather(const Variant& parent, size_t tries);
 
   NeighbourOrders orders_;
@@ -45,6 +49,8 @@ class Neighbourhood {
   std::map<std::string, double> timesTried_;
   // By respect: how many variants have reached that code, and how many have not.
   std::map<std::string, std::array<double, 2>> reach_;
+  // By respect, how many variants have failed and passed.
+  std::map<std::string, std::array<double, 2>> outcomes_;
 };
 
 }  // namespace tensift

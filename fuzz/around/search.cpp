@@ -66,6 +66,7 @@ class Search {
     const std::vector<Outcome> before = outcomesOf(old_, variants);
     for (size_t i = 0; i < variants.size(); ++i) {
       count(variants[i], before[i]);
+      if (showsBug(before[i]) || isCure(before[i])) neighbourhood_.noteOutcome(variants[i], showsBug(before[i]));
       if (fixed_ == nullptr && showsBug(before[i])) neighbourhood_.noteFailing(variants[i]);
       if (before[i].isBug() && !showsBug(before[i])) keepOther(old_, variants[i].program, before[i]);
     }
