@@ -233,7 +233,9 @@ bool Investigation::becomesKnownBug() {
 void Investigation::attribute() {
   listener_.onActivity("attributing a " + case_.outcome.label());
   retestFixedTwins();
-  const bool canReduce = case_.program.script() == nullptr && !isHang(case_) && !namesItsCause(case_.outcome);
+  // One that has shown only beside cures may be their doing, and is not listed until it fails without them.
+  const bool canReduce =
+      case_.program.script() == nullptr && !isHang(case_) && (!namesItsCause(case_.outcome) || !case_.without.empty());
   const std::vector<Bug> alike = store_.bugsLike(case_.outcome);
   const auto looksStored = [&] {
     return std::ranges::any_of(

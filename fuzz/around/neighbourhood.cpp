@@ -76,7 +76,8 @@ std::vector<Neighbourhood::Variant> Neighbourhood::take(size_t count, bool stays
   const auto costOf = [&](const Variant& one) {
     const auto [reached, strayed] = reach_[one.respect];
     return (kCostOfStraying * strayed / (reached + strayed + 1)) +
-           std::log2(1 + timesTried_[one.respect + one.change]) + (kCostOfRespect * timesTried_[one.respect] / weightOf(one.respect)) +
+           std::log2(1 + timesTried_[one.respect + one.change]) +
+           (kCostOfRespect * timesTried_[one.respect] / weightOf(one.respect)) +
            (staysNear ? kCostOfDistance * one.distance : -kGainOfDistance * std::min(one.distance, kFurthestGain));
   };
   std::vector<Variant> taken;

@@ -55,18 +55,29 @@ void shuffleAmongUnmoved(Tensor& gradient, const Tensor& operand, Random& random
   }
 }
 
-// Integer operands cannot be moved by a last place, so the rounding inside is put on the result instead.
-void addErrorOfLargest(Tensor& result, Random& random) {
+// Where the operands of a formula cannot be moved by a last place, the rounding inside is put on its result.
+void addErrorOfLargest(Tensor& result, DType precision, Random& random) {
   double largest = 0;
   for (size_t i = 0; i < result.cells.size(); ++i) {
     if (std::isfinite(result.magnitude(i))) largest = std::max(largest, result.magnitude(i));
   }
   if (largest == 0) return;
   const DType dtype = result.type.dtype;
-  const double error = lastPlace(computeType(dtype), largest);
+  const double error = lastPlace(precision, largest);
   for (size_t i = 0; i < result.cells.size(); ++i) {
     result.cells[i] = realCell(roundTo(dtype, result.number(i) + random.oneOf({-error, 0.0, error})));
   }
+}
+
+template <typename Change>
+void changeGradient(const at::Tensor& tensor, Change change) {
+  if (!tensor.requires_grad()) return;
+  tensor.register_hook([change = std::move(change)](const at::Tensor& gradient) {
+    if (!gradient.defined() || !gradient.has_storage()) return gradient;
+    Tensor host = toHost(gradient);
+    change(host);
+    return fromHost(host, host.type.dtype);
+  });
 }
 
 // A small result is then as far off as one near 1. It keeps its sign.
@@ -169,8 +180,9 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
           host, precision, places * (subtractsMean ? biasOfItsSums(host) : step.placesOfScatter(operand.numel())));
     });
     // A compiler traces the backward pass under autocast too, and there the formula may hold a product.
-    const bool mayBeLowered = autocast_ && own == DType::F32 && !step.isPointwise;
-    if (isLowered || mayBeLowered) disturbGradient(copy, isLowered ? precision : *autocast_);
+    if (autocast_ && !isLowered && own == DType::F32 && !step.isPointwise)
+      changeGradient(copy, [this](Tensor& host) { addErrorOfLargest(host, *autocast_, random_); });
+    if (isLowered) disturbGradient(copy, precision);
     if (step.has(kTies) && !isStable(call)) breakUnmovedTies(copy);
     return copy;
   };
@@ -215,23 +227,15 @@ void Stepper::breakTies(BoundCall call, const Step& step, std::vector<at::Tensor
 
 void Stepper::breakUnmovedTies(const at::Tensor& operand) {
   if (!operand.requires_grad()) return;
-  operand.register_hook([this, values = toHost(operand)](const at::Tensor& gradient) {
-    if (!gradient.defined() || !gradient.has_storage()) return gradient;
-    Tensor host = toHost(gradient);
-    shuffleAmongUnmoved(host, values, random_);
-    return fromHost(host, host.type.dtype);
-  });
+  changeGradient(operand,
+                 [this, values = toHost(operand)](Tensor& host) { shuffleAmongUnmoved(host, values, random_); });
 }
 
 // The formulas of a backward pass round too.
 void Stepper::disturbGradient(const at::Tensor& tensor, std::optional<DType> precision, double places) {
-  if (!tensor.requires_grad()) return;
-  tensor.register_hook([this, precision, places](const at::Tensor& gradient) {
-    if (!gradient.defined() || !gradient.has_storage()) return gradient;
-    Tensor host = toHost(gradient);
+  changeGradient(tensor, [this, precision, places](Tensor& host) {
     if (precision) perturbation_.disturbOperand(host, *precision, places);
     perturbation_.disturbResult(host, kComposite, 1);
-    return fromHost(host, host.type.dtype);
   });
 }
 
@@ -243,7 +247,7 @@ void Stepper::disturbResult(const Step& step, const std::string& key, const at::
     const bool computesOnIntegers = !step.operands.empty() && std::ranges::none_of(step.operands, holdsFloats);
     const bool errsByNorm = step.has(kLapack) && result.requires_grad();
     if ((computesOnIntegers || errsByNorm) && step.has(kComposite) && !step.isPointwise)
-      addErrorOfLargest(host, random_);
+      addErrorOfLargest(host, computeType(host.type.dtype), random_);
     // It may be computed as a - b * floor(a / b), which cancels.
     const bool isRemainder = step.has(kWraps) && !step.has(kPole);
     if (isRemainder || (variation_.approximates && step.has(kComposite) && step.isPointwise))

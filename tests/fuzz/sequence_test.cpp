@@ -131,7 +131,7 @@ TEST(FusionGenerator, ReachesGradientsThreadsASecondShapeAndSizesPastATile) {
 
 TEST(Sequences, GetAFirstOperandWhereAllOfTheirExtentsAreTooLarge) {
   Random random(1);
-  const SwarmConfig swarm{.extents = {300}};
+  const SwarmConfig swarm{.families = {}, .extents = {300}};
   const std::optional<Input> input = samplePrimary(random, swarm, *findOperator("avg_pool3d"));
   ASSERT_TRUE(input);
   EXPECT_LE(elementCount(input->type.shape), swarm.maxElements());

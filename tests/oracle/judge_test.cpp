@@ -375,6 +375,22 @@ TEST(Judge, AllowsABackwardPassTheRoundingOfAutocast) {
   EXPECT_TRUE(isBugWith("", 1.003));
 }
 
+TEST(Judge, AllowsASmallGradientUnderAutocastTheErrorOfALargeOne) {
+  const Graph graph = graphOf(
+      "with autocast=bf16\ninput a f32[3,3] seed=429 requires_grad\ninput b f32[3,4] seed=8\n"
+      "y = linalg_solve(a, b)\nreturn y\nbackward");
+  const RunResult eager = runEager(graph);
+  const auto isBugWith = [&](double error) {
+    RunResult compiled = eager;
+    Tensor& gradient = std::ranges::find(compiled.observations, Slot{Slot::Role::Gradient}, &Observation::slot)->tensor;
+    // The smallest, at -0.062.
+    gradient.cells[7] = realCell(gradient.number(7) + error);
+    return judge(graph, eager, compiled, runEager).isBug();
+  };
+  EXPECT_FALSE(isBugWith(0.0066));
+  EXPECT_TRUE(isBugWith(1));
+}
+
 TEST(Judge, TakesTooFewRunningStatisticsForAnUndefinedRead) {
   const auto verdictWith = [](int channels) {
     return verdictOf(fmt::format("input x f32[1,4]\ninput m f32[{}] range=[1,2]\n"

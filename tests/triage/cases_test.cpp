@@ -55,6 +55,17 @@ TEST_F(Cases, WhatOnlyACureCausesIsNoBug) {
   EXPECT_THAT(store.bugs(), IsEmpty());
 }
 
+TEST_F(Cases, AnErrorThatTakesTheCuredBugsPlaceIsNotListed) {
+  compiler.faults = {{{"gelu("}, kWrongValue, "decomposition gelu"}};
+  compiler.onceCured = errorIn("torch/a.py:f");
+  Finding finding = findingOf(kGelu);
+  finding.outcome = *compiler.onceCured;
+  finding.without = {"decomposition gelu"};
+  meet(finding);
+  ASSERT_THAT(store.entries(), SizeIs(1));
+  EXPECT_EQ(store.entries().front().signature, "torch mismatch (value) at gelu");
+}
+
 TEST_F(Cases, TwoBugsOfOneOperatorAreTwoEntriesWithOrWithoutACure) {
   for (const std::string step : {"", "lowering sum"}) {
     Store own{Workdir(path("with " + step))};

@@ -48,6 +48,8 @@ class FakeCompiler : public Executor {
   std::string release = "9.0.0";
   bool hasPatch = false;
   std::vector<FakeFault> faults;
+  // For a program whose faults are all cured.
+  std::optional<Outcome> onceCured{};
   // For a program with no fault.
   Outcome otherwise{};
   int compiles = 0;
@@ -73,6 +75,7 @@ class FakeCompiler : public Executor {
           compiles % fault.period == 0)
         outcome = fault.outcome;
     }
+    if (onceCured && !outcome.isBug() && !steps.empty() && !overrides.without.empty()) outcome = *onceCured;
     outcome.steps = steps;
     return outcome;
   }
