@@ -158,6 +158,7 @@ Cause withoutKnown(const Finding& finding) {
     if (!script->uses.empty()) cause.evidence.insert(fmt::format("{} {}", symptomOf(finding.outcome), script->uses));
     cause.constructs = {script->constructs.begin(), script->constructs.end()};
     std::vector<Node> calls;
+    calls.reserve(script->operators.size());
     for (const std::string& name : script->operators) calls.push_back({{}, name, {}});
     if (script->constructs.empty()) evidence.addOfOperators(calls);
     return cause;
