@@ -106,7 +106,7 @@ TEST(Capture, TellsEachKindOfFailure) {
         backend, backend == "wrong_gradient" ? "True" : "False");
     EXPECT_EQ(capture(script).outcome.label(), label) << backend;
   }
-  EXPECT_EQ(capture("torch.compile(lambda t: {'big': bool(torch.cos(t) > 1)})(torch.zeros(1))").outcome.message,
+  EXPECT_EQ(capture("torch.compile(lambda t: {'big': bool(torch.cos(t) > 1.005)})(torch.zeros(1))").outcome.message,
             "result['big']: eager has False, compiled True");
 }
 

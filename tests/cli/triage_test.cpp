@@ -156,7 +156,8 @@ TEST_F(Triaging, AWrongResultOfAGraphPassIsBlamedOnThatPass) {
              "m = mean(x, [0])\nreturn m");
   const Json found = tensift("bisect --json shift.graph --torch 2.14.1").json();
   EXPECT_EQ(found["first_stage"], "inductor_pass");
-  EXPECT_EQ(found["culprit"], "remove_noop_ops");
+  // Without its clone the graph is still right, until the scatter is done in place.
+  EXPECT_EQ(found["culprit"], "reinplace_inplaceable_ops");
 }
 
 TEST_F(Triaging, TextWithoutAProgramIsBadInput) {
