@@ -1,10 +1,9 @@
-"""What a program has reached of the compiler: lines, branches, decisions, and kinds of generated code."""
+"""What a program has reached of the compiler: lines, decisions, and kinds of generated code."""
 
 import os
 import re
 import sys
 import zlib
-from collections import Counter
 from types import CodeType
 from typing import Any
 
@@ -13,8 +12,6 @@ from . import internals
 from .decisions import Decisions
 from .internals import COMPILER_FOLDERS, PACKAGE
 
-# Python switches off both sides of a branch at once, so one that keeps going the same way is given up after this often.
-BRANCH_PATIENCE = 30
 # A function with its template arguments, or a pragma.
 CODE_FEATURE = re.compile(r"(?<!def )\b[A-Za-z_][\w:]*(?:<[^()=;]*>)?(?=\()|#pragma [a-z ]+")
 
@@ -43,8 +40,6 @@ class Coverage:
         self._lines: list[tuple[str, int]] = []
         self._signals: set[int] = set()
         self._decisions = Decisions()
-        self._branches: dict[tuple[CodeType, int], int] = {}
-        self._repeats: Counter[tuple[CodeType, int]] = Counter()
 
     def start(self, focus: list[str]) -> None:
         monitoring = self._monitoring
@@ -55,10 +50,9 @@ class Coverage:
                 raise RefusalError("--focus needs line coverage, which Python has from 3.12 on")
             return
         monitoring.use_tool_id(monitoring.COVERAGE_ID, "tensift")
-        for event, callback in ((monitoring.events.LINE, self._on_line), (monitoring.events.BRANCH, self._on_branch)):
-            internals.exempt_from_compiling(callback)
-            monitoring.register_callback(monitoring.COVERAGE_ID, event, callback)
-        monitoring.set_events(monitoring.COVERAGE_ID, monitoring.events.LINE | monitoring.events.BRANCH)
+        internals.exempt_from_compiling(self._on_line)
+        monitoring.register_callback(monitoring.COVERAGE_ID, monitoring.events.LINE, self._on_line)
+        monitoring.set_events(monitoring.COVERAGE_ID, monitoring.events.LINE)
 
     def has_lines(self) -> bool:
         return self._monitoring is not None
@@ -82,15 +76,3 @@ class Coverage:
     def _on_line(self, code: CodeType, line: int) -> Any:
         self._lines.append((code.co_filename, line))
         return self._monitoring.DISABLE
-
-    def _on_branch(self, code: CodeType, offset: int, destination: int) -> Any:
-        if not code.co_filename.startswith(COMPILER_FOLDERS):
-            return self._monitoring.DISABLE
-        branch = (code, offset)
-        earlier = self._branches.get(branch)
-        if earlier == destination:
-            self._repeats[branch] += 1
-            return self._monitoring.DISABLE if self._repeats[branch] > BRANCH_PATIENCE else None
-        self._branches[branch] = destination
-        self._signals.add(zlib.crc32(f"{code.co_filename}:{code.co_firstlineno}:{offset}:{destination}".encode()))
-        return None if earlier is None else self._monitoring.DISABLE
