@@ -84,24 +84,23 @@ bool isAboutValues(const Outcome& outcome) {
 }
 
 // Whether Python has taken a truth or a whole number from a tensor, which other rounding would change.
-bool branchesOnRounding(Graph trace, const std::vector<std::string>& decisions) {
+bool branchesOnRounding(const Graph& trace, const std::vector<std::string>& decisions) {
   if (decisions.empty()) return false;
-  trace.outputs = decisions;
-  trace.backward = false;
-  removeDeadCode(trace);
-  const auto decided = [&](Variation variation) {
+  const auto decided = [](const RunResult& run) {
     std::vector<std::vector<Cell>> values;
-    for (Observation& result : runEager(trace, variation).observations) {
+    for (const Observation& result : run.observations) {
       if (result.slot.role == Slot::Role::Output && !isFloat(result.tensor.type.dtype))
-        values.push_back(std::move(result.tensor.cells));
+        values.push_back(result.tensor.cells);
     }
     return values;
   };
-  const auto plain = decided({});
-  for (uint64_t seed = 0; seed < ReferenceRuns::kPerturbedRuns; ++seed) {
-    if (decided({Variation::Mode::Perturbed, seed}) != plain) return true;
-  }
-  return false;
+  const Graph part = forwardPartFor(trace, decisions);
+  const Rerun rerun = runEager;
+  const JudgeOptions options;
+  ReferenceRuns runs(part, rerun, options, false);
+  const auto plain = decided(runs.plain());
+  return std::ranges::any_of(std::views::iota(size_t{0}, ReferenceRuns::kPerturbedRuns),
+                             [&](size_t number) { return decided(runs.perturbed(number)) != plain; });
 }
 
 bool isOurOwnDoing(const Failure& failure) {

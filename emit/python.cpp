@@ -48,15 +48,29 @@ def other_choices(seed):
         yield
 )";
 
-const Arg* otherChoicesOf(const Graph& graph) {
-  const auto option = std::ranges::find(graph.options, kOtherChoicesOption, &NamedArg::keyword);
+// Its first half is the argument itself, so that a write reaches it.
+constexpr std::string_view kCallInSubclass = R"(def in_subclass(function, inputs):
+    wrapped = tree_map_only(torch.Tensor, lambda x: TwoTensor(x, copy.deepcopy(x)), inputs)
+    return tree_map_only(TwoTensor, lambda x: x.a, function(*wrapped))
+)";
+
+const Arg* optionOf(const Graph& graph, std::string_view name) {
+  const auto option = std::ranges::find(graph.options, name, &NamedArg::keyword);
   return option == graph.options.end() ? nullptr : &option->arg;
 }
 
-bool indexesWithInt64(const Graph& graph) {
-  const auto option = std::ranges::find(graph.options, kInt64IndexingOption, &NamedArg::keyword);
-  return option != graph.options.end() && option->arg.is<bool>() && *option->arg.as<bool>();
+bool isOn(const Graph& graph, std::string_view name) {
+  const Arg* option = optionOf(graph, name);
+  return option != nullptr && option->is<bool>() && *option->as<bool>();
 }
+
+// No gradient would pass the wrapper.
+bool wrapsInSubclass(const Graph& graph) {
+  return isOn(graph, kSubclassOption) && std::ranges::none_of(graph.inputs, &Input::requiresGrad);
+}
+
+// tensift's own, which torch.compile does not get.
+constexpr std::array kOwnOptions{kInt64IndexingOption, kOtherChoicesOption, kSubclassOption};
 
 class Emitter {
  public:
@@ -76,6 +90,7 @@ class Emitter {
     }
     using enum PythonStyle::Cotangents;
     if (graph_.backward && style_.cotangents != Ones) blocks.emplace_back(kWeightedSum);
+    if (wrapsInSubclass(graph_)) blocks.emplace_back(kCallInSubclass);
     if (needsRunner(graph_) && !style_.isFlat) blocks.push_back(runner("run", style_.cotangents == Uneven));
     if (graph_.backward && style_.cotangents == Both) blocks.push_back(runner("run_uneven", true));
     if (!style_.isFlat && style_.compiles)
@@ -94,16 +109,20 @@ class Emitter {
     const bool hasPlugIns = colon != std::string::npos || !settings_.imports.empty();
     if (hasPlugIns) text.insert(0, "import sys\n");
     if (!settings_.options.empty()) text.insert(0, "import json\n");
-    if (otherChoicesOf(graph_) != nullptr) text.insert(0, "import contextlib\nimport random\n");
+    if (optionOf(graph_, kOtherChoicesOption) != nullptr) text.insert(0, "import contextlib\nimport random\n");
+    if (wrapsInSubclass(graph_)) text.insert(0, "import copy\n");
     if (readsFiles || !settings_.folder.empty()) text += "from pathlib import Path\n";
-    if (indexesWithInt64(graph_)) text += "from unittest import mock\n";
+    if (isOn(graph_, kInt64IndexingOption)) text += "from unittest import mock\n";
     text += text.empty() ? "import torch\n" : "\nimport torch\n";
     if (body.find("= F.") != std::string::npos) text += "import torch.nn.functional as F\n";
-    if (indexesWithInt64(graph_)) {
+    if (wrapsInSubclass(graph_))
+      text +=
+          "from torch.testing._internal.two_tensor import TwoTensor\nfrom torch.utils._pytree import tree_map_only\n";
+    if (isOn(graph_, kInt64IndexingOption)) {
       text += "from torch._inductor.codegen.simd import SIMDScheduling\n\n# As for tensors of 2**31 elements.\n";
       text += "int64_indexing = mock.patch.object(SIMDScheduling, \"can_use_32bit_indexing\", lambda *_: False)\n";
     }
-    if (otherChoicesOf(graph_) != nullptr) text += kOtherChoices;
+    if (optionOf(graph_, kOtherChoicesOption) != nullptr) text += kOtherChoices;
     if (settings_.device != "cpu") {
       text += fmt::format("\ntorch.set_default_device({})\n", pythonString(settings_.device));
       // By default cuDNN computes float32 with ten bits, in some kernels and not in others.
@@ -176,7 +195,8 @@ class Emitter {
     }
     std::string text = fmt::format("def {}(function, inputs):\n", name);
     if (!contexts.empty()) text += fmt::format("    with {}:\n    ", fmt::join(contexts, ", "));
-    text += "    outputs = function(*inputs)\n";
+    text += fmt::format("    outputs = {}\n",
+                        wrapsInSubclass(graph_) ? "in_subclass(function, inputs)" : "function(*inputs)");
     if (graph_.backward) text += backwardPass(isUneven);
     return text + "    return outputs\n";
   }
@@ -211,7 +231,7 @@ class Emitter {
 
 }  // namespace
 
-bool needsRunner(const Graph& graph) { return graph.backward || hasContext(graph); }
+bool needsRunner(const Graph& graph) { return graph.backward || hasContext(graph) || wrapsInSubclass(graph); }
 
 PythonProgram emitPython(const Graph& graph, const CompileSettings& settings, const PythonStyle& style) {
   return Emitter(graph, settings, style).emit();
@@ -231,14 +251,15 @@ std::string compileExpression(const Graph& graph, const CompileSettings& setting
       ofDynamo.push_back(python.argument({option.keyword.substr(kDynamoPrefix.size()), option.arg}));
     } else if (option.keyword == "mode" || !isInductorOption(option.keyword)) {
       text += ", " + python.argument(option);
-    } else if (option.keyword != kInt64IndexingOption && option.keyword != kOtherChoicesOption) {
+    } else if (std::ranges::count(kOwnOptions, option.keyword) == 0) {
       options.push_back(fmt::format("{}: {}", pythonString(option.keyword), python.value(option.arg)));
     }
   }
   if (!settings.options.empty()) options.push_back(fmt::format("**json.loads({})", pythonString(settings.options)));
   text += options.empty() ? ")" : fmt::format(", options={{{}}})", fmt::join(options, ", "));
-  if (indexesWithInt64(graph)) text = fmt::format("int64_indexing({})", text);
-  if (const Arg* seed = otherChoicesOf(graph)) text = fmt::format("other_choices({})({})", python.value(*seed), text);
+  if (isOn(graph, kInt64IndexingOption)) text = fmt::format("int64_indexing({})", text);
+  if (const Arg* seed = optionOf(graph, kOtherChoicesOption))
+    text = fmt::format("other_choices({})({})", python.value(*seed), text);
   return ofDynamo.empty() ? text : fmt::format("torch._dynamo.config.patch({})({})", fmt::join(ofDynamo, ", "), text);
 }
 

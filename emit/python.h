@@ -37,7 +37,7 @@ struct PythonStyle {
   bool compiles = true;
 };
 
-// Whether a call takes more than `function(*inputs)`: a context around it, or a backward pass after it.
+// Whether a call takes more than `function(*inputs)`: a context or a subclass around it, or a backward pass after it.
 bool needsRunner(const Graph& graph);
 
 // A module that defines `program`, `compiled`, for each call the function named by inputFunctionName, and if it needs
@@ -57,6 +57,8 @@ std::string inputFunctionName(size_t call);
 inline constexpr std::string_view kInt64IndexingOption = "int64_indexing";
 // tensift's own too. Its value seeds an InductorChoices that fuses in another order, and sometimes not at all.
 inline constexpr std::string_view kOtherChoicesOption = "other_choices";
+// And this: each tensor argument is wrapped in a subclass, in eager too, and the results are unwrapped.
+inline constexpr std::string_view kSubclassOption = "subclass";
 
 // False for Dynamo's settings, and for the keywords of torch.compile that mean something to every backend.
 bool isInductorOption(std::string_view name);

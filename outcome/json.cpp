@@ -185,7 +185,6 @@ void to_json(Json& json, const RunOverrides& overrides) {
           {"without", overrides.without},
           {"keywords", overrides.keywords},
           {"forks", overrides.forks},
-          {"shortcut", overrides.shortcut},
           {"builds_quickly", overrides.shortcut >= Shortcut::QuickBuild},
           {"enters_late", overrides.shortcut >= Shortcut::LateEntry},
           {"limits_reruns", overrides.limitsReruns},
@@ -199,7 +198,9 @@ void from_json(const Json& json, RunOverrides& overrides) {
                .without = json.at("without"),
                .keywords = json.at("keywords"),
                .forks = json.at("forks"),
-               .shortcut = json.at("shortcut"),
+               .shortcut = json.at("enters_late")      ? Shortcut::LateEntry
+                           : json.at("builds_quickly") ? Shortcut::QuickBuild
+                                                       : Shortcut::None,
                .limitsReruns = json.at("limits_reruns"),
                .dumpsIr = json.at("ir"),
                .tracesLines = json.at("traces_lines"),

@@ -89,16 +89,18 @@ struct Evidence {
   Words& words;
 
   bool is(Kind kind) const { return finding.outcome.mismatch && finding.outcome.mismatch->kind == kind; }
+  bool isRaised() const {
+    const Outcome& outcome = finding.outcome;
+    return outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout;
+  }
   // A wrong value and a wrong gradient are two bugs, unless a narrow cure says otherwise.
   void add(const auto&... parts) const { words.insert(fmt::to_string(std::tuple(is(Kind::Gradient), parts...))); }
 
   // What goes by the names of the operators, and so holds for a script too.
   void addOfOperators(const std::vector<Node>& nodes) const {
-    const Outcome& outcome = finding.outcome;
     const Bisection& found = finding.bisection;
     if (nodes.empty()) return;
-    if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout)
-      add("error at", operatorOf(nodes.back()));
+    if (isRaised()) add("error at", operatorOf(nodes.back()));
     if (!found.cure.starts_with("pass ")) return;
     // A pass that puts an operand in the place of a result does so whatever has made that operand.
     if (is(Kind::Aliasing)) add("replaced", found.cure, familyOf(nodes.back()));
@@ -132,7 +134,7 @@ struct Evidence {
     if (is(Kind::Strides)) add(stage, outlineOf(essential, roleOf));
     // The operator only has to save that input for its backward pass.
     if (conditions.contains("overwritten")) add(stage, conditions);
-    if (outcome.failure && !outcome.isDeath() && outcome.verdict != Verdict::Timeout) {
+    if (isRaised()) {
       add("error", outlineOf(essential, roleOf));
       // Few kernels have these dtypes, and one gap shows in many operators.
       if (const Words rare = among(conditions, {"float8", "complex"}); !rare.empty()) add("dtype", rare);
@@ -185,10 +187,7 @@ bool mayBe(const KnownBug& known, const Finding& finding) {
 
 }  // namespace
 
-bool computes(const Node& node) {
-  const Operator* row = findOperator(node.op);
-  return row == nullptr || row->family != "view";
-}
+bool computes(const Node& node) { return !onlyViews(node); }
 
 Graph withStandIn(Graph graph, const std::vector<std::string>& operators, const std::string& standIn) {
   for (Node& node : graph.nodes) {

@@ -15,7 +15,7 @@ constexpr size_t kOperatorsSpelledOut = 8;
 std::string_view classOf(DType dtype) {
   constexpr auto kByCategory = std::to_array<std::string_view>({"bool", "int", "", "complex"});
   if (isHalf(dtype)) return "half";
-  if (info(dtype).category == Category::Float && info(dtype).bits == 8) return "float8";
+  if (isFloat8(dtype)) return "float8";
   return kByCategory[static_cast<size_t>(info(dtype).category)];
 }
 

@@ -111,11 +111,11 @@ Scored scoreLines(const Spectrum& spectrum, const std::string& function, std::ve
   return scored;
 }
 
-void scoreName(const Finding& finding, const std::string& function, Scored& scored) {
+void scoreName(const std::vector<Words>& names, const Words& ofCulprit, const std::string& function, Scored& scored) {
   const Words own = wordsOf(function.substr(function.find(':')));
   double best = 0;
-  for (const std::string& name : namesIn(finding)) best = std::max(best, likeness(wordsOf(name), own));
-  const double culprit = likeness(wordsOf(finding.bisection.culprit), own);
+  for (const Words& name : names) best = std::max(best, likeness(name, own));
+  const double culprit = likeness(ofCulprit, own);
   scored.score += (kWeightOfOperatorsName * best) + (kWeightOfCulpritsName * culprit);
   if (best == 1 || culprit == 1)
     scored.evidence.emplace_back(culprit == 1 ? "named after the culprit" : "named after what the program calls");
@@ -178,8 +178,11 @@ std::vector<SuspectedPlace> rankSuspects(const Finding& finding, const Spectrum&
   for (const auto& [function, line] : frames) {
     if (groupOf(function) < std::ssize(sources)) functions.try_emplace(function);
   }
+  std::vector<Words> names;
+  std::ranges::transform(namesIn(finding), std::back_inserter(names), wordsOf);
+  const Words ofCulprit = wordsOf(finding.bisection.culprit);
   for (auto& [function, scored] : functions) {
-    scoreName(finding, function, scored);
+    scoreName(names, ofCulprit, function, scored);
     scored.score *= std::pow(kFactorOfGroup, groupOf(function));
   }
   std::set<std::string> inTraceback;

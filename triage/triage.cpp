@@ -23,9 +23,16 @@ std::optional<TargetSpec> targetFor(const Case& one, TargetSpec own) {
   return own;
 }
 
-// A generated script has been cut back already, and is listed by then. The rest of its reduction takes minutes.
-bool isMinor(const Case& one) {
-  return one.outcome.rank() > 0 || isHang(one) || (one.program.script() != nullptr && one.next == Step::Reduce);
+// In the order in which they get their turn. All but the first can wait.
+enum class Urgency { Grave, LikelyRepeat, SwallowedError, Slow, Strides, NotShownAgain };
+
+Urgency urgencyOf(const Case& one, bool isLikelyRepeat) {
+  if (one.next == Step::Retry) return Urgency::NotShownAgain;
+  if (one.outcome.rank() > 0)
+    return one.outcome.mismatch->kind == Kind::Strides ? Urgency::Strides : Urgency::SwallowedError;
+  // A generated script has been cut back already, and is listed by then. The rest of its reduction takes minutes.
+  if (isHang(one) || (one.program.script() != nullptr && one.next == Step::Reduce)) return Urgency::Slow;
+  return isLikelyRepeat && one.next < Step::Reduce ? Urgency::LikelyRepeat : Urgency::Grave;
 }
 
 bool mayExplain(const Finding& minimal, const Case& one) {
@@ -78,8 +85,8 @@ bool Triage::advance() {
   // A case is taken to its end before the next of its class, since its cure makes the repeats among them cheap.
   const auto next = std::ranges::min_element(waiting_, {}, [](const Waiting& waiting) {
     const Case& one = waiting.investigation->subject();
-    return std::tuple(one.next == Step::Retry, isMinor(one), waiting.isLikelyRepeat && one.next < Step::Reduce,
-                      -static_cast<int>(one.next), rankingOf(one).priority, one.program.size());
+    return std::tuple(urgencyOf(one, waiting.isLikelyRepeat), -static_cast<int>(one.next), rankingOf(one).priority,
+                      one.program.size());
   });
   Waiting current = std::move(*next);
   waiting_.erase(next);
@@ -102,8 +109,7 @@ bool Triage::advance() {
 
 size_t Triage::backlog() const {
   return std::ranges::count_if(waiting_, [](const Waiting& waiting) {
-    const Case& one = waiting.investigation->subject();
-    return one.next != Step::Retry && !isMinor(one) && !waiting.isLikelyRepeat;
+    return urgencyOf(waiting.investigation->subject(), waiting.isLikelyRepeat) == Urgency::Grave;
   });
 }
 

@@ -39,11 +39,6 @@ std::vector<Node> withLiteralNumbers(const Node& node, const Scope& scope, const
 
 }  // namespace
 
-bool onlyViews(const Node& node) {
-  const Operator* row = findOperator(node.op);
-  return row != nullptr && row->family == "view";
-}
-
 Results applyRule(const Rule& rule, const Node& node, const Scope& scope, const RuleSite& site) {
   const Id first = site.graph.size();
   int64_t largest = 0;

@@ -13,9 +13,6 @@ struct RuleSite {
   const Context& context;
 };
 
-// In-place forms of these change how a tensor sees its memory, and write none of it.
-bool onlyViews(const Node& node);
-
 // The node's results as primitives; of one that writes, what it writes. Both throw NoRule.
 Results applyRule(const Rule& rule, const Node& node, const Scope& scope, const RuleSite& site);
 Results inlineCustomOperator(const Node& node, const Scope& scope, const RuleSite& site);

@@ -23,8 +23,7 @@ std::optional<Scope> operandsUnderAutocast(const Node& node, const Scope& scope,
   forEachRef(node, [&](const Ref& ref) {
     // Autocast's own promotion, as in cat, takes it for the widest.
     const Value* operand = scope.find(ref.name);
-    declineIf(operand != nullptr && isFloat(operand->dtype()) && info(operand->dtype()).bits == 8,
-              "float8 and autocast");
+    declineIf(operand != nullptr && isFloat8(operand->dtype()), "float8 and autocast");
   });
   if (node.mutates() || (!isAmong(kLowered) && !isAmong(kInFloat32))) return std::nullopt;
   const DType dtype = isAmong(kLowered) ? low : DType::F32;

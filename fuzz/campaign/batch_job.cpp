@@ -163,16 +163,15 @@ class BatchJob : public Job {
     workers_.takeCpuSeconds();
     scripts_.begin();
     GeneratorTally spent;
-    bool isNew = false;
+    double yield = 0;
     for (; spent.programs < kScriptsInRound && runsLeft() > 0 && (spent.programs == 0 || hasTime()); ++spent.programs) {
       countOne(scripts_.tryOne(generatorName(generator), random_, submit));
       credit(generator, {1, 0});
-      isNew |= noteCoverage(scripts_.takeCoverage());
+      yield += noteCoverage(scripts_.takeCoverage()) ? kYieldOfCoverage : 0;
     }
     spent.cpuSeconds = runner_.takeCpuSeconds() + workers_.takeCpuSeconds();
     credit(generator, {0, spent.cpuSeconds});
-    scheduler_.note(generator, isRepeatable() ? static_cast<double>(spent.programs) : spent.cpuSeconds,
-                    isNew ? kYieldOfCoverage : 0);
+    scheduler_.note(generator, isRepeatable() ? static_cast<double>(spent.programs) : spent.cpuSeconds, yield);
   }
 
   // Leaves those that pass the target's cheap stage.

@@ -196,7 +196,8 @@ class FuzzLoop {
   }
 
   FuzzOrders orders_;
-  TargetLimits limits_{.takesInductorOptions = false, .callsAtOtherSizes = 2, .shareOfSituations = 0.3};
+  TargetLimits limits_{
+      .takesInductorOptions = false, .takesSubclasses = false, .callsAtOtherSizes = 2, .shareOfSituations = 0.3};
   Runner& target_;
   WorkerStatus& status_;
   Channel& channel_;

@@ -9,13 +9,8 @@ namespace {
 
 // A set-up that has worked may fail this often in a row, as when someone kills a worker while it starts.
 constexpr int kMaxFailedStarts = 3;
-// Triage gets this share of a slow target's time. Since most bugs come early, it may take that of the coming minutes
-// ahead for a grave finding, and in any case enough for a campaign's first bugs.
-constexpr double kTriageShare = 0.24;
-constexpr double kSecondsTakenAhead = 600;
-constexpr double kLeastTriageSeconds = 90;
-// Where findings come faster than that share can take them, further ones would only lengthen the queue.
-constexpr size_t kLongestBacklog = 6;
+// Of a slow target's time, for the findings that can wait. The others go before any further fuzzing.
+constexpr double kShareForMinorFindings = 0.12;
 constexpr int kTriageStepsPerRound = 16;
 
 }  // namespace
@@ -82,16 +77,20 @@ void Job::work() {
   }
 }
 
-bool Job::mayWorkOnBacklog(int stepsSinceFuzzing) const {
-  if (!plan_.target.can().runsBatches || triage_.backlog() > kLongestBacklog) return true;
-  // What is minimized gets mutated.
+bool Job::hasTimeForMinorFindings(int stepsSinceFuzzing) const {
+  if (!plan_.target.can().runsBatches) return true;
   if (isRepeatable()) return stepsSinceFuzzing < kTriageStepsPerRound;
-  const double horizon = secondsOfItsOwn() + (triage_.backlog() > 0 ? std::min(kSecondsTakenAhead, secondsLeft()) : 0);
-  return spentBesideFuzzing_.count() < std::max(kLeastTriageSeconds, kTriageShare * horizon);
+  return secondsOnMinorFindings_ < kShareForMinorFindings * secondsOfItsOwn();
 }
 
 void Job::workOnBacklog() {
-  for (int steps = 0; mayWorkOnBacklog(steps) && triage_.advance(); ++steps) setActivity("");
+  for (int steps = 0;; ++steps) {
+    const bool isMinor = triage_.backlog() == 0;
+    const double before = secondsOfItsOwn();
+    if ((isMinor && !hasTimeForMinorFindings(steps)) || !triage_.advance()) return;
+    if (isMinor) secondsOnMinorFindings_ += secondsOfItsOwn() - before;
+    setActivity("");
+  }
 }
 
 double Job::secondsLeft() const {
@@ -114,9 +113,6 @@ void Job::credit(size_t generator, const GeneratorTally& tally) {
 }
 
 void Job::setActivity(const std::string& activity) {
-  const Clock::time_point now = Clock::now();
-  if (busySince_) spentBesideFuzzing_ += now - *busySince_;
-  busySince_ = activity.empty() ? std::nullopt : std::optional(now);
   score([&](TargetProgress& target) {
     target.activities.erase(plan_.rank);
     if (!activity.empty()) target.activities[plan_.rank] = activity;

@@ -75,7 +75,7 @@ class Job {
 
  private:
   void work();
-  bool mayWorkOnBacklog(int stepsSinceFuzzing) const;
+  bool hasTimeForMinorFindings(int stepsSinceFuzzing) const;
 
   double secondsOfItsOwn() const;
 
@@ -85,8 +85,7 @@ class Job {
   Clock::time_point startOfTurn_;
   double endOfTurn_ = 0;
   double worth_ = 0;
-  std::chrono::duration<double> spentBesideFuzzing_{};
-  std::optional<Clock::time_point> busySince_;
+  double secondsOnMinorFindings_ = 0;
 };
 
 std::unique_ptr<Job> makeInProcessJob(const CampaignPlan& campaign, JobPlan plan, const Workdir& workdir,

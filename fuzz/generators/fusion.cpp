@@ -19,9 +19,11 @@ constexpr auto kGroups = std::to_array<OperatorGroup>({
     {"nonzero masked_select", 3},
 });
 
-// Small ones; those around a vector and a tile; and those past which loops are split and shared among threads.
-const std::vector<Shape> kSizes{{2, 3, 4},   {2, 6},      {4, 5},      {3, 8},   {4, 16},      {2, 7, 9}, {3, 16, 17},
-                                {2, 15, 18}, {2, 31, 33}, {3, 32, 65}, {8, 129}, {2, 3, 1025}, {2, 4100}};
+// Small ones, also with a batch of one; those around a vector and a tile; and those past which loops are split and
+// shared among threads.
+const std::vector<Shape> kSizes{{2, 3, 4},   {1, 2, 4},   {1, 3, 8}, {2, 6},       {4, 5},
+                                {3, 8},      {4, 16},     {2, 7, 9}, {3, 16, 17},  {2, 15, 18},
+                                {2, 31, 33}, {3, 32, 65}, {8, 129},  {2, 3, 1025}, {2, 4100}};
 
 Graph sampleThreads(Random& random, const SwarmConfig& swarm) {
   Graph settings;

@@ -12,6 +12,8 @@ struct TargetLimits {
   bool lacksGradients = false;
   // Another backend would be handed them too, and may refuse them.
   bool takesInductorOptions = true;
+  // Its inputs may be wrapped in a tensor subclass.
+  bool takesSubclasses = true;
   // It follows the marks of single dimensions.
   bool readsMarks = true;
   // Of a program with symbolic sizes. Many are worth it only where a call costs far less than a compile.
@@ -21,12 +23,13 @@ struct TargetLimits {
   // Of the usual chances. A situation takes as long to make as the program, which only a fast target notices.
   double shareOfSituations = 1;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetLimits, lacksGradients, takesInductorOptions, readsMarks, callsAtOtherSizes,
-                                   hasCheapCalls, shareOfSituations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetLimits, lacksGradients, takesInductorOptions, takesSubclasses, readsMarks,
+                                   callsAtOtherSizes, hasCheapCalls, shareOfSituations)
 
 inline TargetLimits limitsOf(const Capabilities& can, bool isForInference) {
   TargetLimits limits{.lacksGradients = can.lacksGradients || isForInference,
                       .takesInductorOptions = can.takesInductorOptions,
+                      .takesSubclasses = can.buildsKernels && !can.isDeployed,
                       .readsMarks = !can.isDeployed,
                       .hasCheapCalls = !can.simulatesGpu && !can.isDeployed};
   if (can.simulatesGpu) limits.callsAtOtherSizes = kManyCalls - 1;

@@ -1,5 +1,6 @@
 // Situations that change what a program is given, what it returns, and how it is called.
 
+#include "emit/python.h"
 #include "fuzz/generate/inputs.h"
 #include "fuzz/generate/settings.h"
 #include "fuzz/situations/rewrites.h"
@@ -180,6 +181,14 @@ std::optional<Graph> withFrozenWeights(Graph graph, const Generation& generation
   for (Input* weight : weights) weight->isParameter = true;
   graph.gradMode = GradMode::NoGrad;
   graph.options = {{"freezing", {true}}, {"dynamo.prepare_freezing", {true}}};
+  return graph;
+}
+
+std::optional<Graph> withSubclass(Graph graph, const Generation& generation) {
+  const auto isPlain = [&](const Input& input) { return !input.requiresGrad && hasOwnStorage(input, graph.inputs); };
+  if (!generation.target.takesSubclasses || !graph.options.empty() || !std::ranges::all_of(graph.inputs, isPlain))
+    return std::nullopt;
+  graph.options.push_back({std::string(kSubclassOption), {true}});
   return graph;
 }
 

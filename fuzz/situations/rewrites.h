@@ -18,6 +18,7 @@ std::optional<Graph> withOverlappingInputs(Graph graph, const Generation& genera
 std::optional<Graph> withBackward(Graph graph, const Generation& generation);
 std::optional<Graph> withOverwrittenInput(Graph graph, const Generation& generation);
 std::optional<Graph> withFrozenWeights(Graph graph, const Generation& generation);
+std::optional<Graph> withSubclass(Graph graph, const Generation& generation);
 std::optional<Graph> withContext(Graph graph, const Generation& generation);
 std::optional<Graph> withOptions(Graph graph, const Generation& generation);
 std::optional<Graph> withOtherLayoutLater(Graph graph, const Generation& generation);

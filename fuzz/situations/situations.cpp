@@ -19,6 +19,7 @@ constexpr auto kSituations = std::to_array<Situation>({
     {"backward", withBackward, 0.3},
     {"overwritten input", withOverwrittenInput, 0.15},
     {"frozen weights", withFrozenWeights, 0.04},
+    {"subclass", withSubclass, 0.015},
     {"context", withContext, 0.05},
     {"options", withOptions, 0.07},
     {"symbolic sizes", withSymbolicSizes, 0.12},

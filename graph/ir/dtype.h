@@ -40,9 +40,10 @@ std::optional<DType> parseDType(std::string_view name);
 inline bool isFloat(DType dtype) { return dtype >= DType::F16; }
 inline bool isComplex(DType dtype) { return dtype >= DType::C32; }
 inline bool isHalf(DType dtype) { return dtype == DType::F16 || dtype == DType::BF16; }
+inline bool isFloat8(DType dtype) { return dtype == DType::F8E4M3 || dtype == DType::F8E5M2; }
 // PyTorch stores and converts these, and has few other kernels for them.
 inline bool isStorageOnly(DType dtype) {
-  return (dtype >= DType::U16 && dtype <= DType::U64) || (dtype >= DType::F8E4M3 && dtype <= DType::C32);
+  return (dtype >= DType::U16 && dtype <= DType::U64) || isFloat8(dtype) || dtype == DType::C32;
 }
 
 // Whether it is a float with more digits than that one.

@@ -85,6 +85,14 @@ void removeDeadCode(Graph& graph) {
   removeUnusedDeclarations(graph);
 }
 
+Graph forwardPartFor(Graph graph, std::vector<std::string> outputs) {
+  graph.outputs = std::move(outputs);
+  graph.backward = false;
+  graph.cotangents.clear();
+  removeDeadCode(graph);
+  return graph;
+}
+
 void resize(Input& input, const Shape& shape) {
   const Shape old = std::exchange(input.type.shape, shape);
   if (input.values && elementCount(old) == 0) input.values.reset();

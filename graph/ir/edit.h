@@ -36,6 +36,9 @@ void removeUnusedDeclarations(Graph& graph);
 // Removes the nodes and inputs that neither an output nor a mutation depends on.
 void removeDeadCode(Graph& graph);
 
+// What is needed for these values, with no backward pass.
+Graph forwardPartFor(Graph graph, std::vector<std::string> outputs);
+
 // Keeps the rank, the order of the dimensions in memory, and the corner of any literal values, repeated if need be.
 void resize(Input& input, const Shape& shape);
 // Converts its literal values as a cast would, as far as the new dtype holds them.

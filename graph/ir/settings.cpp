@@ -97,10 +97,7 @@ bool isCompiledAgain(const Graph& graph) {
 bool needsDynamo(const Graph& graph) {
   const auto isSymbolic = [](const Input& input) { return input.isNumber || !input.dynamicDims.empty(); };
   // These change a tensor's sizes or storage, which Dynamo keeps track of for an input.
-  const auto isSpecial = [](const Node& node) {
-    const Operator* row = findOperator(node.op);
-    return node.op == kCond || (node.mutates() && row != nullptr && row->family == "view");
-  };
+  const auto isSpecial = [](const Node& node) { return node.op == kCond || (node.mutates() && onlyViews(node)); };
   return !graph.options.empty() || hasContext(graph) || isCompiledAgain(graph) ||
          std::ranges::any_of(graph.inputs, isSymbolic) || std::ranges::any_of(graph.nodes, isSpecial);
 }

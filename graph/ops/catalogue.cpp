@@ -73,6 +73,8 @@ std::string Operator::python() const {
   return spelling;
 }
 
+bool Operator::accumulates() const { return family == "reduction" || family == "scan"; }
+
 bool Operator::isPointwise() const {
   static const std::vector<Family> kFamilies = pointwiseFamilies();
   return std::ranges::count(kFamilies, family, &Family::name) > 0;
@@ -102,6 +104,11 @@ const Operator* findOperator(std::string_view name) {
   if (name.ends_with('_')) name.remove_suffix(1);
   const auto found = kByName.find(name);
   return found == kByName.end() ? nullptr : found->second;
+}
+
+bool onlyViews(const Node& node) {
+  const Operator* row = findOperator(node.op);
+  return row != nullptr && row->family == "view";
 }
 
 const Param* paramOf(const Node& node, const NamedArg& argument) {

@@ -93,12 +93,17 @@ struct Operator {
   // One that starts with a dot is a method of the first argument.
   std::string python() const;
   bool isPointwise() const;
+  // A reduction or a scan.
+  bool accumulates() const;
 };
 
 // The operators that the generator uses. A graph may hold any other ATen operator too.
 std::span<const Operator> catalogue();
 // An in-place form or an overload has the row of its plain twin.
 const Operator* findOperator(std::string_view name);
+
+// By its row: it only takes a view, or in place changes what its operand is a view of.
+bool onlyViews(const Node& node);
 
 // What the row of the node says of one of its own arguments. Null if it says nothing.
 const Param* paramOf(const Node& node, const NamedArg& argument);

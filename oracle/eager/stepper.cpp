@@ -55,10 +55,11 @@ bool takesHugeNumber(const BoundCall& call) {
 
 // A sum or a product of one number only casts it.
 bool hasOneTerm(const Node& node, const std::vector<at::Tensor>& operands, unsigned traits) {
+  if (operands.size() != 1 || operands.front().numel() != 1 ||
+      (traits & ~(kMultiplies | kCasts)) != (kComposite | kProportional))
+    return false;
   const Operator* row = findOperator(node.op);
-  return operands.size() == 1 && operands.front().numel() == 1 &&
-         (traits & ~(kMultiplies | kCasts)) == (kComposite | kProportional) && row != nullptr &&
-         (row->family == "reduction" || row->family == "scan");
+  return row != nullptr && row->accumulates();
 }
 
 // An infinite weight may be multiplied in before or after the mean is taken away.

@@ -169,7 +169,7 @@ void Stepper::copyOperands(BoundCall& call, const Step& step, bool disturbs) {
       disturbGradient(copy);
     if (!disturbs || !holdsFloats(copy)) return copy;
     // No kernel and no decomposition computes in float8.
-    const DType own = info(dtypeOfTensor(copy)).bits == 8 ? DType::F32 : dtypeOfTensor(copy);
+    const DType own = isFloat8(dtypeOfTensor(copy)) ? DType::F32 : dtypeOfTensor(copy);
     const DType precision = isLowered && own == DType::F32 ? *autocast_ : cast.value_or(own);
     // What a normalization subtracts from an operand is rounded too, in the type that it computes in.
     const bool subtractsMean = step.has(kNormalizes) && computeType(precision) == precision;

@@ -40,7 +40,7 @@ bool canBeFlat(const Finding& bug) {
   const Outcome& outcome = bug.outcome;
   const auto isTaken = [&](std::string_view name) { return graph.defines(name); };
   if (graph.callCount() > 1 || graph.inputs.empty() || !graph.functions.empty() || hasContext(graph) ||
-      outcome.verdict == Verdict::Timeout ||
+      (needsRunner(graph) && !graph.backward) || outcome.verdict == Verdict::Timeout ||
       std::ranges::any_of(std::array{"program", "exact", "expected", "actual", "backend", "addresses", "other", "size",
                                      "step", "weighted_sum"},
                           isTaken)) {

@@ -53,11 +53,7 @@ std::vector<Graph> programsOfRuleAlone(const Graph& graph, const Outcome& outcom
     if (rule == nullptr || rule->name() != outcome.blame->rewrite) continue;
     // Any other has one right result down to the sign of a zero, which only a later operator can show.
     if ((traitsOf(node) & kComposite) == 0 || position + 1 == graph.nodes.size()) return {};
-    Graph& alone = programs.emplace_back(graph);
-    alone.outputs = node.results;
-    alone.backward = false;
-    alone.cotangents.clear();
-    removeDeadCode(alone);
+    programs.push_back(forwardPartFor(graph, node.results));
   }
   return programs;
 }

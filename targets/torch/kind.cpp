@@ -28,9 +28,9 @@ GeneratorWeights generatorWeights(const TargetSpec& spec) {
   const std::string& backend = spec.settings.backend;
   // Its own tests leave Inductor few wrong chains of everyday operators. A plug-in's passes may have any.
   if (backend == CompileSettings().backend && spec.settings.imports.empty())
-    return {{"small", 110},    {"sweep", 55},  {"patterns", 10}, {"alias", 8},  {"fusion", 8},
-            {"variants", 8},   {"mutants", 3}, {"calls", 3},     {"random", 2}, {"kernels", 2},
-            {"reductions", 2}, {"chains", 0},  {"deeper", 0},    {"regrown", 0}};
+    return {{"small", 100},   {"sweep", 50},  {"transforms", 30}, {"state", 16},  {"training", 16}, {"wirings", 14},
+            {"patterns", 10}, {"fusion", 10}, {"variants", 8},    {"kernels", 4}, {"mutants", 3},   {"calls", 3},
+            {"random", 2},    {"alias", 0},   {"reductions", 0},  {"chains", 0},  {"deeper", 0},    {"regrown", 0}};
   if (backend == CompileSettings().backend || backend == "eager" || backend.starts_with("aot_")) return {};
   return {{"chains", 90}, {"small", 10},   {"fusion", 18}, {"sweep", 12},     {"alias", 2},
           {"wirings", 2}, {"training", 2}, {"state", 0},   {"transforms", 1}, {"mutants", 2}};

@@ -69,6 +69,7 @@ TEST(Situations, ReachWhatTheirNamesSay) {
       {"backward", "\nbackward"},
       {"overwritten input", " overwritten"},
       {"frozen weights", " parameter"},
+      {"subclass", "option subclass=true"},
       {"options", "other_choices="},
       {"options", "debug_index_asserts=true"},
       {"symbolic sizes", " // "},

@@ -266,7 +266,7 @@ RULES = {
     "reverse": ["", ", reverse=True"],
     "batch": ["None, 2", "1, 2"],
     "block": ["", ", BLOCK_SIZE=8", ", BLOCK_SIZE=(16, 4)"],
-    "backend": ["", "", ", backend='aot_eager'"],
+    "backend": ["", *[", backend='aot_eager'"] * 2],
 }
 
 

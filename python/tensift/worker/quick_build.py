@@ -13,7 +13,9 @@ from . import internals, shortcuts
 # clang's driver applies these edits to its command line. Without OpenMP's library, no second one enters the process.
 EDITS = (
     "# ^--no-default-config O0 x-fopenmp x-lomp x-lgomp +-fopenmp-simd "
-    "+-fuse-ld=lld +-Qunused-arguments +-fpch-instantiate-templates"
+    "+-fuse-ld=lld +-Qunused-arguments +-fpch-instantiate-templates +-w +-g0 "
+    # Each kernel's binding needs these, and so they get into the precompiled header.
+    "+-DPY_SSIZE_T_CLEAN= +-includePython.h +-includesstream"
 )
 
 
