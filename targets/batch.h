@@ -43,7 +43,7 @@ struct PackResult {
   // One for each member, or none if several have failed as one.
   std::vector<Outcome> outcomes{};
   Outcome joint{};
-  // Hashes of the compiler's lines, of its branches and kinds of generated code, and of the lines in focus. Only those
+  // Hashes of the compiler's lines, of its decisions and kinds of generated code, and of the lines in focus. Only those
   // in focus are reported for each pack that reaches them.
   std::vector<uint32_t> lines{};
   std::vector<uint32_t> signals{};

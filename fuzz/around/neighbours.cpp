@@ -277,7 +277,11 @@ std::string withTypicalCalls(Graph& graph, const Generation& generation) {
     if (node == graph.nodes.end()) return "";
     for (size_t k = 0; k < old.args.size() && k <= node->args.size(); ++k) {
       const Arg& arg = old.args[k].arg;
-      if (k == node->args.size()) node->args.push_back(old.args[k]);
+      if (k == node->args.size()) {
+        // The values have other names by now.
+        if (!Node{{}, old.op, {old.args[k]}}.operands().empty()) break;
+        node->args.push_back(old.args[k]);
+      }
       if ((arg.is<bool>() || arg.is<std::string>() || arg.is<DType>()) && old.args[k].keyword == node->args[k].keyword)
         node->args[k].arg = arg;
     }
