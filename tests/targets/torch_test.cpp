@@ -152,6 +152,12 @@ TEST(TorchTarget, TakesEveryFlagOfAnInputAndOtherChoices) {
   }
 }
 
+TEST(TorchRunner, WritesThroughASubclassAndUnwrapsItsResults) {
+  const Graph graph = graphOf("option subclass=true\ninput x f32[4]\ny = add_(x, 1)\nz = sin(y)\nreturn z");
+  const Outcome outcome = SupervisedTarget(torchSpec("aot_eager")).run(graph);
+  EXPECT_EQ(outcome.verdict, Verdict::Ok) << outcome.message;
+}
+
 TEST(SamplesGenerator, MakesProgramsOfMostOperatorsFromPyTorchsOwnSamples) {
   const size_t generator = generatorNumber("samples");
   const std::vector<Json> samples = recordedPatterns(generators()[generator], torchSpec(), 1);
